@@ -1,0 +1,193 @@
+//! The four curves of a split (mean reward, max reward, solve rate, length) and the reward's scale.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::order::{Batch, Order};
+use crate::run::{Length, NameId, Point, Run, Split, Step, logged};
+
+/// Trainers log 32-bit floats, so means this close (relatively) are the same mean.
+const LOGGED_TOLERANCE: f64 = 1e-5;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepStats {
+    pub step: Step,
+    /// The trainer's own mean where it logged one.
+    pub mean_reward: Option<f64>,
+    /// The mean of the rollouts, where it differs from the logged one.
+    pub recomputed_mean: Option<f64>,
+    pub max_reward: Option<f64>,
+    pub solve_rate: Option<f64>,
+    pub response_length: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LengthUnit {
+    #[default]
+    Tokens,
+    Characters,
+}
+
+impl LengthUnit {
+    /// Tokens, if the split has any count of them. One curve never mixes the two.
+    pub fn of(run: &Run, order: &Order) -> Self {
+        let has_tokens = order.all(run).rollouts().any(|rollout| matches!(rollout.length, Length::Tokens(_)));
+        let is_logged = run.scalars.series(order.split.key(), logged::RESPONSE_LENGTH).next().is_some();
+        if has_tokens || is_logged { Self::Tokens } else { Self::Characters }
+    }
+
+    pub fn measure(self, length: Length) -> Option<f64> {
+        match (self, length) {
+            (Self::Tokens, Length::Tokens(tokens)) => Some(tokens.into()),
+            (Self::Characters, Length::Characters(characters)) => Some(characters.into()),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Self::Tokens { "tokens" } else { "characters" }
+    }
+}
+
+/// The range that rewards are judged against.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Scale {
+    pub top: f64,
+    /// The top is only the highest reward seen.
+    pub is_inferred: bool,
+    /// 0, or the lowest reward seen when that is below 0.
+    pub bottom: f64,
+}
+
+impl Scale {
+    pub fn of(run: &Run) -> Self {
+        let is_reward_mode = |mode: &&str| Split::named(mode).is_some() || mode.starts_with(logged::SET_MODE_PREFIX);
+        let logged =
+            run.scalars.modes().filter(is_reward_mode).flat_map(|mode| run.scalars.series(mode, logged::MEAN_REWARD));
+        let seen = run.counted().filter_map(|rollout| rollout.reward).chain(logged.map(|point| point.value));
+        let (bottom, highest) =
+            seen.fold((0.0, f64::MIN), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
+        match run.details.number("max_reward").filter(|&top| top > bottom) {
+            Some(top) => Self { top, is_inferred: false, bottom },
+            None if highest <= 1.0 + LOGGED_TOLERANCE => Self { top: 1.0, is_inferred: false, bottom },
+            None => Self { top: highest, is_inferred: true, bottom },
+        }
+    }
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
+    Some(sum / f64::from(count)).filter(|mean| mean.is_finite())
+}
+
+/// The curves of the total reward, from the rollouts and from what the trainer logged.
+pub fn reward_curve(run: &Run, order: &Order, solve_threshold: f64) -> Vec<StepStats> {
+    let unit = LengthUnit::of(run, order);
+    let from_rollouts = order.steps(run).map(|step| StepStats {
+        response_length: mean(step.rollouts().filter_map(|rollout| unit.measure(rollout.length))),
+        ..step_stats(run, step, None, solve_threshold)
+    });
+    let mut curve = by_step(from_rollouts);
+    let series = |name| run.scalars.series(order.split.key(), name);
+    lay_logged_means(&mut curve, series(logged::MEAN_REWARD));
+    let mut fill = |name, field: fn(&mut StepStats) -> &mut Option<f64>| {
+        for Point { step, value } in series(name) {
+            field(curve.entry(step).or_insert(StepStats { step, ..StepStats::default() })).get_or_insert(value);
+        }
+    };
+    fill(logged::RESPONSE_LENGTH, |stats| &mut stats.response_length);
+    fill(logged::MAX_REWARD, |stats| &mut stats.max_reward);
+    if solve_threshold == 0.0 {
+        fill(logged::SOLVE_RATE, |stats| &mut stats.solve_rate);
+    }
+    curve.into_values().collect()
+}
+
+/// The reward components that rollouts carry or that the trainer logged, in the order first met.
+pub fn component_names(run: &Run) -> Vec<&str> {
+    let mut names: Vec<&str> = run.values.names(crate::run::ValueKind::Component).map(|(_, name)| name).collect();
+    let logged = Split::BOTH.iter().flat_map(|split| run.scalars.names(split.key()));
+    for name in logged.filter_map(|name| name.strip_prefix(logged::COMPONENT_PREFIX)) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// The curves of one component, at the steps that have it.
+pub fn component_curve(run: &Run, order: &Order, name: &str, solve_threshold: f64) -> Vec<StepStats> {
+    let id = run.values.find(crate::run::ValueKind::Component, name);
+    let mut curve = by_step(id.map(|id| rollout_curve(run, order, Some(id), solve_threshold)).unwrap_or_default());
+    lay_logged_means(&mut curve, run.scalars.series(order.split.key(), &format!("{}{name}", logged::COMPONENT_PREFIX)));
+    curve.into_values().collect()
+}
+
+/// The curves of the total, a component or a metric from rollouts alone, at the steps that have it.
+pub fn rollout_curve(run: &Run, order: &Order, name: Option<NameId>, solve_threshold: f64) -> Vec<StepStats> {
+    let steps = order.steps(run).map(|step| step_stats(run, step, name, solve_threshold));
+    steps.filter(|stats| stats.mean_reward.is_some()).collect()
+}
+
+fn step_stats(run: &Run, step: Batch, name: Option<NameId>, solve_threshold: f64) -> StepStats {
+    let best_of = |group: Batch| group.rollouts().filter_map(|rollout| run.score(rollout, name)).reduce(f64::max);
+    let bests: Vec<f64> = step.groups().filter_map(best_of).collect();
+    StepStats {
+        step: step.first().step,
+        mean_reward: mean(step.rollouts().filter_map(|rollout| run.score(rollout, name))),
+        max_reward: mean(bests.iter().copied()),
+        solve_rate: mean(bests.iter().map(|&best| f64::from(best > solve_threshold))),
+        ..StepStats::default()
+    }
+}
+
+fn by_step(curve: impl IntoIterator<Item = StepStats>) -> BTreeMap<Step, StepStats> {
+    curve.into_iter().map(|stats| (stats.step, stats)).collect()
+}
+
+fn lay_logged_means(curve: &mut BTreeMap<Step, StepStats>, logged: impl Iterator<Item = Point>) {
+    for Point { step, value } in logged {
+        let stats = curve.entry(step).or_insert(StepStats { step, ..StepStats::default() });
+        let differs = |mean: &f64| (mean - value).abs() > LOGGED_TOLERANCE * value.abs().max(0.1);
+        stats.recomputed_mean = stats.mean_reward.replace(value).filter(differs);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::run_of;
+
+    #[test]
+    fn the_logged_mean_is_the_curve_and_a_differing_one_stands_beside_it() {
+        let mut run = run_of([1, 2].map(|step| json!({"step": step, "prompt": "a", "reward": 0.5})));
+        for (step, value) in [(1, 0.500_000_1), (2, 0.4), (3, 0.9)] {
+            run.scalars.set("train", logged::MEAN_REWARD, Point { step, value }).unwrap();
+        }
+        let curve = reward_curve(&run, &Order::new(&run, Split::Train), 0.0);
+        let means: Vec<_> = curve.iter().map(|stats| (stats.mean_reward, stats.recomputed_mean)).collect();
+        assert_eq!(means, [(Some(0.500_000_1), None), (Some(0.4), Some(0.5)), (Some(0.9), None)]);
+    }
+
+    #[test]
+    fn length_is_in_characters_where_tokens_are_not_given() {
+        let reply = json!([{"role": "assistant", "content": "né"}, {"role": "tool", "content": "not the model's"}]);
+        let run = run_of([
+            json!({"step": 1, "prompt": "a", "completion": "four", "reward": 1}),
+            json!({"step": 1, "prompt": "a", "messages": reply, "reward": 1}),
+        ]);
+        let order = Order::new(&run, Split::Train);
+        assert_eq!(LengthUnit::of(&run, &order), LengthUnit::Characters);
+        assert_eq!(reward_curve(&run, &order, 0.0)[0].response_length, Some(3.0));
+    }
+
+    #[test]
+    fn the_top_is_inferred_only_past_one() {
+        let scale = |reward: f64| Scale::of(&run_of([json!({"step": 1, "prompt": "a", "reward": reward})]));
+        assert_eq!(scale(0.4), Scale { top: 1.0, is_inferred: false, bottom: 0.0 });
+        assert_eq!(scale(6.0), Scale { top: 6.0, is_inferred: true, bottom: 0.0 });
+    }
+}

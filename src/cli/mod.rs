@@ -1,0 +1,33 @@
+//! The command line.
+
+mod inputs;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Reads reinforcement fine-tuning runs, and says whether they worked.
+#[derive(Parser)]
+#[command(name = "rollscope", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prints a run's verdict, readings and findings.
+    Report(report::Arguments),
+}
+
+/// Runs the command line on the process's arguments.
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Report(arguments) => report::run(&arguments),
+    };
+    outcome.unwrap_or_else(|message| {
+        eprintln!("rollscope: {message}");
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,5 @@
+//! Rarely needed code with large dependencies. The browser loads it as a second module, on demand.
+
+mod parquet;
+
+pub use parquet::parquet_rows;

@@ -1,0 +1,56 @@
+//! Why a file could not be opened, in words for the person who holds it.
+
+use crate::limits::Limit;
+use crate::store::ReadError;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("Cannot open {file:?}: {fault}")]
+pub struct OpenError {
+    pub file: String,
+    pub fault: Fault,
+}
+
+/// What costs a whole file.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Fault {
+    #[error("it is empty.")]
+    Empty,
+    #[error("it is a web page (HTML), not a run. Check the address, and that it needs no sign-in.")]
+    WebPage,
+    #[error("it uses format version {found}, and this viewer reads up to version {newest}. Update the viewer.")]
+    TooNew { found: String, newest: u32 },
+    #[error("its format is not recognised. {found} Known formats: {known}.")]
+    Unrecognised { found: String, known: String },
+    #[error("{0}.")]
+    Broken(String),
+    #[error("{0}.")]
+    Limit(#[from] Limit),
+    #[error("{0}")]
+    Read(#[from] ReadError),
+}
+
+/// What a reader says of a record that it cannot take.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reject {
+    /// Only this record is lost.
+    Record(String),
+    File(Fault),
+}
+
+impl<T: Into<Fault>> From<T> for Reject {
+    fn from(fault: T) -> Self {
+        Self::File(fault.into())
+    }
+}
+
+impl From<String> for Reject {
+    fn from(cause: String) -> Self {
+        Self::Record(cause)
+    }
+}
+
+impl From<crate::json::scan::ScanError> for Reject {
+    fn from(error: crate::json::scan::ScanError) -> Self {
+        Self::Record(error.to_string())
+    }
+}

@@ -1,0 +1,151 @@
+//! Rollscope's run document. Its keys come in any order, and it is read an item at a time.
+
+use serde_json::Value;
+
+use super::{Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
+use crate::import::framing::Document;
+use crate::import::part::Part;
+use crate::json::{self, scan};
+use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
+
+pub const FORMAT: Format = Format { name: "Rollscope run document", detect };
+const NEWEST_VERSION: u32 = 1;
+
+fn detect(head: &Head) -> Option<(Framer, Box<dyn Reader>)> {
+    let names_itself = head.has_key("format") && memchr::memmem::find(head.bytes, b"\"rollscope\"").is_some();
+    let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
+    let is_row = ["step", "reward", "mode"].iter().any(|key| head.has_key(key));
+    (names_itself || (has_own_keys && !is_row))
+        .then(|| (Framer::Document(Document::default()), Box::new(RunDocument) as _))
+}
+
+struct RunDocument;
+
+impl Reader for RunDocument {
+    fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+        let is = |key: &str| record.key.eq_ignore_ascii_case(key);
+        if is("rollouts") && record.is_item {
+            return sink.own_row(record);
+        }
+        let run = &mut sink.part.run;
+        match (record.key.to_ascii_lowercase().as_str(), record.is_item) {
+            ("format", false) if json::text(record.bytes).eq_ignore_ascii_case("rollscope") => {}
+            ("format", false) => {
+                let cause = format!("its format is not recognised: it calls itself {:?}", json::text(record.bytes));
+                return Err(Fault::Broken(cause).into());
+            }
+            ("version", false) => check_version(record.bytes)?,
+            ("run", false) => sink.part.update_details(&json::parse(record.bytes)?),
+            ("prompts", true) => sink.own_prompt(record)?,
+            ("scalars", false) => read_scalars(record, &mut sink.part)?,
+            ("checkpoints", true) => run.add_checkpoint(Checkpoint::from_value(&json::parse(record.bytes)?)?),
+            ("baselines", true) => read_baseline(record, sink)?,
+            ("logs", true) => run.logs.push(LogEntry::from_value(&json::parse(record.bytes)?)),
+            ("imported", false) => read_import_record(&json::parse(record.bytes)?, &mut sink.part),
+            (_, false) if json::is_null(record.bytes) => {}
+            ("rollouts" | "prompts" | "checkpoints" | "baselines" | "logs", false) => {
+                return Err(format!("{:?} is not a list", record.key).into());
+            }
+            (_, false) => drop(run.extra.insert(record.key.into(), json::parse(record.bytes)?)),
+            (_, true) => {
+                if let Value::Array(items) = run.extra.entry(record.key).or_insert(Value::Array(Vec::new())) {
+                    items.push(json::parse(record.bytes)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, sink: &mut Sink) -> Result<(), Fault> {
+        // A baseline's rollouts name the document's prompts, which may have come after them.
+        let run = &mut sink.part.run;
+        for baseline in &mut run.baselines {
+            for index in 0..baseline.prompts.len() as u32 {
+                let prompt = &mut baseline.prompts[index];
+                if let Some(declared) = run.prompts.find(&prompt.id).filter(|_| prompt.text.is_none()) {
+                    prompt.clone_from(&run.prompts[declared]);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_version(raw: &[u8]) -> Result<(), Fault> {
+    match json::number(raw) {
+        Ok(Some(version)) if version <= f64::from(NEWEST_VERSION) => Ok(()),
+        _ => Err(Fault::TooNew { found: crate::run::excerpt(&json::text(raw), 20), newest: NEWEST_VERSION }),
+    }
+}
+
+fn read_scalars(record: &Record, part: &mut Part) -> Result<(), Reject> {
+    let (mut modes, mut all_series) = (Vec::new(), Vec::new());
+    scan::fields(record.bytes, |mode, names| modes.push((json::key(mode), names)))?;
+    for (mode, names) in &modes {
+        if scan::fields(names, |name, points| all_series.push((mode, json::key(name), points))).is_err() {
+            part.skip(record.place.line, &format!("the scalars of mode {mode:?} are not an object"));
+        }
+    }
+    for (mode, name, points) in all_series {
+        let mut raw_points = Vec::new();
+        if scan::items(points, |point| raw_points.push(point)).is_err() {
+            part.skip(record.place.line, &format!("scalar {name:?} is not a list of points"));
+        }
+        for raw in raw_points {
+            match read_point(raw) {
+                Ok(Some(point)) => part.run.scalars.set(mode, &name, point)?,
+                Ok(None) => {}
+                Err(cause) => part.skip(record.place.line, &format!("a point of scalar {name:?}, since {cause}")),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read_point(raw: &[u8]) -> Result<Option<Point>, String> {
+    let (mut step, mut value) = (Ok(None), Ok(None));
+    let read = scan::fields(raw, |key, raw| match key {
+        key if key.eq_ignore_ascii_case(b"step") => step = json::number(raw),
+        key if key.eq_ignore_ascii_case(b"value") => value = json::number(raw),
+        _ => {}
+    });
+    read.map_err(|_| "it is not an object")?;
+    let step = step_from(step?.ok_or("it has no step")?)?;
+    Ok(value?.map(|value| Point { step, value }))
+}
+
+fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+    let mut fields = Vec::new();
+    scan::fields(record.bytes, |key, raw| fields.push((json::key(key), raw)))?;
+    let mut baseline = Sink::new(Part::new(&sink.part.path), sink.store, None);
+    baseline.part.default_split = Some(Split::Eval);
+    for (key, raw) in fields {
+        if !key.eq_ignore_ascii_case("rollouts") {
+            baseline.part.run.details.set(&key, json::parse(raw)?);
+            continue;
+        }
+        let mut rows = Vec::new();
+        scan::items(raw, |row| rows.push(row))?;
+        for bytes in rows {
+            match baseline.own_row(&Record { bytes, ..*record }) {
+                Err(Reject::Record(cause)) => sink.part.skip(record.place.line, &format!("in a baseline, {cause}")),
+                outcome => outcome?,
+            }
+        }
+    }
+    sink.part.run.baselines.push(baseline.part.run);
+    Ok(())
+}
+
+/// What an export remembers of the import behind it, so that it reopens to the same report.
+fn read_import_record(imported: &Value, part: &mut Part) {
+    let list = |name| imported[name].as_array().into_iter().flatten();
+    let steps = list("restarts").filter_map(|step| step_from(step.as_f64()?).ok());
+    part.run.restarts = steps.collect();
+    part.run.notices.skipped += imported["skipped"].as_u64().unwrap_or(0).min(1 << 30) as usize;
+    part.run.notices.listed.extend(list("notices").filter_map(|notice| {
+        let (file, message) = (json::plain_text(notice, "file")?, json::plain_text(notice, "message")?);
+        Some(Notice { file, line: notice["line"].as_u64(), message })
+    }));
+    part.is_settled = true;
+}

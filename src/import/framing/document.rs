@@ -1,0 +1,84 @@
+//! One JSON document of any size, read a top-level value or list item at a time.
+
+use super::{Emit, Fault, Place, Record};
+use crate::json::{self, scan};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Start,
+    Key,
+    Value,
+    Items,
+    /// The items of a document that is itself a list.
+    BareItems,
+    End,
+    Broken,
+}
+
+#[derive(Debug, Default)]
+pub struct Document {
+    state: State,
+    key: String,
+}
+
+impl Document {
+    pub fn take(&mut self, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
+        let mut at = 0;
+        while let Some(width) = self.step(&bytes[at..], *place, emit)? {
+            place.pass(&bytes[at..at + width]);
+            at += width;
+        }
+        if is_last && !matches!(self.state, State::End | State::Broken) {
+            emit(Err((place.line, "the document is cut off here".into())))?;
+        }
+        Ok(at)
+    }
+
+    /// Takes one token or record, and returns its width; `None` when more bytes are needed.
+    fn step(&mut self, bytes: &[u8], place: Place, emit: Emit) -> Result<Option<usize>, Fault> {
+        let Some(&first) = bytes.first() else { return Ok(None) };
+        let (state, width) = match (self.state, first) {
+            (State::Broken, _) => (State::Broken, bytes.len()),
+            (state, b' ' | b'\t' | b'\r' | b'\n') => (state, scan::skip_space(bytes, 0)),
+            (State::Start, b'{') | (State::Key, b',') | (State::Items, b']') => (State::Key, 1),
+            (State::Start, b'[') => (State::BareItems, 1),
+            (State::Key, b'}') | (State::BareItems, b']') => (State::End, 1),
+            (State::Key, b'"') => {
+                let Ok(end) = scan::string_end(bytes, 1) else { return Ok(None) };
+                self.key = json::text(&bytes[..end]).into_owned();
+                (State::Value, end)
+            }
+            (state @ State::Value, b':') | (state @ (State::Items | State::BareItems), b',') => (state, 1),
+            (State::Value, b'[') => (State::Items, 1),
+            (state @ (State::Value | State::Items | State::BareItems), _) if !b",]}".contains(&first) => {
+                let Some(end) = scan::loose_end(bytes, 0) else { return Ok(None) };
+                let is_item = state != State::Value;
+                emit(Ok(Record { bytes: bytes[..end].trim_ascii_end(), place, key: &self.key, is_item }))?;
+                (if is_item { state } else { State::Key }, end)
+            }
+            (state, _) => {
+                let cause = if state == State::End { "the document has ended" } else { "the JSON is broken" };
+                emit(Err((place.line, format!("everything from byte {} on, where {cause}", place.offset_bytes + 1))))?;
+                (State::Broken, bytes.len())
+            }
+        };
+        self.state = state;
+        Ok(Some(width))
+    }
+
+    /// The top-level keys that the start of a document shows.
+    pub fn keys_in(head: &[u8]) -> Vec<String> {
+        let (mut document, mut at, mut keys) = (Self::default(), 0, Vec::new());
+        let place = Place { offset_bytes: 0, line: 1 };
+        while document.state != State::End {
+            let before = document.state;
+            let Ok(Some(width)) = document.step(&head[at..], place, &mut |_| Ok(())) else { break };
+            if (before, document.state) == (State::Key, State::Value) {
+                keys.push(document.key.clone());
+            }
+            at += width;
+        }
+        keys
+    }
+}

@@ -1,0 +1,201 @@
+//! The numbers of one of Rollscope's rows. This is the hot path: text is decoded only where needed.
+
+use serde_json::Value;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use super::error::Reject;
+use super::part::Part;
+use crate::json::{self, scan};
+use crate::run::{Length, NameId, Prompt, PromptText, Rollout, Split, TextRef, ValueKind, step_from, transcript};
+
+type Raw<'a> = Option<&'a [u8]>;
+
+/// A row's fields as they lie in the file. A null is as good as absent, except in `reward`.
+#[derive(Default)]
+pub struct Row<'a> {
+    whole: &'a [u8],
+    run: Raw<'a>,
+    split: Raw<'a>,
+    step: Raw<'a>,
+    prompt_id: Raw<'a>,
+    group: Raw<'a>,
+    prompt: Raw<'a>,
+    reference: Raw<'a>,
+    tags: Raw<'a>,
+    messages: Raw<'a>,
+    completion: Raw<'a>,
+    reward: Raw<'a>,
+    components: Raw<'a>,
+    metrics: Raw<'a>,
+    tokens: Raw<'a>,
+    truncated: Raw<'a>,
+    error: Raw<'a>,
+    superseded: Raw<'a>,
+}
+
+impl<'a> Row<'a> {
+    pub fn scan(bytes: &'a [u8]) -> Result<Self, Reject> {
+        if !bytes.starts_with(b"{") {
+            return Err("this is not a JSON object".to_string().into());
+        }
+        let mut row = Self { whole: bytes, ..Self::default() };
+        scan::fields(bytes, |key, raw| {
+            let (key, mut lower) = (key.trim_ascii(), [0; 10]);
+            let Some(lower) = lower.get_mut(..key.len()) else { return };
+            lower.copy_from_slice(key);
+            lower.make_ascii_lowercase();
+            let slot = match &*lower {
+                b"reward" => return row.reward = Some(raw),
+                b"run" => &mut row.run,
+                b"split" => &mut row.split,
+                b"step" => &mut row.step,
+                b"prompt_id" => &mut row.prompt_id,
+                b"group" => &mut row.group,
+                b"prompt" => &mut row.prompt,
+                b"reference" => &mut row.reference,
+                b"tags" => &mut row.tags,
+                b"messages" => &mut row.messages,
+                b"completion" => &mut row.completion,
+                b"components" => &mut row.components,
+                b"metrics" => &mut row.metrics,
+                b"tokens" => &mut row.tokens,
+                b"truncated" => &mut row.truncated,
+                b"error" => &mut row.error,
+                b"superseded" => &mut row.superseded,
+                _ => return,
+            };
+            *slot = (!json::is_null(raw)).then_some(raw);
+        })?;
+        Ok(row)
+    }
+
+    pub fn details(&self) -> Raw<'a> {
+        self.run.filter(|raw| raw.starts_with(b"{"))
+    }
+
+    /// False for a line that only sets the run's details.
+    pub fn is_rollout(&self) -> Result<bool, String> {
+        let signs = [self.reward, self.components, self.messages, self.completion, self.prompt, self.prompt_id];
+        match signs.iter().any(Option::is_some) {
+            false if self.details().is_none() => Err("this row has no prompt, reply or reward".into()),
+            is_rollout => Ok(is_rollout),
+        }
+    }
+
+    pub fn add_to(&self, part: &mut Part, text: TextRef, line: u64) -> Result<(), Reject> {
+        let step = number("step", self.step)?.map(step_from).transpose()?;
+        let split = match self.split.map(json::text).filter(|name| !name.trim().is_empty()) {
+            Some(name) => Split::named(&name).ok_or_else(|| format!("split {name:?} is neither train nor eval"))?,
+            None => part.default_split.unwrap_or(if step.is_some() { Split::Train } else { Split::Eval }),
+        };
+        let given_reward = number("reward", self.reward)?;
+        let mut entries = Vec::new();
+        let all_scored = named_numbers(self.components, ValueKind::Component, part, line, &mut entries)?;
+        // A sum that lacks a part would pass for a low score.
+        let sum = (all_scored && !entries.is_empty()).then(|| entries.iter().map(|(_, number)| number).sum::<f64>());
+        named_numbers(self.metrics, ValueKind::Metric, part, line, &mut entries)?;
+        let flag = |raw: Raw| Some(json::number(raw?).ok()?? != 0.0);
+        let rollout = Rollout {
+            split,
+            step: step.unwrap_or(0),
+            prompt: self.intern_prompt(part, text)?,
+            group: self.group.map_or(0, |raw| xxh3_64(json::text(raw).as_bytes()) as u32 | 1),
+            reward: if self.reward.is_some() { given_reward } else { sum.filter(|sum| sum.is_finite()) },
+            values: part.run.values.push(entries),
+            length: self.length()?,
+            truncated: flag(self.truncated),
+            errored: self.error.is_some_and(|raw| !matches!(raw, b"false" | b"\"\"" | b"[]" | b"{}" | b"0")),
+            superseded: flag(self.superseded).unwrap_or(false),
+            text,
+        };
+        if step.is_none() {
+            part.stepless.push((part.run.rollouts.len(), line));
+        }
+        Ok(part.run.push(rollout)?)
+    }
+
+    fn length(&self) -> Result<Length, Reject> {
+        if let Ok(Some(tokens @ 0.0..1e15)) = number("tokens", self.tokens) {
+            return Ok(Length::Tokens(tokens as f32));
+        }
+        Ok(match (self.messages, self.completion) {
+            (None, None) => Length::Unknown,
+            (None, Some(raw @ [b'"', ..])) => Length::Characters(json::text(raw).chars().count() as u32),
+            _ => {
+                let reply = transcript::reply_in_row(&json::parse(self.whole)?);
+                let written = reply.iter().filter(|turn| turn.is_models()).flat_map(|turn| &turn.parts);
+                Length::Characters(written.map(|part| part.text().chars().count() as u32).sum())
+            }
+        })
+    }
+
+    fn intern_prompt(&self, part: &mut Part, text: TextRef) -> Result<u32, Reject> {
+        let id = self.prompt_id.map(json::text).filter(|id| !id.is_empty());
+        let source_hash = self
+            .prompt
+            .filter(|_| id.is_none())
+            .map(|prompt| xxh3_128_with_seed(prompt, xxh3_64(self.reference.unwrap_or_default())));
+        let prompts = &mut part.run.prompts;
+        let known = match &id {
+            Some(id) => Some(prompts.intern(id)),
+            None => source_hash.and_then(|hash| part.prompts_by_source.get(&hash).copied()),
+        };
+        let may_carry_prompt = self.prompt.or(self.messages).is_some();
+        let index = match known {
+            Some(index) if prompts[index].text.is_some() || !may_carry_prompt => index,
+            _ => {
+                let messages = match self.prompt {
+                    Some(raw) => json::parse(raw)?,
+                    None => transcript::prompt_in_row(&json::parse(self.whole)?),
+                };
+                let turns = transcript::turns(&messages, "user");
+                let reference: Option<Value> = self.reference.map(json::parse).transpose()?;
+                let index = known.unwrap_or_else(|| prompts.intern(&Prompt::derived_id(&turns, reference.as_ref())));
+                if prompts[index].text.is_none() && !turns.is_empty() {
+                    prompts[index].describe(&turns);
+                    prompts[index].text = Some(PromptText::Inline(text));
+                }
+                part.prompts_by_source.extend(source_hash.map(|hash| (hash, index)));
+                index
+            }
+        };
+        if let Some(tags) = self.tags.filter(|_| prompts[index].tags.is_empty()) {
+            prompts[index].add_tags(&json::parse(tags)?);
+        }
+        Ok(index)
+    }
+}
+
+fn number(name: &str, raw: Raw) -> Result<Option<f64>, String> {
+    raw.map_or(Ok(None), json::number).map_err(|cause| format!("its {name} {cause}"))
+}
+
+/// Adds an object's numbers to `entries`, and says whether every field had one.
+fn named_numbers(
+    raw: Raw,
+    kind: ValueKind,
+    part: &mut Part,
+    line: u64,
+    entries: &mut Vec<(NameId, f64)>,
+) -> Result<bool, Reject> {
+    let Some(raw) = raw else { return Ok(true) };
+    let (mut all_scored, mut limit) = (true, Ok(()));
+    let scanned = scan::fields(raw, |name, raw| match json::number(raw) {
+        Ok(Some(number)) => match part.run.values.intern(kind, &json::key(name)) {
+            Ok(id) => entries.push((id, number)),
+            Err(error) => limit = Err(error),
+        },
+        Ok(None) => all_scored = false,
+        Err(_) => {
+            all_scored = false;
+            if kind == ValueKind::Component {
+                part.notice(Some(line), format!("Component {:?} is not a number, and is left out.", json::key(name)));
+            }
+        }
+    });
+    limit?;
+    if scanned.is_err() {
+        part.notice(Some(line), "Components and metrics must be objects of numbers. Others are left out.");
+    }
+    Ok(all_scored)
+}

@@ -1,0 +1,149 @@
+//! Turns scanned bytes into text, numbers and values, repairing what can be repaired.
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+use super::scan::{self, ScanError};
+
+/// Builds a whole value. `NaN` and infinities become null, and half a character becomes U+FFFD.
+pub fn parse(bytes: &[u8]) -> Result<Value, ScanError> {
+    // The scan bounds the nesting, so the recursion below is bounded too.
+    scan::validate(bytes)?;
+    Ok(build(bytes.trim_ascii()))
+}
+
+fn build(raw: &[u8]) -> Value {
+    match raw {
+        [b'{', ..] => {
+            let mut map = Map::new();
+            let _validated = scan::fields(raw, |name, value| drop(map.insert(key(name).into(), build(value))));
+            Value::Object(map)
+        }
+        [b'[', ..] => {
+            let mut list = Vec::new();
+            let _validated = scan::items(raw, |item| list.push(build(item)));
+            Value::Array(list)
+        }
+        [b'"', inner @ .., b'"'] => Value::String(key(inner).into()),
+        b"true" => Value::Bool(true),
+        b"false" => Value::Bool(false),
+        _ => {
+            let word = std::str::from_utf8(raw).unwrap_or_default();
+            let whole = word.parse::<i64>().map(Value::from).or_else(|_| word.parse::<u64>().map(Value::from));
+            whole.or_else(|_| word.parse::<f64>().map(Value::from)).unwrap_or(Value::Null)
+        }
+    }
+}
+
+pub fn is_null(raw: &[u8]) -> bool {
+    matches!(raw, b"null" | b"NaN")
+}
+
+/// A string's contents, or the source of any other value (so that an id may be `7` or `"7"`).
+pub fn text(raw: &[u8]) -> Cow<'_, str> {
+    match raw {
+        [b'"', inner @ .., b'"'] => key(inner),
+        _ => utf8(raw),
+    }
+}
+
+/// A string's contents, or any other value as compact JSON.
+pub fn to_text(value: &Value) -> Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
+}
+
+/// A field that is neither absent nor null, in any letter case.
+pub fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let map = object.as_object()?;
+    let in_any_case = || Some(map.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?.1);
+    map.get(name).or_else(in_any_case).filter(|value| !value.is_null())
+}
+
+/// A field as text, when it is there and not empty.
+pub fn plain_text(object: &Value, name: &str) -> Option<String> {
+    field(object, name).map(|value| to_text(value).into_owned()).filter(|text| !text.is_empty())
+}
+
+/// A number, in quotes or not. `Ok(None)` is an explicit "no value": null, NaN, infinity or "".
+pub fn number(raw: &[u8]) -> Result<Option<f64>, String> {
+    let source = text(raw);
+    let word = source.trim();
+    let is = |name: &&str| word.eq_ignore_ascii_case(name);
+    match word.parse::<f64>() {
+        Ok(number) => Ok(number.is_finite().then_some(number)),
+        Err(_) if ["", "null", "none", "n/a"].iter().any(is) => Ok(None),
+        Err(_) if is(&"true") => Ok(Some(1.0)),
+        Err(_) if is(&"false") => Ok(Some(0.0)),
+        Err(_) => Err(format!("{:?} is not a number", word.chars().take(40).collect::<String>())),
+    }
+}
+
+/// [`number`], for a value that is already built.
+pub fn number_in(value: &Value) -> Option<f64> {
+    match value {
+        Value::Number(number) => number.as_f64(),
+        Value::Bool(flag) => Some(f64::from(u8::from(*flag))),
+        Value::String(word) => number(word.as_bytes()).ok().flatten(),
+        _ => None,
+    }
+}
+
+/// Reads UTF-8, and any byte that is not UTF-8 as Windows-1252.
+pub fn utf8(bytes: &[u8]) -> Cow<'_, str> {
+    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let windows_1252 = |&byte: &u8| FROM_0X80.chars().nth(usize::from(byte & 0x7f)).unwrap_or(char::from(byte));
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(windows_1252));
+    }
+    Cow::Owned(text)
+}
+
+/// The contents of a string given without its quotes, as [`scan::fields`] gives a key.
+pub fn key(inner: &[u8]) -> Cow<'_, str> {
+    if memchr::memchr(b'\\', inner).is_none() {
+        return utf8(inner);
+    }
+    let mut bytes = Vec::with_capacity(inner.len());
+    unescape_into(inner, &mut bytes);
+    Cow::Owned(String::from_utf8(bytes).unwrap_or_else(|error| utf8(error.as_bytes()).into_owned()))
+}
+
+/// Appends the contents of a string (given without its quotes). An unknown escape stays as typed.
+pub fn unescape_into(mut rest: &[u8], out: &mut Vec<u8>) {
+    while let Some(backslash) = memchr::memchr(b'\\', rest) {
+        out.extend_from_slice(&rest[..backslash]);
+        rest = &rest[backslash..];
+        let (character, width) = escape(rest).unwrap_or(('\\', 1));
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        rest = &rest[width..];
+    }
+    out.extend_from_slice(rest);
+}
+
+/// The character that the escape at the start of `bytes` stands for, and the escape's width.
+fn escape(bytes: &[u8]) -> Option<(char, usize)> {
+    let unit = |at: usize| {
+        let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        digits.iter().try_fold(0, |unit: u16, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    };
+    let simple = match *bytes.get(1)? {
+        b'n' => '\n',
+        b't' => '\t',
+        b'r' => '\r',
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        byte @ (b'"' | b'\\' | b'/') => char::from(byte),
+        _ => {
+            let units = [unit(0)?].into_iter().chain(unit(6));
+            let character = char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
+            return Some((character, 6 * character.len_utf16()));
+        }
+    };
+    Some((simple, 2))
+}

@@ -1,0 +1,11 @@
+//! JSON as trainers write it: with bare `NaN`, half characters and the odd Windows-1252 byte.
+//!
+//! [`scan`] finds values without building them, which is how a large run is indexed.
+//! [`parse`] builds one record in full, which is how a transcript is read.
+
+mod decode;
+pub mod scan;
+#[cfg(test)]
+mod tests;
+
+pub use decode::{field, is_null, key, number, number_in, parse, plain_text, text, to_text, unescape_into, utf8};

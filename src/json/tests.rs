@@ -1,0 +1,73 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::scan::{self, ScanError};
+use super::*;
+use crate::testing::seeded;
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        "[a-z\"\\\\{}\\[\\],:\n\u{1}é𝒳 ]{0,40}".prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 32, 5, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec(("[a-z\"\\\\]{0,4}", inner), 0..5).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(512))]
+
+    #[test]
+    fn values_agree_with_serde_json(value in any_json()) {
+        for source in [value.to_string(), format!("{value:#}")] {
+            prop_assert_eq!(parse(source.as_bytes()), Ok(serde_json::from_str::<Value>(&source).unwrap()));
+            prop_assert_eq!(scan::loose_end(format!("{source},1]").as_bytes(), 0), Some(source.len()));
+        }
+    }
+
+    #[test]
+    fn broken_structure_agrees_with_serde_json(source in r#"([\[\]{},: ]|"a"|-|0|1|\.|e|true|null){0,9}"#) {
+        let strict = serde_json::from_str::<serde::de::IgnoredAny>(&source);
+        prop_assert_eq!(scan::validate(source.as_bytes()).is_ok(), strict.is_ok());
+    }
+
+    #[test]
+    fn every_prefix_of_an_object_is_incomplete(value in any_json()) {
+        let source = json!({ "key": value }).to_string();
+        for cut in 0..source.len() {
+            prop_assert_eq!(scan::validate(&source.as_bytes()[..cut]), Err(ScanError::Incomplete));
+        }
+    }
+}
+
+#[test]
+fn pythons_bare_words_are_null_but_stay_in_strings() {
+    assert_eq!(parse(br#"[NaN, -Infinity, "NaN"]"#), Ok(json!([null, null, "NaN"])));
+}
+
+#[test]
+fn escapes_decode_and_damage_is_kept_small() {
+    assert_eq!(text(br#""\ud835\udcb3 \u00e9\ud835 \q \ud835\u0041""#), "𝒳 é\u{fffd} \\q \u{fffd}A");
+    assert_eq!(text(b"\"O\xf9 \x80\x94\""), "Où €”");
+}
+
+#[test]
+fn nesting_stops_just_past_the_limit() {
+    let nested = |levels: usize| "[".repeat(levels) + &"]".repeat(levels);
+    assert!(parse(nested(128).as_bytes()).is_ok());
+    assert_eq!(parse(nested(129).as_bytes()), Err(ScanError::TooDeep));
+}
+
+#[test]
+fn numbers_may_be_quoted_and_may_be_absent() {
+    assert_eq!(number(br#"" 0.5""#), Ok(Some(0.5)));
+    assert_eq!(number(b"Infinity"), Ok(None));
+    assert_eq!(number(br#""high""#), Err("\"high\" is not a number".into()));
+}

@@ -1,0 +1,27 @@
+//! Rollscope, a viewer for reinforcement fine-tuning runs of language models.
+//!
+//! `bytes → import → run → analysis → engine ⇄ (worker) ⇄ ui → embed`
+//!
+//! The crate's interfaces are its element, its files and its command line. The Rust items that are
+//! public exist for its own binaries.
+
+// Each target leaves some of the shared core unused: the page has no terminal, and the command line no grid.
+#![allow(dead_code, unused_imports)]
+
+mod analysis;
+#[cfg(not(target_arch = "wasm32"))]
+mod cli;
+mod extras;
+mod figures;
+mod import;
+mod json;
+mod limits;
+mod report;
+mod run;
+mod store;
+#[cfg(test)]
+mod testing;
+
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub use cli::main as cli_main;

@@ -1,0 +1,19 @@
+//! The sizes past which input is refused. Each is set above what users bring.
+
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+pub const MAX_NESTING: usize = 128;
+pub const MAX_ROLLOUTS: usize = 5_000_000;
+pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+pub const MAX_NAMES: usize = 10_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Limit {
+    #[error("one record is larger than the limit of 64 MiB")]
+    RecordSize,
+    #[error("it holds more than the limit of 5 million rollouts")]
+    Rollouts,
+    #[error("it unpacks to more than the limit of 16 GiB")]
+    UnpackedSize,
+    #[error("it has more than the limit of 10,000 distinct component, metric or scalar names")]
+    Names,
+}

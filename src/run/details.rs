@@ -1,0 +1,101 @@
+//! What a run says about itself: its details, checkpoints and logs.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Step, step_from};
+use crate::json;
+
+/// The `run` object, kept whole so that unknown fields are shown and exported.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Details(pub Map<String, Value>);
+
+impl Details {
+    const KNOWN: [&str; 9] =
+        ["id", "name", "model", "status", "total_steps", "max_reward", "cost_per_hour", "updated_at", "config"];
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let known = Self::KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(key));
+        self.0.insert(known.unwrap_or(key).into(), value.into());
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        let value = self.0.get(key).filter(|value| !value.is_null())?;
+        Some(json::to_text(value).into_owned()).filter(|text| !text.is_empty())
+    }
+
+    pub fn number(&self, key: &str) -> Option<f64> {
+        json::number_in(self.0.get(key)?)
+    }
+
+    pub fn total_steps(&self) -> Option<Step> {
+        step_from(self.number("total_steps")?).ok()
+    }
+
+    pub fn status_is(&self, status: &str) -> bool {
+        self.text("status").is_some_and(|text| text.trim().eq_ignore_ascii_case(status))
+    }
+
+    /// Whether more steps may still come.
+    pub fn is_live(&self) -> bool {
+        ["pending", "active", "stalled", "running", "queued", "paused"].iter().any(|status| self.status_is(status))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Checkpoint {
+    pub step: Step,
+    pub id: Option<String>,
+    pub elapsed_seconds: Option<f64>,
+    /// Fields that Rollscope does not know.
+    pub extra: Map<String, Value>,
+}
+
+impl Checkpoint {
+    pub fn from_value(value: &Value) -> Result<Self, String> {
+        let number = |name| json::field(value, name).and_then(json::number_in);
+        Ok(Self {
+            step: step_from(number("step").ok_or("this checkpoint has no step")?)?,
+            id: json::plain_text(value, "id"),
+            elapsed_seconds: number("elapsed_seconds"),
+            extra: fields_but(value, &["step", "id", "elapsed_seconds"]),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogEntry {
+    pub time: Option<String>,
+    /// In capitals.
+    pub level: String,
+    pub message: String,
+    pub traceback: Option<String>,
+    /// Fields that Rollscope does not know, as a JSON object.
+    pub extra: Option<String>,
+}
+
+impl LogEntry {
+    pub fn from_value(value: &Value) -> Self {
+        let extra = fields_but(value, &["time", "level", "message", "traceback"]);
+        let level = json::plain_text(value, "level").map_or("INFO".into(), |level| level.trim().to_ascii_uppercase());
+        let bare_line = || if value.is_object() { String::new() } else { json::to_text(value).into_owned() };
+        Self {
+            time: json::plain_text(value, "time"),
+            level: if level == "WARN" { "WARNING".into() } else { level },
+            message: json::plain_text(value, "message").unwrap_or_else(bare_line),
+            traceback: json::plain_text(value, "traceback"),
+            extra: (!extra.is_empty()).then(|| Value::Object(extra).to_string()),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        matches!(self.level.as_str(), "ERROR" | "CRITICAL" | "FATAL")
+    }
+}
+
+/// The fields of an object other than the `known` ones.
+pub(super) fn fields_but(object: &Value, known: &[&str]) -> Map<String, Value> {
+    let is_known = |key: &str| known.iter().any(|name| name.eq_ignore_ascii_case(key.trim()));
+    let fields = object.as_object().into_iter().flatten();
+    fields.filter(|(key, _)| !is_known(key)).map(|(key, value)| (key.clone(), value.clone())).collect()
+}

@@ -1,0 +1,1 @@
+//! The run file as types, from which its JSON Schema is generated.

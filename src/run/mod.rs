@@ -1,0 +1,78 @@
+//! A run in memory: numbers, interned prompts, and references to text that stays outside.
+
+mod details;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod file;
+mod notices;
+mod prompts;
+mod rollout;
+mod scalars;
+pub mod transcript;
+mod values;
+
+pub use details::{Checkpoint, Details, LogEntry};
+pub use notices::{FileSummary, Notice, Notices};
+pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt};
+pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
+pub use scalars::{Point, Scalars, logged};
+pub use values::{NameId, ValueKind, Values};
+
+use crate::limits::{Limit, MAX_ROLLOUTS};
+
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    pub details: Details,
+    pub prompts: Prompts,
+    /// In the order read, superseded ones included.
+    pub rollouts: Vec<Rollout>,
+    /// The components and metrics of the rollouts.
+    pub values: Values,
+    pub scalars: Scalars,
+    /// In step order.
+    pub checkpoints: Vec<Checkpoint>,
+    /// External models' evaluations, each a run of its own.
+    pub baselines: Vec<Run>,
+    pub logs: Vec<LogEntry>,
+    /// Top-level fields of a run document that Rollscope does not know.
+    pub extra: serde_json::Map<String, serde_json::Value>,
+    /// The first redone step of each restart.
+    pub restarts: Vec<Step>,
+    pub notices: Notices,
+    pub files: Vec<FileSummary>,
+}
+
+impl Run {
+    pub fn name(&self) -> String {
+        self.details.text("name").or_else(|| self.details.text("id")).unwrap_or_else(|| "Untitled run".into())
+    }
+
+    pub fn push(&mut self, rollout: Rollout) -> Result<(), Limit> {
+        if self.rollouts.len() >= MAX_ROLLOUTS {
+            return Err(Limit::Rollouts);
+        }
+        self.rollouts.push(rollout);
+        Ok(())
+    }
+
+    /// The rollouts that count: all but those that a restart redid.
+    pub fn counted(&self) -> impl Iterator<Item = &Rollout> {
+        self.rollouts.iter().filter(|rollout| !rollout.superseded)
+    }
+
+    pub fn prompt_of(&self, rollout: &Rollout) -> &Prompt {
+        &self.prompts[rollout.prompt]
+    }
+
+    /// A rollout's total reward, or one of its components or metrics.
+    pub fn score(&self, rollout: &Rollout, name: Option<NameId>) -> Option<f64> {
+        name.map_or(rollout.reward, |name| self.values.get(rollout, name))
+    }
+
+    /// Adds a checkpoint, in place of any other at its step.
+    pub fn add_checkpoint(&mut self, checkpoint: Checkpoint) {
+        match self.checkpoints.binary_search_by_key(&checkpoint.step, |saved| saved.step) {
+            Ok(index) => self.checkpoints[index] = checkpoint,
+            Err(index) => self.checkpoints.insert(index, checkpoint),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What was skipped or guessed while a run was read.
+
+use serde::{Deserialize, Serialize};
+
+/// Past this many, skipped records are counted and no longer listed.
+const MAX_LISTED: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub file: String,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Notices {
+    pub listed: Vec<Notice>,
+    /// Records that could not be read.
+    pub skipped: usize,
+}
+
+impl Notices {
+    /// Says something once, however often it is met.
+    pub fn add(&mut self, file: &str, line: Option<u64>, message: impl Into<String>) {
+        let message = message.into();
+        let is_repeat = |notice: &Notice| notice.file == file && notice.message == message;
+        if self.listed.len() < 2 * MAX_LISTED && !self.listed.iter().any(is_repeat) {
+            self.listed.push(Notice { file: file.into(), line, message });
+        }
+    }
+
+    pub fn skip(&mut self, file: &str, line: Option<u64>, cause: &str) {
+        self.skipped += 1;
+        if self.skipped <= MAX_LISTED {
+            self.listed.push(Notice { file: file.into(), line, message: format!("Skipped: {cause}.") });
+        } else if self.skipped == MAX_LISTED + 1 {
+            self.add(file, line, "More records were skipped from here on. They are counted, and not listed.");
+        }
+    }
+}
+
+/// One line of the import summary.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileSummary {
+    pub path: String,
+    /// The format's name, or `None` for a file that was passed over.
+    pub format: Option<String>,
+    /// What it gave, or why it was passed over.
+    pub outcome: String,
+}

@@ -1,0 +1,159 @@
+//! Prompts, interned: a short label and hashes in memory, and the full text behind a reference.
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::TextRef;
+use super::transcript::{self, Turn};
+use crate::json;
+
+const MAX_LABEL_CHARS: usize = 400;
+
+/// The record that holds a prompt's messages.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PromptText {
+    /// An entry of a run document's `prompts`.
+    Declared(TextRef),
+    /// The first rollout that carried the prompt.
+    Inline(TextRef),
+}
+
+impl PromptText {
+    pub fn record(self) -> TextRef {
+        let (Self::Declared(text) | Self::Inline(text)) = self;
+        text
+    }
+
+    /// The prompt's messages (or plain text) within its record.
+    pub fn within(self, record: &Value) -> Value {
+        match self {
+            Self::Declared(_) => {
+                ["messages", "prompt"].iter().find_map(|name| json::field(record, name)).cloned().unwrap_or_default()
+            }
+            Self::Inline(_) => transcript::prompt_in_row(record),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Prompt {
+    /// The `prompt_id`, or else `#` and a hash of the text and reference. It is stable across opens.
+    pub id: String,
+    /// The start of the last user message, white space collapsed.
+    pub label: String,
+    /// A hash of every message's text, white space collapsed; `None` when there is no text.
+    pub text_hash: Option<u64>,
+    /// The same for the last user message alone.
+    pub question_hash: Option<u64>,
+    pub tags: Vec<(String, String)>,
+    pub text: Option<PromptText>,
+}
+
+impl Prompt {
+    /// The id of a prompt that has no `prompt_id`.
+    pub fn derived_id(turns: &[Turn], reference: Option<&Value>) -> String {
+        let reference = reference.map(json::to_text).unwrap_or_default();
+        let text: String = turns.iter().map(|turn| turn.text() + "\0").collect();
+        format!("#{:016x}", xxh3_64(format!("{text}\0{reference}").as_bytes()))
+    }
+
+    pub fn has_own_id(&self) -> bool {
+        !(self.id.len() == 17 && self.id.starts_with('#'))
+    }
+
+    /// The label, or the id of a prompt with no text.
+    pub fn title(&self) -> &str {
+        match (self.label.is_empty(), self.has_own_id()) {
+            (false, _) => &self.label,
+            (true, true) => &self.id,
+            (true, false) => "(no prompt text)",
+        }
+    }
+
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn describe(&mut self, turns: &[Turn]) {
+        let hash = |text: &str| (!text.is_empty()).then(|| xxh3_64(text.as_bytes()));
+        let asked = turns.iter().rfind(|turn| turn.role == "user").or(turns.last());
+        let question = collapse_space(&asked.map(Turn::text).unwrap_or_default());
+        self.text_hash = hash(&collapse_space(&turns.iter().map(|turn| turn.text() + " ").collect::<String>()));
+        self.question_hash = hash(&question);
+        self.label = excerpt(&question, MAX_LABEL_CHARS);
+    }
+
+    /// Adds the tags it lacks, from an object, or from a list whose items become tags set to "true".
+    pub fn add_tags(&mut self, tags: &Value) {
+        let pairs: Vec<(String, String)> = match tags {
+            Value::Object(map) => {
+                let given = map.iter().filter(|(_, value)| !value.is_null());
+                given.map(|(name, value)| (name.clone(), json::to_text(value).into())).collect()
+            }
+            Value::Array(names) => names.iter().map(|name| (json::to_text(name).into(), "true".into())).collect(),
+            Value::String(value) => vec![("tag".into(), value.clone())],
+            _ => Vec::new(),
+        };
+        for (name, value) in pairs.into_iter().take(256) {
+            if self.tag(&name).is_none() {
+                self.tags.push((name, excerpt(&value, MAX_LABEL_CHARS)));
+            }
+        }
+    }
+}
+
+/// Prompts in the order first met.
+#[derive(Debug, Clone, Default)]
+pub struct Prompts {
+    list: Vec<Prompt>,
+    by_id: HashMap<String, u32>,
+}
+
+impl Prompts {
+    pub fn intern(&mut self, id: &str) -> u32 {
+        self.find(id).unwrap_or_else(|| {
+            let index = self.list.len() as u32;
+            self.list.push(Prompt { id: id.into(), ..Prompt::default() });
+            self.by_id.insert(id.into(), index);
+            index
+        })
+    }
+
+    pub fn find(&self, id: &str) -> Option<u32> {
+        self.by_id.get(id).copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &Prompt)> {
+        (0..).zip(&self.list)
+    }
+}
+
+impl Index<u32> for Prompts {
+    type Output = Prompt;
+
+    fn index(&self, index: u32) -> &Prompt {
+        &self.list[index as usize]
+    }
+}
+
+impl IndexMut<u32> for Prompts {
+    fn index_mut(&mut self, index: u32) -> &mut Prompt {
+        &mut self.list[index as usize]
+    }
+}
+
+pub fn collapse_space(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The start of `text`, with an ellipsis when that is not all of it.
+pub fn excerpt(text: &str, max_chars: usize) -> String {
+    text.char_indices().nth(max_chars).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}

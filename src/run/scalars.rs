@@ -1,0 +1,76 @@
+//! Curves that the trainer logged itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Split, Step};
+use crate::limits::{Limit, MAX_NAMES};
+
+/// The scalar names and modes that Rollscope gives a meaning to.
+pub mod logged {
+    pub const MEAN_REWARD: &str = "mean_reward";
+    pub const MAX_REWARD: &str = "max_reward";
+    pub const SOLVE_RATE: &str = "solve_rate";
+    /// In tokens.
+    pub const RESPONSE_LENGTH: &str = "response_length";
+    /// The share of groups whose attempts all score alike.
+    pub const UNIFORM_GROUPS: &str = "uniform_groups";
+    pub const TRUNCATION_RATE: &str = "truncation_rate";
+    pub const ERROR_RATE: &str = "error_rate";
+    /// Before a component's name, for its mean.
+    pub const COMPONENT_PREFIX: &str = "components/";
+    /// Before a validation set's name, for the mode that holds its curves.
+    pub const SET_MODE_PREFIX: &str = "eval/";
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub step: Step,
+    pub value: f64,
+}
+
+/// Series by mode and name, each in step order with one point a step.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Scalars {
+    modes: BTreeMap<String, BTreeMap<String, BTreeMap<Step, f64>>>,
+    series_count: usize,
+}
+
+impl Scalars {
+    /// Sets a point. When a step repeats, the last value counts. A non-finite value is no point.
+    pub fn set(&mut self, mode: &str, name: &str, point: Point) -> Result<(), Limit> {
+        if !point.value.is_finite() {
+            return Ok(());
+        }
+        let mode = Split::named(mode).map_or(mode, |split| split.key());
+        if let Some(series) = self.modes.get_mut(mode).and_then(|names| names.get_mut(name)) {
+            series.insert(point.step, point.value);
+            return Ok(());
+        }
+        if self.series_count >= MAX_NAMES {
+            return Err(Limit::Names);
+        }
+        self.series_count += 1;
+        self.modes.entry(mode.into()).or_default().insert(name.into(), [(point.step, point.value)].into());
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.series_count == 0
+    }
+
+    pub fn modes(&self) -> impl Iterator<Item = &str> {
+        self.modes.keys().map(String::as_str)
+    }
+
+    pub fn names(&self, mode: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.modes.get(mode).into_iter().flat_map(|names| names.keys().map(String::as_str))
+    }
+
+    /// The points of one series; none when it was not logged.
+    pub fn series(&self, mode: &str, name: &str) -> impl DoubleEndedIterator<Item = Point> + use<'_> {
+        let series = self.modes.get(mode).and_then(|names| names.get(name));
+        series.into_iter().flatten().map(|(&step, &value)| Point { step, value })
+    }
+}

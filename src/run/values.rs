@@ -1,0 +1,82 @@
+//! The named numbers of rollouts. They are stored sparsely, since rows may differ in what they have.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Rollout;
+use crate::limits::{Limit, MAX_NAMES};
+
+pub type NameId = u16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ValueKind {
+    /// A part of the reward.
+    Component,
+    /// A counter or a timing.
+    Metric,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Values {
+    names: Vec<(ValueKind, String)>,
+    ids_by_kind: [HashMap<String, NameId>; 2],
+    entry_names: Vec<NameId>,
+    entry_numbers: Vec<f64>,
+}
+
+impl Values {
+    pub fn intern(&mut self, kind: ValueKind, name: &str) -> Result<NameId, Limit> {
+        if let Some(id) = self.find(kind, name) {
+            return Ok(id);
+        }
+        if self.names.len() >= MAX_NAMES {
+            return Err(Limit::Names);
+        }
+        let id = self.names.len() as NameId;
+        self.names.push((kind, name.into()));
+        self.ids_by_kind[kind as usize].insert(name.into(), id);
+        Ok(id)
+    }
+
+    pub fn find(&self, kind: ValueKind, name: &str) -> Option<NameId> {
+        self.ids_by_kind[kind as usize].get(name).copied()
+    }
+
+    pub fn name(&self, id: NameId) -> &str {
+        &self.names[usize::from(id)].1
+    }
+
+    pub fn kind(&self, id: NameId) -> ValueKind {
+        self.names[usize::from(id)].0
+    }
+
+    /// The names of one kind, in the order first met.
+    pub fn names(&self, kind: ValueKind) -> impl Iterator<Item = (NameId, &str)> {
+        (0..self.names.len() as NameId).filter(move |&id| self.kind(id) == kind).map(|id| (id, self.name(id)))
+    }
+
+    /// Stores one rollout's entries, and returns its [`Rollout::values`].
+    pub fn push(&mut self, entries: impl IntoIterator<Item = (NameId, f64)>) -> Range<u32> {
+        let start = self.entry_names.len() as u32;
+        for (name, number) in entries {
+            self.entry_names.push(name);
+            self.entry_numbers.push(number);
+        }
+        start..self.entry_names.len() as u32
+    }
+
+    /// A rollout's components and metrics, in the order of its row.
+    pub fn of(&self, rollout: &Rollout) -> impl Iterator<Item = (NameId, f64)> + use<'_> {
+        let range = rollout.values.start as usize..rollout.values.end as usize;
+        range.map(|entry| (self.entry_names[entry], self.entry_numbers[entry]))
+    }
+
+    /// A rollout's entries of one kind, by name.
+    pub fn named(&self, rollout: &Rollout, kind: ValueKind) -> impl Iterator<Item = (&str, f64)> + use<'_> {
+        self.of(rollout).filter(move |&(id, _)| self.kind(id) == kind).map(|(id, number)| (self.name(id), number))
+    }
+
+    pub fn get(&self, rollout: &Rollout, name: NameId) -> Option<f64> {
+        self.of(rollout).find(|&(id, _)| id == name).map(|(_, number)| number)
+    }
+}

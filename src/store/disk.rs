@@ -1,0 +1,100 @@
+//! Sources on a file system, for the command line.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use tempfile::NamedTempFile;
+
+use super::{Chunks, Host, ReadError, Source};
+
+const CHUNK_BYTES: u64 = 256 << 10;
+
+/// A range of a file. It is opened for each read, so a folder of any size needs one handle.
+pub struct DiskFile {
+    path: PathBuf,
+    within: Range<u64>,
+}
+
+impl DiskFile {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        Ok(Self { path: path.into(), within: 0..path.metadata()?.len() })
+    }
+}
+
+impl Source for DiskFile {
+    fn size_bytes(&self) -> u64 {
+        self.within.end - self.within.start
+    }
+
+    fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
+        let at = |offset: u64| self.within.start + offset.min(self.size_bytes());
+        Box::new(DiskChunks { path: self.path.clone(), file: None, rest: at(range.start)..at(range.end) })
+    }
+}
+
+struct DiskChunks {
+    path: PathBuf,
+    file: Option<File>,
+    rest: Range<u64>,
+}
+
+impl DiskChunks {
+    fn read_into(&mut self, buffer: &mut Vec<u8>) -> io::Result<bool> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(File::open(&self.path)?),
+        };
+        let wanted = self.rest.end.saturating_sub(self.rest.start).min(CHUNK_BYTES);
+        file.seek(SeekFrom::Start(self.rest.start))?;
+        buffer.reserve(wanted as usize);
+        let read = file.take(wanted).read_to_end(buffer)?;
+        self.rest.start += read as u64;
+        Ok(read > 0)
+    }
+}
+
+impl Chunks for DiskChunks {
+    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
+        let read = self.read_into(buffer);
+        let read = read.map_err(|error| ReadError::Failed(format!("{:?} cannot be read: {error}.", self.path)));
+        async move { read }.boxed_local()
+    }
+}
+
+/// Spools to one temporary file, which is removed when the host is dropped.
+#[derive(Default)]
+pub struct DiskHost {
+    spool: RefCell<Option<NamedTempFile>>,
+}
+
+impl DiskHost {
+    fn append(&self, bytes: &[u8]) -> io::Result<DiskFile> {
+        let mut slot = self.spool.borrow_mut();
+        let spool = match &mut *slot {
+            Some(spool) => spool,
+            None => slot.insert(NamedTempFile::new()?),
+        };
+        let start = spool.stream_position()?;
+        spool.write_all(bytes)?;
+        Ok(DiskFile { path: spool.path().into(), within: start..start + bytes.len() as u64 })
+    }
+}
+
+impl Host for DiskHost {
+    fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError> {
+        match self.append(&bytes) {
+            Ok(file) => Ok(Rc::new(file)),
+            Err(error) => Err(ReadError::Failed(format!("A temporary file cannot be written: {error}."))),
+        }
+    }
+
+    fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
+        async move { crate::extras::parquet_rows(file) }.boxed_local()
+    }
+}

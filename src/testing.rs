@@ -1,0 +1,41 @@
+//! Helpers that the unit tests share.
+
+use std::rc::Rc;
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+use crate::import::{self, Body, Input, OpenError, Options};
+use crate::run::Run;
+use crate::store::Store;
+use crate::store::memory::{Memory, MemoryHost};
+
+/// Property tests run the same cases every time.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn lines(rows: impl IntoIterator<Item = Value>) -> String {
+    rows.into_iter().map(|row| row.to_string() + "\n").collect()
+}
+
+pub fn inputs(files: &[(&str, &[u8])], chunk_bytes: usize) -> Vec<Input> {
+    let stored = |bytes: &[u8]| Body::Stored(Rc::new(Memory { bytes: bytes.into(), chunk_bytes }));
+    files.iter().map(|(path, bytes)| Input { path: (*path).into(), body: stored(bytes) }).collect()
+}
+
+pub fn open_files(files: &[(&str, &[u8])], chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
+    let store = Store::new(Rc::new(MemoryHost));
+    let runs =
+        pollster::block_on(import::open(inputs(files, chunk_bytes), &Options::default(), &store, &mut |_, _| {}))?;
+    Ok((runs, store))
+}
+
+pub fn run_and_store(rows: impl IntoIterator<Item = Value>) -> (Run, Store) {
+    let (mut runs, store) = open_files(&[("run.jsonl", lines(rows).as_bytes())], 4096).unwrap();
+    (runs.remove(0), store)
+}
+
+pub fn run_of(rows: impl IntoIterator<Item = Value>) -> Run {
+    run_and_store(rows).0
+}
