@@ -1,6 +1,7 @@
 //! Why a file could not be opened, in words for the person who holds it.
 
 use crate::limits::Limit;
+use crate::run::Table;
 use crate::store::ReadError;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -21,6 +22,11 @@ pub enum Fault {
     TooNew { found: String, newest: u32 },
     #[error("its format is not recognised. {found} Known formats: {known}.")]
     Unrecognised { found: String, known: String },
+    /// A table that needs [`super::Options::mappings`]. `doubt` says what is unclear, in a whole sentence.
+    #[error("its format is not recognised for certain. {doubt} Fields found: {}.", .table.columns.join(", "))]
+    Ambiguous { doubt: String, table: Box<Table> },
+    #[error("it is a training dataset (prompts with no replies or rewards), not a run.")]
+    Dataset,
     #[error("{0}.")]
     Broken(String),
     #[error("{0}.")]

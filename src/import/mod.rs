@@ -8,6 +8,7 @@ mod error;
 mod formats;
 mod framing;
 mod join;
+mod options;
 mod part;
 mod restarts;
 mod row;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::content::Content;
 pub use self::error::{Fault, OpenError};
+pub use self::options::Options;
 use self::part::Part;
 use self::unpack::Unpacker;
 use crate::run::Run;
@@ -47,10 +49,6 @@ impl Input {
         }
     }
 }
-
-/// The user's answers to what would otherwise be guessed.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Options {}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {

@@ -118,7 +118,7 @@ impl<'a> Sink<'a> {
         let text = PromptText::Declared(self.keep(record)?);
         let prompts = &mut self.part.run.prompts;
         let index = prompts.intern(&id);
-        let (prompt, turns) = (&mut prompts[index], transcript::turns(&text.within(&declared), "user"));
+        let (prompt, turns) = (&mut prompts[index], transcript::prompt_turns(&text.within(&declared)));
         if !turns.is_empty() || prompt.text.is_none() {
             prompt.describe(&turns);
             prompt.text = Some(text);

@@ -152,7 +152,7 @@ impl<'a> Row<'a> {
                 let reference: Option<Value> = self.reference.map(json::parse).transpose()?;
                 let index = known.unwrap_or_else(|| prompts.intern(&Prompt::derived_id(&turns, reference.as_ref())));
                 if prompts[index].text.is_none() && !turns.is_empty() {
-                    prompts[index].describe(&turns);
+                    prompts[index].describe(&transcript::prompt_turns(&messages));
                     prompts[index].text = Some(PromptText::Inline(text));
                 }
                 part.prompts_by_source.extend(source_hash.map(|hash| (hash, index)));

@@ -11,6 +11,9 @@ use crate::json;
 pub struct Details(pub Map<String, Value>);
 
 impl Details {
+    /// The key of a sentence that says why the run has no training rollouts, where the trainer is the cause.
+    pub const NO_TRAINING_ROLLOUTS: &str = "no_training_rollouts";
+
     const KNOWN: [&str; 9] =
         ["id", "name", "model", "status", "total_steps", "max_reward", "cost_per_hour", "updated_at", "config"];
 

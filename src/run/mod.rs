@@ -1,8 +1,11 @@
 //! A run in memory: numbers, interned prompts, and references to text that stays outside.
 
+mod columns;
 mod details;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod file;
+mod flattened;
+mod guesses;
 mod notices;
 mod prompts;
 mod rollout;
@@ -10,7 +13,9 @@ mod scalars;
 pub mod transcript;
 mod values;
 
+pub use columns::{Mapping, Role, Table};
 pub use details::{Checkpoint, Details, LogEntry};
+pub use guesses::{Guess, Subject};
 pub use notices::{FileSummary, Notice, Notices};
 pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt};
 pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
@@ -39,6 +44,10 @@ pub struct Run {
     pub restarts: Vec<Step>,
     pub notices: Notices,
     pub files: Vec<FileSummary>,
+    /// Each is among the notices too.
+    pub guesses: Vec<Guess>,
+    /// The files that were read by their columns.
+    pub tables: Vec<Table>,
 }
 
 impl Run {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::details::fields_but;
+use super::flattened;
 use crate::json::{self, field, plain_text};
 
 /// The fields of a row that have a place of their own on screen.
@@ -79,6 +80,32 @@ impl Turn {
     pub fn is_models(&self) -> bool {
         self.role == "assistant"
     }
+}
+
+/// A rollout's prompt and reply, with chats that were flattened into a string split into turns.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub prompt: Vec<Turn>,
+    pub reply: Vec<Turn>,
+    /// Something was split, so [`turns`] and [`reply_in_row`] give a raw text that differs.
+    pub was_split: bool,
+}
+
+/// `prompt` is what [`prompt_in_row`] or [`super::PromptText::within`] gives.
+pub fn conversation(prompt: &Value, row: &Value) -> Conversation {
+    let split_prompt = prompt.as_str().and_then(flattened::prompt);
+    let reply_text = field(row, "messages").or(field(row, "completion")).and_then(Value::as_str);
+    let split_reply = reply_text.and_then(|text| flattened::reply(text, split_prompt.is_some()));
+    Conversation {
+        was_split: split_prompt.is_some() || split_reply.is_some(),
+        prompt: turns(split_prompt.as_ref().unwrap_or(prompt), "user"),
+        reply: split_reply.map_or_else(|| reply_in_row(row), |messages| turns(&messages, "assistant")),
+    }
+}
+
+/// A prompt's turns, split when it is a flattened chat.
+pub fn prompt_turns(prompt: &Value) -> Vec<Turn> {
+    turns(prompt.as_str().and_then(flattened::prompt).as_ref().unwrap_or(prompt), "user")
 }
 
 /// Reads plain text (spoken by `role`), one message, or a list of messages.

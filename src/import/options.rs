@@ -1,0 +1,35 @@
+//! The user's answers to what would otherwise be guessed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::run::{Guess, Mapping};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    /// By [`Guess::key`], or by a subject's key alone for every guess on that subject.
+    pub overrides: BTreeMap<String, String>,
+    /// By [`crate::run::Table::file`], or under the empty name for every table.
+    pub mappings: BTreeMap<String, Mapping>,
+}
+
+impl Options {
+    /// The guess, or the user's choice in its place. A choice that is not on offer is an error.
+    pub(super) fn settle(&self, mut guess: Guess) -> Result<Guess, String> {
+        let answer = self.overrides.get(&guess.key).or_else(|| self.overrides.get(guess.subject.key()));
+        let Some(answer) = answer.map(|answer| answer.trim()) else { return Ok(guess) };
+        guess.chosen = match guess.choices.iter().find(|choice| choice.eq_ignore_ascii_case(answer)) {
+            Some(choice) => choice.clone(),
+            None if guess.choices.is_empty() => answer.into(),
+            None => {
+                return Err(format!("{} is set to {answer:?}; choose from {}", guess.key, guess.choices.join(", ")));
+            }
+        };
+        Ok(Guess { reason: "You chose this.".into(), is_overridden: true, ..guess })
+    }
+
+    pub(super) fn mapping(&self, file: &str) -> Option<&Mapping> {
+        self.mappings.get(file).or_else(|| self.mappings.get(""))
+    }
+}
