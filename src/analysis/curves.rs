@@ -1,6 +1,6 @@
 //! The four curves of a split (mean reward, max reward, solve rate, length) and the reward's scale.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +74,26 @@ impl Scale {
             None => Self { top: highest, is_inferred: true, bottom },
         }
     }
+
+    /// What every threshold is a share of. It ignores the bottom, which one large penalty could move.
+    pub fn unit(self) -> f64 {
+        if self.top > 0.0 { self.top } else { self.top - self.bottom }
+    }
+
+    /// A difference of rewards as a share of the scale, rounded so that float error never decides a tie.
+    pub fn share(self, difference: f64) -> f64 {
+        (difference / self.unit() * 1e9).round() / 1e9
+    }
+
+    /// How far a reward is below the top, as a share of the scale.
+    pub fn room_above(self, reward: f64) -> f64 {
+        self.share(self.top - reward)
+    }
+}
+
+/// One field of a curve, at the steps that have it.
+pub fn points(curve: &[StepStats], field: impl Fn(&StepStats) -> Option<f64>) -> Vec<Point> {
+    curve.iter().filter_map(|stats| Some(Point { step: stats.step, value: field(stats)? })).collect()
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -107,9 +127,10 @@ pub fn reward_curve(run: &Run, order: &Order, solve_threshold: f64) -> Vec<StepS
 /// The reward components that rollouts carry or that the trainer logged, in the order first met.
 pub fn component_names(run: &Run) -> Vec<&str> {
     let mut names: Vec<&str> = run.values.names(crate::run::ValueKind::Component).map(|(_, name)| name).collect();
+    let mut seen: HashSet<&str> = names.iter().copied().collect();
     let logged = Split::BOTH.iter().flat_map(|split| run.scalars.names(split.key()));
     for name in logged.filter_map(|name| name.strip_prefix(logged::COMPONENT_PREFIX)) {
-        if !names.contains(&name) {
+        if seen.insert(name) {
             names.push(name);
         }
     }

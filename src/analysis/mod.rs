@@ -1,4 +1,102 @@
 //! Statistics over a run: plain functions that return their evidence, and no wording.
+//!
+//! `docs/statistics.md` gives each rule, its reason and its measured error rates.
 
+pub mod checks;
+pub mod components;
 pub mod curves;
+pub mod diagnostics;
+pub mod dips;
+pub mod equation;
+pub mod estimate;
+pub mod findings;
+#[cfg(test)]
+pub mod fixtures;
+pub mod grid;
+pub mod keep;
 pub mod order;
+pub mod reading;
+pub mod saturation;
+pub mod sets;
+pub mod smoothing;
+pub mod trend;
+pub mod verdict;
+
+use self::components::ComponentTrend;
+use self::curves::{Scale, StepStats};
+use self::diagnostics::StepDiagnostics;
+use self::findings::{Finding, Signs};
+use self::grid::Grid;
+use self::order::Order;
+use self::saturation::Saturation;
+use self::sets::SetVerdict;
+use self::verdict::{Context, Outcome, Verdict};
+use crate::run::{Run, Split};
+
+/// Everything that follows from a run alone. It takes time linear in the rollouts, and is computed once.
+#[derive(Debug, Clone)]
+pub struct Analysis {
+    pub train: Order,
+    pub eval: Order,
+    pub scale: Scale,
+    /// At a solve threshold of 0.
+    pub curves: BySplit<Vec<StepStats>>,
+    pub grid: Grid,
+    pub verdict: Verdict,
+    /// By name; empty unless the run has several validation sets.
+    pub sets: Vec<SetVerdict>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub components: Vec<ComponentTrend>,
+    pub saturation: Option<Saturation>,
+    pub diagnostics: BySplit<Vec<StepDiagnostics>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct BySplit<T> {
+    pub train: T,
+    pub eval: T,
+}
+
+impl<T> BySplit<T> {
+    pub fn get(&self, split: Split) -> &T {
+        if split == Split::Train { &self.train } else { &self.eval }
+    }
+}
+
+impl Analysis {
+    pub fn of(run: &Run) -> Self {
+        let [train, eval] = Split::BOTH.map(|split| Order::new(run, split));
+        let scale = Scale::of(run);
+        let curves =
+            BySplit { train: curves::reward_curve(run, &train, 0.0), eval: curves::reward_curve(run, &eval, 0.0) };
+        let last_step = curves.train.last().into_iter().chain(curves.eval.last()).map(|stats| stats.step).max();
+        let context = Context { run, scale, last_step: last_step.unwrap_or(0) };
+
+        let mut grid = Grid::of(run, &eval);
+        let verdict = Verdict::of(&sets::overall_checks(&grid, context), context);
+        grid.read(scale, verdict.outcome == Outcome::Gain);
+
+        let findings = findings::of(&Signs { context, curves: &curves, grid: &grid, verdict: &verdict });
+        let is_trained = curves.train.iter().filter(|stats| stats.mean_reward.is_some()).count() >= trend::MIN_POINTS;
+        let main = if is_trained { &train } else { &eval };
+        let components = components::trends(run, main);
+        Self {
+            sets: sets::verdicts(&grid, context),
+            saturation: saturation::of(run, main, curves.get(main.split), &components, scale),
+            diagnostics: BySplit { train: diagnostics::by_step(run, &train), eval: diagnostics::by_step(run, &eval) },
+            train,
+            eval,
+            scale,
+            curves,
+            grid,
+            verdict,
+            findings,
+            components,
+        }
+    }
+
+    pub fn order(&self, split: Split) -> &Order {
+        if split == Split::Train { &self.train } else { &self.eval }
+    }
+}

@@ -1,31 +1,101 @@
 //! The report, and the wording that the page and the command line share.
+//!
+//! Each function turns evidence from `analysis` into a view: text that is ready to show, in a type that
+//! can cross the worker boundary.
 
-use serde_json::{Value, json};
+mod caveats;
+pub mod findings;
+mod json;
+pub mod markdown;
+pub mod notes;
+pub mod readings;
+pub mod verdict;
 
-use crate::analysis::curves::{self, StepStats};
-use crate::analysis::order::Order;
+use serde::{Deserialize, Serialize};
+
+use self::findings::FindingView;
+pub use self::json::{to_json, to_json_with};
+use self::notes::NoteView;
+use self::verdict::VerdictView;
+use crate::analysis::Analysis;
+use crate::analysis::estimate::Estimate;
+use crate::figures::{fixed, score};
 use crate::run::{Run, Split};
 
-pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
-    let [train, eval] = Split::BOTH.map(|split| Order::new(run, split));
-    let points = |curve: Vec<StepStats>| json!(curve);
-    let components = curves::component_names(run).into_iter().map(|name| {
-        let curve = |order| points(curves::component_curve(run, order, name, 0.0));
-        (name, json!({"train": curve(&train), "eval": curve(&eval)}))
-    });
-    json!({
-        "run": {"name": run.name(), "status": run.details.text("status")},
-        "other_runs": other_runs,
-        "counts": {
-            "prompts": run.prompts.len(),
-            "rollouts": run.counted().count(),
-            "unscored": run.counted().filter(|rollout| rollout.reward.is_none()).count(),
-            "errors": run.counted().filter(|rollout| rollout.errored).count(),
-            "skipped": run.notices.skipped,
-        },
-        "curves": {"train": points(curves::reward_curve(run, &train, 0.0)), "eval": points(curves::reward_curve(run, &eval, 0.0))},
-        "components": Value::from_iter(components),
-        "restarts": run.restarts,
-        "notices": run.notices.listed,
-    })
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tone {
+    Good,
+    #[default]
+    Neutral,
+    Info,
+    Warning,
+    Bad,
+}
+
+/// A large figure over a small label.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tile {
+    pub figure: String,
+    pub label: String,
+    pub tone: Tone,
+}
+
+impl Tile {
+    fn plain(figure: impl Into<String>, label: impl Into<String>) -> Self {
+        Self { figure: figure.into(), label: label.into(), tone: Tone::Neutral }
+    }
+}
+
+/// All that heads the Validation tab.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub verdict: VerdictView,
+    /// The name and verdict of each of several validation sets.
+    pub sets: Vec<(String, VerdictView)>,
+    pub findings: Vec<FindingView>,
+    pub notes: Vec<NoteView>,
+}
+
+pub fn summary(run: &Run, analysis: &Analysis) -> Summary {
+    let sets = analysis.sets.iter().map(|set| (set.name.clone(), verdict::view(&set.verdict, analysis.scale)));
+    Summary {
+        verdict: verdict::overall(analysis),
+        sets: sets.collect(),
+        findings: analysis.findings.iter().map(|finding| findings::view(finding, run, analysis)).collect(),
+        notes: notes::of(analysis),
+    }
+}
+
+/// A difference with its sign. One too small for [`score`] keeps its sign, on which an outcome may rest.
+fn signed(value: f64) -> String {
+    match value.abs() {
+        0.0 => fixed(0.0, 2),
+        size if size < 5e-5 => format!("{value:+.0e}").replace('-', "−"),
+        _ => crate::figures::signed(value),
+    }
+}
+
+/// "95%: +0.27 to +0.39".
+fn interval(estimate: Estimate) -> String {
+    format!("95%: {} to {}", signed(estimate.low), signed(estimate.high))
+}
+
+/// "from 0.47 to 0.80".
+fn from_to([from, to]: [f64; 2]) -> String {
+    format!("from {} to {}", score(from), score(to))
+}
+
+/// "a", "a and b", "a, b and c"; past `most`, the rest are counted.
+fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
+    shown.extend(Some(items.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+fn split_name(split: Split) -> &'static str {
+    if split == Split::Train { "training" } else { "validation" }
 }

@@ -1,0 +1,142 @@
+//! Means, their errors and their intervals.
+
+use serde::{Deserialize, Serialize};
+
+const NORMAL_95: f64 = 1.959_963_985;
+
+/// A running mean and variance.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Moments {
+    pub count: usize,
+    pub mean: f64,
+    /// The sum of squared distances from the mean.
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        self.count += 1;
+        let distance = value - self.mean;
+        self.mean += distance / self.count as f64;
+        self.squares += distance * (value - self.mean);
+    }
+
+    pub fn variance(self) -> Option<f64> {
+        (self.count > 1).then(|| self.squares / (self.count - 1) as f64)
+    }
+}
+
+impl FromIterator<f64> for Moments {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut moments = Self::default();
+        values.into_iter().for_each(|value| moments.add(value));
+        moments
+    }
+}
+
+/// A value with its 95% interval.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+    pub standard_error: f64,
+    /// The degrees of freedom behind the standard error.
+    pub freedom: usize,
+}
+
+impl Estimate {
+    /// From this many pairs on, a paired interval is Student's. With fewer it is the normal one.
+    pub const MIN_PAIRS_FOR_STUDENT: usize = 10;
+
+    /// Student's interval; `None` when the numbers have overflowed.
+    pub fn new(value: f64, standard_error: f64, freedom: usize) -> Option<Self> {
+        Self::spanning(value, standard_error, freedom, student_95(freedom))
+    }
+
+    /// The mean of paired differences. `answer_error` is what sampling the answers alone contributes.
+    pub fn paired(differences: Moments, answer_error: f64) -> Option<Self> {
+        let (count, variance) = (differences.count as f64, differences.variance()?);
+        // A few differences can agree by chance, which would leave an interval of no width.
+        let least_error = (differences.squares / count + differences.mean.powi(2)).sqrt() / (count - 1.0);
+        let error = (variance / count).sqrt().max(least_error).max(answer_error);
+        let freedom = differences.count - 1;
+        let reach = if differences.count < Self::MIN_PAIRS_FOR_STUDENT { NORMAL_95 } else { student_95(freedom) };
+        Self::spanning(differences.mean, error, freedom, reach)
+    }
+
+    fn spanning(value: f64, standard_error: f64, freedom: usize, reach: f64) -> Option<Self> {
+        let (low, high) = (value - reach * standard_error, value + reach * standard_error);
+        (low.is_finite() && high.is_finite()).then_some(Self { value, low, high, standard_error, freedom })
+    }
+
+    /// The same with Student's interval, however few the pairs.
+    pub fn strict(self) -> Self {
+        Self::new(self.value, self.standard_error, self.freedom).unwrap_or(self)
+    }
+
+    pub fn excludes_zero(self) -> bool {
+        self.low > 0.0 || self.high < 0.0
+    }
+
+    pub fn sigmas(self) -> f64 {
+        sigmas(self.value, self.standard_error, self.freedom)
+    }
+}
+
+/// How many standard normal deviations `value` lies from zero, allowing for an error that is itself
+/// estimated (Wallace's approximation), so that one threshold serves small and large samples.
+pub fn sigmas(value: f64, standard_error: f64, freedom: usize) -> f64 {
+    if value == 0.0 || freedom == 0 {
+        return 0.0;
+    }
+    let (ratio, freedom) = (value / standard_error, freedom as f64);
+    let size = (freedom * (ratio * ratio / freedom).ln_1p()).sqrt() * (8.0 * freedom + 1.0) / (8.0 * freedom + 3.0);
+    size.copysign(value)
+}
+
+/// The difference `after − before`, or zero where it is only float error.
+pub fn difference(before: f64, after: f64) -> f64 {
+    if (after - before).abs() <= 1e-12 * before.abs() { 0.0 } else { after - before }
+}
+
+/// The 97.5th percentile of Student's t: tabulated where the Cornish-Fisher series is too coarse.
+fn student_95(freedom: usize) -> f64 {
+    const FIRST: [f64; 8] = [12.706_205, 4.302_653, 3.182_446, 2.776_445, 2.570_582, 2.446_912, 2.364_624, 2.306_004];
+    const SERIES: [f64; 5] = [1.589_534, 2.555_850, 2.822_499, 2.372_271, NORMAL_95];
+    let series = || SERIES.iter().fold(0.0, |sum, term| sum / freedom as f64 + term);
+    FIRST.get(freedom.saturating_sub(1)).copied().unwrap_or_else(series)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixtures::assert_near;
+
+    #[test]
+    fn percentiles_match_the_tables() {
+        for (freedom, expected) in [(1, 12.7062), (9, 2.2622), (39, 2.0227), (1000, 1.9623)] {
+            assert_near(student_95(freedom), expected);
+        }
+    }
+
+    #[test]
+    fn four_differences_get_the_normal_interval() {
+        // Their standard deviation is 0.25118, so the error is 0.12559.
+        let gain = Estimate::paired([0.56, 0.44, 0.19, 0.0].into_iter().collect(), 0.0).unwrap();
+        assert_near(gain.low, 0.2975 - 1.96 * 0.12559);
+        assert_near(gain.strict().high, 0.2975 + 3.1824 * 0.12559);
+    }
+
+    #[test]
+    fn two_differences_that_agree_prove_nothing() {
+        assert!(!Estimate::paired([1.0, 1.0].into_iter().collect(), 0.0).unwrap().excludes_zero());
+    }
+
+    #[test]
+    fn a_t_at_its_critical_value_is_about_two_sigmas() {
+        for freedom in [3, 10, 100] {
+            assert!((sigmas(-student_95(freedom), 1.0, freedom) + 1.96).abs() < 0.03);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The validation grid: a question a row, a check a column. Rows hold only the cells they have.
+
+use serde::{Deserialize, Serialize};
+
+use super::curves::{Scale, mean};
+use super::dips::{self, Dip};
+use super::estimate::Moments;
+use super::order::{Batch, Order};
+use super::reading::{self, Reading, Score};
+use crate::run::{Run, Step};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Grid {
+    /// The steps of the checks, in order.
+    pub steps: Vec<Step>,
+    /// In prompt-index order.
+    pub questions: Vec<Question>,
+    /// The mean of each check's scored answers.
+    pub means: Vec<Option<f64>>,
+    pub means_without_ceilings: Vec<Option<f64>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// An index into the run's prompts.
+    pub prompt: u32,
+    /// In check order. A check that did not ask the question has no cell.
+    pub cells: Vec<Cell>,
+    pub reading: Reading,
+    pub dips: Vec<Dip>,
+    pub levels_off_after: Option<Step>,
+    /// Its last score minus its first.
+    pub gain: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// An index into [`Grid::steps`].
+    pub check: u32,
+    /// `None` when no answer is scored.
+    pub mean: Option<f64>,
+    pub answers: u32,
+    pub scored: u32,
+    /// The sum of the scored answers' squared distances from their mean.
+    pub squares: f64,
+}
+
+impl Cell {
+    pub fn of(check: u32, answers: Batch) -> Self {
+        let rewards = answers.rollouts().filter_map(|rollout| rollout.reward);
+        let Moments { count, squares, .. } = rewards.clone().collect();
+        Self { check, mean: mean(rewards), answers: answers.positions.len() as u32, scored: count as u32, squares }
+    }
+
+    /// The variance of the mean, as the cell's own answers show it; 0 for a single answer.
+    pub fn mean_variance(&self) -> f64 {
+        let count = f64::from(self.scored);
+        if self.scored > 1 { self.squares / (count - 1.0) / count } else { 0.0 }
+    }
+}
+
+impl Question {
+    /// `None` when the check did not ask this question.
+    pub fn cell(&self, check: usize) -> Option<&Cell> {
+        self.cells.binary_search_by_key(&check, |cell| cell.check as usize).ok().map(|at| &self.cells[at])
+    }
+
+    /// The scored cells, given the grid's steps.
+    pub fn scores(&self, steps: &[Step]) -> impl Iterator<Item = Score> {
+        self.cells.iter().filter_map(|cell| {
+            let step = *steps.get(cell.check as usize)?;
+            Some(Score { step, mean: cell.mean?, answers: cell.scored, squares: cell.squares })
+        })
+    }
+}
+
+impl Grid {
+    /// The cells alone. [`Self::read`] adds what they mean.
+    pub(super) fn of(run: &Run, eval: &Order) -> Self {
+        let mut cells_by_prompt = vec![Vec::new(); run.prompts.len()];
+        let (mut steps, mut means) = (Vec::new(), Vec::new());
+        for (check, rollouts) in (0..).zip(eval.steps(run)) {
+            steps.push(rollouts.first().step);
+            means.push(mean(rollouts.rollouts().filter_map(|rollout| rollout.reward)));
+            for answers in rollouts.prompts() {
+                cells_by_prompt[answers.first().prompt as usize].push(Cell::of(check, answers));
+            }
+        }
+        let asked = (0..).zip(cells_by_prompt).filter(|(_, cells)| !cells.is_empty());
+        let questions = asked.map(|(prompt, cells)| Question { prompt, cells, ..Question::default() }).collect();
+        Self { steps, questions, means, means_without_ceilings: Vec::new() }
+    }
+
+    pub(super) fn read(&mut self, scale: Scale, run_gains: bool) {
+        let mut scores = Vec::new();
+        let mut totals = vec![(0.0, 0.0); self.steps.len()];
+        for question in &mut self.questions {
+            scores.clear();
+            scores.extend(question.scores(&self.steps));
+            question.dips = dips::of(&scores, scale);
+            question.reading = reading::of(&scores, !question.dips.is_empty(), scale, run_gains);
+            if question.reading == Reading::Learning {
+                question.levels_off_after = reading::levels_off_after(&scores, scale);
+            }
+            if let [first, .., last] = scores[..] {
+                question.gain = Some(last.mean - first.mean);
+            }
+            for cell in question.cells.iter().filter(|_| question.reading != Reading::Ceiling) {
+                let (sum, count) = &mut totals[cell.check as usize];
+                *sum += cell.mean.unwrap_or(0.0) * f64::from(cell.scored);
+                *count += f64::from(cell.scored);
+            }
+        }
+        let means = totals.into_iter().map(|(sum, count)| Some(sum / count).filter(|mean| mean.is_finite()));
+        self.means_without_ceilings = means.collect();
+    }
+
+    pub fn question(&self, prompt: u32) -> Option<&Question> {
+        self.questions.binary_search_by_key(&prompt, |question| question.prompt).ok().map(|at| &self.questions[at])
+    }
+
+    pub fn count(&self, reading: Reading) -> usize {
+        self.questions.iter().filter(|question| question.reading == reading).count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::analysis::Analysis;
+    use crate::analysis::fixtures::{FOUR_QUESTIONS, assert_near, grid_rows};
+    use crate::testing::run_of;
+
+    #[test]
+    fn missing_and_unscored_cells_differ_and_neither_is_zero() {
+        let answer = |step, id, reward| json!({"split": "eval", "step": step, "prompt_id": id, "reward": reward});
+        let rows = [(0, "a", Some(1.0)), (0, "a", None), (0, "b", None), (5, "a", Some(0.5))];
+        let grid = Analysis::of(&run_of(rows.map(|(step, id, reward)| answer(step, id, reward)))).grid;
+        let cell = |row: usize, check| grid.questions[row].cell(check).map(|cell| (cell.mean, cell.answers));
+        assert_eq!([cell(0, 0), cell(1, 0), cell(1, 1)], [Some((Some(1.0), 2)), Some((None, 1)), None]);
+        assert_eq!(grid.means, [Some(1.0), Some(0.5)]);
+    }
+
+    #[test]
+    fn the_second_mean_leaves_out_ceiling_rows() {
+        let grid = Analysis::of(&run_of(grid_rows(&FOUR_QUESTIONS))).grid;
+        assert_near(grid.means[0].unwrap(), 0.625);
+        assert_near(grid.means_without_ceilings[0].unwrap(), 0.5);
+    }
+}

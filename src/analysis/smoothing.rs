@@ -1,0 +1,26 @@
+//! Smoothing, for charts only. No verdict sees it.
+
+/// An exponential moving average that keeps `weight` (0 to just under 1) of its past at each value.
+/// It is corrected for its start, so early values are not dragged towards the first. A gap stays a gap.
+pub fn ema(values: impl IntoIterator<Item = Option<f64>>, weight: f64) -> Vec<Option<f64>> {
+    let weight = if weight.is_nan() { 0.0 } else { weight.clamp(0.0, 0.999) };
+    let (mut sum, mut total_weight) = (0.0, 0.0);
+    let smooth = |value: Option<f64>| {
+        sum = sum * weight + value.filter(|value| value.is_finite())?;
+        total_weight = total_weight * weight + 1.0;
+        Some(sum / total_weight)
+    };
+    values.into_iter().map(smooth).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_average_starts_unbiased_and_steps_over_gaps() {
+        // (0.5 × 3 + 6) / 1.5
+        assert_eq!(ema([Some(3.0), None, Some(6.0)], 0.5), [Some(3.0), None, Some(5.0)]);
+        assert_eq!(ema([Some(3.0), Some(6.0)], 0.0), [Some(3.0), Some(6.0)]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The report as JSON, for other programs. Every key is always present; an unknown value is null.
+
+use serde_json::{Value, json};
+
+use super::verdict::VerdictView;
+use super::{readings, summary};
+use crate::analysis::Analysis;
+use crate::analysis::curves;
+use crate::analysis::estimate::Estimate;
+use crate::analysis::grid::Question;
+use crate::analysis::verdict::Verdict;
+use crate::run::Run;
+
+pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
+    to_json_with(run, &Analysis::of(run), other_runs)
+}
+
+/// The same, for a caller that has the analysis already.
+pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
+    let summary = summary(run, analysis);
+    let components = curves::component_names(run).into_iter().map(|name| {
+        let curve = |order| curves::component_curve(run, order, name, 0.0);
+        (name, json!({"train": curve(&analysis.train), "eval": curve(&analysis.eval)}))
+    });
+    let sets = analysis.sets.iter().zip(&summary.sets);
+    let sets = sets.map(|(set, (name, view))| json!({"name": name, "verdict": verdict(&set.verdict, view)}));
+    let findings = summary.findings.iter().map(|view| {
+        json!({"kind": view.kind, "steps": view.steps, "message": view.evidence, "cause": view.cause, "action": view.action})
+    });
+    json!({
+        "run": {"name": run.name(), "status": run.details.text("status")},
+        "other_runs": other_runs,
+        "counts": {
+            "prompts": run.prompts.len(),
+            "rollouts": run.counted().count(),
+            "unscored": run.counted().filter(|rollout| rollout.reward.is_none()).count(),
+            "errors": run.counted().filter(|rollout| rollout.errored).count(),
+            "skipped": run.notices.skipped,
+        },
+        "scale": {"top": analysis.scale.top, "inferred": analysis.scale.is_inferred},
+        "curves": {"train": analysis.curves.train, "eval": analysis.curves.eval},
+        "components": Value::from_iter(components),
+        "diagnostics": {"train": analysis.diagnostics.train, "eval": analysis.diagnostics.eval},
+        "questions": Value::from_iter(analysis.grid.questions.iter().map(|row| question(row, run, analysis))),
+        "verdict": verdict(&analysis.verdict, &summary.verdict),
+        "sets": Value::from_iter(sets),
+        "findings": Value::from_iter(findings),
+        "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
+        "restarts": run.restarts,
+        "notices": run.notices.listed,
+    })
+}
+
+fn question(question: &Question, run: &Run, analysis: &Analysis) -> Value {
+    let prompt = &run.prompts[question.prompt];
+    let scores = question.cells.iter().map(
+        |cell| json!({"step": analysis.grid.steps[cell.check as usize], "mean": cell.mean, "answers": cell.answers}),
+    );
+    json!({
+        "id": prompt.id,
+        "text": Some(&prompt.label).filter(|label| !label.is_empty()),
+        "scores": Value::from_iter(scores),
+        "reading": question.reading,
+        "label": readings::label(question),
+        "dips": Value::from_iter(question.dips.iter().map(|dip| dip.step)),
+        "levels_off_after": question.levels_off_after,
+    })
+}
+
+fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
+    let end = |at: usize| verdict.gain.map(|gain| json!({"step": gain.steps[at], "mean": gain.means[at]}));
+    json!({
+        "outcome": verdict.outcome,
+        "gain": estimate(verdict.gain.map(|gain| gain.estimate)),
+        "best_step": view.best_step,
+        "recommended_step": verdict.recommended_step,
+        "flat_after": verdict.flat_after,
+        "basis": verdict.basis,
+        "baseline": end(0),
+        "final": end(1),
+        "paired_questions": verdict.gain.map(|gain| gain.pairs),
+        "checkpoint": verdict.kept.as_ref().map(|kept| json!({"step": kept.step, "id": kept.id})),
+        "savings": verdict.savings,
+        "phase": verdict.phase,
+        "headline": view.headline,
+        "advice": view.advice,
+        "caveats": view.caveats,
+    })
+}
+
+fn estimate(estimate: Option<Estimate>) -> Value {
+    let part = |part: fn(Estimate) -> f64| estimate.map(part);
+    json!({"value": part(|it| it.value), "low": part(|it| it.low), "high": part(|it| it.high)})
+}
