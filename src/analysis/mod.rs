@@ -3,6 +3,7 @@
 //! `docs/statistics.md` gives each rule, its reason and its measured error rates.
 
 pub mod checks;
+pub mod compare;
 pub mod components;
 pub mod curves;
 pub mod diagnostics;
@@ -19,6 +20,8 @@ pub mod reading;
 pub mod saturation;
 pub mod sets;
 pub mod smoothing;
+#[cfg(test)]
+mod tests;
 pub mod trend;
 pub mod verdict;
 

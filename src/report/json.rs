@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::verdict::VerdictView;
-use super::{readings, summary};
+use super::{compare, readings, summary};
 use crate::analysis::Analysis;
+use crate::analysis::compare::{Side, compare};
 use crate::analysis::curves;
 use crate::analysis::estimate::Estimate;
 use crate::analysis::grid::Question;
@@ -27,6 +28,11 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
     let findings = summary.findings.iter().map(|view| {
         json!({"kind": view.kind, "steps": view.steps, "message": view.evidence, "cause": view.cause, "action": view.action})
     });
+    let comparisons = run.baselines.iter().map(|baseline| {
+        let (ours, of_baseline) = (Side { run, analysis, step: None }, Analysis::of(baseline));
+        let theirs = Side { run: baseline, analysis: &of_baseline, step: None };
+        compare::to_json(&compare(ours, theirs), ours, theirs)
+    });
     json!({
         "run": {"name": run.name(), "status": run.details.text("status")},
         "other_runs": other_runs,
@@ -46,6 +52,7 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
         "sets": Value::from_iter(sets),
         "findings": Value::from_iter(findings),
         "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
+        "comparisons": Value::from_iter(comparisons),
         "restarts": run.restarts,
         "notices": run.notices.listed,
     })
@@ -88,7 +95,7 @@ fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
     })
 }
 
-fn estimate(estimate: Option<Estimate>) -> Value {
+pub(super) fn estimate(estimate: Option<Estimate>) -> Value {
     let part = |part: fn(Estimate) -> f64| estimate.map(part);
     json!({"value": part(|it| it.value), "low": part(|it| it.low), "high": part(|it| it.high)})
 }

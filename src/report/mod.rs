@@ -4,6 +4,7 @@
 //! can cross the worker boundary.
 
 mod caveats;
+pub mod compare;
 pub mod findings;
 mod json;
 pub mod markdown;
