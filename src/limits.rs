@@ -5,6 +5,10 @@ pub const MAX_NESTING: usize = 128;
 pub const MAX_ROLLOUTS: usize = 5_000_000;
 pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 pub const MAX_NAMES: usize = 10_000;
+pub const MAX_RUNS_IN_FILE: usize = 1000;
+pub const MAX_CONTAINER_DEPTH: usize = 4;
+/// A Parquet file is decoded in memory.
+pub const MAX_PARQUET_BYTES: usize = 1 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
@@ -16,4 +20,10 @@ pub enum Limit {
     UnpackedSize,
     #[error("it has more than the limit of 10,000 distinct component, metric or scalar names")]
     Names,
+    #[error("it holds more than the limit of 1,000 runs in one file")]
+    Runs,
+    #[error("it is packed more than the limit of 4 levels deep")]
+    ContainerDepth,
+    #[error("it is larger, packed or unpacked, than the limit of 1 GiB for one Parquet file")]
+    ParquetSize,
 }

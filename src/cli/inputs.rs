@@ -1,12 +1,13 @@
 //! Paths on the command line, opened as runs.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::import::{self, Body, Input, Options};
+use crate::import::{self, Body, Fault, Input, Options};
 use crate::run::{Mapping, Role, Run, Subject};
-use crate::store::Store;
-use crate::store::disk::{DiskFile, DiskHost};
+use crate::store::disk::{DiskFile, DiskHost, Failing, Pipe};
+use crate::store::{ReadError, Store};
 
 /// The flags that steer how files are read.
 #[derive(clap::Args)]
@@ -61,24 +62,63 @@ fn assumption(text: &str) -> Result<(String, String), String> {
 pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store), String> {
     let store = Store::new(Rc::new(DiskHost::default()));
     let runs = pollster::block_on(import::open(files(paths)?, &flags.options(), &store, &mut |_, _| {}));
-    Ok((runs.map_err(|error| error.to_string())?, store))
+    let runs = runs.map_err(|error| match error.fault {
+        Fault::Ambiguous { .. } => {
+            format!("{error} Name the columns with --map, as in --map reward=COLUMN,step=COLUMN.")
+        }
+        Fault::Dataset => format!("{error} To check it, use `rollscope check`."),
+        _ => error.to_string(),
+    })?;
+    Ok((runs, store))
 }
 
 pub fn files(paths: &[PathBuf]) -> Result<Vec<Input>, String> {
-    let mut inputs = Vec::new();
+    let mut walk = Walk::default();
     for path in paths {
-        collect(path, &mut inputs).map_err(|error| format!("Cannot open {path:?}: {error}."))?;
+        let before = walk.seen.len();
+        // The name of the folder itself may give a split or a run's name.
+        let resolved = path.canonicalize().ok().filter(|_| path.file_name().is_none());
+        let shown = resolved.as_deref().and_then(Path::file_name).map_or(path.as_path(), Path::new);
+        let shown = shown.to_string_lossy().replace('\\', "/");
+        walk.add(path, shown.trim_end_matches('/'), true).map_err(|error| format!("Cannot open {path:?}: {error}."))?;
+        if walk.inputs.is_empty() && walk.seen.len() > before && paths.len() == 1 {
+            return Err(format!("Cannot open {path:?}: the folder is empty."));
+        }
     }
-    Ok(inputs)
+    Ok(walk.inputs)
 }
 
-fn collect(path: &Path, inputs: &mut Vec<Input>) -> std::io::Result<()> {
-    if !path.is_dir() {
-        let body = Body::Stored(Rc::new(DiskFile::new(path)?));
-        inputs.push(Input { path: path.to_string_lossy().replace('\\', "/"), body });
-        return Ok(());
+#[derive(Default)]
+struct Walk {
+    inputs: Vec<Input>,
+    /// Links may lead to a file twice, or round in a circle.
+    seen: HashSet<PathBuf>,
+}
+
+impl Walk {
+    fn add(&mut self, path: &Path, shown: &str, was_named: bool) -> std::io::Result<()> {
+        let kind = path.metadata()?;
+        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            return Ok(());
+        }
+        if kind.is_file() {
+            self.inputs.push(Input { path: shown.into(), body: Body::Stored(Rc::new(DiskFile::new(path)?)) });
+        } else if kind.is_dir() {
+            let mut entries = path.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
+            // What is really there comes first, so that `latest` does not name the folder it links to.
+            entries.sort_by_key(|entry| (entry.path().is_symlink(), entry.file_name()));
+            for entry in entries.iter().filter(|entry| !import::is_clutter(&entry.file_name().to_string_lossy())) {
+                let shown = format!("{shown}/{}", entry.file_name().to_string_lossy());
+                if let Err(error) = self.add(&entry.path(), &shown, false) {
+                    let chunks = Box::new(Failing(ReadError::Failed(format!("it cannot be read: {error}."))));
+                    self.inputs.push(Input { path: shown, body: Body::Stream { chunks, size_bytes: Some(0) } });
+                }
+            }
+        } else if was_named {
+            // A pipe. One that merely lies in a folder could keep a reader waiting for ever.
+            let chunks = Box::new(Pipe(std::fs::File::open(path)?));
+            self.inputs.push(Input { path: shown.into(), body: Body::Stream { chunks, size_bytes: None } });
+        }
+        Ok(())
     }
-    let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    entries.sort();
-    entries.iter().try_for_each(|entry| collect(entry, inputs))
 }

@@ -3,38 +3,29 @@
 use super::error::{Fault, Reject};
 use super::formats::{self, Head, Reader};
 use super::framing::{Framer, Place, Record};
-use super::part::{Part, Sink};
+use super::part::Part;
+use super::sink::Sink;
 use crate::limits::{Limit, MAX_RECORD_BYTES};
-use crate::store::Store;
 
 /// How much is looked at first. It doubles while one record fills all of it.
 const HEAD_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct Content<'a> {
-    sink: Sink<'a>,
+    pub sink: Sink<'a>,
     /// Bytes that no record has taken yet, and where they begin.
     buffer: Vec<u8>,
     place: Place,
     /// The buffer is looked at again at this length, so that a long record is not scanned per chunk.
     wanted_bytes: usize,
     reading: Option<(Framer, Box<dyn Reader>)>,
-    cut_short_by: Option<&'static str>,
+    is_parquet: bool,
 }
 
 impl<'a> Content<'a> {
-    /// `in_place` is the store's source for these very bytes, when there is one.
-    pub fn new(part: Part, store: &'a Store, in_place: Option<u32>) -> Self {
-        let (sink, place) = (Sink::new(part, store, in_place), Place { offset_bytes: 0, line: 1 });
-        Self { sink, buffer: Vec::new(), place, wanted_bytes: HEAD_BYTES, reading: None, cut_short_by: None }
-    }
-
-    pub fn part(&self) -> &Part {
-        &self.sink.part
-    }
-
-    pub fn cut_short(&mut self, cause: &'static str) {
-        self.cut_short_by = Some(cause);
+    /// With `is_parquet`, the bytes are the rows of a Parquet file as JSON lines.
+    pub fn new(sink: Sink<'a>, is_parquet: bool) -> Self {
+        Self { sink, buffer: Vec::new(), place: Place::START, wanted_bytes: HEAD_BYTES, reading: None, is_parquet }
     }
 
     pub fn push(&mut self, chunk: &[u8]) -> Result<(), Fault> {
@@ -49,28 +40,28 @@ impl<'a> Content<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Part, Fault> {
+    /// `damage` says why the bytes ended early, when they did.
+    pub fn finish(mut self, damage: Option<String>) -> Result<Vec<Part>, Fault> {
         if self.reading.is_none() {
             let detected = self.detect(self.buffer.len(), true);
-            detected.map_err(|fault| self.cut_short_by.map_or(fault, |cause| Fault::Broken(cause.into())))?;
+            detected.map_err(|fault| damage.clone().map_or(fault, Fault::Broken))?;
         }
         self.frame(true)?;
         if let Some((_, reader)) = &mut self.reading {
             reader.finish(&mut self.sink)?;
         }
-        if let Some(cause) = self.cut_short_by {
+        if let Some(cause) = damage {
             self.sink.part.notice(Some(self.place.line), format!("Reading stopped early: {cause}."));
         }
-        self.sink.part.into_read()
+        self.sink.into_parts()
     }
 
     fn detect(&mut self, head_bytes: usize, is_whole: bool) -> Result<(), Fault> {
         let mark_bytes = if self.buffer.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        let head = Head::new(&self.buffer[mark_bytes..head_bytes], is_whole);
-        match formats::detect(&head)? {
-            Some((name, framer, reader)) => {
-                self.sink.part.format = name;
-                self.reading = Some((framer, reader));
+        let head = Head::new(&self.buffer[mark_bytes..head_bytes], is_whole, self.is_parquet);
+        match formats::begin(&head, &mut self.sink)? {
+            Some(reading) => {
+                self.reading = Some(reading);
                 self.buffer.drain(..mark_bytes);
                 self.place.offset_bytes += mark_bytes as u64;
                 self.wanted_bytes = 0;
@@ -91,12 +82,7 @@ impl<'a> Content<'a> {
                     Ok(record) => (record.place.line, reader.record(&record, sink)),
                     Err((line, cause)) => (line, Err(Reject::Record(cause))),
                 };
-                match outcome {
-                    Ok(()) => {}
-                    Err(Reject::Record(cause)) => sink.part.skip(line, &cause),
-                    Err(Reject::File(fault)) => return Err(fault),
-                }
-                Ok(())
+                sink.absorb(line, outcome)
             })?;
         self.buffer.drain(..taken);
         if self.buffer.len() > MAX_RECORD_BYTES + HEAD_BYTES {

@@ -27,12 +27,38 @@ pub enum Fault {
     Ambiguous { doubt: String, table: Box<Table> },
     #[error("it is a training dataset (prompts with no replies or rewards), not a run.")]
     Dataset,
+    /// What it is instead, such as "model weights".
+    #[error("it is not recognised as part of a run: it looks like {0}.")]
+    Unrelated(&'static str),
+    #[error("{0}.")]
+    Choice(String),
     #[error("{0}.")]
     Broken(String),
     #[error("{0}.")]
     Limit(#[from] Limit),
     #[error("{0}")]
     Read(#[from] ReadError),
+}
+
+impl Fault {
+    /// How much it says about why nothing opened. A folder is full of files that were never meant to.
+    pub(super) fn weight(&self) -> u8 {
+        match self {
+            Self::Unrelated(_) => 0,
+            Self::Empty => 1,
+            Self::WebPage => 2,
+            Self::Unrecognised { .. } => 3,
+            Self::Dataset => 4,
+            Self::Ambiguous { .. } => 5,
+            Self::Broken(_) | Self::Read(_) => 6,
+            Self::TooNew { .. } | Self::Limit(_) | Self::Choice(_) => 7,
+        }
+    }
+
+    /// Whether the files after this one are not worth reading either.
+    pub(super) fn ends_reading(&self) -> bool {
+        matches!(self, Self::Choice(_) | Self::Limit(Limit::Rollouts | Limit::UnpackedSize))
+    }
 }
 
 /// What a reader says of a record that it cannot take.

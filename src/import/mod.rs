@@ -1,30 +1,34 @@
 //! Bytes to runs: containers, then framing, then a module per format, then joining.
 //!
-//! Everything below [`open`] takes pushed chunks and does no I/O, and gives the same result
+//! Everything below [`containers`] takes pushed chunks and does no I/O, and gives the same result
 //! wherever the chunks are cut.
 
+mod closing;
+mod containers;
 mod content;
 mod error;
 mod formats;
 mod framing;
 mod join;
+mod names;
 mod options;
 mod part;
+mod paths;
 mod restarts;
 mod row;
+mod series;
+mod sink;
 #[cfg(test)]
 mod tests;
-mod unpack;
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use self::content::Content;
+use self::containers::Reading;
 pub use self::error::{Fault, OpenError};
 pub use self::options::Options;
-use self::part::Part;
-use self::unpack::Unpacker;
+pub use self::paths::is_clutter;
 use crate::run::Run;
 use crate::store::{Chunks, Source, Store};
 
@@ -63,52 +67,18 @@ pub type Watcher<'a> = &'a mut dyn FnMut(&Progress, &dyn Fn() -> Vec<Run>);
 
 /// Reads a set of files into one run or more, the fullest first. Dropping the future cancels it.
 pub async fn open(
-    inputs: Vec<Input>,
-    _options: &Options,
+    mut inputs: Vec<Input>,
+    options: &Options,
     store: &Store,
     watch: Watcher<'_>,
 ) -> Result<Vec<Run>, OpenError> {
-    let mut progress = Progress { total_bytes: inputs.iter().map(Input::size_bytes).sum(), ..Progress::default() };
-    let (mut parts, mut refusals) = (Vec::new(), Vec::new());
+    // Browsers hand over a folder's files in no fixed order.
+    inputs.sort_by_cached_key(|input| paths::natural_key(&input.path));
+    let total_bytes = inputs.iter().map(Input::size_bytes).sum();
+    let mut reading = Reading::new(options, store, watch, total_bytes);
+    let is_alone = inputs.len() == 1;
     for input in inputs {
-        progress.file.clone_from(&input.path);
-        match read_file(input, store, &parts, &mut progress, watch).await {
-            Ok(part) => parts.push(part),
-            Err(fault) => refusals.push(OpenError { file: progress.file.clone(), fault }),
-        }
+        reading.read(input, is_alone).await?;
     }
-    if parts.is_empty() {
-        return Err(refusals.into_iter().next().unwrap_or(OpenError { file: progress.file, fault: Fault::Empty }));
-    }
-    Ok(join::runs(parts, &refusals))
-}
-
-async fn read_file(
-    input: Input,
-    store: &Store,
-    earlier: &[Part],
-    progress: &mut Progress,
-    watch: Watcher<'_>,
-) -> Result<Part, Fault> {
-    let (mut chunks, source) = match input.body {
-        Body::Stored(source) => (source.read(0..source.size_bytes()), Some(source)),
-        Body::Stream { chunks, .. } => (chunks, None),
-    };
-    let mut chunk = Vec::new();
-    while chunk.len() < unpack::MAGIC_BYTES && chunks.next_into(&mut chunk).await? {}
-    let mut unpacker = Unpacker::for_magic(&chunk);
-    let in_place = source.filter(|_| unpacker.is_plain()).map(|source| store.add(source)).transpose()?;
-    let mut content = Content::new(Part::new(&input.path), store, in_place);
-    let rollouts_before = progress.rollouts;
-    loop {
-        unpacker.push(&chunk, &mut content)?;
-        progress.read_bytes += chunk.len() as u64;
-        progress.rollouts = rollouts_before + content.part().run.rollouts.len();
-        watch(progress, &|| join::runs(earlier.iter().chain([content.part()]).cloned().collect(), &[]));
-        chunk.clear();
-        if !chunks.next_into(&mut chunk).await? {
-            unpacker.finish(&mut content)?;
-            return content.finish();
-        }
-    }
+    join::runs(reading.parts, reading.refusals, options)
 }

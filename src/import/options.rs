@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Guess, Mapping};
+use super::Fault;
+use crate::run::{Guess, Mapping, Subject, excerpt};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
@@ -16,17 +17,22 @@ pub struct Options {
 
 impl Options {
     /// The guess, or the user's choice in its place. A choice that is not on offer is an error.
-    pub(super) fn settle(&self, mut guess: Guess) -> Result<Guess, String> {
+    pub(super) fn settle(&self, mut guess: Guess) -> Result<Guess, Fault> {
         let answer = self.overrides.get(&guess.key).or_else(|| self.overrides.get(guess.subject.key()));
         let Some(answer) = answer.map(|answer| answer.trim()) else { return Ok(guess) };
         guess.chosen = match guess.choices.iter().find(|choice| choice.eq_ignore_ascii_case(answer)) {
             Some(choice) => choice.clone(),
             None if guess.choices.is_empty() => answer.into(),
             None => {
-                return Err(format!("{} is set to {answer:?}; choose from {}", guess.key, guess.choices.join(", ")));
+                let choices = excerpt(&guess.choices.join(", "), 400);
+                return Err(Fault::Choice(format!("{} is set to {answer:?}; choose from {choices}", guess.key)));
             }
         };
         Ok(Guess { reason: "You chose this.".into(), is_overridden: true, ..guess })
+    }
+
+    pub(super) fn overrides_any(&self, subject: Subject) -> bool {
+        self.overrides.keys().any(|key| key.starts_with(subject.key()))
     }
 
     pub(super) fn mapping(&self, file: &str) -> Option<&Mapping> {

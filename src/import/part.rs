@@ -1,35 +1,96 @@
-//! What one file gives, and the door through which readers add to it.
+//! What one file gives to one run, and what is known about where it belongs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::error::{Fault, Reject};
-use super::framing::Record;
-use super::row::Row;
-use crate::figures::counted;
-use crate::json;
-use crate::run::{FileSummary, PromptText, Run, Split, TextRef, transcript};
-use crate::store::Store;
+use super::{Fault, Options, series};
+use crate::limits::Limit;
+use crate::run::{Guess, Point, Run, Scalars, Split, Step, Subject};
+
+/// Whose files these are. Only files of one family make a run together.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    /// A whole run in one file.
+    Document,
+    /// Rollscope's rows.
+    #[default]
+    Rows,
+    Table,
+    Verl,
+    Hosted,
+    /// TRL, and ms-swift, which is built on it.
+    Trl,
+    Verifiers,
+    Tinker,
+    Inspect,
+    /// Curves that any trainer may have logged. They join any family.
+    Curves,
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Part {
     pub path: String,
     pub format: &'static str,
+    pub family: Family,
     pub run: Run,
+    /// The run that the file says it belongs to.
+    pub label: Option<String>,
+    /// Curves under the trainer's own names. They get their meaning once the run's files are joined.
+    pub logged: Scalars,
     /// The split of rows that name none. Without it they are training, or a check if they have no step either.
     pub default_split: Option<Split>,
-    /// The file says itself which rollouts a restart superseded.
+    /// No restart is to be looked for: the file says itself what was superseded, or its order means nothing.
     pub is_settled: bool,
+    /// Nothing gives its rollouts a step.
+    pub is_stepless: bool,
+    /// It only describes other files, and is no run without them.
+    pub is_companion: bool,
+    pub hints: Hints,
     /// The index and line of each rollout that had no step.
     pub(super) stepless: Vec<(usize, u64)>,
+    /// How many rollouts named no split.
+    pub(super) splitless: usize,
     /// Prompts by a hash of their raw JSON, to spare decoding one that was met before.
     pub(super) prompts_by_source: HashMap<u128, u32>,
+    /// The last step whose reward was logged a second time.
+    last_relogged: Option<Step>,
+}
+
+/// What a reader passes on to be settled when every file has been seen.
+#[derive(Debug, Clone, Default)]
+pub struct Hints {
+    /// The name of the validation set that the rollouts belong to.
+    pub set: Option<String>,
+    /// The rollouts have components and no total.
+    pub lacks_total: bool,
+    /// verl: the rows have a `reward` beside their `score`.
+    pub has_validation_fields: bool,
+    /// verl: the rollouts are a few of the validation set's.
+    pub is_sample: bool,
+    /// TRL: a check at the same step writes over this file.
+    pub is_overwritable: bool,
+    /// Hosted: the eval run that the answers come from, and a hash of each answer's id.
+    pub eval_run: Option<String>,
+    pub answer_ids: Vec<u64>,
+    /// Hosted: the answers are in the portal's shape.
+    pub is_export: bool,
+    /// Hosted: the file's last page says that there is another.
+    pub has_more_pages: bool,
+    /// Hosted: the step of each eval run that the file names.
+    pub eval_steps: BTreeMap<String, Step>,
 }
 
 impl Part {
     pub fn new(path: &str) -> Self {
         Self { path: path.into(), ..Self::default() }
+    }
+
+    /// An empty part for another run in the same file.
+    pub(super) fn sibling(&self, label: &str) -> Self {
+        let run = Run { guesses: self.run.guesses.clone(), tables: self.run.tables.clone(), ..Run::default() };
+        let Self { format, family, default_split, is_settled, .. } = *self;
+        Self { format, family, default_split, is_settled, run, label: Some(label.into()), ..Self::new(&self.path) }
     }
 
     pub fn skip(&mut self, line: u64, cause: &str) {
@@ -40,98 +101,63 @@ impl Part {
         self.run.notices.add(&self.path, line, message);
     }
 
-    pub fn update_details(&mut self, details: &Value) {
-        for (key, value) in details.as_object().into_iter().flatten() {
+    /// Records a guess, and returns what stands: the guess or the user's choice.
+    pub fn decide(&mut self, guess: Guess, options: &Options) -> Result<String, Fault> {
+        let guess = options.settle(guess)?;
+        let chosen = guess.chosen.clone();
+        self.run.guesses.retain(|made| made.key != guess.key);
+        self.run.guesses.push(guess);
+        Ok(chosen)
+    }
+
+    pub fn decide_split(&mut self, about: &str, split: Split, reason: &str, options: &Options) -> Result<(), Fault> {
+        let chosen =
+            self.decide(Guess::new(Subject::Split, about, split.key(), reason, &["train", "eval"]), options)?;
+        let split = Split::named(&chosen).unwrap_or(split);
+        self.run.rollouts.iter_mut().for_each(|rollout| rollout.split = split);
+        Ok(())
+    }
+
+    pub fn decide_step(&mut self, guess: Guess, options: &Options) -> Result<Step, Fault> {
+        let chosen = self.decide(guess, options)?;
+        chosen.parse().map_err(|_| Fault::Choice(format!("the step is set to {chosen:?}; give a whole number")))
+    }
+
+    /// Sets the details that `details` has a value for.
+    pub fn describe(&mut self, details: &Value) {
+        for (key, value) in crate::json::entries(details).filter(|(_, value)| !value.is_null()) {
             self.run.details.set(key, value.clone());
         }
     }
 
-    /// Closes a file that has been read to its end.
-    pub(super) fn into_read(mut self) -> Result<Self, Fault> {
-        self.settle_stepless();
-        let run = &mut self.run;
-        let holds_nothing = run.rollouts.is_empty() && run.scalars.is_empty() && run.details.0.is_empty();
-        if let Some(first) = run.notices.listed.first().filter(|_| holds_nothing && run.notices.skipped > 0) {
-            let cause = first.message.trim_start_matches("Skipped: ").trim_end_matches('.');
-            return Err(Fault::Broken(format!(
-                "no record could be read. On line {}, {cause}",
-                first.line.unwrap_or(1)
-            )));
+    pub fn update_details(&mut self, details: &Value) {
+        for (key, value) in crate::json::entries(details) {
+            self.run.details.set(key, value.clone());
         }
-        let outcome = counted(run.rollouts.len(), "rollout");
-        run.files.push(FileSummary { path: self.path.clone(), format: Some(self.format.into()), outcome });
-        Ok(self)
     }
 
-    /// Rows with no step are one check at step 0, unless other rows have steps: then their place is unknown.
-    fn settle_stepless(&mut self) {
-        let stepless = std::mem::take(&mut self.stepless);
-        if stepless.is_empty() {
-            return;
+    /// Takes a logged value under the trainer's name for it. When a step repeats, the last value counts.
+    pub fn log(&mut self, name: &str, step: Step, value: f64) -> Result<(), Limit> {
+        let (mode, name) = series::place(name);
+        let is_relogged = mode == Split::Train.key()
+            && series::is_reward(&name)
+            && self.logged.get(&mode, &name, step).is_some_and(|earlier| earlier != value);
+        if is_relogged && self.last_relogged.replace(step).is_none_or(|last| step < last) {
+            self.run.restarts.push(step);
+            self.notice(None, format!("The run fell back to step {step} and redid it. The later attempt counts."));
+        } else if !is_relogged && series::is_reward(&name) && self.last_relogged.is_some_and(|last| step > last) {
+            self.last_relogged = None;
         }
-        if stepless.len() == self.run.rollouts.len() {
-            return self.notice(None, "The rows have no step, so they are shown at step 0.");
-        }
-        for &(_, line) in &stepless {
-            self.skip(line, "this row has no step, while other rows do");
-        }
-        let mut indices = 0..;
-        let is_stepless = |index| stepless.binary_search_by_key(&index, |&(index, _)| index).is_ok();
-        self.run.rollouts.retain(|_| !indices.next().is_some_and(is_stepless));
-    }
-}
-
-pub struct Sink<'a> {
-    pub part: Part,
-    pub store: &'a Store,
-    in_place: Option<u32>,
-}
-
-impl<'a> Sink<'a> {
-    pub fn new(part: Part, store: &'a Store, in_place: Option<u32>) -> Self {
-        Self { part, store, in_place }
+        self.logged.set(&mode, &name, Point { step, value })
     }
 
-    /// Takes a record that is already one of Rollscope's rows.
-    pub fn own_row(&mut self, record: &Record) -> Result<(), Reject> {
-        let row = Row::scan(record.bytes)?;
-        if let Some(details) = row.details() {
-            self.part.update_details(&json::parse(details)?);
-        }
-        if row.is_rollout()? {
-            let text = self.keep(record)?;
-            row.add_to(&mut self.part, text, record.place.line)?;
-        }
-        Ok(())
-    }
-
-    /// Takes a row that a reader has made from a trainer's record, and spools its text.
-    pub fn row(&mut self, row: &Value, line: u64) -> Result<(), Reject> {
-        let bytes = row.to_string().into_bytes();
-        Row::scan(&bytes)?.add_to(&mut self.part, self.store.spool(&bytes)?, line)
-    }
-
-    /// Takes an entry of a run document's `prompts`.
-    pub fn own_prompt(&mut self, record: &Record) -> Result<(), Reject> {
-        let declared = json::parse(record.bytes)?;
-        let id = json::plain_text(&declared, "id").ok_or_else(|| "this prompt has no id".to_string())?;
-        let text = PromptText::Declared(self.keep(record)?);
-        let prompts = &mut self.part.run.prompts;
-        let index = prompts.intern(&id);
-        let (prompt, turns) = (&mut prompts[index], transcript::prompt_turns(&text.within(&declared)));
-        if !turns.is_empty() || prompt.text.is_none() {
-            prompt.describe(&turns);
-            prompt.text = Some(text);
-        }
-        prompt.add_tags(json::field(&declared, "tags").unwrap_or(&Value::Null));
-        Ok(())
-    }
-
-    fn keep(&self, record: &Record) -> Result<TextRef, Fault> {
-        let (offset_bytes, len_bytes) = (record.place.offset_bytes, record.bytes.len() as u32);
-        Ok(match self.in_place {
-            Some(source) => TextRef { source, offset_bytes, len_bytes },
-            None => self.store.spool(record.bytes)?,
-        })
+    pub fn holds_nothing(&self) -> bool {
+        let run = &self.run;
+        run.checkpoints.is_empty()
+            && run.logs.is_empty()
+            && run.rollouts.is_empty()
+            && run.scalars.is_empty()
+            && self.logged.is_empty()
+            && run.details.0.is_empty()
     }
 }

@@ -86,7 +86,10 @@ impl<'a> Row<'a> {
         let step = number("step", self.step)?.map(step_from).transpose()?;
         let split = match self.split.map(json::text).filter(|name| !name.trim().is_empty()) {
             Some(name) => Split::named(&name).ok_or_else(|| format!("split {name:?} is neither train nor eval"))?,
-            None => part.default_split.unwrap_or(if step.is_some() { Split::Train } else { Split::Eval }),
+            None => {
+                part.splitless += 1;
+                part.default_split.unwrap_or(if step.is_some() { Split::Train } else { Split::Eval })
+            }
         };
         let given_reward = number("reward", self.reward)?;
         let mut entries = Vec::new();

@@ -60,6 +60,23 @@ pub fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     map.get(name).or_else(in_any_case).filter(|value| !value.is_null())
 }
 
+/// Removes a field, in any letter case, and returns it; null when it is absent.
+pub fn take(object: &mut Value, name: &str) -> Value {
+    let Some(map) = object.as_object_mut() else { return Value::Null };
+    let in_any_case = |map: &Map<String, Value>| map.keys().find(|key| key.trim().eq_ignore_ascii_case(name)).cloned();
+    map.shift_remove(name).or_else(|| map.shift_remove(&in_any_case(map)?)).unwrap_or_default()
+}
+
+/// The fields of an object; none for any other value.
+pub fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
+/// The items of a list; none for any other value.
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// A field as text, when it is there and not empty.
 pub fn plain_text(object: &Value, name: &str) -> Option<String> {
     field(object, name).map(|value| to_text(value).into_owned()).filter(|text| !text.is_empty())

@@ -8,4 +8,6 @@ pub mod scan;
 #[cfg(test)]
 mod tests;
 
-pub use decode::{field, is_null, key, number, number_in, parse, plain_text, text, to_text, unescape_into, utf8};
+pub use decode::{
+    entries, field, is_null, key, list, number, number_in, parse, plain_text, take, text, to_text, unescape_into, utf8,
+};

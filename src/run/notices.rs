@@ -29,6 +29,13 @@ impl Notices {
         }
     }
 
+    /// Takes over another file's notices.
+    pub fn append(&mut self, other: Self) {
+        self.skipped += other.skipped;
+        let room = (2 * MAX_LISTED).saturating_sub(self.listed.len());
+        self.listed.extend(other.listed.into_iter().take(room));
+    }
+
     pub fn skip(&mut self, file: &str, line: Option<u64>, cause: &str) {
         self.skipped += 1;
         if self.skipped <= MAX_LISTED {

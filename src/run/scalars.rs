@@ -56,6 +56,27 @@ impl Scalars {
         Ok(())
     }
 
+    pub fn get(&self, mode: &str, name: &str, step: Step) -> Option<f64> {
+        self.modes.get(mode)?.get(name)?.get(&step).copied()
+    }
+
+    /// Every point, with its mode and name.
+    pub fn points(&self) -> impl Iterator<Item = (&str, &str, Point)> {
+        self.modes().flat_map(move |mode| {
+            self.names(mode).flat_map(move |name| self.series(mode, name).map(move |point| (mode, name, point)))
+        })
+    }
+
+    /// Takes a series out, and returns its points.
+    pub fn remove(&mut self, mode: &str, name: &str) -> Vec<Point> {
+        let points: Vec<Point> = self.series(mode, name).collect();
+        if let Some(names) = self.modes.get_mut(mode) {
+            self.series_count -= usize::from(names.remove(name).is_some());
+        }
+        self.modes.retain(|_, names| !names.is_empty());
+        points
+    }
+
     pub fn is_empty(&self) -> bool {
         self.series_count == 0
     }

@@ -8,7 +8,7 @@ use super::flattened;
 use crate::json::{self, field, plain_text};
 
 /// The fields of a row that have a place of their own on screen.
-const ROW_FIELDS: [&str; 21] = [
+pub const ROW_FIELDS: [&str; 21] = [
     "id",
     "split",
     "step",

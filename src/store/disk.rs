@@ -67,6 +67,27 @@ impl Chunks for DiskChunks {
     }
 }
 
+/// A file that can be read only once.
+pub struct Pipe(pub File);
+
+impl Chunks for Pipe {
+    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
+        let read = (&self.0).take(CHUNK_BYTES).read_to_end(buffer);
+        let read =
+            read.map(|count| count > 0).map_err(|error| ReadError::Failed(format!("it cannot be read: {error}.")));
+        async move { read }.boxed_local()
+    }
+}
+
+/// Stands for a file that cannot be read, so that it is listed with the others.
+pub struct Failing(pub ReadError);
+
+impl Chunks for Failing {
+    fn next_into<'a>(&'a mut self, _buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
+        async move { Err(self.0.clone()) }.boxed_local()
+    }
+}
+
 /// Spools to one temporary file, which is removed when the host is dropped.
 #[derive(Default)]
 pub struct DiskHost {

@@ -2,44 +2,150 @@
 
 use serde_json::Value;
 
-use crate::import::framing::Document;
-use crate::json;
+use crate::import::framing::{Dialect, Document, Framer, Place};
+use crate::json::{self, scan};
+use crate::run::excerpt;
 
-const MAX_LINES: usize = 20;
+const MAX_ROWS: usize = 50;
+/// Under these keys, a document may keep its table.
+const LIST_KEYS: [&str; 8] = ["data", "rows", "results", "records", "items", "samples", "examples", "evaluations"];
+/// A delimited file's first rows are waited for up to this size.
+const MAX_TEXT_HEAD_BYTES: usize = 4 << 20;
 
 pub struct Head<'a> {
     pub bytes: &'a [u8],
     /// Whether `bytes` is all of the file.
     pub is_whole: bool,
+    pub is_parquet: bool,
     /// The top-level keys of the first JSON object, as far as it is seen.
     pub keys: Vec<String>,
-    /// Those of the first lines that are each a whole JSON object.
-    pub lines: Vec<Value>,
+    /// The first rows, each an object, whether they came as JSON, as a list or as CSV.
+    pub rows: Vec<Value>,
+    /// Their keys, in the order first met.
+    pub columns: Vec<String>,
+    /// What cuts the file into those rows.
+    pub framer: Framer,
 }
 
 impl<'a> Head<'a> {
-    pub fn new(bytes: &'a [u8], is_whole: bool) -> Self {
-        let is_object = |line: &&[u8]| line.trim_ascii_start().starts_with(b"{");
-        let lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).take(MAX_LINES);
-        let lines = lines.filter(is_object).filter_map(|line| json::parse(line).ok()).collect();
-        Self { bytes, is_whole, keys: Document::keys_in(bytes), lines }
+    pub fn new(bytes: &'a [u8], is_whole: bool, is_parquet: bool) -> Self {
+        let keys = Document::keys_in(bytes);
+        let (rows, columns, framer) = (Vec::new(), Vec::new(), Framer::Lines);
+        let mut head = Self { bytes, is_whole, is_parquet, keys, rows, columns, framer };
+        for framer in head.likely_framers() {
+            head.rows = head.rows_by(framer.clone());
+            if !head.rows.is_empty() || matches!(framer, Framer::Csv(_)) {
+                head.framer = framer;
+                break;
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        let names = head.rows.iter().flat_map(json::entries).map(|(name, _)| name);
+        head.columns = names.filter(|name| seen.insert(*name)).cloned().collect();
+        head
+    }
+
+    fn likely_framers(&self) -> Vec<Framer> {
+        let start = scan::skip_space(self.bytes, 0);
+        let first_value = scan::loose_end(self.bytes, start).map(|end| self.bytes.split_at(end));
+        match (self.bytes.get(start), first_value) {
+            (Some(b'['), _) => vec![Framer::Document(Document::default()), Framer::Lines],
+            (Some(b'{'), _) if self.has_key("columns") && self.has_key("data") => {
+                let names = self.values_under("columns", usize::MAX);
+                let columns = names.iter().map(|name| json::to_text(name).into()).collect();
+                vec![Framer::Listed { document: Document::default(), key: "data".into(), columns }]
+            }
+            (Some(b'{'), Some((first, rest))) if scan::validate(first).is_ok() => {
+                let gap = &rest[..scan::skip_space(rest, 0)];
+                let is_a_line = !first[start..].contains(&b'\n') && (gap.contains(&b'\n') || gap.len() == rest.len());
+                vec![if is_a_line { Framer::Lines } else { Framer::Values }]
+            }
+            // An indented document, whose inner lines must not pass for rows.
+            (Some(b'{'), _) if self.bytes[start + 1..].first().is_some_and(u8::is_ascii_whitespace) => Vec::new(),
+            (Some(b'{'), _) => vec![Framer::Lines],
+            _ if self.bytes.iter().take(256).filter(|&&byte| byte < 9).count() > 4 => Vec::new(),
+            _ => {
+                let is_json = self.bytes.split(|&byte| byte == b'\n').take(5).any(|line| line.starts_with(b"{\""));
+                let dialect = || Dialect::sniff(self.bytes, self.is_whole).map(Framer::Csv);
+                is_json.then_some(Framer::Lines).or_else(dialect).into_iter().collect()
+            }
+        }
+    }
+
+    fn rows_by(&self, mut framer: Framer) -> Vec<Value> {
+        let mut rows = Vec::new();
+        let _never_fails = framer.take(self.bytes, &mut { Place::START }, self.is_whole, &mut |record| {
+            let record = record.ok().filter(|record| rows.len() < MAX_ROWS && record.bytes.starts_with(b"{"));
+            rows.extend(record.and_then(|record| json::parse(record.bytes).ok()));
+            Ok(())
+        });
+        rows
+    }
+
+    /// The value of a top-level key of the first object, or the first items of its list.
+    pub fn values_under(&self, key: &str, max_items: usize) -> Vec<Value> {
+        let mut values = Vec::new();
+        let mut document = Document::default();
+        let _never_fails = document.take(self.bytes, &mut { Place::START }, false, &mut |record| {
+            let record = record.ok().filter(|record| values.len() < max_items && record.key.eq_ignore_ascii_case(key));
+            values.extend(record.and_then(|record| json::parse(record.bytes).ok()));
+            Ok(())
+        });
+        values
+    }
+
+    /// The same file as the table that it keeps under one key, when it is one document that does.
+    pub fn inner_table(&self) -> Option<Self> {
+        let is_list_key = |key: &&String| LIST_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
+        let is_a_row = ["step", "reward", "score", "prompt", "question"].iter().any(|key| self.has_key(key));
+        let key = self.keys.iter().find(is_list_key).filter(|_| self.rows.len() <= 1 && !is_a_row)?;
+        let framer = Framer::Listed { document: Document::default(), key: key.clone(), columns: Vec::new() };
+        let rows = self.rows_by(framer.clone());
+        let columns = json::entries(rows.first()?).map(|(name, _)| name.clone()).collect();
+        Some(Self { keys: Vec::new(), rows, columns, framer, ..*self })
     }
 
     pub fn has_key(&self, name: &str) -> bool {
         self.keys.iter().any(|key| key.eq_ignore_ascii_case(name))
     }
 
-    pub fn is_inside_first_record(&self) -> bool {
-        let start = json::scan::skip_space(self.bytes, 0);
-        !self.is_whole
-            && matches!(self.bytes.get(start), None | Some(b'{'))
-            && json::scan::loose_end(self.bytes, start).is_none()
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|name| name.trim().eq_ignore_ascii_case(column))
+    }
+
+    pub fn has_all(&self, columns: &[&str]) -> bool {
+        columns.iter().all(|column| self.has(column))
+    }
+
+    pub fn has_any(&self, columns: &[&str]) -> bool {
+        columns.iter().any(|column| self.has(column))
+    }
+
+    /// A column's values in the first rows, nulls left out.
+    pub fn cells<'s>(&'s self, column: &'s str) -> impl Iterator<Item = &'s Value> {
+        self.rows.iter().filter_map(move |row| json::field(row, column))
+    }
+
+    pub fn is_json(&self) -> bool {
+        !self.is_parquet && !matches!(self.framer, Framer::Csv(_))
+    }
+
+    /// Whether more of the file could still show its format.
+    pub fn is_too_short(&self) -> bool {
+        let start = scan::skip_space(self.bytes, 0);
+        let is_waiting = match self.bytes.get(start) {
+            None => true,
+            Some(b'{') => scan::loose_end(self.bytes, start).is_none(),
+            Some(b'[') => self.bytes.get(scan::skip_space(self.bytes, start + 1)) == Some(&b'{'),
+            _ => self.bytes.len() < MAX_TEXT_HEAD_BYTES && !self.bytes.contains(&0),
+        };
+        !self.is_whole && self.rows.is_empty() && is_waiting
     }
 
     pub fn describe(&self) -> String {
-        match self.keys.as_slice() {
-            [] => "It does not begin with a JSON object.".into(),
-            keys => format!("Fields found: {}.", crate::run::excerpt(&keys.join(", "), 400)),
+        match if self.columns.is_empty() { &self.keys } else { &self.columns }.as_slice() {
+            [] => "It holds neither JSON objects nor a table.".into(),
+            names => format!("Fields found: {}.", excerpt(&names.join(", "), 400)),
         }
     }
 }

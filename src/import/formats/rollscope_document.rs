@@ -2,19 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
+use super::{Family, Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
 use crate::import::framing::Document;
 use crate::import::part::Part;
 use crate::json::{self, scan};
 use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
 
-pub const FORMAT: Format = Format { name: "Rollscope run document", detect };
+pub const FORMAT: Format = Format { name: "Rollscope run document", family: Family::Document, detect };
 const NEWEST_VERSION: u32 = 1;
 
 fn detect(head: &Head) -> Option<(Framer, Box<dyn Reader>)> {
     let names_itself = head.has_key("format") && memchr::memmem::find(head.bytes, b"\"rollscope\"").is_some();
     let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
-    let is_row = ["step", "reward", "mode"].iter().any(|key| head.has_key(key));
+    let is_row = ["step", "reward", "rewards", "score", "completions", "mode"].iter().any(|key| head.has_key(key));
     (names_itself || (has_own_keys && !is_row))
         .then(|| (Framer::Document(Document::default()), Box::new(RunDocument) as _))
 }
@@ -117,7 +117,7 @@ fn read_point(raw: &[u8]) -> Result<Option<Point>, String> {
 fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
     let mut fields = Vec::new();
     scan::fields(record.bytes, |key, raw| fields.push((json::key(key), raw)))?;
-    let mut baseline = Sink::new(Part::new(&sink.part.path), sink.store, None);
+    let mut baseline = Sink::new(Part::new(&sink.part.path), sink.store, sink.options, None);
     baseline.part.default_split = Some(Split::Eval);
     for (key, raw) in fields {
         if !key.eq_ignore_ascii_case("rollouts") {

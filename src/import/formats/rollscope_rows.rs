@@ -2,21 +2,35 @@
 
 use serde_json::Value;
 
-use super::{Format, Framer, Head, Reader, Record, Reject, Sink};
+use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
 use crate::json::field;
+use crate::run::Role;
 
-pub const FORMAT: Format = Format { name: "Rollscope rows", detect };
+pub const FORMAT: Format = Format { name: "Rollscope rows", family: Family::Rows, detect };
 
-fn detect(head: &Head) -> Option<(Framer, Box<dyn Reader>)> {
-    let is_row = |row: &Value| {
-        let has = |name: &&str| row.as_object().is_some_and(|row| row.keys().any(|key| key.eq_ignore_ascii_case(name)));
-        let is_scored = ["reward", "components"].iter().any(has);
-        let has_prompt = ["prompt", "prompt_id", "messages"].iter().any(has);
-        let is_placed = ["step", "split"].iter().any(has);
-        field(row, "run").is_some_and(Value::is_object)
-            || [is_scored, has_prompt, is_placed].iter().filter(|&&is| is).count() >= 2
+fn detect(head: &Head) -> Option<Opened> {
+    // An episode of verifiers has a `run` object too.
+    let names_run = |row: &Value| field(row, "run").is_some_and(Value::is_object) && field(row, "traces").is_none();
+    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head))).then(|| by_rows(head, Rows))
+}
+
+/// A row that names its step or its reply otherwise would lose them here, so it is left to the table reader.
+fn has_only_own_names(head: &Head) -> bool {
+    let guessed = table::guess_roles(head);
+    let is_foreign = |(role, column): &(Role, String)| match role {
+        _ if column.trim().eq_ignore_ascii_case(role.key()) => false,
+        Role::Reward => !head.has("components"),
+        Role::Prompt | Role::Completion => !head.has("messages"),
+        Role::Step | Role::Split | Role::PromptId => true,
+        _ => false,
     };
-    head.lines.iter().any(is_row).then(|| (Framer::Lines, Box::new(Rows) as _))
+    let is_scored = head.has_any(&["reward", "components"]);
+    let has_prompt = head.has_any(&["prompt", "prompt_id", "messages"]);
+    let is_placed = head.has_any(&["step", "split"]);
+    let is_unscored_rollout = has_prompt && is_placed && head.has_any(&["completion", "messages"]);
+    let may_hide_reward = || table::loose_numbers(head, &guessed).next().is_some() || table::is_dataset(head);
+    !guessed.iter().any(is_foreign)
+        && ((is_scored && (has_prompt || is_placed)) || (is_unscored_rollout && !may_hide_reward()))
 }
 
 struct Rows;

@@ -16,7 +16,7 @@ enum State {
     Broken,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Document {
     state: State,
     key: String,
@@ -70,7 +70,7 @@ impl Document {
     /// The top-level keys that the start of a document shows.
     pub fn keys_in(head: &[u8]) -> Vec<String> {
         let (mut document, mut at, mut keys) = (Self::default(), 0, Vec::new());
-        let place = Place { offset_bytes: 0, line: 1 };
+        let place = Place::START;
         while document.state != State::End {
             let before = document.state;
             let Ok(Some(width)) = document.step(&head[at..], place, &mut |_| Ok(())) else { break };

@@ -1,11 +1,19 @@
 //! Cuts a file's bytes into records.
 
+pub mod csv;
+mod dialect;
 mod document;
+pub mod events;
 mod lines;
+mod numbers;
+mod values;
 
+pub use dialect::Dialect;
 pub use document::Document;
+use serde_json::Value;
 
 use super::Fault;
+use crate::json;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Place {
@@ -15,6 +23,8 @@ pub struct Place {
 }
 
 impl Place {
+    pub const START: Self = Self { offset_bytes: 0, line: 1 };
+
     fn pass(&mut self, bytes: &[u8]) {
         self.offset_bytes += bytes.len() as u64;
         self.line += memchr::memchr_iter(b'\n', bytes).count() as u64;
@@ -33,11 +43,20 @@ pub struct Record<'a> {
 /// Takes each record, or the line and cause of a stretch that is none.
 pub type Emit<'a> = &'a mut dyn FnMut(Result<Record, (u64, String)>) -> Result<(), Fault>;
 
+#[derive(Debug, Clone)]
 pub enum Framer {
     /// A record a line.
     Lines,
     /// One JSON object or array. Each top-level value is a record, and so is each item of a top-level list.
     Document(Document),
+    /// JSON values one after another, laid out in any way.
+    Values,
+    /// The items of one top-level list of a document. With `columns`, each is a list of cells, given as an object.
+    Listed { document: Document, key: String, columns: Vec<String> },
+    /// Each row is given as a JSON object.
+    Csv(Dialect),
+    /// TensorFlow's length-prefixed records.
+    Events { is_broken: bool },
 }
 
 impl Framer {
@@ -46,6 +65,22 @@ impl Framer {
         match self {
             Self::Lines => lines::take(bytes, place, is_last, emit),
             Self::Document(document) => document.take(bytes, place, is_last, emit),
+            Self::Values => values::take(bytes, place, is_last, emit),
+            Self::Listed { document, key, columns } => {
+                document.take(bytes, place, is_last, &mut |record| match record {
+                    Ok(record) if record.key != key || !record.is_item => Ok(()),
+                    Ok(record) if !columns.is_empty() => match json::parse(record.bytes) {
+                        Ok(Value::Array(cells)) if cells.len() == columns.len() => {
+                            let row = Value::from_iter(columns.iter().cloned().zip(cells)).to_string();
+                            emit(Ok(Record { bytes: row.as_bytes(), ..record }))
+                        }
+                        _ => emit(Err((record.place.line, "this row does not have a cell for each column".into()))),
+                    },
+                    other => emit(other),
+                })
+            }
+            Self::Csv(dialect) => csv::take(dialect, bytes, place, is_last, emit),
+            Self::Events { is_broken } => events::take(is_broken, bytes, place, is_last, emit),
         }
     }
 }

@@ -1,0 +1,96 @@
+//! The encodings that bytes arrive in. Each step gives a bounded amount, however well the input compresses.
+
+use std::io::Write;
+
+use flate2::write::MultiGzDecoder;
+use flate2::{Decompress, FlushDecompress, Status};
+
+use super::zstd::Zstd;
+
+const STEP_BYTES: usize = 64 << 10;
+
+pub enum Codec {
+    Stored,
+    Gzip(Box<MultiGzDecoder<Vec<u8>>>),
+    Deflate { inflater: Box<Decompress>, is_finished: bool },
+    Zstd(Box<Zstd>),
+    Utf16 { is_big_endian: bool },
+}
+
+impl Codec {
+    pub fn for_magic(magic: &[u8]) -> Option<Self> {
+        Some(match magic {
+            [0x1f, 0x8b, 8, ..] => Self::Gzip(Box::new(MultiGzDecoder::new(Vec::new()))),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd(Box::default()),
+            [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Self::Utf16 { is_big_endian: false },
+            [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Self::Utf16 { is_big_endian: true },
+            _ => return None,
+        })
+    }
+
+    pub fn for_zip_method(method: u16) -> Option<Self> {
+        Some(match method {
+            0 => Self::Stored,
+            8 => Self::Deflate { inflater: Box::new(Decompress::new(false)), is_finished: false },
+            93 => Self::Zstd(Box::default()),
+            _ => return None,
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Stored | Self::Deflate { .. } => "zip",
+            Self::Gzip(_) => "gzip",
+            Self::Zstd(_) => "zstd",
+            Self::Utf16 { .. } => "UTF-16",
+        }
+    }
+
+    /// Decodes some of `input` onto `out`, and returns how much it took; `None` when the data is damaged.
+    /// Taking nothing and giving nothing asks for more input.
+    pub fn step(&mut self, input: &[u8], out: &mut Vec<u8>) -> Option<usize> {
+        match self {
+            Self::Stored => {
+                out.extend_from_slice(input);
+                Some(input.len())
+            }
+            Self::Gzip(_) if input.is_empty() => Some(0),
+            Self::Gzip(decoder) => {
+                let taken = decoder.write(input).ok().filter(|&taken| taken > 0);
+                out.append(decoder.get_mut());
+                taken
+            }
+            Self::Deflate { is_finished: true, .. } => Some(input.len()),
+            Self::Deflate { inflater, is_finished } => {
+                let (before, mut piece) = (inflater.total_in(), Vec::with_capacity(STEP_BYTES));
+                let status = inflater.decompress_vec(input, &mut piece, FlushDecompress::None);
+                out.append(&mut piece);
+                *is_finished = status.ok()? == Status::StreamEnd;
+                Some((inflater.total_in() - before) as usize)
+            }
+            Self::Zstd(zstd) => zstd.step(input, out),
+            Self::Utf16 { is_big_endian } => {
+                let unit = if *is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+                let mut units: Vec<u16> = input.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
+                // The first half of a pair waits for its second.
+                units.pop_if(|last| (0xd800..0xdc00).contains(last));
+                out.extend_from_slice(String::from_utf16_lossy(&units).as_bytes());
+                Some(units.len() * 2)
+            }
+        }
+    }
+
+    /// Gives what is still held back, and says whether the data ended where it should.
+    pub fn finish(&mut self, out: &mut Vec<u8>) -> bool {
+        match self {
+            Self::Gzip(decoder) => {
+                let is_whole = decoder.try_finish().is_ok();
+                out.append(decoder.get_mut());
+                is_whole
+            }
+            Self::Deflate { is_finished, .. } => *is_finished,
+            Self::Zstd(zstd) => zstd.finish(out),
+            Self::Stored | Self::Utf16 { .. } => true,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What the readers share in turning a trainer's record into one of Rollscope's rows.
+
+use serde_json::{Map, Value};
+
+use super::{Fault, Reject, Sink};
+use crate::import::names;
+use crate::json;
+use crate::run::{Step, Subject, step_from, transcript};
+
+/// A list of more numbers than this has one for each token, and is of no use on screen.
+const MAX_NUMBERS_KEPT: usize = 64;
+
+/// Adds `row`, with the record's remaining fields carried along.
+pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    let (Some(fields), Value::Object(rest)) = (row.as_object_mut(), rest) else { return sink.row(&row, line) };
+    // A null reward says "not scored", where an absent one asks for the sum of the components.
+    fields.retain(|name, value| name == "reward" || !(value.is_null() || value.as_object().is_some_and(Map::is_empty)));
+    for (name, value) in rest {
+        let numbers = json::list(&value);
+        if value.is_null() || (numbers.len() > MAX_NUMBERS_KEPT && numbers.iter().all(|item| item.is_number())) {
+            continue;
+        }
+        let is_taken = transcript::ROW_FIELDS.iter().chain(&["run"]).any(|own| own.eq_ignore_ascii_case(name.trim()));
+        fields.insert(if is_taken { format!("original_{name}") } else { name }, value);
+    }
+    sink.row(&row, line)
+}
+
+/// Moves the record's numbers into the row's components and metrics, going by their names.
+pub fn sort_numbers(record: &mut Value, row: &mut Value) {
+    let Some(fields) = record.as_object_mut() else { return };
+    fields.retain(|name, value| {
+        let is_number = value.is_number() || value.is_boolean();
+        if is_number {
+            row[if names::is_counter(name) { "metrics" } else { "components" }][name] = value.take();
+        }
+        !is_number
+    });
+}
+
+/// A step that the record has to give.
+pub fn step(value: Option<&Value>) -> Result<Step, String> {
+    let value = value.filter(|value| !value.is_null()).ok_or("this row has no step")?;
+    let number = json::number_in(value).filter(|_| !value.is_boolean());
+    step_from(
+        number.ok_or_else(|| format!("its step {} is not a number", crate::run::excerpt(&value.to_string(), 40)))?,
+    )
+}
+
+/// Logs every number of `values` at `step`.
+pub fn log_numbers(values: &Value, step: Step, sink: &mut Sink) -> Result<(), Reject> {
+    for (name, value) in json::entries(values).filter(|(_, value)| !value.is_boolean()) {
+        if let Some(number) = json::number_in(value) {
+            sink.part.log(name, step, number)?;
+        }
+    }
+    Ok(())
+}
+
+/// Picks the reward among graders or scorers that have no total, and keeps to that choice.
+#[derive(Default)]
+pub struct Headline(Option<String>);
+
+impl Headline {
+    pub fn reward(&mut self, scores: &Value, sink: &mut Sink) -> Result<Value, Fault> {
+        if self.0.is_none() {
+            let names: Vec<&str> = json::entries(scores).map(|(name, _)| name.as_str()).collect();
+            self.0 = match names.as_slice() {
+                [] => None,
+                [only] => Some((*only).into()),
+                [first, ..] => {
+                    let reason = "There are several scores and no total, so the first is the reward.";
+                    Some(sink.guess(Subject::RewardField, first, reason, &names)?)
+                }
+            };
+        }
+        Ok(self.0.as_ref().map(|name| scores[name].clone()).unwrap_or_default())
+    }
+}
+
+/// A cell that has to be a number, or else say that it has none.
+pub fn number(name: &str, cell: &Value) -> Result<Option<f64>, String> {
+    json::number(json::to_text(cell).as_bytes()).map_err(|cause| format!("its {name} {cause}"))
+}

@@ -1,0 +1,69 @@
+//! The validation grid as people type it: a question a row, a step a column.
+
+use serde_json::{Value, json};
+
+use super::roles;
+use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, convert, object};
+use crate::json::{self, take};
+use crate::run::{Mapping, Role, Split, Step};
+
+const SUMMARY_LABELS: [&str; 7] = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
+
+pub struct Grid {
+    steps: Vec<(String, Step)>,
+    /// The columns that describe a row's question, each with its field in a row of Rollscope's.
+    fields: Vec<(&'static str, String)>,
+}
+
+impl Grid {
+    pub fn of(head: &Head, guessed: &Mapping) -> Option<Self> {
+        let is_step = |name: &&String| crate::import::names::words(name).len() <= 3;
+        let step = |name: &String| Some((name.clone(), roles::step(&Value::from(name.as_str()))?));
+        let steps: Vec<(String, Step)> = head.columns.iter().filter(is_step).filter_map(step).collect();
+        let is_enough = steps.len() > 1 || steps.iter().any(|(name, _)| name.parse::<f64>().is_err());
+        if !is_enough || guessed.iter().any(|(role, _)| *role == Role::Step) {
+            return None;
+        }
+        let kept = [Role::Prompt, Role::PromptId, Role::Reference, Role::Split];
+        let mut fields: Vec<_> = guessed
+            .iter()
+            .filter(|(role, _)| kept.contains(role))
+            .map(|(role, column)| (role.key(), column.clone()))
+            .collect();
+        if !fields.iter().any(|(field, _)| field.starts_with("prompt")) {
+            let is_text = |name: &&String| head.cells(name).any(Value::is_string);
+            let mut others = head.columns.iter().filter(|name| steps.iter().all(|(step, _)| step != *name));
+            fields.push(("prompt", others.clone().find(is_text).or(others.next())?.clone()));
+        }
+        Some(Self { steps, fields })
+    }
+}
+
+impl Reader for Grid {
+    fn begin(&mut self, _head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        sink.part.format = "Grid of questions and steps";
+        (sink.part.default_split, sink.part.is_settled) = (Some(Split::Eval), true);
+        Ok(())
+    }
+
+    fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+        let (mut wide, line) = (object(record)?, record.place.line);
+        let question: Value = self.fields.iter().map(|(field, column)| (*field, take(&mut wide, column))).collect();
+        let label = ["prompt", "prompt_id"].iter().find_map(|field| json::plain_text(&question, field));
+        let label = label.ok_or_else(|| "this row names no question".to_string())?;
+        if SUMMARY_LABELS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str()) {
+            sink.part
+                .notice(Some(line), format!("The row {label:?} is taken as a summary of the others, and left out."));
+            return Ok(());
+        }
+        let cells: Vec<(Step, Value)> =
+            self.steps.iter().map(|(name, step)| (*step, roles::score(&take(&mut wide, name)))).collect();
+        for (step, reward) in cells.into_iter().filter(|(_, reward)| !reward.is_null()) {
+            let mut row = question.clone();
+            (row["step"], row["reward"]) = (json!(step), reward);
+            let outcome = convert::add(row, wide.clone(), line, sink);
+            sink.absorb(line, outcome)?;
+        }
+        Ok(())
+    }
+}

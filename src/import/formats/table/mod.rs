@@ -1,0 +1,170 @@
+//! Any other table of rollouts, in CSV, JSON or Parquet. Its columns are guessed, or named by the user.
+
+mod grid;
+mod roles;
+
+pub use roles::{guess_roles, is_dataset, loose_numbers};
+use serde_json::{Value, json};
+
+use self::grid::Grid;
+use super::{Family, Fault, Format, Head, KNOWN, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use crate::import::{names, paths};
+use crate::json::{self, take};
+use crate::run::{Guess, Mapping, Role, Subject, Table, excerpt};
+
+pub const FORMAT: Format = Format { name: "Table", family: Family::Table, detect };
+
+const PREVIEW_ROWS: usize = 5;
+/// Fields of Rollscope's rows that a table may have as they are.
+const PASSED_THROUGH: [&str; 9] =
+    ["id", "messages", "components", "metrics", "tags", "logs", "gold_sources", "retrieved_sources", "cited_sources"];
+
+fn detect(head: &Head) -> Option<Opened> {
+    (!head.rows.is_empty()).then(|| match Grid::of(head, &guess_roles(head)) {
+        Some(grid) => by_rows(head, grid),
+        None => by_rows(head, Long::default()),
+    })
+}
+
+/// A rollout a row.
+#[derive(Default)]
+struct Long {
+    mapping: Mapping,
+}
+
+impl Long {
+    fn column(&self, role: Role) -> Option<&str> {
+        self.mapping.iter().find(|(known, _)| *known == role).map(|(_, column)| column.as_str())
+    }
+
+    /// Lays the user's answer over the guesses.
+    fn answer(&mut self, answer: &Mapping, head: &Head) -> Result<(), String> {
+        self.mapping.retain(|(role, _)| answer.iter().all(|(answered, _)| answered != role));
+        for (role, name) in answer.iter().filter(|(_, name)| !name.trim().is_empty()) {
+            let column = head.columns.iter().find(|column| column.trim().eq_ignore_ascii_case(name.trim()));
+            let column = column.ok_or_else(|| format!("It has no column {name:?}."))?;
+            self.mapping.retain(|(_, mapped)| mapped != column);
+            self.mapping.push((*role, column.clone()));
+        }
+        Ok(())
+    }
+
+    /// What cannot be guessed safely, of the roles that the user has not named.
+    fn doubt(&self, head: &Head, answer: &Mapping, path: &str) -> Option<String> {
+        let is_open = |role: &Role| answer.iter().all(|(answered, _)| answered != role);
+        let has_parts =
+            head.has("components") || (!is_open(&Role::Component) && self.column(Role::Component).is_some());
+        if self.column(Role::Reward).is_none() && !has_parts && is_open(&Role::Reward) {
+            return Some("No column is clearly the reward.".into());
+        }
+        for role in [Role::Reward, Role::Step, Role::Prompt].into_iter().filter(is_open) {
+            if let [first, second, ..] = roles::candidates(head, role).as_slice() {
+                return Some(format!("Both {first:?} and {second:?} could be the {}.", role.key()));
+            }
+        }
+        let is_stepless = self.column(Role::Step).is_none() && is_open(&Role::Step) && paths::step_in(path).is_none();
+        if let Some(column) = roles::hidden_step(head, &self.mapping).filter(|_| is_stepless) {
+            return Some(format!("No column is named as the step, and {column:?} could be it."));
+        }
+        let names_prompts = self.column(Role::Prompt).or(self.column(Role::PromptId)).is_some() || head.has("messages");
+        let has_loose_text = head.columns.iter().any(|column| {
+            head.cells(column).any(Value::is_string) && self.mapping.iter().all(|(_, mapped)| mapped != column)
+        });
+        let is_unclear = !names_prompts && answer.is_empty() && (has_loose_text || is_stepless);
+        is_unclear.then(|| "No column is clearly the prompt.".into())
+    }
+}
+
+fn table(head: &Head, path: &str, mapping: &Mapping) -> Table {
+    let cell = |cell: &Value| if cell.is_null() { String::new() } else { excerpt(&json::to_text(cell), 120) };
+    let preview =
+        head.rows.iter().take(PREVIEW_ROWS).map(|row| head.columns.iter().map(|name| cell(&row[name])).collect());
+    Table { file: path.into(), columns: head.columns.clone(), preview: preview.collect(), mapping: mapping.clone() }
+}
+
+impl Reader for Long {
+    fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        let (path, unanswered) = (sink.part.path.clone(), Mapping::new());
+        let answer = sink.options.mapping(&path).unwrap_or(&unanswered);
+        if answer.is_empty() && is_dataset(head) {
+            return Err(Fault::Dataset);
+        }
+        self.mapping = guess_roles(head);
+        if let Some(doubt) = self.answer(answer, head).err().or_else(|| self.doubt(head, answer, &path)) {
+            // A mapper is of no use for a file of settings, or where no column could be a reward.
+            let is_settings = head.rows.len() == 1 && head.is_json() && self.mapping.len() < 2;
+            let has_numbers = self.column(Role::Reward).or(self.column(Role::Component)).is_some()
+                || loose_numbers(head, &self.mapping).any(|column| !names::is_known(column));
+            if answer.is_empty() && (is_settings || !has_numbers) {
+                return Err(Fault::Unrecognised { found: head.describe(), known: KNOWN.into() });
+            }
+            return Err(Fault::Ambiguous { doubt, table: Box::new(table(head, &path, &self.mapping)) });
+        }
+        let guessed = self.column(Role::Reward).filter(|_| answer.iter().all(|(role, _)| *role != Role::Reward));
+        if let Some(column) = guessed.map(String::from) {
+            let others = self.mapping.iter().filter(|(role, _)| *role == Role::Component).map(|(_, column)| column);
+            let others = others.chain(loose_numbers(head, &self.mapping)).map(String::as_str);
+            let choices: Vec<&str> = [column.as_str()].into_iter().chain(others).collect();
+            if choices.len() > 1 || names::rank(Role::Reward, &column) != Some(0) {
+                let guess = Guess::new(
+                    Subject::RewardField,
+                    &path,
+                    &column,
+                    "Its name is the nearest to a reward's.",
+                    &choices,
+                );
+                let chosen = sink.part.decide(guess, sink.options)?;
+                self.answer(&vec![(Role::Reward, chosen)], head).map_err(Fault::Choice)?;
+            }
+        }
+        sink.part.run.tables.push(table(head, &path, &self.mapping));
+        Ok(())
+    }
+
+    fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+        let (mut rest, mut row) = (object(record)?, json!({}));
+        let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| take(&mut rest, column)).collect();
+        for name in PASSED_THROUGH {
+            row[name] = unquoted(take(&mut rest, name));
+        }
+        for name in ["components", "metrics"] {
+            if !row[name].is_object() {
+                rest[name] = std::mem::replace(&mut row[name], json!({}));
+            }
+        }
+        for name in ["truncated", "superseded"] {
+            row[name] = take(&mut rest, name);
+        }
+        for ((role, column), cell) in self.mapping.iter().zip(cells) {
+            match role {
+                Role::Run if cell.is_null() => {}
+                Role::Run => sink.switch_to(&json::to_text(&cell))?,
+                Role::Component => row["components"][column.trim_start_matches("components.")] = roles::score(&cell),
+                Role::Reward => row["reward"] = roles::score(&cell),
+                Role::Step => row["step"] = roles::step(&cell).map_or(cell, Value::from),
+                Role::Prompt | Role::Completion => row[role.key()] = unquoted_chat(cell),
+                _ => row[role.key()] = cell,
+            }
+        }
+        for (name, cell) in
+            json::entries(&rest).filter(|(name, cell)| cell.is_number() && !name.starts_with("(unnamed"))
+        {
+            row["metrics"][name.trim_start_matches("metrics.")] = cell.clone();
+        }
+        if let Some(fields) = rest.as_object_mut() {
+            fields.retain(|_, cell| !cell.is_number());
+        }
+        convert::add(row, rest, record.place.line, sink)
+    }
+}
+
+/// A CSV holds a list or an object as JSON text.
+fn unquoted(cell: Value) -> Value {
+    let text = cell.as_str().filter(|text| text.starts_with(['[', '{']));
+    text.and_then(|text| json::parse(text.as_bytes()).ok()).unwrap_or(cell)
+}
+
+/// Only messages: a reply that is JSON stays the text that it was.
+fn unquoted_chat(cell: Value) -> Value {
+    Some(unquoted(cell.clone())).filter(|chat| chat[0]["role"].is_string()).unwrap_or(cell)
+}

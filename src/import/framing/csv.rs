@@ -1,0 +1,94 @@
+//! Delimited text, a row at a time.
+//!
+//! Typed files put spaces before a quote and leave quotes unpaired. A strict parser would run such a
+//! row into the next ones, so a quote counts only where it closes at the end of a cell.
+
+use serde_json::Value;
+
+use super::{Dialect, Emit, Fault, Place, Record, numbers};
+use crate::json;
+
+pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
+    let mut at = 0;
+    while let Some((cells, width)) = row(&bytes[at..], dialect.delimiter, is_last) {
+        let raw = &bytes[at..at + width];
+        let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
+        let is_header = cells.iter().map(|cell| cell.trim()).eq(dialect.header.iter().map(|name| name.trim()));
+        if place.line > dialect.header_line && !is_blank && !is_header {
+            match object(dialect, cells, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
+                Ok(row) => emit(Ok(Record { bytes: row.as_bytes(), place: *place, key: "", is_item: true }))?,
+                Err(cause) => emit(Err((place.line, cause)))?,
+            }
+        }
+        place.offset_bytes += width as u64;
+        place.line += lines_in(raw);
+        at += width;
+    }
+    Ok(at)
+}
+
+pub fn lines_in(row: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', row).count().max(1) as u64
+}
+
+fn object(dialect: &Dialect, cells: Vec<String>, is_ended: bool) -> Result<String, String> {
+    let width = dialect.columns.len();
+    let is_too_long = cells.iter().skip(width).any(|cell| !cell.trim().is_empty());
+    if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
+        return Err(format!(
+            "this row has {}, and the header has {width}",
+            crate::figures::counted(cells.len(), "cell")
+        ));
+    }
+    let cells = cells.into_iter().chain(std::iter::repeat(String::new()));
+    let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark).filter(|_| !is_text) {
+        Some(number) if number.fract() != 0.0 => Value::from(number),
+        // A longer run of digits is an id, which a float would round.
+        Some(number) if number.abs() < 1e15 => Value::from(number as i64),
+        _ if cell.trim().is_empty() => Value::Null,
+        _ => Value::from(cell),
+    };
+    let fields = dialect.columns.iter().zip(cells).map(|((name, is_text), cell)| (name.clone(), value(cell, *is_text)));
+    Ok(Value::from_iter(fields).to_string())
+}
+
+/// The cells and width of the row that `bytes` begin with; `None` when more bytes are needed.
+pub fn row(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(Vec<String>, usize)> {
+    let (mut cells, mut at) = (Vec::new(), 0);
+    bytes.first()?;
+    loop {
+        let (text, width) = cell(&bytes[at..], delimiter, is_last)?;
+        cells.push(text);
+        at += width;
+        match bytes[at..] {
+            [] => return Some((cells, at)),
+            [b'\r'] if !is_last => return None,
+            [b'\r', b'\n', ..] => return Some((cells, at + 2)),
+            [b'\r' | b'\n', ..] => return Some((cells, at + 1)),
+            _ => at += 1,
+        }
+    }
+}
+
+fn cell(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(String, usize)> {
+    let past_spaces = |at: usize| at + bytes[at..].iter().take_while(|&&byte| byte == b' ').count();
+    let start = past_spaces(0);
+    let mut at = start + 1;
+    while bytes.get(start) == Some(&b'"') {
+        let Some(quote) = memchr::memchr(b'"', &bytes[at..]).map(|found| at + found) else {
+            if is_last { break } else { return None }
+        };
+        if bytes.get(quote + 1) == Some(&b'"') {
+            at = quote + 2;
+            continue;
+        }
+        let end = past_spaces(quote + 1);
+        match bytes.get(end) {
+            None if !is_last => return None,
+            Some(next) if ![delimiter, b'\r', b'\n'].contains(next) => break,
+            _ => return Some((json::utf8(&bytes[start + 1..quote]).replace("\"\"", "\""), end)),
+        }
+    }
+    let end = memchr::memchr3(delimiter, b'\r', b'\n', bytes).or(is_last.then_some(bytes.len()))?;
+    Some((json::utf8(&bytes[..end]).trim().into(), end))
+}

@@ -1,0 +1,148 @@
+//! What a path says: a step, a split, the run it lies in, or that the file is of no use.
+
+use super::names::words;
+use crate::run::{Split, Step};
+
+const STEP_WORDS: [&str; 6] = ["step", "steps", "iteration", "iter", "checkpoint", "ckpt"];
+/// Words that name a kind of output, and so say nothing about which run a folder belongs to.
+const KIND_WORDS: &str = "rollout rollouts completions generations dump dumps data dir log logs runs tensorboard tb \
+    events metrics media table files wandb evals checkpoints all effective";
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The file's name without its extensions.
+pub fn stem(path: &str) -> &str {
+    let mut name = file_name(path);
+    let is_extension = |end: &str| (1..8).contains(&end.len()) && end.bytes().all(|byte| byte.is_ascii_alphabetic());
+    while let Some((start, _)) = name.rsplit_once('.').filter(|(start, end)| !start.is_empty() && is_extension(end)) {
+        name = start;
+    }
+    name
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// What a guess is about when it holds for the files of a folder.
+pub fn folder_or_file(path: &str) -> &str {
+    Some(base(path)).filter(|folder| !folder.is_empty()).unwrap_or(".")
+}
+
+/// The file's folder, above any folder that stands for one step.
+pub fn base(path: &str) -> &str {
+    let mut base = folder(path);
+    while is_step_folder(file_name(base)) {
+        base = folder(base);
+    }
+    base
+}
+
+fn is_step_folder(name: &str) -> bool {
+    let is_plain = |word: &String| {
+        STEP_WORDS.contains(&word.as_str()) || word == "global" || is_kind(word) || word.parse::<Step>().is_ok()
+    };
+    labelled_step(name).is_some() && words(name).iter().all(is_plain)
+}
+
+fn is_kind(word: &str) -> bool {
+    KIND_WORDS.split(' ').any(|kind| kind == word) || Split::named(word).is_some()
+}
+
+/// The folders that tell this file's run from another, each as its telling words and its own name.
+pub fn home(path: &str) -> Vec<(String, &str)> {
+    let folders = folder(path).split('/').filter(|name| !is_step_folder(name));
+    let telling = |name| words(name).into_iter().filter(|word| !is_kind(word)).collect::<Vec<_>>().join(" ");
+    folders.map(|name| (telling(name), name)).filter(|(telling, _)| !telling.is_empty()).collect()
+}
+
+/// The number in a label such as `Step 5`, `global_step_5` or `checkpoint-5`.
+pub fn labelled_step(label: &str) -> Option<Step> {
+    words(label).windows(2).rev().find(|pair| STEP_WORDS.contains(&pair[0].as_str()))?[1].parse().ok()
+}
+
+pub fn step_in(path: &str) -> Option<Step> {
+    // A long number is a date or an id.
+    let numbered = || stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000);
+    let in_folder = || folder(path).rsplit('/').take(3).find(|name| is_step_folder(name)).and_then(labelled_step);
+    labelled_step(stem(path)).or_else(in_folder).or_else(numbered)
+}
+
+/// The split that the file or a folder near it is named for. The nearest name counts.
+pub fn split_in(path: &str) -> Option<Split> {
+    let named = |name: &str| {
+        let mut splits: Vec<Split> = words(name).iter().filter_map(|word| Split::named(word)).collect();
+        splits.dedup();
+        splits.first().copied().filter(|_| splits.len() == 1)
+    };
+    // Further up, only a name made of nothing else counts: `grpo_test` is an experiment.
+    let is_plain = |name: &&str| words(name).iter().all(|word| is_kind(word));
+    let above = folder(base(path)).rsplit('/').take(1).filter(is_plain).filter(|name| *name != "test");
+    let near = [stem(path), file_name(folder(path)), file_name(base(path))];
+    near.into_iter().chain(above).find_map(named)
+}
+
+/// Whether two files are named as pieces of one whole, such as `rank0.jsonl` and `rank1.jsonl`.
+pub fn are_shards(a: &str, b: &str) -> bool {
+    let letters = |path| words(stem(path)).into_iter().filter(|word| word.parse::<u64>().is_err()).collect::<Vec<_>>();
+    let is_shard_word = |word: &String| ["rank", "shard", "part", "worker", "proc", "gpu"].contains(&word.as_str());
+    stem(a) != stem(b)
+        && letters(a) == letters(b)
+        && letters(a).iter().any(is_shard_word)
+        && !b.contains('(')
+        && !a.contains('(')
+}
+
+/// Sorts `2.jsonl` before `10.jsonl`.
+pub fn natural_key(path: &str) -> Vec<u8> {
+    let runs = path.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let padding = |run: &[u8]| if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 };
+    runs.flat_map(|run| std::iter::repeat_n(b'0', padding(run)).chain(run.iter().copied())).collect()
+}
+
+/// A file or folder that tools leave behind, and that is not worth a line in the summary.
+pub fn is_clutter(name: &str) -> bool {
+    let names =
+        [".git", "__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".ipynb_checkpoints", "node_modules", ".venv"];
+    names.contains(&name) || name.starts_with("._")
+}
+
+/// What a file is, when its name is enough to leave it unread.
+pub fn unrelated(path: &str) -> Option<&'static str> {
+    let name = file_name(path).to_ascii_lowercase();
+    match name.rsplit('.').next().unwrap_or_default() {
+        "safetensors" | "pt" | "pth" | "bin" | "ckpt" | "gguf" | "onnx" | "distcp" | "h5" | "npz" | "npy" => {
+            Some("model weights or trainer state")
+        }
+        "pkl" | "pickle" => Some("a Python pickle"),
+        "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some("a picture or a document"),
+        "py" | "sh" | "ipynb" | "jinja" | "md" | "yaml" | "yml" | "toml" => Some("code, notes or settings"),
+        _ if ["tokenizer.json", "tokenizer.model", "vocab.json", "merges.txt"].contains(&name.as_str()) => {
+            Some("a tokenizer")
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_comes_from_a_label_and_not_from_an_experiments_name() {
+        assert_eq!(step_in("out/global_step_40_evals/gsm8k.jsonl"), Some(40));
+        assert_eq!(step_in("out/12.jsonl.gz"), Some(12));
+        assert_eq!(step_in("olmo_step2000_math/results.jsonl"), None);
+        assert_eq!(step_in("out/20260101.jsonl"), None);
+    }
+
+    #[test]
+    fn the_nearest_name_gives_the_split() {
+        assert_eq!(split_in("train/val_rollouts/5.jsonl"), Some(Split::Eval));
+        assert_eq!(split_in("validation/exp1/5.jsonl"), Some(Split::Eval));
+        assert_eq!(split_in("grpo_test/rollouts/5.jsonl"), None);
+        assert_eq!(split_in("interval/5.jsonl"), None);
+    }
+}
