@@ -10,7 +10,7 @@ use crate::run::{Run, Split};
 const SATURATED: f64 = 0.95;
 /// A solve rate in this range has room to move either way.
 const TELLING: std::ops::RangeInclusive<f64> = 0.02..=0.93;
-const MIN_GROUPS: usize = 10;
+const MIN_GROUPS: usize = 50;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Saturation {

@@ -236,7 +236,7 @@ fn as_good(checks: &[&Check], best: f64, shortfall: f64, negligible: f64, scale:
 
 /// A plateau must be shown, not merely possible: the pace after the knee is surely under half the pace before.
 fn is_flat_from(checks: &Checks, full: &[&Check], knee: usize) -> bool {
-    const ONE_SIDED_90: f64 = 1.28;
+    const ONE_SIDED_95: f64 = 1.645;
     let (first, turn, last) = (full[0], full[knee], full[full.len() - 1]);
     let (before, after) = (f64::from(turn.step - first.step), f64::from(last.step - turn.step));
     if knee == 0 || after / (before + after) < LEAST_PLATEAU {
@@ -244,5 +244,5 @@ fn is_flat_from(checks: &Checks, full: &[&Check], knee: usize) -> bool {
     }
     let at_earlier_pace = (turn.level - first.level) / before * after;
     let rise = checks.rise(&full[knee..]);
-    rise.is_some_and(|rise| rise.value + ONE_SIDED_90 * rise.standard_error < at_earlier_pace / 2.0)
+    rise.is_some_and(|rise| rise.value + ONE_SIDED_95 * rise.standard_error < at_earlier_pace / 2.0)
 }

@@ -60,7 +60,7 @@ fn components(components: &[ComponentTrend]) -> Option<NoteView> {
         Some(listed(named, 6)).filter(|names| !names.is_empty()).map(|names| format!("{label}: {names}."))
     });
     let sentences = sentences.collect::<Vec<_>>().join(" ");
-    Some(note("Components", format!("{sentences} (First and last fifth of {}.)", split_name(first.split))))
+    Some(note("Components", format!("From the first fifth of {} to the last. {sentences}", split_name(first.split))))
 }
 
 /// Rates that are high over the last fifth of training.

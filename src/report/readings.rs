@@ -64,6 +64,7 @@ pub fn tone(reading: Reading) -> Tone {
 pub fn label(question: &Question) -> String {
     match (question.reading, question.levels_off_after) {
         (Reading::Learning, Some(step)) => format!("Learning, levels off after {step}"),
+        (Reading::Regressing, _) if question.gain.is_some_and(|gain| gain >= 0.0) => "Regressing after a rise".into(),
         (Reading::Learning | Reading::Regressing, _) => name(question.reading).into(),
         (Reading::Dip, _) => dips_label(&question.dips),
         (Reading::Flat, _) => "Flat below the ceiling".into(),
