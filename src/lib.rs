@@ -11,6 +11,8 @@
 mod analysis;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
+mod dataset;
+mod explain;
 mod extras;
 mod figures;
 mod import;

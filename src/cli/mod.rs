@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod inputs;
 mod report;
 
@@ -19,12 +20,15 @@ struct Arguments {
 enum Command {
     /// Prints a run's verdict, readings and findings.
     Report(report::Arguments),
+    /// Checks a training dataset.
+    Check(check::Arguments),
 }
 
 /// Runs the command line on the process's arguments.
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Report(arguments) => report::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("rollscope: {message}");

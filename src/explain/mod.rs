@@ -1,0 +1,1 @@
+//! Why a curve moved: filters, leads, buckets and slices.
