@@ -9,10 +9,17 @@
 #![allow(dead_code, unused_imports)]
 
 mod analysis;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod dataset;
+#[cfg(target_arch = "wasm32")]
+mod embed;
+#[cfg(any(target_arch = "wasm32", test))]
+mod engine;
 mod explain;
+mod export;
 mod extras;
 mod figures;
 mod import;
@@ -23,6 +30,10 @@ mod run;
 mod store;
 #[cfg(test)]
 mod testing;
+#[cfg(target_arch = "wasm32")]
+mod ui;
+#[cfg(any(target_arch = "wasm32", test))]
+mod view;
 
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]

@@ -1,0 +1,55 @@
+ROLLSCOPE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rollscope
+export ROLLSCOPE_CACHE
+export PATH := $(ROLLSCOPE_CACHE)/toolchain/bin:$(ROLLSCOPE_CACHE)/bindgen/bin:$(ROLLSCOPE_CACHE)/lint/bin:$(PATH)
+# Through a shell, since make itself looks programs up on the PATH that it started with.
+SHELL := /usr/bin/env bash
+PORT ?= 8080
+WASM := --target wasm32-unknown-unknown --features web --lib --bin rollscope-web --bin rollscope-extras
+
+.NOTPARALLEL:
+.PHONY: run dev build site cli test lint unit browser bench format setup-web setup-test
+
+run: setup-web ## Build the viewer and serve it on loopback
+	trunk serve --release --port $(PORT) --no-autoreload
+
+dev: setup-web ## The same, unoptimised, and rebuilt on every change
+	trunk serve --port $(PORT)
+
+build: site cli ## Write dist/ and target/release/rollscope
+
+site: setup-web
+	trunk build --release
+
+cli:
+	tools/setup.sh native
+	cargo build --release --locked
+
+test: lint unit browser ## Everything that needs only this repository
+
+lint: setup-test
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked $(WASM) -- -D warnings
+	npx eslint .
+	npx prettier --check --log-level warn .
+	npx tsc -p .
+	ruff check .
+	mypy --strict tools
+	shellcheck tools/*.sh .ci/run
+
+unit: setup-test cli
+	cargo test --locked
+	python3 tools/check_files.py target/release/rollscope tests/cases tests/formats examples/runs
+
+browser: setup-test build
+	npx playwright test
+
+bench: setup-test build ## Measure speed and memory in Chromium
+	node bench/run.js
+
+format: setup-test
+	cargo fmt
+	npx prettier --write --log-level warn .
+
+setup-web setup-test:
+	tools/setup.sh $(@:setup-%=%)

@@ -1,0 +1,40 @@
+// What `tools/bundle.js` provides at build time.
+
+declare module "glue:web" {
+  /** The page's half of the WebAssembly module: see `src/embed`. */
+  export interface Viewer {
+    set(name: string, value: string | undefined): void;
+    open(source: string | object): Promise<void>;
+    report(): Promise<string>;
+    search(text: string): Promise<number>;
+    export(kind: string): Promise<Blob>;
+    state(): string;
+    unmount(): void;
+  }
+  /** The engine's half: see `src/browser`. */
+  export interface EngineServer {
+    ask(id: number, request: Uint8Array, files: Blob[]): Promise<Uint8Array | undefined>;
+    cancel(id: number): void;
+  }
+  interface Bindings {
+    (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+    Viewer: new (parent: HTMLElement, bridge: object) => Viewer;
+    EngineServer: new (platform: object) => EngineServer;
+  }
+  /** Each call gives bindings for an instance of their own. */
+  export default function glue(): Bindings;
+}
+
+declare module "glue:extras" {
+  interface Bindings {
+    (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+    parquet_rows(file: Uint8Array): Uint8Array;
+    markdown_nodes(text: string): Uint8Array;
+  }
+  export default function glue(): Bindings;
+}
+
+declare module "*.css" {
+  const text: string;
+  export default text;
+}

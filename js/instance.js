@@ -1,0 +1,169 @@
+// One running viewer: its own WebAssembly instance, its engine, and the bridge between them and the host.
+
+import extrasGlue from "glue:extras";
+import glue from "glue:web";
+
+import styles from "../style/viewer.css";
+import { compile } from "./assets.js";
+import { EngineLink } from "./engine-link.js";
+import { Picked, canFollowFolder, dropped, followFolder } from "./files.js";
+import { writeSavedPage } from "./saved-page.js";
+import { chartImage, copy, save } from "./saving.js";
+
+/** @typedef {import("glue:web").Viewer} Viewer */
+
+/** @type {CSSStyleSheet | undefined} */
+let sheet;
+
+export class Instance {
+  /** @type {string | Picked | undefined} What the viewer has open. */
+  source;
+  #host;
+  #link;
+  #frame = Object.assign(document.createElement("div"), { className: "frame" });
+  /** @type {Promise<Viewer>} */
+  #starting;
+  /** @type {Viewer | undefined} */
+  #viewer;
+  #closing = new AbortController();
+  /** @type {Set<string>} */
+  #trustedOrigins = new Set();
+
+  /**
+   * @param {import("./types.js").RollscopeView} host
+   * @param {import("./assets.js").Assets} assets
+   */
+  constructor(host, assets) {
+    this.#host = host;
+    this.#link = new EngineLink(
+      assets,
+      (url) => (this.#trustedOrigins.has(url.origin) && host.fetcher) || fetch,
+      (cause) => this.set("died", cause),
+    );
+    // A constructed sheet, since a strict policy blocks style elements.
+    if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(styles);
+    if (host.shadowRoot) host.shadowRoot.adoptedStyleSheets = [sheet];
+    host.shadowRoot?.replaceChildren(this.#frame);
+    this.#starting = this.#start(assets);
+  }
+
+  /**
+   * Calls the viewer once it runs. Calls keep their order.
+   * @template T
+   * @param {(viewer: Viewer) => T | Promise<T>} action
+   * @returns {Promise<T>}
+   */
+  call(action) {
+    const { signal } = this.#closing;
+    return new Promise((resolve, reject) => {
+      const abort = () => reject(new Error("The viewer was removed from the page."));
+      signal.addEventListener("abort", abort);
+      this.#starting
+        .then((viewer) => action(viewer))
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener("abort", abort));
+    });
+  }
+
+  /**
+   * @param {string} name
+   * @param {string | undefined} value
+   */
+  set(name, value) {
+    this.call((viewer) => viewer.set(name, value)).catch(() => {});
+    if (name === "state") void this.#holdState(value ?? "");
+    if (name === "against" && value) this.trust(value);
+  }
+
+  /**
+   * Lets the host's `fetcher`, and so its credentials, serve an origin that the host itself named.
+   * An address from a file or from the user gets a plain fetch.
+   * @param {string} address
+   */
+  trust(address) {
+    if (URL.canParse(address, document.baseURI)) this.#trustedOrigins.add(new URL(address, document.baseURI).origin);
+  }
+
+  /** @type {{state: string} | undefined} A state that is on its way to the viewer. */
+  #held;
+
+  /** @param {string} state */
+  async #holdState(state) {
+    const held = (this.#held = { state });
+    await this.call(() => {}).catch(() => {});
+    if (this.#held === held) this.#held = undefined;
+  }
+
+  state() {
+    return this.#held?.state ?? this.#viewer?.state();
+  }
+
+  close() {
+    this.#closing.abort();
+    this.#link.close();
+    this.#viewer?.unmount();
+    this.#frame.remove();
+  }
+
+  /** @param {import("./assets.js").Assets} assets */
+  async #start(assets) {
+    try {
+      const bindings = glue();
+      this.#link.start().then(
+        ({ way }) => (this.#frame.dataset["engine"] = way),
+        () => {},
+      );
+      await bindings({ module_or_path: await compile(assets, "wasm") });
+      this.#closing.signal.throwIfAborted();
+      return (this.#viewer = new bindings.Viewer(this.#frame, this.#bridge(assets)));
+    } catch (error) {
+      const hint = error instanceof WebAssembly.CompileError ? " The page's policy must allow 'wasm-unsafe-eval'." : "";
+      const message = `Rollscope could not start: ${error instanceof Error ? error.message : error}.${hint}`;
+      if (!this.#closing.signal.aborted) this.#fail(message);
+      throw new Error(message, { cause: error });
+    }
+  }
+
+  /** @param {string} message */
+  #fail(message) {
+    this.#frame.replaceChildren(Object.assign(document.createElement("p"), { className: "fatal", role: "alert", textContent: message }));
+    this.#emit("rollscope-error", { message });
+  }
+
+  /**
+   * @param {string} name
+   * @param {object} detail
+   */
+  #emit(name, detail) {
+    // Later, so that a listener which calls back never enters the viewer while it is running.
+    queueMicrotask(() => this.#host.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true })));
+  }
+
+  /**
+   * What `src/browser/bridge.rs` calls.
+   * @param {import("./assets.js").Assets} assets
+   */
+  #bridge(assets) {
+    return {
+      ask: this.#link.ask.bind(this.#link),
+      cancel: this.#link.cancel.bind(this.#link),
+      emit: (/** @type {string} */ name, /** @type {string} */ detail) => this.#emit(name, JSON.parse(detail)),
+      opened: (/** @type {string | Picked} */ source) => (this.source = source),
+      crashed: () => this.#fail("The viewer hit an error of its own. Reload the page to go on."),
+      link: (/** @type {string} */ state) => this.#host.linkTo?.(state) ?? "",
+      picked: (/** @type {FileList} */ files) => Picked.of(files),
+      dropped,
+      canFollowFolder,
+      followFolder,
+      save,
+      copy: (/** @type {string} */ text) => copy(text, this.#frame),
+      chartImage,
+      savedPage: (/** @type {Blob} */ run, /** @type {string} */ state) => writeSavedPage(assets, run, state),
+      async markdownNodes(/** @type {string} */ text) {
+        const extras = extrasGlue();
+        await extras({ module_or_path: await compile(assets, "extras") });
+        return extras.markdown_nodes(text);
+      },
+    };
+  }
+}

@@ -1,0 +1,16 @@
+// The messages between the page and the engine.
+
+export type Method = "request" | "next" | "close" | "extras";
+
+export type ToEngine =
+  | { type: "start"; module: WebAssembly.Module }
+  | { type: "ask"; id: number; request: Uint8Array; files: Blob[] }
+  | { type: "cancel"; id: number }
+  | { type: "return"; id: number; value?: unknown; error?: string };
+
+export type ToPage =
+  | { type: "ready" }
+  | { type: "update"; id: number; bytes: Uint8Array }
+  | { type: "answer"; id: number; bytes: Uint8Array; blob?: Blob }
+  | { type: "call"; id: number; method: Method; args: unknown[] }
+  | { type: "died"; cause: string };

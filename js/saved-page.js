@@ -1,0 +1,81 @@
+// One HTML file that holds the viewer and a run: how it is written, and how it reads itself back.
+//
+// Everything from the run is gzipped and in base64, so no text of it can be taken for markup.
+
+/** @typedef {import("./assets.js").Assets} Assets */
+
+/** A multiple of three, so that pieces encode without padding. One string for a whole run could be too long. */
+const PIECE_BYTES = 3 << 20;
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:; img-src data:; style-src 'unsafe-inline'";
+
+/**
+ * @param {Assets} assets
+ * @param {Blob} run
+ * @param {string} state The view to open at.
+ * @returns {Promise<Blob>}
+ */
+export async function writeSavedPage(assets, run, state) {
+  const script = await (await assets.fetch("offline")).text();
+  const asset = async (/** @type {import("./assets.js").AssetName} */ name) => pieces(name, await (await assets.fetch(name)).blob());
+  const data = await Promise.all([asset("wasm"), asset("extras"), asset("worker"), pieces("run", run), pieces("state", new Blob([state]))]);
+  const head = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Rollscope</title>
+<link rel="icon" href="data:,">
+<style>body { margin: 0 } rollscope-view { height: 100dvh } @media print { rollscope-view { height: auto } }</style>
+<body>
+`;
+  // Split, so that this source can itself stand inside a script element.
+  const [open, close] = ["<" + "script", "</" + "script>\n"];
+  const tags = data.flat().flatMap(([name, text]) => [`${open} type="text/plain" data-name="${name}">`, text, close]);
+  return new Blob([head, ...tags, `${open} id="offline">`, script, close], { type: "text/html" });
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} blob
+ * @returns {Promise<[string, Blob][]>}
+ */
+async function pieces(name, blob) {
+  const packed = await new Response(blob.stream().pipeThrough(new CompressionStream("gzip"))).blob();
+  /** @type {[string, Blob][]} */
+  const all = [];
+  for (let at = 0; at < packed.size; at += PIECE_BYTES) {
+    const reader = new FileReader();
+    await new Promise((resolve, reject) => {
+      reader.onload = resolve;
+      reader.onerror = () => reject(reader.error);
+      reader.readAsDataURL(packed.slice(at, at + PIECE_BYTES));
+    });
+    all.push([name, new Blob([String(reader.result).replace(/^[^,]*,/, "")])]);
+  }
+  return all;
+}
+
+/**
+ * What this page holds under a name, still gzipped.
+ * @param {string} name
+ */
+export function held(name) {
+  const decode = (/** @type {Element} */ piece) => {
+    const binary = atob(piece.textContent);
+    const bytes = new Uint8Array(binary.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+    return bytes;
+  };
+  return new Blob([...document.querySelectorAll(`script[data-name="${name}"]`)].map(decode));
+}
+
+/** @param {string} name */
+export const unpacked = (name) => new Response(held(name).stream().pipeThrough(new DecompressionStream("gzip")));
+
+/** @type {Assets} */
+export const heldAssets = {
+  workerUrl: null,
+  fetch: async (name) => (name === "offline" ? new Response(document.getElementById("offline")?.textContent) : unpacked(name)),
+};

@@ -1,0 +1,182 @@
+//! The rows of the Rollouts tab: prompts with their latest match, or the matches themselves.
+
+use std::ops::Range;
+
+use futures::future::try_join_all;
+use serde::{Deserialize, Serialize};
+
+use super::window;
+use crate::analysis::curves::mean;
+use crate::engine::opened::Opened;
+use crate::engine::selection::{Selected, Selection, places};
+use crate::engine::{Context, Failure, Query, RolloutKey};
+use crate::run::transcript::{self, Turn};
+use crate::run::{Length, Rollout, Step, collapse_space, excerpt};
+
+const EXCERPT_CHARS: usize = 240;
+const TREND_POINTS: usize = 24;
+const HIT_BINS: u64 = 100;
+
+/// How a rollout scored, as a cell shows it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub reward: Option<f64>,
+    pub errored: bool,
+    pub superseded: bool,
+}
+
+impl From<&Rollout> for Outcome {
+    fn from(rollout: &Rollout) -> Self {
+        Self { reward: rollout.reward, errored: rollout.errored, superseded: rollout.superseded }
+    }
+}
+
+/// A rollout in a list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Glimpse {
+    pub key: RolloutKey,
+    pub outcome: Outcome,
+    pub length: Length,
+    pub prompt: String,
+    /// The start of the answer, or the stretch around the first match.
+    pub answer: String,
+}
+
+impl Glimpse {
+    pub(super) async fn of(
+        opened: &Opened,
+        position: u32,
+        needles: &[String],
+        max_chars: usize,
+    ) -> Result<Self, Failure> {
+        let rollout = opened.rollout(position);
+        let row = opened.record(rollout.text).await?;
+        let reply = transcript::conversation(&transcript::prompt_in_row(&row), &row).reply;
+        let whole = || reply.iter().map(Turn::text).collect::<Vec<_>>().join("\n");
+        let around_match = || {
+            let whole = whole();
+            let start = places(&whole, needles).first()?.start;
+            let lead = whole[..start].char_indices().rev().nth(24).map_or(0, |(at, _)| at);
+            Some(format!("{}{}", if lead > 0 { "…" } else { "" }, excerpt(&whole[lead..], max_chars)))
+        };
+        let opening =
+            || Some(transcript::final_answer(&reply)).filter(|answer| !answer.is_empty()).unwrap_or_else(whole);
+        let answer =
+            if needles.is_empty() { None } else { around_match() }.unwrap_or_else(|| excerpt(&opening(), max_chars));
+        Ok(Self {
+            key: opened.key_of(position),
+            outcome: rollout.into(),
+            length: rollout.length,
+            prompt: opened.run.prompt_of(rollout).title().into(),
+            answer: collapse_space(&answer),
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ListWindow {
+    pub selection: Selection,
+    pub by_prompt: bool,
+    pub rows: Range<usize>,
+    /// A rollout whose row (or whose prompt's row) is wanted, wherever it is.
+    pub locate: Option<RolloutKey>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub by_prompt: bool,
+    pub total: usize,
+    pub first_row: usize,
+    /// Each with its prompt's mean reward over the steps, when listing by prompt.
+    pub rows: Vec<(Glimpse, Vec<f32>)>,
+    pub located: Option<usize>,
+    pub needles: Vec<String>,
+}
+
+impl Query for ListWindow {
+    type Answer = Listing;
+
+    async fn answer(self, context: &Context) -> Result<Listing, Failure> {
+        let opened = context.shown()?;
+        let selected = Selected::of(&opened, self.selection).await?;
+        let all = if self.by_prompt { selected.prompts(&opened) } else { selected.rollouts(&opened) };
+        let located = self.locate.and_then(|key| {
+            if !self.by_prompt {
+                let wanted = opened.position_of(&key).ok()?;
+                return all.iter().position(|&position| position == wanted);
+            }
+            let wanted = (opened.run.prompts.find(&key.prompt)?, key.split);
+            all.iter()
+                .map(|&position| opened.rollout(position))
+                .position(|rollout| (rollout.prompt, rollout.split) == wanted)
+        });
+        let shown = window(all, &self.rows);
+        let glimpses = try_join_all(
+            shown.iter().map(|&position| Glimpse::of(&opened, position, &selected.needles, EXCERPT_CHARS)),
+        )
+        .await?;
+        let trends = shown
+            .iter()
+            .map(|&position| if self.by_prompt { trend(&opened, opened.rollout(position)) } else { Vec::new() });
+        Ok(Listing {
+            by_prompt: self.by_prompt,
+            total: all.len(),
+            first_row: self.rows.start,
+            rows: glimpses.into_iter().zip(trends).collect(),
+            located,
+            needles: selected.needles.clone(),
+        })
+    }
+}
+
+fn trend(opened: &Opened, latest: &Rollout) -> Vec<f32> {
+    let steps = opened.steps_of_prompt(latest.prompt, latest.split);
+    let mean_of = |steps: &[&[u32]]| {
+        let rollouts = steps.iter().copied().flatten().map(|&position| opened.rollout(position));
+        mean(rollouts.filter(|rollout| !rollout.superseded).filter_map(|rollout| rollout.reward))
+    };
+    steps.chunks(steps.len().div_ceil(TREND_POINTS).max(1)).filter_map(mean_of).map(|mean| mean as f32).collect()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CountMatches(pub Selection);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Matches {
+    pub count: usize,
+    /// Only the stretches of steps that have rollouts.
+    pub bins: Vec<HitBin>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct HitBin {
+    pub steps: (Step, Step),
+    pub hits: usize,
+    pub rollouts: usize,
+}
+
+impl Query for CountMatches {
+    type Answer = Matches;
+
+    async fn answer(self, context: &Context) -> Result<Matches, Failure> {
+        let (opened, split) = (context.shown()?, self.0.split);
+        let selected = Selected::of(&opened, self.0).await?;
+        let rollouts = opened.run.rollouts.iter().zip(&selected.is_match);
+        let candidates =
+            rollouts.filter(|(rollout, _)| !rollout.superseded && split.is_none_or(|split| rollout.split == split));
+        let extend = |(first, last): (Step, Step), step: Step| (first.min(step), last.max(step));
+        let (first, last) = candidates.clone().map(|(rollout, _)| rollout.step).fold((Step::MAX, 0), extend);
+        let steps_per_bin = (u64::from(last.saturating_sub(first)) / HIT_BINS + 1) as Step;
+        let mut bins = vec![HitBin { steps: (Step::MAX, 0), hits: 0, rollouts: 0 }; HIT_BINS as usize];
+        for (rollout, &is_match) in candidates {
+            let bin = &mut bins[((rollout.step - first) / steps_per_bin) as usize];
+            *bin = HitBin {
+                steps: extend(bin.steps, rollout.step),
+                hits: bin.hits + usize::from(is_match),
+                rollouts: bin.rollouts + 1,
+            };
+        }
+        bins.retain(|bin| bin.rollouts > 0);
+        Ok(Matches { count: selected.count, bins })
+    }
+}

@@ -1,0 +1,47 @@
+//! The run's own log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Context, Failure, Query};
+use crate::run::LogEntry;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LogsPage {
+    /// Empty for every level.
+    pub level: String,
+    /// How many of the newest entries to give.
+    pub limit: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Logs {
+    /// Each level with its count, in the order first met.
+    pub levels: Vec<(String, usize)>,
+    pub matching: usize,
+    /// Oldest first.
+    pub entries: Vec<LogEntry>,
+}
+
+impl Query for LogsPage {
+    type Answer = Logs;
+
+    async fn answer(self, context: &Context) -> Result<Logs, Failure> {
+        const MAX_LEVELS: usize = 12;
+        let logs = &context.shown()?.run.logs;
+        let mut levels: Vec<(String, usize)> = Vec::new();
+        for entry in logs {
+            match levels.iter().position(|(level, _)| *level == entry.level) {
+                Some(known) => levels[known].1 += 1,
+                None if levels.len() < MAX_LEVELS => levels.push((entry.level.clone(), 1)),
+                None => {}
+            }
+        }
+        let matching = logs.iter().filter(|entry| self.level.is_empty() || entry.level == self.level);
+        let count = matching.clone().count();
+        Ok(Logs {
+            levels,
+            matching: count,
+            entries: matching.skip(count.saturating_sub(self.limit)).cloned().collect(),
+        })
+    }
+}

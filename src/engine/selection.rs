@@ -1,0 +1,128 @@
+//! Which rollouts are listed, and in what order.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::opened::Opened;
+pub use super::search::places;
+use super::{Failure, search};
+use crate::run::{Length, Rollout, Split, Step};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    /// `None` is both.
+    pub split: Option<Split>,
+    /// Text to search for, or a filter expression.
+    pub text: String,
+    /// Search for `text` as it is, even when it reads as an expression.
+    pub is_literal: bool,
+    pub min_reward: Option<f64>,
+    pub max_reward: Option<f64>,
+    /// The first and the last.
+    pub steps: Option<(Step, Step)>,
+    pub sort: Sort,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sort {
+    #[default]
+    Earliest,
+    Latest,
+    Highest,
+    Lowest,
+    Longest,
+}
+
+impl Sort {
+    /// Smaller comes first, and a missing value last.
+    fn key(self, rollout: &Rollout) -> u64 {
+        let value = match (self, rollout.length) {
+            (Self::Earliest, _) => Some(f64::from(rollout.step)),
+            (Self::Latest, _) => Some(-f64::from(rollout.step)),
+            (Self::Highest, _) => rollout.reward.map(|reward| -reward),
+            (Self::Lowest, _) => rollout.reward,
+            (Self::Longest, Length::Tokens(tokens)) => Some(-f64::from(tokens)),
+            (Self::Longest, Length::Characters(characters)) => Some(-f64::from(characters)),
+            (Self::Longest, Length::Unknown) => None,
+        };
+        // The bits of a float, bent so that they order as the float does.
+        value.map_or(u64::MAX, |value| if value < 0.0 { !value.to_bits() } else { value.to_bits() | 1 << 63 })
+    }
+
+    fn apply(self, opened: &Opened, positions: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut keyed: Vec<(u64, u32)> =
+            positions.map(|position| (self.key(opened.rollout(position)), position)).collect();
+        keyed.sort_unstable();
+        keyed.into_iter().map(|(_, position)| position).collect()
+    }
+}
+
+/// The outcome of a [`Selection`].
+pub struct Selected {
+    selection: Selection,
+    /// By position in the run.
+    pub is_match: Vec<bool>,
+    pub count: usize,
+    /// The texts that were searched for.
+    pub needles: Vec<String>,
+    rollouts: OnceCell<Vec<u32>>,
+    prompts: OnceCell<Vec<u32>>,
+}
+
+impl Selected {
+    pub async fn of(opened: &Rc<Opened>, selection: Selection) -> Result<Rc<Self>, Failure> {
+        if let Some(last) = opened.last_selected.borrow().as_ref().filter(|last| last.selection == selection) {
+            return Ok(last.clone());
+        }
+        let needles: Vec<String> = Some(selection.text.clone()).filter(|text| !text.is_empty()).into_iter().collect();
+        let mut hits = Vec::new();
+        for needle in &needles {
+            hits.push(search::hits(opened, needle).await?);
+        }
+        let Selection { split, min_reward, max_reward, steps, .. } = selection;
+        let accepts = |(position, rollout): (usize, &Rollout)| {
+            !rollout.superseded
+                && split.is_none_or(|split| rollout.split == split)
+                && steps.is_none_or(|(first, last)| (first..=last).contains(&rollout.step))
+                && min_reward.is_none_or(|min| rollout.reward.is_some_and(|reward| reward >= min))
+                && max_reward.is_none_or(|max| rollout.reward.is_some_and(|reward| reward <= max))
+                && hits.iter().all(|hits| hits[position])
+        };
+        let is_match: Vec<bool> = opened.run.rollouts.iter().enumerate().map(accepts).collect();
+        let count = is_match.iter().filter(|&&is_match| is_match).count();
+        let selected =
+            Rc::new(Self { selection, is_match, count, needles, rollouts: OnceCell::new(), prompts: OnceCell::new() });
+        opened.last_selected.replace(Some(selected.clone()));
+        Ok(selected)
+    }
+
+    /// In file order.
+    pub fn positions(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.is_match).filter(|(_, is_match)| **is_match).map(|(position, _)| position)
+    }
+
+    /// The matches, sorted.
+    pub fn rollouts(&self, opened: &Opened) -> &[u32] {
+        self.rollouts.get_or_init(|| self.selection.sort.apply(opened, self.positions()))
+    }
+
+    /// The latest match of each prompt in each split, sorted. "Earliest" is the order first met.
+    pub fn prompts(&self, opened: &Opened) -> &[u32] {
+        self.prompts.get_or_init(|| {
+            let mut latest: Vec<Option<u32>> = vec![None; opened.run.prompts.len() * 2];
+            for position in self.positions() {
+                let rollout = opened.rollout(position);
+                let slot = &mut latest[rollout.prompt as usize * 2 + rollout.split as usize];
+                if slot.is_none_or(|other| opened.rollout(other).step <= rollout.step) {
+                    *slot = Some(position);
+                }
+            }
+            match self.selection.sort {
+                Sort::Earliest => latest.into_iter().flatten().collect(),
+                sort => sort.apply(opened, latest.into_iter().flatten()),
+            }
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! The run document, streamed. It reopens to the same report, whatever the run was imported from.
+
+use std::ops::ControlFlow;
+
+use serde_json::{Map, Value, json};
+
+use super::rows::{Transcripts, write_rows};
+use crate::json;
+use crate::run::{Checkpoint, LogEntry, Prompt, PromptText, Run, TextRef};
+use crate::store::{ReadError, Store};
+
+/// The detail that an export without training transcripts carries.
+pub const LEFT_OUT_KEY: &str = "training_transcripts";
+
+type Write<'a> = &'a mut dyn FnMut(&[u8]);
+
+pub async fn write_document(
+    run: &Run,
+    store: &Store,
+    transcripts: Transcripts,
+    write: Write<'_>,
+) -> Result<(), ReadError> {
+    let mut head = head(run);
+    if transcripts == Transcripts::ValidationOnly {
+        head["run"][LEFT_OUT_KEY] = json!("left out of this export");
+    }
+    write_open_object(&head, write);
+    write(b",\n\"prompts\":[");
+    let mut separator = "\n";
+    for prompt in declared_prompts(run, store).await? {
+        write(format!("{}{prompt}", std::mem::replace(&mut separator, ",\n")).as_bytes());
+    }
+    write(b"]");
+    write_rollouts(run, store, transcripts, &[], write).await?;
+    write(b",\n\"baselines\":[");
+    for (index, baseline) in run.baselines.iter().enumerate() {
+        write(if index == 0 { b"" } else { b"," });
+        let mut details = baseline.details.0.clone();
+        details.insert("name".into(), baseline.name().into());
+        write_open_object(&details.into(), write);
+        write_rollouts(baseline, store, Transcripts::All, &declared_prompts(baseline, store).await?, write).await?;
+        write(b"}");
+    }
+    write(b"]}\n");
+    Ok(())
+}
+
+fn write_open_object(object: &Value, write: Write) {
+    let text = object.to_string();
+    write(text.strip_suffix('}').unwrap_or(&text).as_bytes());
+}
+
+/// With `inline_prompts`, each row carries its prompt.
+async fn write_rollouts(
+    run: &Run,
+    store: &Store,
+    transcripts: Transcripts,
+    inline_prompts: &[Value],
+    write: Write<'_>,
+) -> Result<(), ReadError> {
+    write(b",\n\"rollouts\":[");
+    let (positions, mut separator) = ((0..run.rollouts.len() as u32).collect::<Vec<_>>(), &b"\n"[..]);
+    let mut write_row = |row: &[u8]| {
+        write(std::mem::replace(&mut separator, b",\n"));
+        write(row);
+    };
+    let added =
+        |rollout: &crate::run::Rollout| inline_prompts.get(rollout.prompt as usize).map(inline).unwrap_or_default();
+    write_rows(run, store, &positions, transcripts, &added, &mut write_row).await?;
+    write(b"]");
+    Ok(())
+}
+
+/// The fields with which a row carries a declared prompt.
+pub fn inline(declared: &Value) -> Map<String, Value> {
+    let names =
+        [("messages", "prompt"), ("reference", "reference"), ("tags", "tags"), ("gold_sources", "gold_sources")];
+    names.into_iter().filter_map(|(from, to)| Some((to.into(), json::field(declared, from)?.clone()))).collect()
+}
+
+/// Everything in the document but its prompts, rollouts and baselines.
+pub fn head(run: &Run) -> Value {
+    let series =
+        |mode, name| run.scalars.series(mode, name).map(|point| json!({"step": point.step, "value": point.value}));
+    let of_mode =
+        |mode| Value::from_iter(run.scalars.names(mode).map(|name| (name, Value::from_iter(series(mode, name)))));
+    let notices = run
+        .notices
+        .listed
+        .iter()
+        .map(|notice| json!({"file": notice.file, "line": notice.line, "message": notice.message}));
+    let mut head = json!({
+        "format": "rollscope",
+        "version": 1,
+        "run": run.details.0,
+        "scalars": Value::from_iter(run.scalars.modes().map(|mode| (mode, of_mode(mode)))),
+        "checkpoints": Value::from_iter(run.checkpoints.iter().map(checkpoint)),
+        "logs": Value::from_iter(run.logs.iter().map(log_entry)),
+        "imported": {"restarts": run.restarts, "skipped": run.notices.skipped, "notices": Value::from_iter(notices)},
+    });
+    run.extra.iter().for_each(|(key, value)| head[key] = value.clone());
+    head
+}
+
+fn checkpoint(checkpoint: &Checkpoint) -> Value {
+    let known = json!({"step": checkpoint.step, "id": checkpoint.id, "elapsed_seconds": checkpoint.elapsed_seconds});
+    without_nulls(known, checkpoint.extra.clone())
+}
+
+fn log_entry(entry: &LogEntry) -> Value {
+    let known =
+        json!({"time": entry.time, "level": entry.level, "message": entry.message, "traceback": entry.traceback});
+    let extra = entry.extra.as_ref().and_then(|extra| json::parse(extra.as_bytes()).ok()?.as_object().cloned());
+    without_nulls(known, extra.unwrap_or_default())
+}
+
+fn without_nulls(known: Value, extra: Map<String, Value>) -> Value {
+    let Value::Object(mut fields) = known else { return known };
+    fields.retain(|_, value| !value.is_null());
+    extra.into_iter().for_each(|(key, value)| _ = fields.entry(key).or_insert(value));
+    fields.into()
+}
+
+/// Each prompt as an entry of `prompts`, by index.
+pub async fn declared_prompts(run: &Run, store: &Store) -> Result<Vec<Value>, ReadError> {
+    let mut declared: Vec<Value> = run.prompts.iter().map(|(_, prompt)| declare(prompt, &Value::Null)).collect();
+    let with_text = run.prompts.iter().filter_map(|(index, prompt)| Some((index, prompt.text?.record())));
+    let (indices, texts): (Vec<u32>, Vec<TextRef>) = with_text.collect();
+    let mut visit = |at: usize, record: &[u8]| {
+        declared[indices[at] as usize] = declare(&run.prompts[indices[at]], &json::parse(record).unwrap_or_default());
+        ControlFlow::Continue(())
+    };
+    store.scan(&texts, &mut visit).await?;
+    Ok(declared)
+}
+
+fn declare(prompt: &Prompt, record: &Value) -> Value {
+    let field = |name| json::field(record, name);
+    let mut tags = field("tags").and_then(Value::as_object).cloned().unwrap_or_default();
+    prompt.tags.iter().for_each(|(name, value)| _ = tags.entry(name).or_insert(json!(value)));
+    let known = json!({
+        "id": prompt.id,
+        "messages": prompt.text.map(|text| text.within(record)),
+        "reference": field("reference"),
+        "tags": (!tags.is_empty()).then_some(tags),
+        "gold_sources": field("gold_sources"),
+    });
+    let is_declared = matches!(prompt.text, Some(PromptText::Declared(_)));
+    without_nulls(known, if is_declared { crate::run::transcript::unknown_fields(record) } else { Map::new() })
+}

@@ -1,0 +1,9 @@
+//! A run, written out again.
+
+mod csv;
+mod document;
+mod rows;
+
+pub use csv::grid_csv;
+pub use document::{LEFT_OUT_KEY, declared_prompts, inline, write_document};
+pub use rows::{Transcripts, write_rows};

@@ -1,0 +1,121 @@
+//! The rollout deepdive: one rollout's reward, conversation and logs.
+
+mod messages;
+mod navigation;
+mod panel;
+mod reward;
+
+use leptos::prelude::*;
+
+pub use self::messages::{conversation, reference};
+use self::navigation::Move;
+pub use self::navigation::Navigator;
+pub use self::panel::SidePanel;
+pub use self::reward::reward_sum;
+use super::app::app;
+use super::logs::log_lines;
+use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
+use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
+use crate::figures::counted;
+use crate::run::transcript::Turn;
+use crate::run::{Length, Split};
+
+#[component]
+pub fn Inspector(
+    /// Searched-for texts, to mark.
+    #[prop(optional, into)]
+    needles: Signal<Vec<String>>,
+) -> impl IntoView {
+    let (app, navigator) = (app(), expect_context::<Navigator>());
+    let (key, is_raw, shows_json) = (app.pick(|view| view.rollout.clone()), RwSignal::new(false), RwSignal::new(false));
+    let transcript = app.watch(move || Some(ReadTranscript { rival: None, key: key.get()?, is_raw: is_raw.get() }));
+    let record = app.watch(move || key.get().filter(|_| shows_json.get()).map(RawRecord));
+    // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
+    let shown = Memo::new(move |_| transcript.get());
+    navigator.follow(
+        transcript
+            .part(|transcript| Some((transcript.key.split, transcript.key.prompt.clone(), transcript.steps.clone()))),
+    );
+
+    let title = Signal::derive(move || {
+        key.get().map(|key| format!("Step {} · attempt {}", key.step, key.attempt + 1)).unwrap_or_default()
+    });
+    let arrow = move |symbol, label, direction| {
+        let can_move = Memo::new(move |_| navigator.target(direction).is_some());
+        (move || symbol_button(symbol, label, can_move.get(), Box::new(move || navigator.go(direction)))).into_any()
+    };
+    let controls = [
+        arrow("←", "Earlier step", Move::Earlier),
+        arrow("→", "Later step", Move::Later),
+        arrow("↑", "Previous attempt", Move::Previous),
+        arrow("↓", "Next attempt", Move::Next),
+    ];
+    let copy = move || match (record.peek(), transcript.peek()) {
+        (Some(record), _) => app.copy(record.to_string(), "JSON"),
+        (_, Some(transcript)) => app.copy(as_text(&transcript), "Conversation"),
+        _ => {}
+    };
+    let was_split = transcript.part(|transcript| transcript.conversation.was_split);
+    let has_answers_behind = app.pick(|view| !view.question.is_empty());
+    view! {
+        <SidePanel title controls=controls.into_any() close=move || app.go(|view| view.rollout = None)>
+            {move || has_answers_behind.get().then(|| button("link back", "← Back to the answers", move || app.go(|view| view.rollout = None)))}
+            {failure(transcript.failure)}
+            {move || shown.get().map(|transcript| facts(&transcript))}
+            <div class="actions">
+                {button("button small", "Copy", copy)}
+                {toggle("Raw JSON", shows_json.into(), Box::new(move |is_on| shows_json.set(is_on)))}
+                {move || was_split.get().then(|| toggle("Raw text", is_raw.into(), Box::new(move |is_on| is_raw.set(is_on))))}
+            </div>
+            {move || match record.get() {
+                Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
+                None => shown.get().map(|transcript| body(&transcript, &needles.get())).into_any(),
+            }}
+        </SidePanel>
+    }
+}
+
+pub fn length_text(length: Length) -> String {
+    match length {
+        Length::Tokens(tokens) => counted(tokens.round() as usize, "token"),
+        Length::Characters(characters) => counted(characters as usize, "character"),
+        Length::Unknown => String::new(),
+    }
+}
+
+fn facts(transcript: &Transcript) -> AnyView {
+    let split = if transcript.key.split == Split::Train { "Training" } else { "Validation" };
+    let length =
+        Some(length_text(transcript.length)).filter(|length| !length.is_empty()).map(|length| format!(" · {length}"));
+    view! {
+        <p class="facts">
+            {split}{length}
+            {transcript.is_truncated.then(|| pill("warn", "Cut off at the length limit"))}
+            {transcript.outcome.superseded.then(|| pill("neutral", "Redone after a restart: not counted"))}
+        </p>
+        {reward_sum(transcript)}
+        {transcript.error.clone().map(|text| view! { <div class="turn error"><h3>"error"</h3><LongText text /></div> })}
+    }
+    .into_any()
+}
+
+fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
+    let section = |title: &'static str, content: AnyView| view! { <h3 class="section">{title}</h3>{content} };
+    view! {
+        {conversation(&transcript.conversation, needles)}
+        {transcript.reference.clone().map(reference)}
+        {(!transcript.logs.is_empty()).then(|| section("Logs", log_lines(&transcript.logs)))}
+        {(!transcript.properties.is_empty()).then(|| section("Details", properties(transcript.properties.clone())))}
+    }
+    .into_any()
+}
+
+fn as_text(transcript: &Transcript) -> String {
+    let turns = transcript.conversation.prompt.iter().chain(&transcript.conversation.reply);
+    let reference = transcript.reference.iter().map(|reference| format!("reference:\n{reference}"));
+    turns
+        .map(|turn: &Turn| format!("{}:\n{}", turn.role, turn.text()))
+        .chain(reference)
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}

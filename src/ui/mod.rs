@@ -1,0 +1,21 @@
+//! The page: Leptos components, a folder per tab. A click changes the view state, and data follows from it.
+
+mod app;
+mod asked;
+mod chart;
+mod compare;
+mod exporting;
+mod inspector;
+mod live;
+mod logs;
+mod opening;
+mod rollouts;
+mod shell;
+mod training;
+mod validation;
+mod widgets;
+
+pub use app::{App, Example, Panel, Settings};
+pub use exporting::ExportKind;
+pub use opening::Source;
+pub use shell::Root;

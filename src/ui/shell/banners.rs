@@ -1,0 +1,102 @@
+//! What must be said above any tab: progress, a problem, a failed run's last error.
+
+use leptos::prelude::*;
+
+use super::Pickers;
+use crate::browser::time;
+use crate::engine::queries::open::Purpose;
+use crate::figures::{counted, size};
+use crate::ui::Source;
+use crate::ui::app::app;
+use crate::ui::live::LiveStatus;
+use crate::ui::logs::log_lines;
+use crate::ui::opening::{Offer, Problem};
+use crate::ui::widgets::{button, symbol_button};
+
+const TOAST_MS: f64 = 4000.0;
+
+#[component]
+pub fn Banners() -> impl IntoView {
+    let (app, pickers) = (app(), expect_context::<Pickers>());
+    let opening = app.opening;
+    let problem = move |Problem { message, offer }| {
+        let pick_again = move || {
+            let is_folder = matches!(opening.current.get_untracked().map(|current| current.source), Some(Source::Files(picked)) if picked.paths().iter().any(|path| path.contains('/')));
+            if is_folder { pickers.folder(Purpose::Reload) } else { pickers.files(Purpose::Reload) }
+        };
+        let action = match offer {
+            Offer::None => None,
+            Offer::TryAgain => Some(button("button small", "Try again", move || {
+                opening.latest.get_value().into_iter().for_each(|attempt| app.retry(attempt))
+            })),
+            Offer::Reopen => Some(button("button small", "Reopen the run", move || app.reopen(|_| {}))),
+            Offer::PickAgain => Some(button("button small", "Choose it again", pick_again)),
+        };
+        view! { <div class="banner bad" role="alert"><p>{message}</p>{action}{symbol_button("×", "Dismiss", true, Box::new(move || opening.problem.set(None)))}</div> }
+    };
+    let last_error = app.fact(|summary| {
+        let has_failed = summary
+            .line
+            .status
+            .as_deref()
+            .is_some_and(|status| ["failed", "error"].iter().any(|word| status.trim().eq_ignore_ascii_case(word)));
+        has_failed.then(|| summary.last_error.clone())
+    });
+    let failed = |error: Option<_>| {
+        let words = if error.is_some() {
+            "This run failed. Its last error:"
+        } else {
+            "This run failed, and its files hold no error that says why."
+        };
+        view! { <div class="banner bad failed" tabindex="0" role="region" aria-label="Last error"><p><strong>{words}</strong></p>{log_lines(error.as_slice())}</div> }
+    };
+    let (is_loading, lacks_text) =
+        (Memo::new(move |_| opening.progress.read().is_some()), app.fact(|summary| summary.lacks_training_text));
+    view! {
+        {move || is_loading.get().then(|| view! { <Loading /> })}
+        {move || opening.problem.get().map(problem)}
+        {move || last_error.get().map(failed)}
+        <LiveStatus />
+        {move || lacks_text.get().then(|| view! { <div class="banner info"><p>"Training transcripts were left out of this export. Every number, and every validation answer, is here."</p></div> })}
+    }
+}
+
+#[component]
+fn Loading() -> impl IntoView {
+    let app = app();
+    let progress = move || app.opening.progress.get().unwrap_or_default();
+    let words = move || {
+        let progress = progress();
+        if progress.file.is_empty() {
+            return "Opening…".into();
+        }
+        let total = progress.total_bytes.map(|total| format!(" of {}", size(total))).unwrap_or_default();
+        format!(
+            "Reading {} · {}{total} · {}",
+            progress.file,
+            size(progress.read_bytes),
+            counted(progress.rollouts, "rollout")
+        )
+    };
+    view! {
+        <div class="banner loading">
+            <progress aria-label="Reading the run" max="1" value=move || progress().total_bytes.map(|total| progress().read_bytes as f64 / total.max(1) as f64)></progress>
+            <p>{words}</p>
+            {button("button small", "Cancel", move || app.cancel_opening())}
+        </div>
+    }
+}
+
+#[component]
+pub fn Toast() -> impl IntoView {
+    let app = app();
+    Effect::new(move |_| {
+        if let Some(message) = app.toast.get() {
+            app.spawn(async move {
+                time::sleep(TOAST_MS).await;
+                app.toast.update(|toast| drop(toast.take_if(|toast| *toast == message)));
+            });
+        }
+    });
+    view! { <div class="toast" role="status">{move || app.toast.get().map(|message| view! { <p>{message}</p> })}</div> }
+}

@@ -1,0 +1,120 @@
+//! The Training tab: the reward curves, by component too, and whatever else was logged.
+
+mod sections;
+
+use leptos::prelude::*;
+
+use self::sections::{Components, Health, OtherScalars};
+use super::app::app;
+use super::chart::Chart;
+use super::validation::use_marks;
+use super::widgets::{NumberField, Select, button, empty_state};
+use crate::engine::queries::plot::{Measure, Subject};
+use crate::engine::queries::verdict::Judge;
+use crate::figures::measure;
+
+const NEEDS_GROUPS: &str = "This needs the rollouts themselves: a logged mean does not say how the best attempt did.";
+
+#[component]
+pub fn TrainingTab() -> impl IntoView {
+    let has_curves = app().fact(|summary| summary.train.has_curve || summary.eval.has_curve);
+    let has_scalars = app().fact(|summary| !summary.other_scalars.is_empty());
+    move || {
+        if !has_curves.get() && !has_scalars.get() {
+            return empty_state(
+                "No curves yet",
+                "This tab needs rollouts with a step and a reward, or scalars that the trainer logged.",
+            );
+        }
+        view! {
+            <div class="content">
+                <Controls />
+                {has_curves.get().then(|| view! { <RewardCharts /> <Components /> <Health /> })}
+                <OtherScalars starts_open=!has_curves.get() />
+            </div>
+        }
+        .into_any()
+    }
+}
+
+#[component]
+fn Controls() -> impl IntoView {
+    let app = app();
+    let smoothing = app.pick(|view| view.smoothing);
+    let components = app.fact(|summary| summary.components.clone());
+    let choices = Signal::derive(move || ["total reward".into()].into_iter().chain(components.get()).collect());
+    let chosen = Signal::derive(move || {
+        components.read().iter().position(|name| *name == app.view.read().solve_by).map_or(0, |at| at + 1)
+    });
+    let choose = move |at: usize| {
+        app.go(|view| {
+            view.solve_by = at.checked_sub(1).map(|at| components.read_untracked()[at].clone()).unwrap_or_default()
+        })
+    };
+    view! {
+        <div class="toolbar">
+            <label>
+                "Smoothing"
+                <input type="range" min="0" max="0.98" step="0.02" prop:value=move || smoothing.get().to_string()
+                    on:input=move |event| app.adjust(|view| view.smoothing = event_target_value(&event).parse().unwrap_or(0.0)) />
+                <span class="figure">{move || if smoothing.get() > 0.0 { crate::figures::fixed(smoothing.get(), 2) } else { "off".into() }}</span>
+            </label>
+            <div class="together">
+                "Solved when"
+                <Select label="What solve rate goes by" options=choices chosen choose />
+                "is above"
+                <NumberField label="Solve threshold" placeholder="0" value=app.pick(|view| Some(view.solve_threshold))
+                    set=move |threshold| app.go(|view| view.solve_threshold = Option::unwrap_or(threshold, 0.0)) />
+            </div>
+            <ZoomReset />
+        </div>
+    }
+}
+
+#[component]
+pub fn ZoomReset() -> impl IntoView {
+    let (app, zoom) = (app(), app().pick(|view| view.zoom));
+    move || {
+        zoom.get().map(|(first, last)| {
+            button("button small", format!("Steps {first} to {last} · reset zoom"), move || {
+                app.go(|view| view.zoom = None)
+            })
+        })
+    }
+}
+
+/// The component that solve rate goes by, and its threshold.
+fn use_solving() -> Memo<(Option<String>, f64)> {
+    app().pick(|view| (Some(view.solve_by.clone()).filter(|name| !name.is_empty()), view.solve_threshold))
+}
+
+#[component]
+fn RewardCharts() -> impl IntoView {
+    let (solving, judgement) = (use_solving(), app().watch(|| Some(Judge)));
+    let total = |measure| Subject::Curve { measure, component: None, solve_threshold: 0.0 };
+    let solve_rate = Signal::derive(move || {
+        let (component, solve_threshold) = solving.get();
+        Subject::Curve { measure: Measure::SolveRate, component, solve_threshold }
+    });
+    let solve_hint = Signal::derive(move || {
+        let (component, threshold) = solving.get();
+        let by = component.map_or("a reward".into(), |name| format!("“{name}”"));
+        format!(
+            "Share of prompts with {by} above {} in any attempt. Flat while the average rises: only easy prompts improve.",
+            measure(threshold)
+        )
+    });
+    let marks = |measure| use_marks(judgement, Some(measure));
+    view! {
+        <div class="charts two">
+            <div class="card"><Chart title="Average reward" subject=total(Measure::Mean) marks=marks(Measure::Mean) height_px=200.0
+                hint="It should climb, noisily. Only validation shows that the gain is real." /></div>
+            <div class="card"><Chart title="Response length" subject=total(Measure::Length) marks=marks(Measure::Length) height_px=200.0
+                hint="Steady growth with no gain in validation is often padding that the grader pays for."
+                needs="This needs token counts, or the text of the replies." /></div>
+            <div class="card"><Chart title="Max reward" subject=total(Measure::Max) height_px=200.0 needs=NEEDS_GROUPS
+                hint="Each prompt’s best attempt, averaged. Its lead over the average is what training can still collect." /></div>
+            <div class="card"><Chart title="Solve rate" subject=solve_rate marks=marks(Measure::SolveRate) height_px=200.0 needs=NEEDS_GROUPS hint=solve_hint /></div>
+        </div>
+    }
+}

@@ -1,0 +1,82 @@
+//! A question's answers: all those of one check, or its timeline, check by check beside the reference.
+
+use leptos::prelude::*;
+
+use crate::engine::queries::answers::{Answers, CheckAnswers, QuestionAnswers};
+use crate::engine::queries::listing::Glimpse;
+use crate::figures::{counted, score};
+use crate::run::Step;
+use crate::ui::App;
+use crate::ui::app::app;
+use crate::ui::inspector::{SidePanel, reference};
+use crate::ui::widgets::{RewardChip, button, failure, symbol_button};
+
+const PAGE: usize = 40;
+
+#[component]
+pub fn AnswersPanel() -> impl IntoView {
+    let app = app();
+    let (subject, limit) = (app.pick(|view| (view.question.clone(), view.check)), RwSignal::new(PAGE));
+    let answers = app.watch(move || {
+        let (prompt, step) = subject.get();
+        (!prompt.is_empty()).then(|| QuestionAnswers { rival: None, prompt, step, limit: limit.get() })
+    });
+    let shown = answers.part(|answers| Some(answers.clone()));
+    let steps = answers.part(|answers| answers.steps.clone());
+    let go_to = move |step: Option<Step>| app.go(|view| view.check = step);
+    let title =
+        Signal::derive(move || subject.get().1.map_or("Timeline".into(), |step| format!("Answers at step {step}")));
+    let controls = move || {
+        let (step, steps) = (subject.get().1?, steps.read());
+        let (earlier, later) =
+            (steps.iter().rfind(|&&other| other < step).copied(), steps.iter().find(|&&other| other > step).copied());
+        Some([
+            symbol_button("←", "Earlier check", earlier.is_some(), Box::new(move || go_to(earlier))),
+            symbol_button("→", "Later check", later.is_some(), Box::new(move || go_to(later))),
+            button("button", "Timeline", move || go_to(None)),
+        ])
+    };
+    let body = move |Answers { question, reference: expected, checks, has_more, .. }: Answers| {
+        let is_timeline = subject.get_untracked().1.is_none();
+        view! {
+            <div class="pinned"><p class="question" dir="auto">{question}</p>{expected.map(reference)}</div>
+            <ol class="checks">{checks.into_iter().map(|each| check(app, each, is_timeline)).collect_view()}</ol>
+            {has_more.then(|| button("button more", "Show more", move || limit.update(|limit| *limit += PAGE)))}
+        }
+    };
+    view! {
+        <SidePanel title controls=controls.into_any() close=move || app.go(|view| view.close_panels())>
+            {failure(answers.failure)}
+            {move || shown.get().map(body)}
+        </SidePanel>
+    }
+}
+
+fn check(app: App, CheckAnswers { step, mean, count, answers }: CheckAnswers, is_timeline: bool) -> AnyView {
+    let all = if is_timeline && count > answers.len() {
+        button(
+            "link",
+            format!("{} of {count} · see all", if answers.len() > 1 { "best and worst" } else { "one" }),
+            move || app.go(|view| view.check = Some(step)),
+        )
+    } else {
+        counted(count, "answer").into_any()
+    };
+    view! {
+        <li>
+            <h3>{format!("Step {step}")}<span class="aside">{mean.map_or("not scored".into(), |mean| format!("mean {}", score(mean)))}</span><span class="aside last">{all}</span></h3>
+            {answers.into_iter().map(|each| answer(app, each)).collect_view()}
+        </li>
+    }
+    .into_any()
+}
+
+fn answer(app: App, Glimpse { key, outcome, answer, .. }: Glimpse) -> AnyView {
+    view! {
+        <button type="button" class="answer" on:click=move |_| app.go(|view| view.rollout = Some(key.clone()))>
+            <RewardChip outcome />
+            <span dir="auto" class:muted=answer.is_empty()>{if answer.is_empty() { "(no text)".into() } else { answer.clone() }}</span>
+        </button>
+    }
+    .into_any()
+}

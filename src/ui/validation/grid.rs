@@ -1,0 +1,189 @@
+//! The validation timeline: a question a row, a check a column. Only what is in view is drawn.
+
+use leptos::html::Div;
+use leptos::prelude::*;
+use web_sys::{KeyboardEvent, MouseEvent};
+
+use super::grid_rows::{Layout, head_rows, question_row};
+use crate::engine::queries::grid::{GridFilter, GridPart, GridSort, GridWindow, reading_key};
+use crate::engine::queries::verdict::Judgement;
+use crate::figures::{count, counted};
+use crate::report::readings;
+use crate::ui::app::app;
+use crate::ui::asked::Asked;
+use crate::ui::widgets::{
+    Cursor, SearchBox, Select, Tip, button, data_of, failure, px, reveal, span, tone_class, use_viewport,
+};
+
+const SORTS: [(GridSort, &str); 4] = [
+    (GridSort::File, "File order"),
+    (GridSort::MostGain, "Most gain first"),
+    (GridSort::LeastGain, "Least gain first"),
+    (GridSort::LowestScore, "Lowest final score first"),
+];
+
+#[component]
+pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
+    let (app, tip, scroller) = (app(), expect_context::<Tip>(), NodeRef::<Div>::new());
+    let viewport = use_viewport(scroller);
+    let filter = app.pick(|view| GridFilter {
+        reading: view.reading.clone(),
+        search: view.question_search.clone(),
+        set: view.validation_set.clone(),
+        sort: view.grid_sort,
+    });
+    let column_count = RwSignal::new(0);
+    let layout = Memo::new(move |_| Layout::new(viewport.get().width_px, column_count.get()));
+    let rows = Memo::new(move |_| span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
+    let columns = Memo::new(move |_| {
+        let (viewport, layout) = (viewport.get(), layout.get());
+        span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 6)
+    });
+    let grid = app.watch(move || Some(GridWindow { filter: filter.get(), rows: rows.get(), columns: columns.get() }));
+    let (head, row_count) = (grid.part(|grid| grid.head.clone()), grid.part(|grid| grid.row_count));
+    Effect::new(move |_| column_count.set(head.read().column_count));
+    Effect::new(move |before: Option<()>| {
+        filter.track();
+        before.and(scroller.get_untracked()).map(|scroller| scroller.set_scroll_top(0)).unwrap_or_default();
+    });
+    let head_row_count = Memo::new(move |_| 2 + usize::from(head.read().means_without_ceilings.is_some()));
+
+    // Column 0 is the question, and the last is its reading.
+    let cursor = RwSignal::new(Cursor::default());
+    let open = move |Cursor { row, column }: Cursor| {
+        let Some(grid) = grid.peek() else { return };
+        let Some(question) = row.checked_sub(grid.first_row).and_then(|at| grid.rows.get(at)) else { return };
+        let cell = column.checked_sub(1 + question.first_column).and_then(|at| question.cells.get(at));
+        let check = cell.filter(|cell| cell.answers > 0).map(|cell| cell.step);
+        app.go(|view| (view.question, view.check, view.rollout) = (question.id.clone(), check, None));
+    };
+    let on_click = move |event: MouseEvent| {
+        if let Some((row, column)) = data_of(&event, "row").zip(data_of(&event, "column")) {
+            cursor.set(Cursor { row, column });
+            open(Cursor { row, column });
+        }
+    };
+    let cursor_id = move || format!("cell-{}-{}", cursor.get().row, cursor.get().column);
+    let on_key = move |event: KeyboardEvent| {
+        if matches!(event.key().as_str(), "Enter" | " ") {
+            event.prevent_default();
+            return open(cursor.get_untracked());
+        }
+        let last_column = column_count.get_untracked() + 1;
+        let next = cursor.get_untracked().after(&event, row_count.get_untracked(), last_column + 1);
+        let Some((next, scroller)) = next.zip(scroller.get_untracked()) else { return };
+        cursor.set(next);
+        let (viewport, layout) = (viewport.get_untracked(), layout.get_untracked());
+        let head_px = head_row_count.get_untracked() as f64 * Layout::ROW_PX;
+        let top = head_px + next.row as f64 * Layout::ROW_PX;
+        scroller.set_scroll_top(reveal(viewport.top_px, viewport.height_px, top..top + Layout::ROW_PX, (head_px, 0.0)));
+        let left = layout.label_px + (next.column as f64 - 1.0) * layout.column_px;
+        let width_px = if next.column == last_column { layout.reading_px } else { layout.column_px };
+        scroller.set_scroll_left(reveal(
+            viewport.left_px,
+            viewport.width_px,
+            left..left + width_px,
+            (layout.label_px, layout.stuck_reading_px()),
+        ));
+        app.spawn(async move {
+            app.settled().await;
+            if let Some(cell) = cursor
+                .try_get_untracked()
+                .and_then(|_| scroller.query_selector(&format!("#{}", untrack(cursor_id))).ok()?)
+            {
+                crate::ui::widgets::show_nearest(&cell);
+                tip.point_at(Some(cell));
+            }
+        });
+    };
+    let row = move |index: usize| {
+        let question =
+            Memo::new(move |_| grid.get().and_then(|grid| grid.rows.get(index.checked_sub(grid.first_row)?).cloned()));
+        let cursor_column =
+            Memo::new(move |_| Some(cursor.get()).filter(|cursor| cursor.row == index).map(|cursor| cursor.column));
+        let selected = Memo::new(move |_| {
+            let view = app.view.read();
+            question.read().as_ref().filter(|question| question.id == view.question).map(|_| view.check)
+        });
+        view! {
+            <div class="grid-row" role="row" data-row=index aria-rowindex=move || index + head_row_count.get() + 1
+                style:top=px(index as f64 * Layout::ROW_PX)>
+                {move || question.read().as_ref().map(|question| question_row(app, question, index, layout.get(), cursor_column.get(), selected.get()))}
+            </div>
+        }
+    };
+    let verdict = judgement.part(|judgement| Some(judgement.summary.verdict.clone()));
+    let has_no_rows = grid.part(|grid| grid.row_count == 0);
+    view! {
+        <section class="card timeline" aria-label="Validation timeline">
+            <Toolbar grid />
+            <div class="grid" node_ref=scroller tabindex="0" role="grid" aria-label="Score of each question at each check"
+                aria-rowcount=move || row_count.get() + head_row_count.get() aria-colcount=move || column_count.get() + 2
+                aria-activedescendant=move || { rows.read().contains(&cursor.get().row) && cursor.get().row < row_count.get() }.then(cursor_id)
+                class:loose=move || layout.get().stuck_reading_px() == 0.0
+                style=("--label", move || px(layout.get().label_px)) style=("--column", move || px(layout.get().column_px))
+                style=("--reading", move || px(layout.get().reading_px)) style=("--width", move || px(layout.get().width_px()))
+                on:click=on_click on:keydown=on_key>
+                <div class="grid-head" role="rowgroup">
+                    {move || head_rows(app, &head.read(), verdict.get().filter(|_| !app.opening.is_previewing.get()), layout.get())}
+                </div>
+                <div class="grid-body" role="rowgroup" style:height=move || px(row_count.get() as f64 * Layout::ROW_PX)>
+                    <For each=move || { rows.get().start..rows.get().end.min(row_count.get()) } key=|index| *index children=row />
+                </div>
+            </div>
+            {move || has_no_rows.get().then(|| view! {
+                <p class="nothing">"No question matches. "
+                    {button("link", "Show all", move || app.go(|view| (view.reading, view.question_search, view.validation_set) = Default::default()))}
+                </p>
+            })}
+            {failure(grid.failure)}
+        </section>
+    }
+}
+
+#[component]
+fn Toolbar(grid: Asked<GridPart>) -> impl IntoView {
+    let app = app();
+    let size = grid.part(|grid| match grid.head.answers {
+        (fewest, most) if fewest == most => {
+            format!("{} · {} a check", counted(grid.head.questions, "question"), counted(most as usize, "answer"))
+        }
+        (fewest, most) => format!("{} · {fewest} to {most} answers a check", counted(grid.head.questions, "question")),
+    });
+    let (counts, chosen, set) = (
+        grid.part(|grid| grid.head.counts.clone()),
+        app.pick(|view| view.reading.clone()),
+        app.pick(|view| view.validation_set.clone()),
+    );
+    let chip = move |(reading, questions)| {
+        let is_chosen = move || *chosen.read() == reading_key(reading);
+        view! {
+            <button type="button" class=format!("pill {}", tone_class(readings::tone(reading))) aria-pressed=move || is_chosen().to_string()
+                on:click=move |_| app.go(|view| view.reading = if untrack(is_chosen) { String::new() } else { reading_key(reading) })>
+                {format!("{} {}", readings::name(reading), count(questions))}
+            </button>
+        }
+    };
+    let inferred_top = app.fact(|summary| {
+        summary
+            .scale
+            .is_inferred
+            .then(|| format!(" · top of the scale {} (inferred)", crate::figures::score(summary.scale.top)))
+    });
+    view! {
+        <div class="card-head">
+            <h2>"Validation timeline" <span class="aside">{size}{inferred_top}</span></h2>
+            <div class="chips" role="group" aria-label="Filter by reading">
+                {move || Some(set.get()).filter(|set| !set.is_empty()).map(|set| button("pill info", format!("{set} ×"), move || app.go(|view| view.validation_set.clear())))}
+                {move || counts.get().into_iter().map(chip).collect_view()}
+            </div>
+            <div class="together">
+                <Select label="Sort questions" options=Vec::from(SORTS.map(|(_, label)| label.to_string()))
+                    chosen=app.pick(|view| SORTS.iter().position(|(sort, _)| *sort == view.grid_sort).unwrap_or(0))
+                    choose=move |at: usize| app.go(|view| view.grid_sort = SORTS[at].0) />
+                <SearchBox label="Search questions" placeholder="Search questions" value=app.pick(|view| view.question_search.clone())
+                    set=move |text| app.adjust(|view| view.question_search = text) />
+            </div>
+        </div>
+    }
+}

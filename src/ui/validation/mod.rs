@@ -1,0 +1,47 @@
+//! The Validation tab: the verdict, the timeline grid, and the answers behind a cell.
+
+mod answers;
+mod grid;
+mod grid_rows;
+mod marks;
+mod verdict;
+
+use leptos::prelude::*;
+
+use self::answers::AnswersPanel;
+use self::grid::GridCard;
+pub use self::marks::use_marks;
+use self::verdict::VerdictCard;
+pub use self::verdict::tiles;
+use super::Panel;
+use super::app::app;
+use super::inspector::Inspector;
+use super::widgets::empty_state;
+use crate::engine::queries::verdict::Judge;
+
+#[component]
+pub fn ValidationTab() -> impl IntoView {
+    let app = app();
+    let judgement = app.watch(|| Some(Judge));
+    let has_answers = app.fact(|summary| summary.eval.rollouts > 0);
+    let panel = Memo::new(move |_| app.settings.read().panel);
+    let side = app.pick(|view| (view.rollout.is_some(), !view.question.is_empty()));
+    let needs_answers = || {
+        let advice = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, a prompt and a reward, \
+            for the same held-out questions at step 0 and at each later check.";
+        view! { <div class="card">{empty_state("No validation answers", advice)}</div> }.into_any()
+    };
+    view! {
+        <div class="content">
+            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /> })}
+            {move || (panel.get() != Some(Panel::Verdict)).then(|| {
+                if has_answers.get() { view! { <GridCard judgement /> }.into_any() } else { needs_answers() }
+            })}
+        </div>
+        {move || match side.get() {
+            (true, _) => view! { <Inspector /> }.into_any(),
+            (_, true) => view! { <AnswersPanel /> }.into_any(),
+            _ => ().into_any(),
+        }}
+    }
+}

@@ -1,0 +1,15 @@
+// Finds the browsers that are installed.
+
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const onPath = (...names) =>
+  names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name))).find(existsSync);
+
+/** Without a path, Playwright uses the Chromium that it installed itself. */
+export const chromiumOptions = {
+  executablePath: process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome"),
+  args: ["--disable-gpu", "--disable-quic"],
+};
+
+export const firefoxPath = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");

@@ -1,0 +1,44 @@
+// Trunk's last step: turns its output and `js/` into the files of `dist/`.
+//
+// wasm-bindgen's glue holds one instance in its own variables. It is wrapped in a function here,
+// so that each element and each worker gets an instance, and a memory, of its own.
+
+import { copyFile, mkdir, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+
+import { build } from "esbuild";
+
+const site = process.env["TRUNK_STAGING_DIR"] ?? "dist";
+const minify = process.env["TRUNK_PROFILE"] === "release";
+
+/** @type {import("esbuild").Plugin} */
+const wrapGlue = {
+  name: "glue",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path: path.slice("glue:".length), namespace: "glue" }));
+    bundler.onLoad({ filter: /./, namespace: "glue" }, async ({ path }) => {
+      const glue = await readFile(join(site, `rollscope-${path}.js`), "utf8");
+      return { contents: `export default function () {\n${glue}\nreturn wasm_bindgen;\n}` };
+    });
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ entryPoints: [path], bundle: true, minify, write: false });
+      return { contents: outputFiles[0]?.text, loader: "text" };
+    });
+  },
+};
+
+const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
+await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js" } });
+await build({ ...shared, format: "iife", entryPoints: { "rollscope-worker": "js/worker.js", "rollscope-offline": "js/offline.js" } });
+
+for (const [from, to] of Object.entries({ "rollscope-web": "rollscope", "rollscope-extras": "rollscope-extras" })) {
+  await rename(join(site, `${from}_bg.wasm`), join(site, `${to}.wasm`));
+  await rm(join(site, `${from}.js`));
+}
+await copyFile("js/types.d.ts", join(site, "rollscope.d.ts"));
+
+await mkdir(join(site, "runs"), { recursive: true });
+await copyFile("examples/runs/four-questions/run.json", join(site, "runs/four-questions.json"));
+for (const run of ["healthy", "hacked", "high-lr", "baseline"]) {
+  await copyFile(`examples/runs/${run}/rollouts.jsonl.gz`, join(site, `runs/${run}.jsonl.gz`));
+}
