@@ -69,6 +69,12 @@ pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store),
         Fault::Dataset => format!("{error} To check it, use `rollscope check`."),
         _ => error.to_string(),
     })?;
+    let guesses = || runs.iter().flat_map(|run| &run.guesses);
+    for (key, _) in &flags.assume {
+        if !guesses().any(|guess| guess.key == *key || guess.subject.key() == key) {
+            eprintln!("rollscope: --assume {key} changes nothing, since that was not guessed.");
+        }
+    }
     Ok((runs, store))
 }
 

@@ -76,7 +76,8 @@ pub async fn open(
     inputs.sort_by_cached_key(|input| paths::natural_key(&input.path));
     let total_bytes = inputs.iter().map(Input::size_bytes).sum();
     let mut reading = Reading::new(options, store, watch, total_bytes);
-    let is_alone = inputs.len() == 1;
+    // What the user asked for by name is read, wherever it lies.
+    let is_alone = inputs.len() == 1 || inputs.iter().all(|input| input.path.split('/').any(is_clutter));
     for input in inputs {
         reading.read(input, is_alone).await?;
     }

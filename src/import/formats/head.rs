@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::import::framing::{Dialect, Document, Framer, Place};
 use crate::json::{self, scan};
-use crate::run::excerpt;
+use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;
 /// Under these keys, a document may keep its table.
@@ -61,7 +61,7 @@ impl<'a> Head<'a> {
                 vec![if is_a_line { Framer::Lines } else { Framer::Values }]
             }
             // An indented document, whose inner lines must not pass for rows.
-            (Some(b'{'), _) if self.bytes[start + 1..].first().is_some_and(u8::is_ascii_whitespace) => Vec::new(),
+            (Some(b'{'), _) if matches!(self.bytes.get(start + 1), Some(b'\r' | b'\n')) => Vec::new(),
             (Some(b'{'), _) => vec![Framer::Lines],
             _ if self.bytes.iter().take(256).filter(|&&byte| byte < 9).count() > 4 => Vec::new(),
             _ => {
@@ -144,8 +144,11 @@ impl<'a> Head<'a> {
 
     pub fn describe(&self) -> String {
         match if self.columns.is_empty() { &self.keys } else { &self.columns }.as_slice() {
+            [] if self.bytes.starts_with(b"```") || self.bytes.starts_with(b"//") => {
+                "It begins with a code fence or a comment.".into()
+            }
             [] => "It holds neither JSON objects nor a table.".into(),
-            names => format!("Fields found: {}.", excerpt(&names.join(", "), 400)),
+            names => format!("Fields found: {}.", excerpt(&collapse_space(&names.join(", ")), 400)),
         }
     }
 }

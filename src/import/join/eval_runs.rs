@@ -29,8 +29,9 @@ pub fn settle(parts: &mut Vec<Part>, options: &Options) -> Result<(), Fault> {
             None => guess_step(part, options)?,
         };
         part.run.rollouts.iter_mut().for_each(|rollout| rollout.step = step);
+        let folder = paths::base(&part.path).to_string();
         let (mut ids, before) = (std::mem::take(&mut part.hints.answer_ids).into_iter(), part.run.rollouts.len());
-        part.run.rollouts.retain(|_| seen.insert((part.hints.eval_run.clone(), ids.next())));
+        part.run.rollouts.retain(|_| seen.insert((folder.clone(), part.hints.eval_run.clone(), ids.next())));
         if part.run.rollouts.len() < before {
             part.notice(None, "Answers that another page or file has too are counted once.");
         }

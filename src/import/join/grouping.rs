@@ -34,7 +34,12 @@ pub fn groups(parts: Vec<Part>) -> Vec<Vec<Part>> {
     while let pairs @ [_, ..] = nearest_pairs(&bundles).as_slice() {
         let mut slots: Vec<Option<Bundle>> = bundles.into_iter().map(Some).collect();
         for &(kept, other) in pairs {
-            if let (Some(other), Some(kept)) = (slots[other].take(), &mut slots[kept]) {
+            if let (Some(mut other), Some(kept)) = (slots[other].take(), &mut slots[kept]) {
+                if let Some((false, false, false, _)) = kept.nearness(&other) {
+                    let message =
+                        format!("Taken as part of the same run as {:?}, which lies near it.", kept.parts[0].path);
+                    other.parts[0].notice(None, message);
+                }
                 kept.take(other);
             }
         }
@@ -150,9 +155,8 @@ impl Bundle {
     }
 
     fn agrees_with(&self, other: &Self) -> Option<bool> {
-        let mut verdicts =
-            self.logs().flat_map(|a| other.logs().filter_map(move |b| curves_agree(&a.logged, &b.logged)));
-        verdicts.next().map(|agrees| agrees || verdicts.any(|agrees| agrees))
+        let verdicts = self.logs().flat_map(|a| other.logs().filter_map(move |b| curves_agree(&a.logged, &b.logged)));
+        verdicts.map(|agrees| if agrees { 1 } else { -1 }).reduce(|a, b| a + b).map(|balance| balance > 0)
     }
 
     fn logs(&self) -> impl Iterator<Item = &Part> {
@@ -188,7 +192,8 @@ impl Bundle {
         };
         let completes = kinds(self).into_iter().zip(kinds(other)).all(|(a, b)| !(a && b));
         // These put their files in folders that the user names, side by side.
-        let is_scattered = [self, other].iter().any(|bundle| matches!(bundle.family, Family::Verl | Family::Hosted));
+        let is_scattered = [self, other].iter().any(|bundle| matches!(bundle.family, Family::Verl | Family::Hosted))
+            && self.is_beside(other);
         let is_nested = shared == self.home.len().min(other.home.len());
         let is_same_run = self.label.is_some() && self.label == other.label;
         let is_log = [self, other].iter().any(|bundle| bundle.claims.is_empty());
@@ -196,6 +201,16 @@ impl Bundle {
             || agrees
             || (completes && (is_scattered || is_namesake || is_same_run || (is_nested && is_log)));
         fits.then_some((is_namesake, is_same_home, agrees, shared))
+    }
+
+    /// Whether their folders have one parent, or one holds the other. A log may lie a level deeper.
+    fn is_beside(&self, other: &Self) -> bool {
+        let folders = |part| paths::base(part).split('/').filter(|name| !name.is_empty()).collect::<Vec<_>>();
+        let (own, others) = (folders(&self.parts[0].path), folders(&other.parts[0].path));
+        let shared = own.iter().zip(&others).take_while(|(a, b)| a == b).count();
+        let [own_depth, other_depth] = [own.len() - shared, others.len() - shared];
+        let has_log = self.claims.is_empty() || other.claims.is_empty();
+        own_depth.min(other_depth) == 0 || own_depth + other_depth <= 2 + usize::from(has_log)
     }
 
     fn is_named_after(&self, other: &Self) -> bool {

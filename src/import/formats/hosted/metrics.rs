@@ -26,7 +26,7 @@ pub fn log_all(path: &str, value: &Value, step: Step, sink: &mut Sink) -> Result
 /// The split is at the start of a name's last piece. A grader's name may hold slashes of its own.
 fn place(path: &str) -> (Split, String) {
     let (folder, last) = path.rsplit_once('/').unwrap_or(("", path));
-    let last = last.to_ascii_lowercase();
+    let last = last.to_ascii_lowercase().replace(' ', "_");
     let (split, last) = match last.strip_prefix("full_valid_").or(last.strip_prefix("valid_")) {
         Some(rest) => (Split::Eval, rest),
         None => (Split::Train, last.strip_prefix("train_").unwrap_or(&last)),

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use self::answers::Answers;
 use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, convert, object};
-use crate::import::paths;
+use crate::import::{names, paths};
 use crate::json::{self, take};
 
 pub const DOWNLOAD: Format =
@@ -105,7 +105,11 @@ impl Reader for Objects {
 }
 
 fn detect_results(head: &Head) -> Option<Opened> {
-    let is_results = head.has("step") && head.has_any(&["train_mean_reward", "full_valid_mean_reward"]);
+    let is_results = head.has("step")
+        && head
+            .columns
+            .iter()
+            .any(|name| names::words(name).concat() == "fullvalidmeanreward" || name == "train_mean_reward");
     is_results.then(|| by_rows(head, super::EachRow(read_results_row)))
 }
 

@@ -40,7 +40,14 @@ impl Grid {
 }
 
 impl Reader for Grid {
-    fn begin(&mut self, _head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+    fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        let is_used = |name: &String| {
+            self.steps.iter().any(|(step, _)| step == name) || self.fields.iter().any(|(_, column)| column == name)
+        };
+        for name in head.columns.iter().filter(|name| !is_used(name) && head.cells(name).any(Value::is_number)) {
+            sink.part
+                .notice(None, format!("The column {name:?} names no step, so its numbers are not taken as scores."));
+        }
         sink.part.format = "Grid of questions and steps";
         (sink.part.default_split, sink.part.is_settled) = (Some(Split::Eval), true);
         Ok(())

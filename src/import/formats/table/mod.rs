@@ -117,6 +117,10 @@ impl Reader for Long {
                 self.answer(&vec![(Role::Reward, chosen)], head).map_err(Fault::Choice)?;
             }
         }
+        let prompts = [self.column(Role::Prompt), self.column(Role::PromptId), Some("messages")];
+        if prompts.into_iter().flatten().all(|column| head.cells(column).next().is_none()) {
+            sink.part.notice(None, "No column gives the prompt, so all rows count as attempts at one prompt.");
+        }
         sink.part.run.tables.push(table(head, &path, &self.mapping));
         Ok(())
     }
@@ -124,6 +128,11 @@ impl Reader for Long {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let (mut rest, mut row) = (object(record)?, json!({}));
         let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| take(&mut rest, column)).collect();
+        if cells.iter().all(Value::is_null)
+            && ["messages", "components"].iter().all(|name| json::field(&rest, name).is_none())
+        {
+            return Err("this row has no prompt, reply or reward".to_string().into());
+        }
         for name in PASSED_THROUGH {
             row[name] = unquoted(take(&mut rest, name));
         }
@@ -142,6 +151,10 @@ impl Reader for Long {
                 Role::Component => row["components"][column.trim_start_matches("components.")] = roles::score(&cell),
                 Role::Reward => row["reward"] = roles::score(&cell),
                 Role::Step => row["step"] = roles::step(&cell).map_or(cell, Value::from),
+                // Text pasted from a web page has no-break spaces, and is still the same question.
+                Role::Prompt if cell.as_str().is_some_and(|text| text.contains('\u{a0}')) => {
+                    row["prompt"] = unquoted_chat(json::to_text(&cell).replace('\u{a0}', " ").into());
+                }
                 Role::Prompt | Role::Completion => row[role.key()] = unquoted_chat(cell),
                 _ => row[role.key()] = cell,
             }

@@ -1,3 +1,5 @@
+//! Rollscope's own rows and documents.
+
 use serde_json::json;
 
 use crate::run::Run;
@@ -68,4 +70,11 @@ fn text_references_lead_back_to_their_rows() {
     let (runs, store) = open_files(&[("run.jsonl", text.as_bytes())], 5).unwrap();
     let record = pollster::block_on(store.read(runs[0].rollouts[1].text)).unwrap();
     assert_eq!(record, rows[1].to_string().as_bytes());
+}
+
+#[test]
+fn a_broken_first_line_costs_only_itself() {
+    let text = "{ \"step\": 1, \"rew\n{ \"step\": 1, \"prompt\": \"a\", \"reward\": 1}\n";
+    let (runs, _) = open_files(&[("run.jsonl", text.as_bytes())], 9).unwrap();
+    assert_eq!((runs[0].rollouts.len(), runs[0].notices.skipped), (1, 1));
 }

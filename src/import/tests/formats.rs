@@ -1,0 +1,94 @@
+//! What a report does not show of each format: transcripts, metrics, and what must not be taken for what.
+
+use super::*;
+use crate::run::transcript::{self, Part};
+use crate::run::{Details, Role, Split, ValueKind, logged};
+
+fn names(run: &Run, kind: ValueKind) -> Vec<&str> {
+    run.values.names(kind).map(|(_, name)| name).collect()
+}
+
+fn format_of(text: &str) -> String {
+    runs(&texts(&[("file", text)]))[0].files[0].format.clone().unwrap()
+}
+
+#[test]
+fn a_hosted_trace_becomes_calls_and_results() {
+    let (runs, store) = open(&fixture("hosted-download"), 4096).unwrap();
+    let record = pollster::block_on(store.read(runs[0].rollouts[0].text)).unwrap();
+    let reply = transcript::reply_in_row(&crate::json::parse(&record).unwrap());
+    let id = Some("call_1".to_string());
+    let expected = [
+        Part::ToolCall { id: id.clone(), name: "order".into(), arguments: "{\"id\":7}".into() },
+        Part::ToolResult { id, name: Some("order".into()), text: "shipped".into() },
+        Part::Text("It shipped.".into()),
+    ];
+    assert_eq!(reply.into_iter().flat_map(|turn| turn.parts).collect::<Vec<_>>(), expected);
+    assert!(runs[0].details.text(Details::NO_TRAINING_ROLLOUTS).is_some());
+}
+
+#[test]
+fn counters_and_a_users_columns_are_metrics() {
+    let verifiers = &runs(&fixture("verifiers"))[0];
+    assert_eq!(names(verifiers, ValueKind::Component), ["match_reward_func"]);
+    assert_eq!(names(verifiers, ValueKind::Metric), ["total_tool_calls", "generation_ms"]);
+    assert_eq!(names(&runs(&fixture("trl-folder"))[0], ValueKind::Component), ["correct", "format"]);
+}
+
+#[test]
+fn a_label_is_the_question_alone() {
+    assert_eq!(runs(&fixture("verl-folder"))[0].prompts[0].label, "What is 20+22?");
+    assert_eq!(runs(&fixture("inspect-eval"))[0].prompts[0].label, "Capital of Norway?");
+    assert_eq!(runs(&fixture("table-grid"))[0].prompts[0].label, "Café?");
+}
+
+#[test]
+fn trl_checks_are_found_without_the_log_and_within_a_mixed_file() {
+    let splits = |run: &Run| run.rollouts.iter().map(|rollout| &rollout.split.key()[..1]).collect::<String>();
+    assert_eq!(splits(&runs(&fixture("trl-folder/completions"))[0]), "eeeetttteeeetttt");
+    let table = r#"{"columns": ["step", "prompt", "completion", "exact"],
+        "data": [[2, "new", "a", 1], [2, "new", "b", 1], [2, "held", "c", 1], [2, "held", "d", 0]]}"#;
+    let state = r#"{"log_history": [{"step": 2, "reward": 0.9, "rewards/exact/mean": 0.9},
+        {"step": 2, "eval_reward": 0.5, "eval_rewards/exact/mean": 0.5}]}"#;
+    assert_eq!(splits(&runs(&texts(&[("c.table.json", table), ("trainer_state.json", state)]))[0]), "ttee");
+}
+
+#[test]
+fn several_validation_sets_have_no_common_mean() {
+    let log = r#"{"step": 0, "data": {"val-core/a/b/reward/mean@1": 0.25, "val-aux/c/reward/mean@4": 0.5}}"#;
+    let scalars = &runs(&texts(&[("log.jsonl", log)]))[0].scalars;
+    let means = ["eval", "eval/a/b", "eval/c"].map(|mode| scalars.get(mode, logged::MEAN_REWARD, 0));
+    assert_eq!(means, [None, Some(0.25), Some(0.5)]);
+}
+
+#[test]
+fn only_rows_with_rollscopes_names_are_read_as_its_own() {
+    for (row, format) in [
+        (r#"{"id": 1, "step": 1, "prompt": "a", "completion": "b", "reward": 1, "task": "x"}"#, "Rollscope rows"),
+        (r#"{"global_step": 1, "prompt": "a", "reward": 1}"#, "Table"),
+        (r#"{"step": 1, "prompt": "a", "completion": "b", "score": 1}"#, "Table"),
+        (r#"{"step": 1, "mode": "eval", "prompt": "a", "reward": 1}"#, "Table"),
+        (r#"{"example_id": 1, "prompt": "a", "completion": "b", "reward": 1}"#, "verifiers results"),
+        (r#"{"step": 1, "reward": 1, "loss": 0.5}"#, "Metrics log"),
+    ] {
+        assert_eq!(format_of(row), format, "{row}");
+    }
+}
+
+#[test]
+fn a_table_that_may_hide_its_step_is_not_averaged() {
+    let files = texts(&[("t.csv", "round,question,score\n1,a,0\n1,b,0\n2,a,1\n2,b,1\n")]);
+    let Fault::Ambiguous { doubt, table } = fault(&files) else { panic!("it was read") };
+    assert!(doubt.contains("\"round\""));
+    assert_eq!(table.mapping, [(Role::Reward, "score".into()), (Role::Prompt, "question".into())]);
+    assert_eq!(table.preview[2], ["2", "a", "1"]);
+}
+
+#[test]
+fn a_stray_quote_or_an_extra_cell_costs_no_other_row() {
+    let csv = "step,split,prompt,reward\n1,eval,\"open,1\n1,eval,b,0,5\n1,eval,\"c\",0\n";
+    let run = &runs(&texts(&[("t.csv", csv)]))[0];
+    let read: Vec<_> = run.rollouts.iter().map(|rollout| (rollout.split, rollout.reward)).collect();
+    assert_eq!(read, [(Split::Eval, Some(1.0)), (Split::Eval, Some(0.0))]);
+    assert_eq!((run.notices.skipped, run.notices.listed[0].line), (1, Some(3)));
+}

@@ -1,0 +1,44 @@
+mod formats;
+mod joining;
+mod own;
+mod robustness;
+
+use std::path::Path;
+
+use crate::import::{Fault, OpenError};
+use crate::run::Run;
+use crate::store::Store;
+use crate::testing::open_files;
+
+type Files = Vec<(String, Vec<u8>)>;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+
+/// The files of a folder in `tests/formats`, with paths that begin at its name.
+fn fixture(name: &str) -> Files {
+    let path = Path::new(FIXTURES).join(name);
+    let Ok(entries) = path.read_dir() else { return vec![(name.into(), std::fs::read(path).unwrap())] };
+    let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+        .iter()
+        .filter(|entry| *entry != "expected.json")
+        .flat_map(|entry| fixture(&format!("{name}/{entry}")))
+        .collect()
+}
+
+fn open(files: &Files, chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
+    open_files(&files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect::<Vec<_>>(), chunk_bytes)
+}
+
+fn texts(files: &[(&str, &str)]) -> Files {
+    files.iter().map(|(path, text)| ((*path).into(), text.as_bytes().into())).collect()
+}
+
+fn runs(files: &Files) -> Vec<Run> {
+    open(files, 4096).unwrap().0
+}
+
+fn fault(files: &Files) -> Fault {
+    open(files, 4096).map(|(runs, _)| runs).unwrap_err().fault
+}
