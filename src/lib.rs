@@ -11,6 +11,7 @@
 mod analysis;
 #[cfg(target_arch = "wasm32")]
 mod browser;
+mod castform;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod dataset;
@@ -25,6 +26,7 @@ mod figures;
 mod import;
 mod json;
 mod limits;
+mod pack;
 mod report;
 mod run;
 mod store;

@@ -2,6 +2,7 @@
 
 mod check;
 mod inputs;
+mod pack;
 mod report;
 
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ enum Command {
     Report(report::Arguments),
     /// Checks a training dataset.
     Check(check::Arguments),
+    /// Writes a run as a folder of compressed pieces, for a static host.
+    Pack(pack::Arguments),
 }
 
 /// Runs the command line on the process's arguments.
@@ -29,6 +32,7 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Report(arguments) => report::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Pack(arguments) => pack::run(&arguments),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("rollscope: {message}");

@@ -41,7 +41,7 @@ pub async fn get(platform: &dyn Platform, url: &str, headers: &[(&str, String)])
         200..300 | 304 => return Ok(response),
         416 if !headers.is_empty() => return Ok(response),
         404 | 410 => ("there is nothing at that address", Remedy::None),
-        401 | 403 => ("the server wants credentials that this page does not have", Remedy::None),
+        401 | 403 => ("the server wants credentials that this page does not have", Remedy::SignIn),
         408 | 429 => ("the server is busy", retry),
         500.. => ("the server failed", retry),
         _ => ("the server refused the request", Remedy::None),

@@ -3,6 +3,7 @@
 //! A query is cancelled by dropping its future.
 
 mod download;
+mod explained;
 mod opened;
 mod platform;
 pub mod queries;
@@ -40,6 +41,7 @@ struct State {
     preview: Option<Rc<Opened>>,
     /// Runs that were opened only to compare with.
     rivals: Vec<Rc<Opened>>,
+    datasets: Rc<explained::Datasets>,
 }
 
 /// Why a query has no answer.
@@ -61,6 +63,10 @@ pub enum Remedy {
     },
     /// The user must say what this table's columns mean.
     MapColumns(Box<crate::run::Table>),
+    /// The files are a training dataset.
+    OpenAsDataset,
+    /// The server wants credentials.
+    SignIn,
 }
 
 impl From<String> for Failure {

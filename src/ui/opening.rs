@@ -277,7 +277,7 @@ impl App {
                 self.dialog.set(Some(Dialog::Columns));
                 Offer::None
             }
-            Remedy::None => Offer::None,
+            Remedy::None | Remedy::OpenAsDataset | Remedy::SignIn => Offer::None,
         };
         self.complain(failure.message.clone(), offer);
     }

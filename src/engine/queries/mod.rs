@@ -51,6 +51,7 @@ requests! {
     listing::CountMatches,
     listing::ListWindow,
     logs::LogsPage,
+    open::Expand,
     open::Open,
     open::Refresh,
     open::ShowRun,

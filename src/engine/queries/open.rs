@@ -112,6 +112,21 @@ impl Query for ShowRun {
     }
 }
 
+/// Fetches a prompt's rollouts, for a run that gives them on demand. Answers whether the run changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Expand {
+    pub split: crate::run::Split,
+    pub prompt: String,
+}
+
+impl Query for Expand {
+    type Answer = bool;
+
+    async fn answer(self, _context: &Context) -> Result<bool, Failure> {
+        Ok(false)
+    }
+}
+
 fn url_input(url: &str, body: Body) -> Input {
     let name = download::display_name(url);
     let path = name.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map_or(name, |(_, path)| path);
@@ -180,6 +195,7 @@ fn refusal(error: OpenError) -> Failure {
     match error.fault {
         Fault::Read(error) => Failure { message, ..error.into() },
         Fault::Ambiguous { table, .. } => Failure { message, remedy: Remedy::MapColumns(table) },
+        Fault::Dataset => Failure { message, remedy: Remedy::OpenAsDataset },
         _ => message.into(),
     }
 }

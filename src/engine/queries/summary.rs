@@ -18,6 +18,8 @@ pub struct Summary {
     pub is_live: bool,
     /// The run is still being read.
     pub is_partial: bool,
+    /// Set when rollouts come on demand: a sentence that says what is known without them.
+    pub on_demand: Option<String>,
     pub id: Option<String>,
     pub updated_at: Option<String>,
     pub total_steps: Option<Step>,
@@ -95,6 +97,7 @@ impl Query for Summarise {
             line: line_of(run),
             model: details.text("model"),
             is_live: details.is_live(),
+            on_demand: None,
             is_partial: state.preview.is_some(),
             id: details.text("id"),
             updated_at: details.text("updated_at"),

@@ -1,0 +1,1 @@
+//! Castform's API.

@@ -1,0 +1,1 @@
+//! A run as a folder of compressed pieces, for a static host.
