@@ -17,12 +17,15 @@ mod cli;
 mod dataset;
 #[cfg(target_arch = "wasm32")]
 mod embed;
-#[cfg(any(target_arch = "wasm32", test))]
+#[cfg(any(target_arch = "wasm32", test, fuzzing))]
 mod engine;
 mod explain;
 mod export;
 mod extras;
 mod figures;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod import;
 mod json;
 mod limits;
@@ -34,7 +37,7 @@ mod store;
 mod testing;
 #[cfg(target_arch = "wasm32")]
 mod ui;
-#[cfg(any(target_arch = "wasm32", test))]
+#[cfg(any(target_arch = "wasm32", test, fuzzing))]
 mod view;
 
 #[cfg(not(target_arch = "wasm32"))]
