@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use serde_json::Value;
 
+use crate::ui::memo::Memo;
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
 use crate::browser::{Bridge, Client, time};
@@ -100,12 +101,12 @@ impl App {
 
     /// A part of the view, which notifies only when that part changes.
     pub fn pick<T: PartialEq + Send + Sync + 'static>(self, part: fn(&ViewState) -> T) -> Memo<T> {
-        Memo::new(move |_| part(&self.view.read()))
+        Memo::new(move || part(&self.view.read()))
     }
 
     /// A fact of the run, likewise; the default while none is open.
     pub fn fact<T: PartialEq + Default + Send + Sync + 'static>(self, fact: fn(&Summary) -> T) -> Memo<T> {
-        Memo::new(move |_| self.summary.read().as_deref().map(fact).unwrap_or_default())
+        Memo::new(move || self.summary.read().as_deref().map(fact).unwrap_or_default())
     }
 
     pub fn scale(self) -> Scale {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use super::App;
 use crate::engine::queries::{self, Request};
 use crate::engine::{Failure, Query, Remedy};
@@ -35,7 +36,7 @@ impl<T: Send + Sync> Asked<T> {
 
     /// A part of the answer, which notifies only when that part changes.
     pub fn part<P: PartialEq + Default + Send + Sync + 'static>(self, part: fn(&T) -> P) -> Memo<P> {
-        Memo::new(move |_| self.get().as_deref().map(part).unwrap_or_default())
+        Memo::new(move || self.get().as_deref().map(part).unwrap_or_default())
     }
 }
 
@@ -62,7 +63,7 @@ impl App {
         failure: RwSignal<Option<String>>,
         is_busy: RwSignal<bool>,
     ) {
-        let request = Memo::new(move |_| request());
+        let request = Memo::new(move || request());
         Effect::new(move |_| {
             self.revision.track();
             let Some(request) = request.get() else {

@@ -4,6 +4,7 @@ use futures::future::abortable;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
+use crate::ui::memo::Memo;
 use super::App;
 use super::app::app;
 use super::opening::{Attempt, Offer, Source};
@@ -24,7 +25,7 @@ pub fn LiveStatus() -> impl IntoView {
     let is_live = app.fact(|summary| summary.is_live);
     // Local files rarely say that their run is live, and looking at them costs nothing.
     let may_grow = app.fact(|summary| summary.is_live || summary.line.status.is_none());
-    let interval_seconds = Memo::new(move |_| {
+    let interval_seconds = Memo::new(move || {
         let is_followed = match app.opening.current.read().as_ref()?.source {
             Source::Url(_) => is_live.get(),
             Source::Files(ref picked) => picked.can_follow() && may_grow.get(),

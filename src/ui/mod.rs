@@ -8,6 +8,7 @@ mod exporting;
 mod inspector;
 mod live;
 mod logs;
+mod memo;
 mod opening;
 mod rollouts;
 mod shell;

@@ -94,8 +94,8 @@ pub fn Chart(
             </div>
             {move || Some(hint.get()).filter(|hint| !hint.is_empty()).map(|hint| view! { <p class="hint">{hint}</p> })}
             {children.map(|children| children())}
-            <div class="chart-body" style:height=super::widgets::px(height_px)>
-                {move || has_lines.get().then(|| view! { <PlotArea lines marks title=full_title height_px /> })}
+            <div class="chart-body" style:min-height=super::widgets::px(height_px)>
+                {move || has_lines.get().then(|| view! { <PlotArea lines marks title=full_title /> })}
                 {move || is_empty.get().then(|| view! { <p class="chart-needs">{needs}</p> })}
                 {failure(plot.failure)}
             </div>

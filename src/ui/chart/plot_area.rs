@@ -6,6 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, PointerEvent};
 
+use crate::ui::memo::Memo;
 use super::Mark;
 use super::axes::{Axes, format_value};
 use super::drawing::{dot, drawing, path, stroke_class};
@@ -40,21 +41,20 @@ pub fn PlotArea(
     lines: Memo<Option<Arc<Lines>>>,
     marks: Signal<Vec<Mark>>,
     title: Signal<String>,
-    height_px: f64,
 ) -> impl IntoView {
     let (app, root) = (app(), NodeRef::<Div>::new());
     let viewport = use_viewport(root);
     let restarts = app.fact(|summary| summary.restarts.clone());
-    let marks = Memo::new(move |_| {
+    let marks = Memo::new(move || {
         let restarts = restarts.get().into_iter().map(|step| Mark::Rule { step, label: "restart".into() });
         marks.get().into_iter().chain(restarts).collect::<Vec<_>>()
     });
-    let axes = Memo::new(move |_| {
+    let axes = Memo::new(move || {
         let width_px = Some(viewport.get().width_px).filter(|&width_px| width_px > 0.0)?;
-        Some(Axes::new(&*lines.get()?, &marks.read(), width_px, height_px))
+        Some(Axes::new(&*lines.get()?, &marks.read(), width_px, viewport.get().height_px))
     });
-    let steps = Memo::new(move |_| lines.get().map(|plot| steps_of(&plot)).unwrap_or_default());
-    let marked_step = Memo::new(move |_| {
+    let steps = Memo::new(move || lines.get().map(|plot| steps_of(&plot)).unwrap_or_default());
+    let marked_step = Memo::new(move || {
         let (wanted, steps) = (app.crosshair.get()?, steps.read());
         let after = steps.partition_point(|&step| f64::from(step) < wanted);
         let distance = |step: &Step| (f64::from(*step) - wanted).abs();
@@ -167,11 +167,12 @@ pub fn PlotArea(
     let readout = move || {
         let (plot, axes, step) = (lines.get()?, axes.get()?, marked_step.get()?);
         let (x, is_active) = (axes.x(step.into()), is_active.get());
+        let is_line_high = values_at(&plot, step).next().is_some_and(|(_, value)| axes.y(value) < axes.bottom_px / 2.0);
         let entry = |(line, value): (&Line, f64)| {
             view! { <div><span class=format!("swatch {}", stroke_class(line.stroke))></span><bdi>{line.name.clone()}</bdi><b>{format_value(value, plot.unit)}</b></div> }
         };
         Some(view! {
-            <div class="readout" class:flipped={x > axes.right_px - 190.0} class:echo=!is_active style:left=px(x)>
+            <div class="readout" class:flipped={x > axes.right_px - 190.0} class:low=is_line_high class:echo=!is_active style:left=px(x)>
                 <strong>{format!("Step {}", count(step as usize))}</strong>
                 {values_at(&plot, step).map(entry).collect_view()}
                 {is_active.then(|| view! { <small>{if split_at(0.0).is_some() { "Click for rollouts · drag to zoom" } else { "Drag to zoom" }}</small> })}

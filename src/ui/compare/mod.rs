@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use self::pair::PairPanel;
 use self::questions::Questions;
+use crate::ui::memo::Memo;
 use super::app::app;
 use super::asked::Asked;
 use super::chart::{Chart, Mark};
@@ -23,10 +24,10 @@ use crate::engine::queries::plot::Subject;
 pub fn CompareTab() -> impl IntoView {
     let (app, pickers) = (app(), expect_context::<Pickers>());
     let rivals = app.fact(|summary| summary.rivals.clone());
-    let rival = Memo::new(move |_| {
+    let rival = Memo::new(move || {
         Some(app.view.read().rival.clone()).filter(|name| !name.is_empty()).or_else(|| rivals.read().first().cloned())
     });
-    let open_rival = Memo::new(move |_| rival.get().filter(|name| rivals.read().contains(name)));
+    let open_rival = Memo::new(move || rival.get().filter(|name| rivals.read().contains(name)));
     let (rows, losses_first) = (RwSignal::new(0..24), RwSignal::new(false));
     let compared = app.watch(move || {
         let view = app.view.read();
@@ -34,7 +35,7 @@ pub fn CompareTab() -> impl IntoView {
         Some(Compare { rival: open_rival.get()?, steps, losses_first: losses_first.get(), rows: rows.get(), pair })
     });
     let (has_rival, has_pair) =
-        (Memo::new(move |_| open_rival.read().is_some()), compared.part(|compared| compared.pair.is_some()));
+        (Memo::new(move || open_rival.read().is_some()), compared.part(|compared| compared.pair.is_some()));
     let invitation = move || {
         let advice = "Open a second run, or an external model’s evaluation of the same questions. You can also drop its files here.";
         let title = rival
@@ -48,7 +49,7 @@ pub fn CompareTab() -> impl IntoView {
             {move || (!rivals.read().is_empty()).then(|| view! {
                 <div class="toolbar">
                     <div class="together">
-                        <strong dir="auto">{app.fact(|summary| summary.line.name.clone())}</strong>
+                        <strong dir="auto">{move || app.summary.get().map(|summary| summary.line.name.clone())}</strong>
                         <StepChoice compared side=0 />
                         "against"
                         <Select label="Run to compare with" options=rivals
@@ -89,7 +90,7 @@ fn ways_to_open(app: App, pickers: Pickers, class: &'static str) -> Vec<AnyView>
 fn StepChoice(compared: Asked<Compared>, side: usize) -> impl IntoView {
     let app = app();
     let choices =
-        Memo::new(move |_| compared.get().map(|compared| compared.step_choices[side].clone()).unwrap_or_default());
+        Memo::new(move || compared.get().map(|compared| compared.step_choices[side].clone()).unwrap_or_default());
     let chosen = Signal::derive(move || {
         compared.get().and_then(|compared| choices.read().binary_search(&compared.steps[side]?).ok()).unwrap_or(0)
     });

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use crate::engine::queries::answers::QuestionAnswers;
 use crate::engine::queries::compare::Compared;
 use crate::engine::queries::listing::Glimpse;
@@ -28,7 +29,7 @@ pub fn PairPanel(compared: Asked<Compared>, rival: Memo<Option<String>>) -> impl
 #[component]
 fn Side(compared: Asked<Compared>, side: usize, #[prop(into)] rival: Signal<Option<String>>) -> impl IntoView {
     let app = app();
-    let subject = Memo::new(move |_| {
+    let subject = Memo::new(move || {
         let compared = compared.get()?;
         let pair = compared.pair.as_ref()?;
         Some((
@@ -49,7 +50,7 @@ fn Side(compared: Asked<Compared>, side: usize, #[prop(into)] rival: Signal<Opti
         answers.part(|answers| answers.checks.first().map(|check| check.answers.clone()).unwrap_or_default());
     let picked = RwSignal::new(None);
     // The middle answer stands for the check better than its best one would.
-    let shown = Memo::new(move |_| {
+    let shown = Memo::new(move || {
         let glimpses = glimpses.read();
         picked
             .get()
@@ -57,7 +58,7 @@ fn Side(compared: Asked<Compared>, side: usize, #[prop(into)] rival: Signal<Opti
             .or_else(|| Some(glimpses.get(glimpses.len() / 2)?.key.clone()))
     });
     let transcript = app.watch(move || Some(ReadTranscript { rival: rival.get(), key: shown.get()?, is_raw: false }));
-    let read = Memo::new(move |_| transcript.get());
+    let read = Memo::new(move || transcript.get());
     let choice = move |Glimpse { key, outcome, .. }| {
         let (label, key) =
             (format!("Attempt {}: {}", key.attempt + 1, describe_outcome(outcome)), StoredValue::new(key));

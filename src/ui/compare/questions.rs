@@ -5,6 +5,7 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use crate::engine::queries::compare::{Compared, Pair};
 use crate::engine::queries::listing::Outcome;
 use crate::figures::{counted, signed};
@@ -44,7 +45,7 @@ pub fn Questions(
         }
     };
     let row = move |index: usize| {
-        let pair = Memo::new(move |_| {
+        let pair = Memo::new(move || {
             compared.get().and_then(|compared| compared.rows.get(index.checked_sub(compared.first_row)?).cloned())
         });
         let id = move || pair.get().map(|pair| pair.ids[0].clone());

@@ -12,6 +12,7 @@ use self::navigation::Move;
 pub use self::navigation::Navigator;
 pub use self::panel::SidePanel;
 pub use self::reward::reward_sum;
+use crate::ui::memo::Memo;
 use super::app::app;
 use super::logs::log_lines;
 use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
@@ -31,7 +32,7 @@ pub fn Inspector(
     let transcript = app.watch(move || Some(ReadTranscript { rival: None, key: key.get()?, is_raw: is_raw.get() }));
     let record = app.watch(move || key.get().filter(|_| shows_json.get()).map(RawRecord));
     // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
-    let shown = Memo::new(move |_| transcript.get());
+    let shown = Memo::new(move || transcript.get());
     navigator.follow(
         transcript
             .part(|transcript| Some((transcript.key.split, transcript.key.prompt.clone(), transcript.steps.clone()))),
@@ -41,7 +42,7 @@ pub fn Inspector(
         key.get().map(|key| format!("Step {} · attempt {}", key.step, key.attempt + 1)).unwrap_or_default()
     });
     let arrow = move |symbol, label, direction| {
-        let can_move = Memo::new(move |_| navigator.target(direction).is_some());
+        let can_move = Memo::new(move || navigator.target(direction).is_some());
         (move || symbol_button(symbol, label, can_move.get(), Box::new(move || navigator.go(direction)))).into_any()
     };
     let controls = [

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use crate::engine::RolloutKey;
 use crate::run::{Split, Step};
 use crate::ui::App;

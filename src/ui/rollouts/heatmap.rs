@@ -4,6 +4,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
+use crate::ui::memo::Memo;
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapWindow};
 use crate::engine::queries::listing::Outcome;
@@ -34,7 +35,7 @@ pub fn Heatmap(split: Split, prompt: String, height_px: RwSignal<f64>) -> impl I
     let size = heatmap.part(|heatmap| (heatmap.steps.len(), heatmap.attempts));
     let box_px = move || (size.get().1.min(MAX_ROWS_IN_VIEW) + 1) as f64 * ROW_PX;
     Effect::new(move |_| height_px.set(box_px() + FOOT_PX));
-    let selected = Memo::new(move |_| {
+    let selected = Memo::new(move || {
         let key =
             app.view.read().rollout.clone().filter(|key| key.split == split && key.prompt == *prompt.read_value())?;
         Some(Cursor { row: key.attempt, column: heatmap.get()?.steps.binary_search(&key.step).ok()? })

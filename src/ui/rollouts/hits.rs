@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use crate::engine::queries::listing::HitBin;
 use crate::figures::{count, percent};
 use crate::ui::app::app;

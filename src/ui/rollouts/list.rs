@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, KeyboardEvent};
 
+use crate::ui::memo::Memo;
 use super::heatmap::Heatmap;
 use super::rows::{head, row_content};
 use crate::engine::RolloutKey;
@@ -21,9 +22,9 @@ const MAX_HEIGHT_PX: f64 = 8e6;
 pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
     let (app, scroller) = (app(), NodeRef::<Div>::new());
     let viewport = use_viewport(scroller);
-    let (selection, by_prompt) = (Memo::new(move |_| app.selection()), app.pick(|view| !view.is_flat));
+    let (selection, by_prompt) = (Memo::new(move || app.selection()), app.pick(|view| !view.is_flat));
     let (open_prompt, open_rollout) = (app.pick(|view| view.prompt.clone()), app.pick(|view| view.rollout.clone()));
-    let locate = Memo::new(move |_| match by_prompt.get() {
+    let locate = Memo::new(move || match by_prompt.get() {
         true => open_prompt.get().map(|(split, prompt)| RolloutKey { split, prompt, ..RolloutKey::default() }),
         false => open_rollout.get(),
     });
@@ -35,9 +36,9 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
     let full_px = move || top_of(total.get());
     let stretch =
         move || ((full_px() - viewport.get().height_px) / (MAX_HEIGHT_PX - viewport.get().height_px)).max(1.0);
-    let offset_px = Memo::new(move |_| viewport.get().top_px * stretch());
-    let shift_px = Memo::new(move |_| offset_px.get() - viewport.get().top_px);
-    let rows = Memo::new(move |_| {
+    let offset_px = Memo::new(move || viewport.get().top_px * stretch());
+    let shift_px = Memo::new(move || offset_px.get() - viewport.get().top_px);
+    let rows = Memo::new(move || {
         let past_gap_px =
             gap_row.get().map_or(0.0, |row| (offset_px.get() - row as f64 * ROW_PX).clamp(0.0, heatmap_px.get()));
         span(offset_px.get() - past_gap_px, viewport.get().height_px.max(300.0), ROW_PX, 6)
@@ -113,12 +114,12 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
     let (shows_split, shown_by_prompt) =
         (app.pick(|view| view.scope == Some(Scope::Both)), listing.part(|listing| listing.by_prompt));
     let row = move |index: usize| {
-        let entry = Memo::new(move |_| {
+        let entry = Memo::new(move || {
             listing.get().and_then(|listing| listing.rows.get(index.checked_sub(listing.first_row)?).cloned())
         });
-        let key = Memo::new(move |_| entry.read().as_ref().map(|(glimpse, _)| glimpse.key.clone()));
-        let prompt = Memo::new(move |_| key.get().map(|key| (key.split, key.prompt)));
-        let is_expanded = Memo::new(move |_| gap_row.get() == Some(index) && prompt.get() == open_prompt.get());
+        let key = Memo::new(move || entry.read().as_ref().map(|(glimpse, _)| glimpse.key.clone()));
+        let prompt = Memo::new(move || key.get().map(|key| (key.split, key.prompt)));
+        let is_expanded = Memo::new(move || gap_row.get() == Some(index) && prompt.get() == open_prompt.get());
         view! {
             <li aria-posinset=index + 1 aria-setsize=move || total.get() style:top=move || px(top_of(index) - shift_px.get())>
                 <button type="button" class="list-row" data-index=index aria-expanded=move || shown_by_prompt.get().then(|| is_expanded.get().to_string())

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use super::Pickers;
 use crate::browser::time;
 use crate::engine::queries::open::Purpose;
@@ -51,7 +52,7 @@ pub fn Banners() -> impl IntoView {
         view! { <div class="banner bad failed" tabindex="0" role="region" aria-label="Last error"><p><strong>{words}</strong></p>{log_lines(error.as_slice())}</div> }
     };
     let (is_loading, lacks_text) =
-        (Memo::new(move |_| opening.progress.read().is_some()), app.fact(|summary| summary.lacks_training_text));
+        (Memo::new(move || opening.progress.read().is_some()), app.fact(|summary| summary.lacks_training_text));
     view! {
         {move || is_loading.get().then(|| view! { <Loading /> })}
         {move || opening.problem.get().map(problem)}

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, KeyboardEvent};
 
+use crate::ui::memo::Memo;
 use super::open_menu::{Examples, OpenMenu};
 use crate::engine::queries::summary::Summary;
 use crate::engine::queries::verdict::Judge;

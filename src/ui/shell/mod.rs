@@ -19,6 +19,7 @@ use self::header::{Header, TABS};
 use self::open_menu::FileInputs;
 pub use self::open_menu::Pickers;
 use self::runs::RunList;
+use crate::ui::memo::Memo;
 use super::app::Dialog;
 use super::compare::CompareTab;
 use super::inspector::Navigator;
@@ -42,8 +43,8 @@ pub fn Root(app: App) -> impl IntoView {
     keep_focus(app, root);
     open_named_rival(app);
 
-    let (has_run, tab) = (Memo::new(move |_| app.summary.read().is_some()), Memo::new(move |_| app.tab()));
-    let is_whole = Memo::new(move |_| app.settings.read().panel.is_none());
+    let (has_run, tab) = (Memo::new(move || app.summary.read().is_some()), Memo::new(move || app.tab()));
+    let is_whole = Memo::new(move || app.settings.read().panel.is_none());
     let drag_depth = RwSignal::new(0);
     let drop_purpose =
         move || if has_run.get() && tab.get() == Tab::Compare { Purpose::Compare } else { Purpose::Show };
@@ -187,7 +188,7 @@ fn keep_focus(app: App, root: NodeRef<Div>) {
 
 /// Opens the `against` attribute's run, once the run itself is in.
 fn open_named_rival(app: App) {
-    let wanted = Memo::new(move |_| {
+    let wanted = Memo::new(move || {
         app.opening.rival_url.get().zip(app.opening.current.read().as_ref().map(|_| app.opening.generation.get()))
     });
     Effect::new(move |_| {

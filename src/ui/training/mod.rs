@@ -5,6 +5,7 @@ mod sections;
 use leptos::prelude::*;
 
 use self::sections::{Components, Health, OtherScalars};
+use crate::ui::memo::Memo;
 use super::app::app;
 use super::chart::Chart;
 use super::validation::use_marks;

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use super::{NEEDS_GROUPS, use_solving};
 use crate::engine::queries::plot::{Diagnostic, Measure, Subject};
 use crate::engine::selection::places;
@@ -111,7 +112,7 @@ pub fn OtherScalars(starts_open: bool) -> impl IntoView {
 #[component]
 fn ManyCharts(charts: Signal<Vec<(String, Subject)>>) -> impl IntoView {
     let (search, shown) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
-    let found = Memo::new(move |_| {
+    let found = Memo::new(move || {
         let (needles, mut charts) = ([search.get()], charts.get());
         charts.retain(|(name, _)| needles[0].is_empty() || !places(name, &needles).is_empty());
         charts

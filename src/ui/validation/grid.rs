@@ -4,6 +4,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
+use crate::ui::memo::Memo;
 use super::grid_rows::{Layout, head_rows, question_row};
 use crate::engine::queries::grid::{GridFilter, GridPart, GridSort, GridWindow, reading_key};
 use crate::engine::queries::verdict::Judgement;
@@ -33,9 +34,9 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         sort: view.grid_sort,
     });
     let column_count = RwSignal::new(0);
-    let layout = Memo::new(move |_| Layout::new(viewport.get().width_px, column_count.get()));
-    let rows = Memo::new(move |_| span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
-    let columns = Memo::new(move |_| {
+    let layout = Memo::new(move || Layout::new(viewport.get().width_px, column_count.get()));
+    let rows = Memo::new(move || span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
+    let columns = Memo::new(move || {
         let (viewport, layout) = (viewport.get(), layout.get());
         span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 6)
     });
@@ -46,7 +47,7 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         filter.track();
         before.and(scroller.get_untracked()).map(|scroller| scroller.set_scroll_top(0)).unwrap_or_default();
     });
-    let head_row_count = Memo::new(move |_| 2 + usize::from(head.read().means_without_ceilings.is_some()));
+    let head_row_count = Memo::new(move || 2 + usize::from(head.read().means_without_ceilings.is_some()));
 
     // Column 0 is the question, and the last is its reading.
     let cursor = RwSignal::new(Cursor::default());
@@ -56,6 +57,8 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         let cell = column.checked_sub(1 + question.first_column).and_then(|at| question.cells.get(at));
         let check = cell.filter(|cell| cell.answers > 0).map(|cell| cell.step);
         app.go(|view| (view.question, view.check, view.rollout) = (question.id.clone(), check, None));
+        // The panel narrows the verdict above, which grows and would push the cell from under the pointer.
+        scroller.get_untracked().into_iter().for_each(|scroller| app.spawn(crate::ui::widgets::hold_in_place(scroller.into())));
     };
     let on_click = move |event: MouseEvent| {
         if let Some((row, column)) = data_of(&event, "row").zip(data_of(&event, "column")) {
@@ -98,10 +101,10 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
     };
     let row = move |index: usize| {
         let question =
-            Memo::new(move |_| grid.get().and_then(|grid| grid.rows.get(index.checked_sub(grid.first_row)?).cloned()));
+            Memo::new(move || grid.get().and_then(|grid| grid.rows.get(index.checked_sub(grid.first_row)?).cloned()));
         let cursor_column =
-            Memo::new(move |_| Some(cursor.get()).filter(|cursor| cursor.row == index).map(|cursor| cursor.column));
-        let selected = Memo::new(move |_| {
+            Memo::new(move || Some(cursor.get()).filter(|cursor| cursor.row == index).map(|cursor| cursor.column));
+        let selected = Memo::new(move || {
             let view = app.view.read();
             question.read().as_ref().filter(|question| question.id == view.question).map(|_| view.check)
         });
@@ -172,7 +175,7 @@ fn Toolbar(grid: Asked<GridPart>) -> impl IntoView {
     });
     view! {
         <div class="card-head">
-            <h2>"Validation timeline" <span class="aside">{size}{inferred_top}</span></h2>
+            <h2>"Validation timeline" <span class="aside">{move || size.get()}{move || inferred_top.get()}</span></h2>
             <div class="chips" role="group" aria-label="Filter by reading">
                 {move || Some(set.get()).filter(|set| !set.is_empty()).map(|set| button("pill info", format!("{set} ×"), move || app.go(|view| view.validation_set.clear())))}
                 {move || counts.get().into_iter().map(chip).collect_view()}

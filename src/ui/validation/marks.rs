@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::ui::memo::Memo;
 use crate::analysis::findings::Kind;
 use crate::engine::queries::plot::Measure;
 use crate::engine::queries::verdict::Judgement;
@@ -13,7 +14,7 @@ use crate::ui::widgets::tone_class;
 /// For the verdict's own chart, or with `measure`, for that chart of the Training tab.
 pub fn use_marks(judgement: Asked<Judgement>, measure: Option<Measure>) -> Memo<Vec<Mark>> {
     let is_previewing = crate::ui::app::app().opening.is_previewing;
-    Memo::new(move |_| {
+    Memo::new(move || {
         let Some(judgement) = judgement.get().filter(|_| !is_previewing.get()) else { return Vec::new() };
         let (verdict, findings) = (&judgement.summary.verdict, &judgement.summary.findings);
         let is_shown = |finding: &&FindingView| measure.is_none_or(|measure| shown_by(finding.kind) == measure);

@@ -13,6 +13,7 @@ use self::grid::GridCard;
 pub use self::marks::use_marks;
 use self::verdict::VerdictCard;
 pub use self::verdict::tiles;
+use crate::ui::memo::Memo;
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;
@@ -24,7 +25,7 @@ pub fn ValidationTab() -> impl IntoView {
     let app = app();
     let judgement = app.watch(|| Some(Judge));
     let has_answers = app.fact(|summary| summary.eval.rollouts > 0);
-    let panel = Memo::new(move |_| app.settings.read().panel);
+    let panel = Memo::new(move || app.settings.read().panel);
     let side = app.pick(|view| (view.rollout.is_some(), !view.question.is_empty()));
     let needs_answers = || {
         let advice = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, a prompt and a reward, \

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 pub use reward::{RewardChip, describe_outcome, outcome_class, ramp_class};
 pub use text::{LongText, highlighted, properties};
 pub use tooltip::{Tip, Tooltip};
-pub use viewport::{Cursor, data_of, reveal, show_nearest, span, use_viewport};
+pub use viewport::{Cursor, data_of, hold_in_place, reveal, show_nearest, span, use_viewport};
 
 pub fn px(length: f64) -> String {
     format!("{length}px")

@@ -7,6 +7,8 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, Event, HtmlDivElement, KeyboardEvent, ResizeObserver};
 
+use crate::ui::memo::Memo;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Viewport {
     pub top_px: f64,
@@ -46,7 +48,7 @@ pub fn use_viewport(node: NodeRef<Div>) -> Memo<Viewport> {
         let _ = element.add_event_listener_with_callback("scroll", measure.as_ref().unchecked_ref());
         watching.set_value(Some(Watching { element, observer, measure }));
     });
-    Memo::new(move |_| viewport.get())
+    Memo::new(move || viewport.get())
 }
 
 /// The items to draw. The range moves in blocks, so that a small scroll asks for nothing new.
@@ -105,4 +107,15 @@ pub fn show_nearest(element: &Element) {
         (column.get_bounding_client_rect(), element.get_bounding_client_rect(), f64::from(column.scroll_top()));
     let top_px = area.top() - frame.top() + offset_px;
     column.set_scroll_top(reveal(offset_px, frame.height(), top_px..top_px + area.height(), (8.0, 8.0)));
+}
+
+/// Scrolls the viewer's column so that `element` is as high up in the next frame as it is now.
+pub fn hold_in_place(element: Element) -> impl Future<Output = ()> {
+    let top_px = element.get_bounding_client_rect().top();
+    async move {
+        crate::browser::time::next_frame().await;
+        if let Ok(Some(column)) = element.closest(".content") {
+            column.set_scroll_top(column.scroll_top() + (element.get_bounding_client_rect().top() - top_px) as i32);
+        }
+    }
 }
