@@ -1,5 +1,6 @@
 //! Helpers that the unit tests share.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use proptest::test_runner::{Config, RngSeed};
@@ -17,6 +18,16 @@ pub fn seeded(cases: u32) -> Config {
 
 pub fn lines(rows: impl IntoIterator<Item = Value>) -> String {
     rows.into_iter().map(|row| row.to_string() + "\n").collect()
+}
+
+/// The files of a test case but its `expected.json`, with paths that begin at the case's name.
+pub fn files_in(path: &Path) -> Vec<(String, Vec<u8>)> {
+    let name = path.file_name().unwrap().to_string_lossy();
+    let Ok(entries) = path.read_dir() else { return vec![(name.into(), std::fs::read(path).unwrap())] };
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let files = paths.iter().filter(|path| !path.ends_with("expected.json")).flat_map(|path| files_in(path));
+    files.map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)).collect()
 }
 
 pub fn inputs(files: &[(&str, &[u8])], chunk_bytes: usize) -> Vec<Input> {

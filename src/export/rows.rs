@@ -53,7 +53,7 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
                     _ => drop(numbers.insert(key, Value::Object(rest))),
                 }
             }
-            ("group" | "error", Some(known)) => {
+            ("group" | "error" | "characters", Some(known)) => {
                 *known = json::parse(raw).ok().filter(|value| !value.is_null()).unwrap_or(known.take())
             }
             ("run" | "superseded", _) | (_, Some(_)) => {}
@@ -68,7 +68,8 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
     row.pop();
     for (key, raw) in kept {
         // Through a value, since the record may hold what only a lenient reader accepts.
-        let field = format!(",{}:{}", json!(json::key(key)), json::parse(raw).unwrap_or_default());
+        let value = json::parse(raw).map_or_else(|_too_large| json::utf8(raw), |value| value.to_string().into());
+        let field = format!(",{}:{value}", json!(json::key(key)));
         row.extend_from_slice(field.as_bytes());
     }
     row.push(b'}');

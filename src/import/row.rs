@@ -28,6 +28,7 @@ pub struct Row<'a> {
     components: Raw<'a>,
     metrics: Raw<'a>,
     tokens: Raw<'a>,
+    characters: Raw<'a>,
     truncated: Raw<'a>,
     error: Raw<'a>,
     superseded: Raw<'a>,
@@ -59,6 +60,7 @@ impl<'a> Row<'a> {
                 b"components" => &mut row.components,
                 b"metrics" => &mut row.metrics,
                 b"tokens" => &mut row.tokens,
+                b"characters" => &mut row.characters,
                 b"truncated" => &mut row.truncated,
                 b"error" => &mut row.error,
                 b"superseded" => &mut row.superseded,
@@ -122,7 +124,11 @@ impl<'a> Row<'a> {
             return Ok(Length::Tokens(tokens as f32));
         }
         Ok(match (self.messages, self.completion) {
-            (None, None) => Length::Unknown,
+            // Beside a reply, a field of this name may count something else.
+            (None, None) => match number("characters", self.characters) {
+                Ok(Some(characters @ 0.0..4e9)) => Length::Characters(characters as u32),
+                _ => Length::Unknown,
+            },
             (None, Some(raw @ [b'"', ..])) => Length::Characters(json::text(raw).chars().count() as u32),
             _ => {
                 let reply = transcript::reply_in_row(&json::parse(self.whole)?);

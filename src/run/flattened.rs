@@ -29,11 +29,12 @@ pub fn prompt(text: &str) -> Option<Value> {
 /// The messages of a reply; `None` for ordinary text. Tags alone count only after a flattened prompt.
 pub fn reply(text: &str, prompt_was_flattened: bool) -> Option<Value> {
     let said = by_tokens(text, "assistant").unwrap_or_else(|| {
+        let last_reply_bytes = text.rfind("\nassistant\n").map(|start| text.len() - start);
         // A model may write the word "user" on a line; a tool's answer is what marks a real turn.
         by_role_lines(text, "assistant", |speaking, next, rest| match (speaking, next) {
             ("assistant", "user" | "tool") => {
                 rest.trim_start().starts_with("<tool_response>")
-                    || (prompt_was_flattened && rest.contains("\nassistant\n"))
+                    || (prompt_was_flattened && last_reply_bytes.is_some_and(|bytes| bytes <= rest.len()))
             }
             (speaking, next) => speaking != "assistant" && next == "assistant",
         })

@@ -2,9 +2,10 @@
 
 mod columns;
 mod details;
-#[cfg(not(target_arch = "wasm32"))]
-pub mod file;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod file;
 mod flattened;
+pub mod formulas;
 mod guesses;
 mod notices;
 mod prompts;

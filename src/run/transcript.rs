@@ -8,7 +8,7 @@ use super::flattened;
 use crate::json::{self, field, plain_text};
 
 /// The fields of a row that have a place of their own on screen.
-pub const ROW_FIELDS: [&str; 21] = [
+pub const ROW_FIELDS: [&str; 22] = [
     "id",
     "split",
     "step",
@@ -23,6 +23,7 @@ pub const ROW_FIELDS: [&str; 21] = [
     "components",
     "metrics",
     "tokens",
+    "characters",
     "truncated",
     "error",
     "logs",
@@ -93,7 +94,7 @@ pub struct Conversation {
 
 /// `prompt` is what [`prompt_in_row`] or [`super::PromptText::within`] gives.
 pub fn conversation(prompt: &Value, row: &Value) -> Conversation {
-    let split_prompt = prompt.as_str().and_then(flattened::prompt);
+    let split_prompt = unflattened(prompt);
     let reply_text = field(row, "messages").or(field(row, "completion")).and_then(Value::as_str);
     let split_reply = reply_text.and_then(|text| flattened::reply(text, split_prompt.is_some()));
     Conversation {
@@ -105,7 +106,16 @@ pub fn conversation(prompt: &Value, row: &Value) -> Conversation {
 
 /// A prompt's turns, split when it is a flattened chat.
 pub fn prompt_turns(prompt: &Value) -> Vec<Turn> {
-    turns(prompt.as_str().and_then(flattened::prompt).as_ref().unwrap_or(prompt), "user")
+    turns(unflattened(prompt).as_ref().unwrap_or(prompt), "user")
+}
+
+/// The messages of a chat that was flattened into a string, alone or as a user's only message.
+fn unflattened(prompt: &Value) -> Option<Value> {
+    let text = match json::list(prompt) {
+        [only] if role_of(only, "user") == "user" => field(only, "content").unwrap_or(only),
+        _ => prompt,
+    };
+    flattened::prompt(text.as_str()?)
 }
 
 /// Reads plain text (spoken by `role`), one message, or a list of messages.
@@ -266,6 +276,13 @@ mod tests {
         assert_eq!(reply[0].parts, [Part::Reasoning("Look it up.".into()), call]);
         assert_eq!(reply[1].parts, [result]);
         assert_eq!(final_answer(&reply), "Lima.");
+    }
+
+    #[test]
+    fn a_chat_flattened_into_a_lone_message_is_split() {
+        let flat = "system\nBe brief.\nuser\nWhy?\nassistant\n";
+        let turns = prompt_turns(&json!([{"role": "user", "content": flat}]));
+        assert_eq!(turns.iter().map(Turn::text).collect::<Vec<_>>(), ["Be brief.", "Why?"]);
     }
 
     #[test]

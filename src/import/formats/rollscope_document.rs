@@ -10,13 +10,15 @@ use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
 
 pub const FORMAT: Format = Format { name: "Rollscope run document", family: Family::Document, detect };
 const NEWEST_VERSION: u32 = 1;
+/// The optional keys. Null or an empty list under one of them is as good as its absence.
+const OWN_KEYS: [&str; 8] = ["run", "prompts", "rollouts", "scalars", "checkpoints", "baselines", "logs", "imported"];
 
 fn detect(head: &Head) -> Option<(Framer, Box<dyn Reader>)> {
     let names_itself = head.has_key("format") && memchr::memmem::find(head.bytes, b"\"rollscope\"").is_some();
     let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
     let is_row = ["step", "reward", "rewards", "score", "completions", "mode"].iter().any(|key| head.has_key(key));
     (names_itself || (has_own_keys && !is_row))
-        .then(|| (Framer::Document(Document::default()), Box::new(RunDocument) as _))
+        .then(|| (Framer::Document(Document::with_empty_lists()), Box::new(RunDocument) as _))
 }
 
 struct RunDocument;
@@ -29,12 +31,16 @@ impl Reader for RunDocument {
         }
         let run = &mut sink.part.run;
         match (record.key.to_ascii_lowercase().as_str(), record.is_item) {
+            (key, false) if OWN_KEYS.contains(&key) && (json::is_null(record.bytes) || record.bytes == b"[]") => {}
             ("format", false) if json::text(record.bytes).eq_ignore_ascii_case("rollscope") => {}
-            ("format", false) => {
+            ("format", _) => {
                 let cause = format!("its format is not recognised: it calls itself {:?}", json::text(record.bytes));
                 return Err(Fault::Broken(cause).into());
             }
-            ("version", false) => check_version(record.bytes)?,
+            ("version", _) => check_version(record.bytes)?,
+            ("run" | "scalars" | "imported", is_item) if is_item || !record.bytes.starts_with(b"{") => {
+                return Err(format!("{:?} is not an object", record.key).into());
+            }
             ("run", false) => sink.part.update_details(&json::parse(record.bytes)?),
             ("prompts", true) => sink.own_prompt(record)?,
             ("scalars", false) => read_scalars(record, &mut sink.part)?,
@@ -42,7 +48,6 @@ impl Reader for RunDocument {
             ("baselines", true) => read_baseline(record, sink)?,
             ("logs", true) => run.logs.push(LogEntry::from_value(&json::parse(record.bytes)?)),
             ("imported", false) => read_import_record(&json::parse(record.bytes)?, &mut sink.part),
-            (_, false) if json::is_null(record.bytes) => {}
             ("rollouts" | "prompts" | "checkpoints" | "baselines" | "logs", false) => {
                 return Err(format!("{:?} is not a list", record.key).into());
             }

@@ -2,6 +2,10 @@
 
 use super::{Emit, Fault, Place, Record};
 use crate::json::{self, scan};
+use crate::run::excerpt;
+
+/// A key is looked at again for each item of its list.
+const MAX_KEY_CHARS: usize = 400;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 enum State {
@@ -20,9 +24,16 @@ enum State {
 pub struct Document {
     state: State,
     key: String,
+    has_items: bool,
+    emits_empty_lists: bool,
 }
 
 impl Document {
+    /// An empty list has no items to emit, so this one emits it as a value.
+    pub fn with_empty_lists() -> Self {
+        Self { emits_empty_lists: true, ..Self::default() }
+    }
+
     pub fn take(&mut self, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
         let mut at = 0;
         while let Some(width) = self.step(&bytes[at..], *place, emit)? {
@@ -41,12 +52,16 @@ impl Document {
         let (state, width) = match (self.state, first) {
             (State::Broken, _) => (State::Broken, bytes.len()),
             (state, b' ' | b'\t' | b'\r' | b'\n') => (state, scan::skip_space(bytes, 0)),
+            (State::Items, b']') if self.emits_empty_lists && !self.has_items => {
+                emit(Ok(Record { bytes: b"[]", place, key: &self.key, is_item: false }))?;
+                (State::Key, 1)
+            }
             (State::Start, b'{') | (State::Key, b',') | (State::Items, b']') => (State::Key, 1),
             (State::Start, b'[') => (State::BareItems, 1),
             (State::Key, b'}') | (State::BareItems, b']') => (State::End, 1),
             (State::Key, b'"') => {
                 let Ok(end) = scan::string_end(bytes, 1) else { return Ok(None) };
-                self.key = json::text(&bytes[..end]).into_owned();
+                (self.key, self.has_items) = (excerpt(&json::text(&bytes[..end]), MAX_KEY_CHARS), false);
                 (State::Value, end)
             }
             (state @ State::Value, b':') | (state @ (State::Items | State::BareItems), b',') => (state, 1),
@@ -54,6 +69,7 @@ impl Document {
             (state @ (State::Value | State::Items | State::BareItems), _) if !b",]}".contains(&first) => {
                 let Some(end) = scan::loose_end(bytes, 0) else { return Ok(None) };
                 let is_item = state != State::Value;
+                self.has_items = is_item;
                 emit(Ok(Record { bytes: bytes[..end].trim_ascii_end(), place, key: &self.key, is_item }))?;
                 (if is_item { state } else { State::Key }, end)
             }

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::import::{Fault, OpenError};
 use crate::run::Run;
 use crate::store::Store;
-use crate::testing::open_files;
+use crate::testing::{files_in, open_files};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -16,15 +16,7 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
 
 /// The files of a folder in `tests/formats`, with paths that begin at its name.
 fn fixture(name: &str) -> Files {
-    let path = Path::new(FIXTURES).join(name);
-    let Ok(entries) = path.read_dir() else { return vec![(name.into(), std::fs::read(path).unwrap())] };
-    let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-        .iter()
-        .filter(|entry| *entry != "expected.json")
-        .flat_map(|entry| fixture(&format!("{name}/{entry}")))
-        .collect()
+    files_in(&Path::new(FIXTURES).join(name))
 }
 
 fn open(files: &Files, chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {

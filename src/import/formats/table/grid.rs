@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::roles;
 use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, convert, object};
 use crate::json::{self, take};
-use crate::run::{Mapping, Role, Split, Step};
+use crate::run::{Mapping, Role, Split, Step, formulas};
 
 const SUMMARY_LABELS: [&str; 7] = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
 
@@ -55,10 +55,12 @@ impl Reader for Grid {
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let (mut wide, line) = (object(record)?, record.place.line);
-        let question: Value = self.fields.iter().map(|(field, column)| (*field, take(&mut wide, column))).collect();
-        let label = ["prompt", "prompt_id"].iter().find_map(|field| json::plain_text(&question, field));
-        let label = label.ok_or_else(|| "this row names no question".to_string())?;
-        if SUMMARY_LABELS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str()) {
+        let unguarded = |cell: Value| cell.as_str().map(formulas::unguarded).map(Value::from).unwrap_or(cell);
+        let question: Value =
+            self.fields.iter().map(|(field, column)| (*field, unguarded(take(&mut wide, column)))).collect();
+        let labels = || ["prompt", "prompt_id"].into_iter().filter_map(|field| json::plain_text(&question, field));
+        let label = labels().next().ok_or_else(|| "this row names no question".to_string())?;
+        if labels().all(|label| SUMMARY_LABELS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str())) {
             sink.part
                 .notice(Some(line), format!("The row {label:?} is taken as a summary of the others, and left out."));
             return Ok(());
