@@ -18,6 +18,7 @@ impl Part {
             self.label = self.run.details.text("id").or_else(|| self.run.details.text("name"));
         }
         restarts::mark(self);
+        self.run.sort_checkpoints();
         self.prompts_by_source = HashMap::new();
         let curves: usize = [&self.logged, &self.run.scalars]
             .iter()

@@ -1,14 +1,20 @@
 //! Why a file could not be opened, in words for the person who holds it.
 
 use crate::limits::Limit;
-use crate::run::Table;
+use crate::run::{Table, excerpt};
 use crate::store::ReadError;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("Cannot open {file:?}: {fault}")]
+#[error("Cannot open {file:?}: {}", printable(fault))]
 pub struct OpenError {
     pub file: String,
     pub fault: Fault,
+}
+
+/// A fault may quote the file at any length, and a terminal would obey the codes in it.
+fn printable(fault: &Fault) -> String {
+    let is_code = |it: char| it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    excerpt(&fault.to_string(), 2000).replace(is_code, "\u{fffd}")
 }
 
 /// What costs a whole file.
@@ -57,7 +63,8 @@ impl Fault {
 
     /// Whether the files after this one are not worth reading either.
     pub(super) fn ends_reading(&self) -> bool {
-        matches!(self, Self::Choice(_) | Self::Limit(Limit::Rollouts | Limit::UnpackedSize))
+        use Limit::{Files, Memory, Numbers, Rollouts, UnpackedSize};
+        matches!(self, Self::Choice(_) | Self::Limit(Rollouts | Numbers | Memory | Files | UnpackedSize))
     }
 }
 

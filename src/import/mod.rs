@@ -7,6 +7,7 @@ mod closing;
 mod containers;
 mod content;
 mod error;
+mod footprint;
 mod formats;
 mod framing;
 mod join;

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use super::footprint::Footprint;
 use super::{Fault, Options, series};
+use crate::json;
 use crate::limits::Limit;
-use crate::run::{Guess, Point, Run, Scalars, Split, Step, Subject};
+use crate::run::{Checkpoint, Guess, LogEntry, Point, Prompt, Run, Scalars, Split, Step, Subject};
 
 /// Whose files these are. Only files of one family make a run together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +55,8 @@ pub struct Part {
     pub(super) splitless: usize,
     /// Prompts by a hash of their raw JSON, to spare decoding one that was met before.
     pub(super) prompts_by_source: HashMap<u128, u32>,
+    /// Its baselines, and the memory that the run's own parts do not count.
+    pub(super) also_held: Footprint,
     /// The last step whose reward was logged a second time.
     last_relogged: Option<Step>,
 }
@@ -125,15 +129,54 @@ impl Part {
 
     /// Sets the details that `details` has a value for.
     pub fn describe(&mut self, details: &Value) {
-        for (key, value) in crate::json::entries(details).filter(|(_, value)| !value.is_null()) {
-            self.run.details.set(key, value.clone());
+        for (key, value) in json::entries(details).filter(|(_, value)| !value.is_null()) {
+            self.set_detail(key, value.clone());
         }
     }
 
     pub fn update_details(&mut self, details: &Value) {
-        for (key, value) in crate::json::entries(details) {
-            self.run.details.set(key, value.clone());
+        for (key, value) in json::entries(details) {
+            self.set_detail(key, value.clone());
         }
+    }
+
+    pub fn set_detail(&mut self, key: &str, value: Value) {
+        self.hold(key.len() + json::held_bytes(&value));
+        // A loop may send its whole configuration again with every step.
+        let freed_bytes = self.run.details.replace(key, value).map_or(0, |old| key.len() + json::held_bytes(&old));
+        self.also_held.held_bytes = self.also_held.held_bytes.saturating_sub(freed_bytes);
+    }
+
+    /// Checkpoints are put in order when the file ends.
+    pub fn add_checkpoint(&mut self, checkpoint: Checkpoint) {
+        let extra = checkpoint.extra.iter().map(|(key, value)| 128 + key.len() + json::held_bytes(value));
+        self.hold(256 + checkpoint.id.as_ref().map_or(0, String::len) + extra.sum::<usize>());
+        self.run.checkpoints.push(checkpoint);
+    }
+
+    pub fn add_log(&mut self, entry: LogEntry) {
+        let optional = [&entry.time, &entry.traceback, &entry.extra].into_iter().flatten();
+        self.hold(256 + optional.chain([&entry.level, &entry.message]).map(String::len).sum::<usize>());
+        self.run.logs.push(entry);
+    }
+
+    /// Changes a prompt's label or tags, and counts what they grow by.
+    pub(super) fn edit_prompt(&mut self, index: u32, edit: impl FnOnce(&mut Prompt)) {
+        let prompt = &mut self.run.prompts[index];
+        let before_bytes = prompt.described_bytes();
+        edit(prompt);
+        let grown_bytes = prompt.described_bytes().saturating_sub(before_bytes);
+        self.hold(grown_bytes);
+    }
+
+    pub(super) fn hold(&mut self, held_bytes: usize) {
+        self.also_held.held_bytes = self.also_held.held_bytes.saturating_add(held_bytes);
+    }
+
+    pub(super) fn footprint(&self) -> Footprint {
+        let Run { rollouts, values, prompts, scalars, .. } = &self.run;
+        let held_bytes = values.held_bytes() + prompts.held_bytes() + scalars.held_bytes() + self.logged.held_bytes();
+        self.also_held + Footprint { rollouts: rollouts.len(), numbers: values.entry_count(), held_bytes }
     }
 
     /// Takes a logged value under the trainer's name for it. When a step repeats, the last value counts.

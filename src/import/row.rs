@@ -161,15 +161,16 @@ impl<'a> Row<'a> {
                 let reference: Option<Value> = self.reference.map(json::parse).transpose()?;
                 let index = known.unwrap_or_else(|| prompts.intern(&Prompt::derived_id(&turns, reference.as_ref())));
                 if prompts[index].text.is_none() && !turns.is_empty() {
-                    prompts[index].describe(&transcript::prompt_turns(&messages));
                     prompts[index].text = Some(PromptText::Inline(text));
+                    part.edit_prompt(index, |prompt| prompt.describe(&transcript::prompt_turns(&messages)));
                 }
                 part.prompts_by_source.extend(source_hash.map(|hash| (hash, index)));
                 index
             }
         };
-        if let Some(tags) = self.tags.filter(|_| prompts[index].tags.is_empty()) {
-            prompts[index].add_tags(&json::parse(tags)?);
+        if let Some(tags) = self.tags.filter(|_| part.run.prompts[index].tags.is_empty()) {
+            let tags = json::parse(tags)?;
+            part.edit_prompt(index, |prompt| prompt.add_tags(&tags));
         }
         Ok(index)
     }

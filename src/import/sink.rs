@@ -8,7 +8,7 @@ use super::part::{Family, Part};
 use super::row::Row;
 use super::{Options, paths};
 use crate::json;
-use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE};
+use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
 use crate::run::{Guess, PromptText, Subject, TextRef, transcript};
 use crate::store::Store;
 
@@ -19,11 +19,14 @@ pub struct Sink<'a> {
     /// The file's other runs, when it holds several.
     pub others: Vec<Part>,
     in_place: Option<u32>,
+    skipped: usize,
+    /// The rows that readers have made. A grid repeats its question in each cell's, so they can dwarf the file.
+    made_bytes: u64,
 }
 
 impl<'a> Sink<'a> {
     pub fn new(part: Part, store: &'a Store, options: &'a Options, in_place: Option<u32>) -> Self {
-        Self { part, store, options, others: Vec::new(), in_place }
+        Self { part, store, options, others: Vec::new(), in_place, skipped: 0, made_bytes: 0 }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
@@ -57,10 +60,14 @@ impl<'a> Sink<'a> {
     pub fn absorb(&mut self, line: u64, outcome: Result<(), Reject>) -> Result<(), Fault> {
         match outcome {
             Ok(()) => {}
-            Err(Reject::Record(cause)) => self.part.skip(line, &cause),
+            Err(Reject::Record(_)) if self.skipped >= MAX_SKIPPED_IN_FILE => return Err(Limit::Skipped.into()),
+            Err(Reject::Record(cause)) => {
+                self.skipped += 1;
+                self.part.skip(line, &cause);
+            }
             Err(Reject::File(fault)) => return Err(fault),
         }
-        Ok(())
+        Ok(self.part.footprint().check()?)
     }
 
     /// Closes a file that has been read to its end.
@@ -103,6 +110,10 @@ impl<'a> Sink<'a> {
         if bytes.len() > MAX_RECORD_BYTES {
             return Err(Limit::RecordSize.into());
         }
+        self.made_bytes += bytes.len() as u64;
+        if self.made_bytes > MAX_UNPACKED_BYTES {
+            return Err(Limit::UnpackedSize.into());
+        }
         Row::scan(&bytes)?.add_to(&mut self.part, self.store.spool(&bytes)?, line)
     }
 
@@ -111,14 +122,14 @@ impl<'a> Sink<'a> {
         let declared = json::parse(record.bytes)?;
         let id = json::plain_text(&declared, "id").ok_or_else(|| "this prompt has no id".to_string())?;
         let text = PromptText::Declared(self.keep(record)?);
-        let prompts = &mut self.part.run.prompts;
-        let index = prompts.intern(&id);
-        let (prompt, turns) = (&mut prompts[index], transcript::prompt_turns(&text.within(&declared)));
-        if !turns.is_empty() || prompt.text.is_none() {
-            prompt.describe(&turns);
-            prompt.text = Some(text);
-        }
-        prompt.add_tags(json::field(&declared, "tags").unwrap_or(&Value::Null));
+        let (index, turns) = (self.part.run.prompts.intern(&id), transcript::prompt_turns(&text.within(&declared)));
+        self.part.edit_prompt(index, |prompt| {
+            if !turns.is_empty() || prompt.text.is_none() {
+                prompt.describe(&turns);
+                prompt.text = Some(text);
+            }
+            prompt.add_tags(json::field(&declared, "tags").unwrap_or(&Value::Null));
+        });
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::scan::{self, ScanError};
 /// Builds a whole value. `NaN` and infinities become null, and half a character becomes U+FFFD.
 pub fn parse(bytes: &[u8]) -> Result<Value, ScanError> {
     // The scan bounds the nesting, so the recursion below is bounded too.
-    scan::validate(bytes)?;
+    scan::validate_for_building(bytes)?;
     Ok(build(bytes.trim_ascii()))
 }
 
@@ -34,6 +34,17 @@ fn build(raw: &[u8]) -> Value {
             whole.or_else(|_| word.parse::<f64>().map(Value::from)).unwrap_or(Value::Null)
         }
     }
+}
+
+/// About how much memory a value takes. It is the same on every target, so that a limit on it is too.
+pub fn held_bytes(value: &Value) -> usize {
+    let within = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => 256 + items.iter().map(held_bytes).sum::<usize>(),
+        Value::Object(map) => 256 + map.iter().map(|(key, item)| 64 + key.len() + held_bytes(item)).sum::<usize>(),
+        _ => 0,
+    };
+    96 + within
 }
 
 pub fn is_null(raw: &[u8]) -> bool {

@@ -9,5 +9,6 @@ pub mod scan;
 mod tests;
 
 pub use decode::{
-    entries, field, is_null, key, list, number, number_in, parse, plain_text, take, text, to_text, unescape_into, utf8,
+    entries, field, held_bytes, is_null, key, list, number, number_in, parse, plain_text, take, text, to_text,
+    unescape_into, utf8,
 };

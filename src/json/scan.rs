@@ -3,7 +3,7 @@
 //! Nearly every byte of a run is inside a string, so strings are crossed with a vector search for
 //! the closing quote and their contents are left for [`super::decode`] to judge.
 
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_NESTING, MAX_VALUES_IN_RECORD};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ScanError {
@@ -13,6 +13,8 @@ pub enum ScanError {
     Unexpected(usize),
     #[error("the JSON nests deeper than the limit of {MAX_NESTING} levels")]
     TooDeep,
+    #[error("the JSON has more than the limit of 4 million values in one record")]
+    TooMany,
 }
 
 /// The offset just past what was scanned.
@@ -33,6 +35,24 @@ pub fn items<'a>(array: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Result<(),
 /// Checks that `bytes` are exactly one value.
 pub fn validate(bytes: &[u8]) -> Result<(), ScanError> {
     nothing_after(bytes, value_end(bytes, skip_space(bytes, 0), 0)?)
+}
+
+/// Checks that `bytes` are exactly one value, and that it is small enough to build.
+pub fn validate_for_building(bytes: &[u8]) -> Result<(), ScanError> {
+    validate(bytes)?;
+    // A value takes two bytes at least, with the comma or bracket before it.
+    if bytes.len() < 2 * MAX_VALUES_IN_RECORD {
+        return Ok(());
+    }
+    let (mut at, mut values) = (0, 0);
+    while let Some(&byte) = bytes.get(at) {
+        values += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        at = if byte == b'"' { string_end(bytes, at + 1)? } else { at + 1 };
+        if values > MAX_VALUES_IN_RECORD {
+            return Err(ScanError::TooMany);
+        }
+    }
+    Ok(())
 }
 
 /// The end of the value at `start`, going by brackets alone, so that a broken value can be

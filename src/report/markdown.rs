@@ -36,7 +36,8 @@ fn escape(text: &str) -> String {
         if starts_link || "\\`*_[]<>#|~&$!@".contains(character) {
             escaped.push('\\');
         }
-        escaped.push(if character.is_control() { ' ' } else { character });
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        escaped.push(if character.is_control() || reorders { ' ' } else { character });
     }
     escaped
 }

@@ -18,8 +18,13 @@ impl Details {
         ["id", "name", "model", "status", "total_steps", "max_reward", "cost_per_hour", "updated_at", "config"];
 
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.replace(key, value.into());
+    }
+
+    /// Sets a detail, and returns what it was.
+    pub fn replace(&mut self, key: &str, value: Value) -> Option<Value> {
         let known = Self::KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(key));
-        self.0.insert(known.unwrap_or(key).into(), value.into());
+        self.0.insert(known.unwrap_or(key).into(), value)
     }
 
     pub fn text(&self, key: &str) -> Option<String> {

@@ -85,4 +85,11 @@ impl Run {
             Err(index) => self.checkpoints.insert(index, checkpoint),
         }
     }
+
+    /// Puts checkpoints that were pushed in any order into step order. Of those at one step, the last stays.
+    pub fn sort_checkpoints(&mut self) {
+        self.checkpoints.reverse();
+        self.checkpoints.sort_by_key(|checkpoint| checkpoint.step);
+        self.checkpoints.dedup_by_key(|checkpoint| checkpoint.step);
+    }
 }

@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::excerpt;
+
 /// Past this many, skipped records are counted and no longer listed.
 const MAX_LISTED: usize = 200;
+/// A message may quote a name from the file, which can be of any length.
+const MAX_MESSAGE_CHARS: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Notice {
@@ -22,7 +26,7 @@ pub struct Notices {
 impl Notices {
     /// Says something once, however often it is met.
     pub fn add(&mut self, file: &str, line: Option<u64>, message: impl Into<String>) {
-        let message = message.into();
+        let message = excerpt(&message.into(), MAX_MESSAGE_CHARS);
         let is_repeat = |notice: &Notice| notice.file == file && notice.message == message;
         if self.listed.len() < 2 * MAX_LISTED && !self.listed.iter().any(is_repeat) {
             self.listed.push(Notice { file: file.into(), line, message });
@@ -31,15 +35,16 @@ impl Notices {
 
     /// Takes over another file's notices.
     pub fn append(&mut self, other: Self) {
-        self.skipped += other.skipped;
+        self.skipped = self.skipped.saturating_add(other.skipped);
         let room = (2 * MAX_LISTED).saturating_sub(self.listed.len());
         self.listed.extend(other.listed.into_iter().take(room));
     }
 
     pub fn skip(&mut self, file: &str, line: Option<u64>, cause: &str) {
-        self.skipped += 1;
+        self.skipped = self.skipped.saturating_add(1);
         if self.skipped <= MAX_LISTED {
-            self.listed.push(Notice { file: file.into(), line, message: format!("Skipped: {cause}.") });
+            let message = format!("Skipped: {}.", excerpt(cause, MAX_MESSAGE_CHARS));
+            self.listed.push(Notice { file: file.into(), line, message });
         } else if self.skipped == MAX_LISTED + 1 {
             self.add(file, line, "More records were skipped from here on. They are counted, and not listed.");
         }

@@ -11,6 +11,7 @@ use super::transcript::{self, Turn};
 use crate::json;
 
 const MAX_LABEL_CHARS: usize = 400;
+const MAX_TAGS: usize = 256;
 
 /// The record that holds a prompt's messages.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -97,11 +98,17 @@ impl Prompt {
             Value::String(value) => vec![("tag".into(), value.clone())],
             _ => Vec::new(),
         };
-        for (name, value) in pairs.into_iter().take(256) {
-            if self.tag(&name).is_none() {
+        for (name, value) in pairs.into_iter().take(MAX_TAGS) {
+            let name = excerpt(&name, MAX_LABEL_CHARS);
+            if self.tags.len() < MAX_TAGS && self.tag(&name).is_none() {
                 self.tags.push((name, excerpt(&value, MAX_LABEL_CHARS)));
             }
         }
+    }
+
+    /// About how much memory its label and tags take.
+    pub fn described_bytes(&self) -> usize {
+        self.label.len() + self.tags.iter().map(|(name, value)| 96 + name.len() + value.len()).sum::<usize>()
     }
 }
 
@@ -110,6 +117,7 @@ impl Prompt {
 pub struct Prompts {
     list: Vec<Prompt>,
     by_id: HashMap<String, u32>,
+    id_bytes: usize,
 }
 
 impl Prompts {
@@ -118,8 +126,14 @@ impl Prompts {
             let index = self.list.len() as u32;
             self.list.push(Prompt { id: id.into(), ..Prompt::default() });
             self.by_id.insert(id.into(), index);
+            self.id_bytes += id.len();
             index
         })
+    }
+
+    /// About how much memory they take, without [`Prompt::described_bytes`].
+    pub fn held_bytes(&self) -> usize {
+        200 * self.list.len() + 2 * self.id_bytes
     }
 
     pub fn find(&self, id: &str) -> Option<u32> {

@@ -24,6 +24,9 @@ pub mod logged {
     pub const SET_MODE_PREFIX: &str = "eval/";
 }
 
+/// A point and its share of a tree's half-filled node.
+const POINT_BYTES: usize = 32;
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub step: Step,
@@ -35,6 +38,7 @@ pub struct Point {
 pub struct Scalars {
     modes: BTreeMap<String, BTreeMap<String, BTreeMap<Step, f64>>>,
     series_count: usize,
+    held_bytes: usize,
 }
 
 impl Scalars {
@@ -45,13 +49,16 @@ impl Scalars {
         }
         let mode = Split::named(mode).map_or(mode, |split| split.key());
         if let Some(series) = self.modes.get_mut(mode).and_then(|names| names.get_mut(name)) {
-            series.insert(point.step, point.value);
+            if series.insert(point.step, point.value).is_none() {
+                self.held_bytes += POINT_BYTES;
+            }
             return Ok(());
         }
         if self.series_count >= MAX_NAMES {
             return Err(Limit::Names);
         }
         self.series_count += 1;
+        self.held_bytes += mode.len() + name.len() + POINT_BYTES;
         self.modes.entry(mode.into()).or_default().insert(name.into(), [(point.step, point.value)].into());
         Ok(())
     }
@@ -70,11 +77,17 @@ impl Scalars {
     /// Takes a series out, and returns its points.
     pub fn remove(&mut self, mode: &str, name: &str) -> Vec<Point> {
         let points: Vec<Point> = self.series(mode, name).collect();
-        if let Some(names) = self.modes.get_mut(mode) {
-            self.series_count -= usize::from(names.remove(name).is_some());
+        if self.modes.get_mut(mode).and_then(|names| names.remove(name)).is_some() {
+            self.series_count -= 1;
+            self.held_bytes -= mode.len() + name.len() + points.len() * POINT_BYTES;
         }
         self.modes.retain(|_, names| !names.is_empty());
         points
+    }
+
+    /// About how much memory they take.
+    pub fn held_bytes(&self) -> usize {
+        self.held_bytes
     }
 
     pub fn is_empty(&self) -> bool {

@@ -20,6 +20,7 @@ pub enum ValueKind {
 pub struct Values {
     names: Vec<(ValueKind, String)>,
     ids_by_kind: [HashMap<String, NameId>; 2],
+    name_bytes: usize,
     entry_names: Vec<NameId>,
     entry_numbers: Vec<f64>,
 }
@@ -33,9 +34,19 @@ impl Values {
             return Err(Limit::Names);
         }
         let id = self.names.len() as NameId;
+        self.name_bytes += name.len();
         self.names.push((kind, name.into()));
         self.ids_by_kind[kind as usize].insert(name.into(), id);
         Ok(id)
+    }
+
+    pub fn entry_count(&self) -> usize {
+        self.entry_names.len()
+    }
+
+    /// About how much memory the names take.
+    pub fn held_bytes(&self) -> usize {
+        2 * self.name_bytes
     }
 
     pub fn find(&self, kind: ValueKind, name: &str) -> Option<NameId> {

@@ -16,10 +16,11 @@ use self::codec::Codec;
 use self::streams::{Counted, Resumed, Tally};
 use self::unpack::Unpacked;
 use super::content::Content;
+use super::footprint::Footprint;
 use super::part::Part;
 use super::sink::Sink;
 use super::{Body, Fault, Input, OpenError, Options, Progress, Watcher, join, paths};
-use crate::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_PARQUET_BYTES, MAX_ROLLOUTS};
+use crate::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
 use crate::store::{Chunks, Source, Store};
 
 /// Enough to see the signature of a tar archive, which lies furthest in.
@@ -35,7 +36,7 @@ pub struct Reading<'a, 'w> {
     progress: Progress,
     tally: Rc<Tally>,
     /// In `parts`.
-    rollouts: usize,
+    footprint: Footprint,
 }
 
 impl<'a, 'w> Reading<'a, 'w> {
@@ -49,7 +50,7 @@ impl<'a, 'w> Reading<'a, 'w> {
             watch,
             progress,
             tally: Rc::default(),
-            rollouts: 0,
+            footprint: Footprint::default(),
         }
     }
 
@@ -87,6 +88,9 @@ impl<'a, 'w> Reading<'a, 'w> {
         source: Option<Rc<dyn Source>>,
         depth: usize,
     ) -> Result<(), OpenError> {
+        if self.parts.len() + self.refusals.len() >= MAX_FILES {
+            return Err(OpenError { file: path.into(), fault: Limit::Files.into() });
+        }
         self.progress.file = path.into();
         let outcome = self.unwrap(path, chunks, source, depth).await;
         // A limit that cut the bytes short says more than what became of them.
@@ -171,15 +175,18 @@ impl<'a, 'w> Reading<'a, 'w> {
     }
 
     fn keep(&mut self, parts: Vec<Part>) -> Result<(), Fault> {
-        self.rollouts += parts.iter().map(|part| part.run.rollouts.len()).sum::<usize>();
+        self.footprint = self.footprint + parts.iter().map(Part::footprint).sum();
         self.parts.extend(parts);
-        if self.rollouts > MAX_ROLLOUTS { Err(Limit::Rollouts.into()) } else { Ok(()) }
+        Ok(self.footprint.check()?)
     }
 
     fn report(&mut self, sink: &Sink) -> Result<(), Limit> {
         let read_bytes = self.tally.read_bytes.get();
         self.progress.read_bytes = read_bytes.min(self.progress.total_bytes.unwrap_or(u64::MAX));
-        self.progress.rollouts = self.rollouts + sink.parts().map(|part| part.run.rollouts.len()).sum::<usize>();
+        let footprint = self.footprint + sink.parts().map(Part::footprint).sum();
+        // Before the watcher, whose snapshot is a second copy.
+        footprint.check()?;
+        self.progress.rollouts = footprint.rollouts;
         let snapshot = || {
             let close = |mut part: Part| part.close(self.options).is_ok().then_some(part);
             let unfinished = sink.parts().filter(|part| !part.holds_nothing()).cloned().filter_map(close);
@@ -187,6 +194,6 @@ impl<'a, 'w> Reading<'a, 'w> {
             join::runs(parts, Vec::new(), self.options).unwrap_or_default()
         };
         (self.watch)(&self.progress, &snapshot);
-        if self.progress.rollouts > MAX_ROLLOUTS { Err(Limit::Rollouts) } else { Ok(()) }
+        Ok(())
     }
 }

@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 
+use crate::import::Fault;
 use crate::import::framing::{Dialect, Document, Framer, Place};
 use crate::json::{self, scan};
 use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;
+/// No further row is built once this much has been.
+const MAX_ROWS_BYTES: usize = 8 << 20;
 /// Under these keys, a document may keep its table.
 const LIST_KEYS: [&str; 8] = ["data", "rows", "results", "records", "items", "samples", "examples", "evaluations"];
 /// A delimited file's first rows are waited for up to this size.
@@ -73,11 +76,14 @@ impl<'a> Head<'a> {
     }
 
     fn rows_by(&self, mut framer: Framer) -> Vec<Value> {
-        let mut rows = Vec::new();
-        let _never_fails = framer.take(self.bytes, &mut { Place::START }, self.is_whole, &mut |record| {
-            let record = record.ok().filter(|record| rows.len() < MAX_ROWS && record.bytes.starts_with(b"{"));
-            rows.extend(record.and_then(|record| json::parse(record.bytes).ok()));
-            Ok(())
+        let (mut rows, mut rows_bytes) = (Vec::new(), 0);
+        let _stopped_early = framer.take(self.bytes, &mut { Place::START }, self.is_whole, &mut |record| {
+            let record = record.ok().filter(|record| record.bytes.starts_with(b"{"));
+            if let Some((row, record)) = record.and_then(|record| Some((json::parse(record.bytes).ok()?, record))) {
+                rows.push(row);
+                rows_bytes += record.bytes.len();
+            }
+            if rows.len() < MAX_ROWS && rows_bytes < MAX_ROWS_BYTES { Ok(()) } else { Err(Fault::Empty) }
         });
         rows
     }

@@ -24,6 +24,7 @@ use super::framing::{Document, Framer, Record};
 use super::part::Family;
 use super::sink::Sink;
 use crate::json;
+use crate::limits::{Limit, MAX_COLUMNS};
 use crate::run::{Guess, Subject};
 
 /// Turns one file's records into a part of a run.
@@ -84,6 +85,9 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
         _ if is_markup && crate::import::framing::events::length(head.bytes).is_none() => return Err(Fault::WebPage),
         _ => {}
     }
+    if matches!(&head.framer, Framer::Csv(dialect) if dialect.columns.len() > MAX_COLUMNS) {
+        return Err(Limit::Columns.into());
+    }
     let find = |head: &Head| {
         // Columns that the user has named outrank any format's own reading of them.
         let is_mapped = sink.options.mappings.contains_key(&sink.part.path);
@@ -130,7 +134,8 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
 /// Why a file that begins as JSON shows no rows.
 fn broken_json(head: &Head) -> Option<Fault> {
     let is_json = head.is_whole && head.rows.is_empty() && head.bytes.trim_ascii_start().starts_with(b"{");
-    let error = json::scan::validate(head.bytes).err().filter(|_| is_json)?;
+    let error = json::scan::validate_for_building(head.bytes).err();
+    let error = error.filter(|error| is_json || *error == json::scan::ScanError::TooDeep)?;
     Some(Fault::Broken(format!("its format is not recognised: {error}. {}", head.describe().trim_end_matches('.'))))
 }
 

@@ -3,13 +3,17 @@
 use serde_json::Value;
 
 use super::{Family, Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
+use crate::import::footprint::Footprint;
 use crate::import::framing::Document;
 use crate::import::part::Part;
 use crate::json::{self, scan};
+use crate::limits::{Limit, MAX_RUNS_IN_FILE};
 use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
 
 pub const FORMAT: Format = Format { name: "Rollscope run document", family: Family::Document, detect };
 const NEWEST_VERSION: u32 = 1;
+/// More than an import ever lists.
+const MAX_IMPORTED_NOTICES: usize = 2000;
 /// The optional keys. Null or an empty list under one of them is as good as its absence.
 const OWN_KEYS: [&str; 8] = ["run", "prompts", "rollouts", "scalars", "checkpoints", "baselines", "logs", "imported"];
 
@@ -29,7 +33,7 @@ impl Reader for RunDocument {
         if is("rollouts") && record.is_item {
             return sink.own_row(record);
         }
-        let run = &mut sink.part.run;
+        let part = &mut sink.part;
         match (record.key.to_ascii_lowercase().as_str(), record.is_item) {
             (key, false) if OWN_KEYS.contains(&key) && (json::is_null(record.bytes) || record.bytes == b"[]") => {}
             ("format", false) if json::text(record.bytes).eq_ignore_ascii_case("rollscope") => {}
@@ -44,17 +48,19 @@ impl Reader for RunDocument {
             ("run", false) => sink.part.update_details(&json::parse(record.bytes)?),
             ("prompts", true) => sink.own_prompt(record)?,
             ("scalars", false) => read_scalars(record, &mut sink.part)?,
-            ("checkpoints", true) => run.add_checkpoint(Checkpoint::from_value(&json::parse(record.bytes)?)?),
+            ("checkpoints", true) => part.add_checkpoint(Checkpoint::from_value(&json::parse(record.bytes)?)?),
             ("baselines", true) => read_baseline(record, sink)?,
-            ("logs", true) => run.logs.push(LogEntry::from_value(&json::parse(record.bytes)?)),
+            ("logs", true) => part.add_log(LogEntry::from_value(&json::parse(record.bytes)?)),
             ("imported", false) => read_import_record(&json::parse(record.bytes)?, &mut sink.part),
             ("rollouts" | "prompts" | "checkpoints" | "baselines" | "logs", false) => {
                 return Err(format!("{:?} is not a list", record.key).into());
             }
-            (_, false) => drop(run.extra.insert(record.key.into(), json::parse(record.bytes)?)),
-            (_, true) => {
-                if let Value::Array(items) = run.extra.entry(record.key).or_insert(Value::Array(Vec::new())) {
-                    items.push(json::parse(record.bytes)?);
+            (_, is_item) => {
+                let value = json::parse(record.bytes)?;
+                part.hold(record.key.len() + json::held_bytes(&value));
+                match part.run.extra.get_mut(record.key) {
+                    Some(Value::Array(items)) if is_item => items.push(value),
+                    _ => drop(part.run.extra.insert(record.key.into(), if is_item { [value].into() } else { value })),
                 }
             }
         }
@@ -63,15 +69,18 @@ impl Reader for RunDocument {
 
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Fault> {
         // A baseline's rollouts name the document's prompts, which may have come after them.
-        let run = &mut sink.part.run;
+        let (run, mut held_bytes) = (&mut sink.part.run, 0);
         for baseline in &mut run.baselines {
             for index in 0..baseline.prompts.len() as u32 {
                 let prompt = &mut baseline.prompts[index];
                 if let Some(declared) = run.prompts.find(&prompt.id).filter(|_| prompt.text.is_none()) {
                     prompt.clone_from(&run.prompts[declared]);
+                    held_bytes += prompt.described_bytes();
+                    Footprint { held_bytes, ..Footprint::default() }.check()?;
                 }
             }
         }
+        sink.part.hold(held_bytes);
         Ok(())
     }
 }
@@ -120,24 +129,34 @@ fn read_point(raw: &[u8]) -> Result<Option<Point>, String> {
 }
 
 fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+    if sink.part.run.baselines.len() >= MAX_RUNS_IN_FILE {
+        return Err(Limit::Runs.into());
+    }
     let mut fields = Vec::new();
     scan::fields(record.bytes, |key, raw| fields.push((json::key(key), raw)))?;
     let mut baseline = Sink::new(Part::new(&sink.part.path), sink.store, sink.options, None);
     baseline.part.default_split = Some(Split::Eval);
     for (key, raw) in fields {
         if !key.eq_ignore_ascii_case("rollouts") {
-            baseline.part.run.details.set(&key, json::parse(raw)?);
+            baseline.part.set_detail(&key, json::parse(raw)?);
+            baseline.part.footprint().check()?;
             continue;
         }
         let mut rows = Vec::new();
-        scan::items(raw, |row| rows.push(row))?;
+        if !json::is_null(raw) {
+            scan::items(raw, |row| rows.push(row))?;
+        }
         for bytes in rows {
             match baseline.own_row(&Record { bytes, ..*record }) {
-                Err(Reject::Record(cause)) => sink.part.skip(record.place.line, &format!("in a baseline, {cause}")),
-                outcome => outcome?,
+                Err(Reject::Record(cause)) => {
+                    sink.absorb(record.place.line, Err(format!("in a baseline, {cause}").into()))?;
+                }
+                outcome => baseline.absorb(record.place.line, outcome)?,
             }
         }
     }
+    sink.part.also_held = sink.part.also_held + baseline.part.footprint();
+    sink.part.run.notices.append(std::mem::take(&mut baseline.part.run.notices));
     sink.part.run.baselines.push(baseline.part.run);
     Ok(())
 }
@@ -147,8 +166,10 @@ fn read_import_record(imported: &Value, part: &mut Part) {
     let list = |name| imported[name].as_array().into_iter().flatten();
     let steps = list("restarts").filter_map(|step| step_from(step.as_f64()?).ok());
     part.run.restarts = steps.collect();
-    part.run.notices.skipped += imported["skipped"].as_u64().unwrap_or(0).min(1 << 30) as usize;
-    part.run.notices.listed.extend(list("notices").filter_map(|notice| {
+    let skipped = imported["skipped"].as_u64().unwrap_or(0).min(1 << 30) as usize;
+    part.run.notices.skipped = part.run.notices.skipped.saturating_add(skipped);
+    part.hold(json::held_bytes(imported));
+    part.run.notices.listed.extend(list("notices").take(MAX_IMPORTED_NOTICES).filter_map(|notice| {
         let (file, message) = (json::plain_text(notice, "file")?, json::plain_text(notice, "message")?);
         Some(Notice { file, line: notice["line"].as_u64(), message })
     }));

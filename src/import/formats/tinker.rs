@@ -101,6 +101,6 @@ fn read_checkpoint(mut saved: Value, _line: u64, sink: &mut Sink) -> Result<(), 
     saved["step"] = take(&mut saved, "batch");
     saved["id"] = Some(take(&mut saved, "sampler_path")).filter(Value::is_string).unwrap_or(saved["name"].clone());
     sink.part.is_companion = true;
-    sink.part.run.add_checkpoint(Checkpoint::from_value(&saved)?);
+    sink.part.add_checkpoint(Checkpoint::from_value(&saved)?);
     Ok(())
 }

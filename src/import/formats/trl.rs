@@ -39,7 +39,7 @@ impl Reader for State {
 fn note_checkpoint(step: Option<Step>, sink: &mut Sink) {
     let folder = paths::file_name(paths::folder(&sink.part.path));
     if let Some(step) = step.filter(|&step| paths::labelled_step(folder) == Some(step)) {
-        sink.part.run.add_checkpoint(Checkpoint { step, id: Some(folder.into()), ..Checkpoint::default() });
+        sink.part.add_checkpoint(Checkpoint { step, id: Some(folder.into()), ..Checkpoint::default() });
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Dialect, Emit, Fault, Place, Record, numbers};
 use crate::json;
+use crate::limits::MAX_COLUMNS;
 
 pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
     let mut at = 0;
@@ -54,11 +55,16 @@ fn object(dialect: &Dialect, cells: Vec<String>, is_ended: bool) -> Result<Strin
 
 /// The cells and width of the row that `bytes` begin with; `None` when more bytes are needed.
 pub fn row(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(Vec<String>, usize)> {
-    let (mut cells, mut at) = (Vec::new(), 0);
+    let (mut cells, mut at) = (Vec::<String>::new(), 0);
     bytes.first()?;
     loop {
         let (text, width) = cell(&bytes[at..], delimiter, is_last)?;
-        cells.push(text);
+        // One cell past the limit is enough to show that a row is too long.
+        match cells.get_mut(MAX_COLUMNS) {
+            None => cells.push(text),
+            Some(last) if !text.is_empty() => *last = text,
+            Some(_) => {}
+        }
         at += width;
         match bytes[at..] {
             [] => return Some((cells, at)),

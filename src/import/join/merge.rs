@@ -35,6 +35,7 @@ pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
         append(&mut whole.run, part.run)?;
     }
     whole.is_stepless = is_stepless && whole.logged.is_empty();
+    whole.run.sort_checkpoints();
     whole.run.restarts.sort_unstable();
     whole.run.restarts.dedup();
     Ok(Some(whole))
@@ -86,7 +87,7 @@ fn append(run: &mut Run, more: Run) -> Result<(), Limit> {
         run.push(rollout)?;
     }
     add_points(&mut run.scalars, &more.scalars)?;
-    more.checkpoints.into_iter().for_each(|checkpoint| run.add_checkpoint(checkpoint));
+    run.checkpoints.extend(more.checkpoints);
     run.details.0.extend(more.details.0);
     run.logs.extend(more.logs);
     run.restarts.extend(more.restarts);

@@ -30,10 +30,7 @@ pub fn read_job(job: &Value, sink: &mut Sink) -> Result<(), Reject> {
         "training_file": job["training_file"], "validation_file": job["validation_file"],
     }));
     if let Some(message) = json::plain_text(&job["error"], "message") {
-        sink.part
-            .run
-            .logs
-            .push(LogEntry::from_value(&json!({"time": updated_at, "level": "ERROR", "message": message})));
+        sink.part.add_log(LogEntry::from_value(&json!({"time": updated_at, "level": "ERROR", "message": message})));
     }
     Ok(())
 }
@@ -45,14 +42,14 @@ pub fn read_event(event: &Value, sink: &mut Sink) -> Result<(), Reject> {
         return metrics::log_all("", data, convert::step(field(data, "step"))?, sink);
     }
     let entry = json!({"time": timestamp(&event["created_at"]), "level": event["level"], "message": event["message"], "id": event["id"]});
-    sink.part.run.logs.push(LogEntry::from_value(&entry));
+    sink.part.add_log(LogEntry::from_value(&entry));
     Ok(())
 }
 
 pub fn read_checkpoint(saved: &Value, sink: &mut Sink) -> Result<(), Reject> {
     let step = convert::step(field(saved, "step_number"))?;
     let id = json::plain_text(saved, "fine_tuned_model_checkpoint").or_else(|| json::plain_text(saved, "id"));
-    sink.part.run.add_checkpoint(Checkpoint { step, id, ..Checkpoint::default() });
+    sink.part.add_checkpoint(Checkpoint { step, id, ..Checkpoint::default() });
     metrics::log_all("", &saved["metrics"], step, sink)
 }
 
