@@ -7,7 +7,7 @@ PORT ?= 8080
 WASM := --target wasm32-unknown-unknown --features web --lib --bin rollscope-web --bin rollscope-extras
 
 .NOTPARALLEL:
-.PHONY: run dev build site cli test lint unit browser bench format setup-web setup-test
+.PHONY: run dev build site cli test lint unit browser installs bench format setup-web setup-test
 
 run: setup-web ## Build the viewer and serve it on loopback
 	trunk serve --release --port $(PORT) --no-autoreload
@@ -42,7 +42,10 @@ unit: setup-test cli
 	python3 tools/check_files.py target/release/rollscope tests/cases tests/formats examples/runs
 
 browser: setup-test build
-	npx playwright test
+	npx playwright test --grep-invert @slow
+
+installs: setup-test ## Install the last commit from its git URL, with npm and with Cargo
+	npx playwright test --grep @slow
 
 bench: setup-test build ## Measure speed and memory in Chromium
 	node bench/run.js

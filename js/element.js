@@ -97,7 +97,14 @@ export function defineElement(assets) {
       if (typeof source !== "object" || source === null) throw new Error("open() takes a URL, a run, a Blob or files.");
       const items = source instanceof FileList || Array.isArray(source) ? [...source] : [source];
       if (items.every((item) => item instanceof Blob)) return this.#open(Picked.of(items));
-      return this.#open(Picked.of([new File(items.map((item) => `${JSON.stringify(item)}\n`), "run.json")]));
+      return this.#open(
+        Picked.of([
+          new File(
+            items.map((item) => `${JSON.stringify(item)}\n`),
+            "run.json",
+          ),
+        ]),
+      );
     }
 
     async report() {

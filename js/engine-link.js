@@ -25,7 +25,7 @@ export class EngineLink {
 
   /**
    * @param {import("./assets.js").Assets} assets
-   * @param {(url: URL) => typeof fetch} fetcher
+   * @param {(url: URL) => import("./network.js").Fetcher} fetcher
    * @param {(cause: string) => void} onDeath
    */
   constructor(assets, fetcher, onDeath) {
@@ -116,7 +116,10 @@ export class EngineLink {
         event.preventDefault();
         deliver({ type: "died", cause: event.message || "the worker did not start" });
       };
-      return { post: (message, transfer) => worker.postMessage(message, transfer ?? []), stop: () => worker.terminate() };
+      return {
+        post: (message, transfer) => worker.postMessage(message, transfer ?? []),
+        stop: () => worker.terminate(),
+      };
     });
   }
 

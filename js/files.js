@@ -20,7 +20,8 @@ export class Picked {
 
   /** @param {Iterable<Blob>} files */
   static of(files) {
-    const pathOf = (/** @type {Blob} */ file) => (file instanceof File && (file.webkitRelativePath || file.name)) || "run";
+    const pathOf = (/** @type {Blob} */ file) =>
+      (file instanceof File && (file.webkitRelativePath || file.name)) || "run";
     return new Picked([...files].map((file) => [pathOf(file), file]));
   }
 
@@ -49,7 +50,9 @@ export async function dropped(transfer) {
   const plain = Picked.of(transfer.files);
   if (!entries.length || !entries.every((entry) => entry !== null)) return plain;
   // Entries cannot be read on some pages (a saved file, for one), where the plain files still can.
-  const picked = await Picked.following(async () => (await Promise.all(entries.map(walkEntry))).flat()).catch(() => plain);
+  const picked = await Picked.following(async () => (await Promise.all(entries.map(walkEntry))).flat()).catch(
+    () => plain,
+  );
   return picked.paths.length ? picked : plain;
 }
 

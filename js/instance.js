@@ -28,6 +28,8 @@ export class Instance {
   #closing = new AbortController();
   /** @type {Set<string>} */
   #trustedOrigins = new Set();
+  /** @type {Map<string, string>} Tokens that the user typed, by origin. They are kept nowhere else. */
+  #tokens = new Map();
 
   /**
    * @param {import("./types.js").RollscopeView} host
@@ -37,7 +39,7 @@ export class Instance {
     this.#host = host;
     this.#link = new EngineLink(
       assets,
-      (url) => (this.#trustedOrigins.has(url.origin) && host.fetcher) || fetch,
+      (url) => this.#fetcherFor(url),
       (cause) => this.set("died", cause),
     );
     // A constructed sheet, since a strict policy blocks style elements.
@@ -84,6 +86,17 @@ export class Instance {
     if (URL.canParse(address, document.baseURI)) this.#trustedOrigins.add(new URL(address, document.baseURI).origin);
   }
 
+  /**
+   * @param {URL} url
+   * @returns {import("./network.js").Fetcher}
+   */
+  #fetcherFor({ origin }) {
+    const [token, send] = [this.#tokens.get(origin), (this.#trustedOrigins.has(origin) && this.#host.fetcher) || fetch];
+    return token
+      ? (url, init) => send(url, { ...init, headers: { ...init.headers, Authorization: `Bearer ${token}` } })
+      : send;
+  }
+
   /** @type {{state: string} | undefined} A state that is on its way to the viewer. */
   #held;
 
@@ -126,7 +139,9 @@ export class Instance {
 
   /** @param {string} message */
   #fail(message) {
-    this.#frame.replaceChildren(Object.assign(document.createElement("p"), { className: "fatal", role: "alert", textContent: message }));
+    this.#frame.replaceChildren(
+      Object.assign(document.createElement("p"), { className: "fatal", role: "alert", textContent: message }),
+    );
     this.#emit("rollscope-error", { message });
   }
 
@@ -152,6 +167,8 @@ export class Instance {
       crashed: () => this.#fail("The viewer hit an error of its own. Reload the page to go on."),
       link: (/** @type {string} */ state) => this.#host.linkTo?.(state) ?? "",
       picked: (/** @type {FileList} */ files) => Picked.of(files),
+      signIn: (/** @type {string} */ address, /** @type {string} */ token) =>
+        this.#tokens.set(new URL(address, document.baseURI).origin, token),
       dropped,
       canFollowFolder,
       followFolder,

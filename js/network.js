@@ -1,11 +1,13 @@
 // The engine's requests. They are made here, in the page, so that a host's `fetcher` can add credentials.
 
+/** @typedef {(url: string, init: RequestInit) => Promise<Response>} Fetcher */
+
 export class Network {
   #fetcher;
   /** @type {Map<number, {abort: AbortController, reader?: ReadableStreamDefaultReader<Uint8Array>}>} */
   #open = new Map();
 
-  /** @param {(url: URL) => typeof fetch} fetcher */
+  /** @param {(url: URL) => Fetcher} fetcher */
   constructor(fetcher) {
     this.#fetcher = fetcher;
   }

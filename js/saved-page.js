@@ -17,8 +17,15 @@ const POLICY =
  */
 export async function writeSavedPage(assets, run, state) {
   const script = await (await assets.fetch("offline")).text();
-  const asset = async (/** @type {import("./assets.js").AssetName} */ name) => pieces(name, await (await assets.fetch(name)).blob());
-  const data = await Promise.all([asset("wasm"), asset("extras"), asset("worker"), pieces("run", run), pieces("state", new Blob([state]))]);
+  const asset = async (/** @type {import("./assets.js").AssetName} */ name) =>
+    pieces(name, await (await assets.fetch(name)).blob());
+  const data = await Promise.all([
+    asset("wasm"),
+    asset("extras"),
+    asset("worker"),
+    pieces("run", run),
+    pieces("state", new Blob([state])),
+  ]);
   const head = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -77,5 +84,6 @@ export const unpacked = (name) => new Response(held(name).stream().pipeThrough(n
 /** @type {Assets} */
 export const heldAssets = {
   workerUrl: null,
-  fetch: async (name) => (name === "offline" ? new Response(document.getElementById("offline")?.textContent) : unpacked(name)),
+  fetch: async (name) =>
+    name === "offline" ? new Response(document.getElementById("offline")?.textContent) : unpacked(name),
 };

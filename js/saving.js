@@ -45,12 +45,20 @@ export async function chartImage(chart, title, kind) {
   const originals = chart.querySelectorAll("*");
   copied.querySelectorAll("*").forEach((node, at) => {
     const style = getComputedStyle(originals[at] ?? chart);
-    for (const name of node.tagName === "text" ? [...PAINT, ...TYPE] : PAINT) node.setAttribute(name, style.getPropertyValue(name));
+    for (const name of node.tagName === "text" ? [...PAINT, ...TYPE] : PAINT)
+      node.setAttribute(name, style.getPropertyValue(name));
   });
   copied.querySelectorAll(".pointer-mark").forEach((node) => node.remove());
   const { color, fontFamily, backgroundColor } = getComputedStyle(chart);
   const group = element("g", { transform: `translate(${margin} ${margin + titleHeight})` }, ...copied.children);
-  const heading = { x: margin, y: margin + 14, fill: color, "font-family": fontFamily, "font-size": 14, "font-weight": 600 };
+  const heading = {
+    x: margin,
+    y: margin + 14,
+    fill: color,
+    "font-family": fontFamily,
+    "font-size": 14,
+    "font-weight": 600,
+  };
   const picture = element(
     "svg",
     { width, height, viewBox: `0 0 ${width} ${height}` },

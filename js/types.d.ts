@@ -1,1 +1,123 @@
-export {}
+// Importing the module defines <rollscope-view>. It exports these types and nothing else.
+
+export type Tab = "validation" | "training" | "rollouts" | "compare" | "dataset" | "logs";
+export type Theme = "light" | "dark" | "auto";
+export type Panel = "grid" | "verdict" | "deepdive";
+export type Split = "train" | "eval";
+
+/** A URL, a run document, a list of rollout rows, a file, or several files. */
+export type RunSource = string | URL | Blob | FileList | readonly Blob[] | object;
+
+export interface Example {
+  name: string;
+  url: string;
+  /** Offered on the Compare tab alone. */
+  forComparing?: boolean;
+}
+
+export interface CurvePoint {
+  step: number;
+  mean_reward: number | null;
+  max_reward: number | null;
+  solve_rate: number | null;
+}
+
+export type Reading = "ceiling" | "high_start" | "learning" | "regressing" | "dip" | "flat" | "undecided";
+
+export type FindingKind =
+  | "plateau"
+  | "overfitting"
+  | "validation_decline"
+  | "train_only_gain"
+  | "easy_prompts_only"
+  | "flat_from_start"
+  | "instant_max"
+  | "always_zero"
+  | "length_growth"
+  | "many_ceilings";
+
+/** What `rollscope report --json` prints. Later versions may add keys. */
+export interface Report {
+  run: { name: string; status: string | null };
+  other_runs: string[];
+  counts: { prompts: number; rollouts: number; unscored: number; errors: number; skipped: number };
+  curves: Record<Split, (CurvePoint & { response_length: number | null })[]>;
+  components: Record<string, Record<Split, CurvePoint[]>>;
+  questions: {
+    id: string;
+    text: string | null;
+    scores: { step: number; mean: number | null }[];
+    reading: Reading;
+    dips: number[];
+    levels_off_after: number | null;
+  }[];
+  verdict: {
+    outcome: "gain" | "no_gain" | "worse" | "undecided";
+    gain: { value: number | null; low: number | null; high: number | null };
+    best_step: number | null;
+    recommended_step: number | null;
+    flat_after: number | null;
+  };
+  findings: { kind: FindingKind; steps: number[]; message: string; action: string }[];
+  restarts: number[];
+  notices: { file: string; line: number | null; message: string }[];
+}
+
+export interface RollscopeEvents {
+  /** A run is on screen. `update` is true when it is the same run, read again. `src` is null for files. */
+  "rollscope-load": CustomEvent<{
+    name: string;
+    status: string | null;
+    rollouts: number | null;
+    src: string | null;
+    update: boolean;
+  }>;
+  "rollscope-error": CustomEvent<{ message: string }>;
+  /** The user opened a prompt, a cell or a rollout. `attempt` counts from 1. */
+  "rollscope-select": CustomEvent<{ split: Split; promptId: string; step: number | null; attempt: number | null }>;
+  /** The user changed the view. With `replace`, it deserves no entry of its own in the history. */
+  "rollscope-state": CustomEvent<{ state: string; replace: boolean }>;
+  /** A run was opened to compare with. */
+  "rollscope-compare": CustomEvent<{ name: string; src: string | null }>;
+  /** The user confirmed the Stop button. Stopping the run is the host's job. */
+  "rollscope-stop-request": CustomEvent<{ id: string | null; name: string; step: number | null }>;
+}
+
+export interface RollscopeView extends HTMLElement {
+  src: string | null;
+  view: Tab | null;
+  theme: Theme | null;
+  /** Seconds between polls while the run is live. */
+  refresh: string | number | null;
+  panel: Panel | null;
+  /** The URL of a run to compare with. */
+  against: string | null;
+  /** Gives a live run a Stop button. */
+  stoppable: boolean;
+  /** The view, as text that is safe in a URL. */
+  state: string;
+  /** Used in place of `fetch`, for the origins of URLs that the host gave. */
+  fetcher?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Turns a state into an address, and so gives the viewer a "Copy link" button. */
+  linkTo?: ((state: string) => string) | undefined;
+  examples: Example[];
+
+  /** Resolves when the run is read, analysed and painted; rejects with a message for the user. */
+  open(source: RunSource): Promise<void>;
+  report(): Promise<Report>;
+  /** Lists the rollouts whose prompt or reply holds `text`, in any letter case. */
+  search(text: string): Promise<{ count: number }>;
+  export(kind: "json" | "html" | "csv"): Promise<Blob>;
+}
+
+/** The element's attributes, for a framework's own table of tags. */
+export type RollscopeAttributes = Partial<
+  Pick<RollscopeView, "src" | "view" | "theme" | "refresh" | "panel" | "against" | "stoppable" | "state">
+>;
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "rollscope-view": RollscopeView;
+  }
+  interface HTMLElementEventMap extends RollscopeEvents {}
+}

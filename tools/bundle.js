@@ -29,7 +29,11 @@ const wrapGlue = {
 
 const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
 await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js" } });
-await build({ ...shared, format: "iife", entryPoints: { "rollscope-worker": "js/worker.js", "rollscope-offline": "js/offline.js" } });
+await build({
+  ...shared,
+  format: "iife",
+  entryPoints: { "rollscope-worker": "js/worker.js", "rollscope-offline": "js/offline.js" },
+});
 
 for (const [from, to] of Object.entries({ "rollscope-web": "rollscope", "rollscope-extras": "rollscope-extras" })) {
   await rename(join(site, `${from}_bg.wasm`), join(site, `${to}.wasm`));

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use crate::ui::memo::Memo;
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
 use crate::browser::{Bridge, Client, time};
 use crate::engine::queries::summary::Summary;
 use crate::engine::selection::Selection;
+use crate::ui::memo::Memo;
 use crate::view::{Scope, Tab, ViewState};
 
 /// The element's attributes and properties.
@@ -44,6 +44,7 @@ pub struct Example {
 pub enum Dialog {
     Import,
     Address,
+    Token,
     Columns,
     Shortcuts,
     SavePage,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use super::App;
 use crate::engine::queries::{self, Request};
 use crate::engine::{Failure, Query, Remedy};
+use crate::ui::memo::Memo;
 
 /// The last answer stays until the next one comes, so that nothing flickers or loses its scroll.
 pub struct Asked<T: Send + Sync + 'static> {

@@ -4,7 +4,6 @@ use futures::future::abortable;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-use crate::ui::memo::Memo;
 use super::App;
 use super::app::app;
 use super::opening::{Attempt, Offer, Source};
@@ -12,6 +11,7 @@ use crate::browser::{describe, time};
 use crate::engine::queries::open::{Purpose, Refresh};
 use crate::engine::{Failure, Remedy};
 use crate::figures::counted;
+use crate::ui::memo::Memo;
 
 const MAX_BACKOFF_SECONDS: f64 = 300.0;
 /// A live run with no news for this long has stopped reporting.

@@ -46,6 +46,7 @@ pub enum Offer {
     TryAgain,
     Reopen,
     PickAgain,
+    SignIn,
 }
 
 #[derive(Clone, Copy)]
@@ -277,7 +278,8 @@ impl App {
                 self.dialog.set(Some(Dialog::Columns));
                 Offer::None
             }
-            Remedy::None | Remedy::OpenAsDataset | Remedy::SignIn => Offer::None,
+            Remedy::SignIn => Offer::SignIn,
+            Remedy::None | Remedy::OpenAsDataset => Offer::None,
         };
         self.complain(failure.message.clone(), offer);
     }

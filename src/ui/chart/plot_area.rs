@@ -6,7 +6,6 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, PointerEvent};
 
-use crate::ui::memo::Memo;
 use super::Mark;
 use super::axes::{Axes, format_value};
 use super::drawing::{dot, drawing, path, stroke_class};
@@ -15,6 +14,7 @@ use crate::engine::selection::{Selection, Sort};
 use crate::figures::count;
 use crate::run::{Split, Step};
 use crate::ui::app::app;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{px, use_viewport};
 
 /// A press that moves less than this is a click.
@@ -37,11 +37,7 @@ fn values_at(plot: &Lines, step: Step) -> impl Iterator<Item = (&Line, f64)> {
 }
 
 #[component]
-pub fn PlotArea(
-    lines: Memo<Option<Arc<Lines>>>,
-    marks: Signal<Vec<Mark>>,
-    title: Signal<String>,
-) -> impl IntoView {
+pub fn PlotArea(lines: Memo<Option<Arc<Lines>>>, marks: Signal<Vec<Mark>>, title: Signal<String>) -> impl IntoView {
     let (app, root) = (app(), NodeRef::<Div>::new());
     let viewport = use_viewport(root);
     let restarts = app.fact(|summary| summary.restarts.clone());

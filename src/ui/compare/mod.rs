@@ -7,7 +7,6 @@ use leptos::prelude::*;
 
 use self::pair::PairPanel;
 use self::questions::Questions;
-use crate::ui::memo::Memo;
 use super::app::app;
 use super::asked::Asked;
 use super::chart::{Chart, Mark};
@@ -19,6 +18,7 @@ use super::{App, Example, Source};
 use crate::engine::queries::compare::{Compare, Compared};
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::plot::Subject;
+use crate::ui::memo::Memo;
 
 #[component]
 pub fn CompareTab() -> impl IntoView {

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use crate::engine::queries::answers::QuestionAnswers;
 use crate::engine::queries::compare::Compared;
 use crate::engine::queries::listing::Glimpse;
@@ -11,6 +10,7 @@ use crate::figures::score;
 use crate::ui::app::app;
 use crate::ui::asked::Asked;
 use crate::ui::inspector::{SidePanel, conversation, reference, reward_sum};
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{RewardChip, describe_outcome, failure};
 
 const MAX_ANSWERS: usize = 32;

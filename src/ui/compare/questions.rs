@@ -5,12 +5,12 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use crate::engine::queries::compare::{Compared, Pair};
 use crate::engine::queries::listing::Outcome;
 use crate::figures::{counted, signed};
 use crate::ui::app::app;
 use crate::ui::asked::Asked;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{RewardChip, Segments, px, span, use_viewport};
 
 const ROW_PX: f64 = 36.0;

@@ -12,7 +12,6 @@ use self::navigation::Move;
 pub use self::navigation::Navigator;
 pub use self::panel::SidePanel;
 pub use self::reward::reward_sum;
-use crate::ui::memo::Memo;
 use super::app::app;
 use super::logs::log_lines;
 use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
@@ -20,6 +19,7 @@ use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
 use crate::figures::counted;
 use crate::run::transcript::Turn;
 use crate::run::{Length, Split};
+use crate::ui::memo::Memo;
 
 #[component]
 pub fn Inspector(

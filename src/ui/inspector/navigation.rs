@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use crate::engine::RolloutKey;
 use crate::run::{Split, Step};
 use crate::ui::App;
+use crate::ui::memo::Memo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Move {

@@ -4,13 +4,13 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use crate::ui::memo::Memo;
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapWindow};
 use crate::engine::queries::listing::Outcome;
 use crate::figures::score;
 use crate::run::Split;
 use crate::ui::app::app;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{Cursor, data_of, describe_outcome, failure, outcome_class, px, reveal, span, use_viewport};
 
 const LABEL_PX: f64 = 78.0;

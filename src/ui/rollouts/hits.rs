@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use crate::engine::queries::listing::HitBin;
 use crate::figures::{count, percent};
 use crate::ui::app::app;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::data_of;
 
 #[component]

@@ -5,12 +5,12 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, KeyboardEvent};
 
-use crate::ui::memo::Memo;
 use super::heatmap::Heatmap;
 use super::rows::{head, row_content};
 use crate::engine::RolloutKey;
 use crate::engine::queries::listing::ListWindow;
 use crate::ui::app::app;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{Cursor, data_of, empty_state, failure, px, reveal, span, use_viewport};
 use crate::view::Scope;
 

@@ -2,15 +2,16 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use super::Pickers;
 use crate::browser::time;
-use crate::engine::queries::open::Purpose;
+use crate::engine::queries::open::{Expand, Purpose};
 use crate::figures::{counted, size};
+use crate::run::Split;
 use crate::ui::Source;
-use crate::ui::app::app;
+use crate::ui::app::{Dialog, app};
 use crate::ui::live::LiveStatus;
 use crate::ui::logs::log_lines;
+use crate::ui::memo::Memo;
 use crate::ui::opening::{Offer, Problem};
 use crate::ui::widgets::{button, symbol_button};
 
@@ -27,6 +28,7 @@ pub fn Banners() -> impl IntoView {
         };
         let action = match offer {
             Offer::None => None,
+            Offer::SignIn => Some(button("button small", "Enter a token", move || app.dialog.set(Some(Dialog::Token)))),
             Offer::TryAgain => Some(button("button small", "Try again", move || {
                 opening.latest.get_value().into_iter().for_each(|attempt| app.retry(attempt))
             })),
@@ -58,8 +60,30 @@ pub fn Banners() -> impl IntoView {
         {move || opening.problem.get().map(problem)}
         {move || last_error.get().map(failed)}
         <LiveStatus />
+        <OnDemand />
         {move || lacks_text.get().then(|| view! { <div class="banner info"><p>"Training transcripts were left out of this export. Every number, and every validation answer, is here."</p></div> })}
     }
+}
+
+/// For a run behind an API: says what is known so far, and fetches the rollouts of whatever is opened.
+#[component]
+fn OnDemand() -> impl IntoView {
+    let app = app();
+    let caveat = app.fact(|summary| summary.on_demand.clone());
+    let opened = app.pick(|view| match (&view.rollout, view.question.clone()) {
+        (Some(key), _) => Some((key.split, key.prompt.clone())),
+        (None, question) if !question.is_empty() => Some((Split::Eval, question)),
+        _ => view.prompt.clone(),
+    });
+    let expanded = app.watch(move || {
+        opened.get().filter(|_| caveat.read().is_some()).map(|(split, prompt)| Expand { split, prompt })
+    });
+    Effect::new(move |_| {
+        if expanded.get().is_some_and(|has_changed| *has_changed) {
+            app.spawn(app.summarise(false));
+        }
+    });
+    move || expanded.failure.get().or(caveat.get()).map(|words| view! { <div class="banner info"><p>{words}</p></div> })
 }
 
 #[component]

@@ -34,6 +34,7 @@ pub fn Dialogs() -> impl IntoView {
             Dialog::Import => ("What was read", view! { <ImportSummary /> }.into_any()),
             Dialog::Columns => ("What do these columns hold?", view! { <ColumnMapper /> }.into_any()),
             Dialog::Address => ("Open an address", view! { <Address /> }.into_any()),
+            Dialog::Token => ("Sign in with a token", token(app)),
             Dialog::Shortcuts => ("Keyboard shortcuts", shortcuts()),
             Dialog::SavePage => ("Save as one HTML page", save_page(app)),
             Dialog::Stop => ("Stop this run?", stop(app)),
@@ -87,6 +88,28 @@ fn Address() -> impl IntoView {
             {button("button primary", "Open", open)}
         </div>
     }
+}
+
+fn token(app: App) -> AnyView {
+    let (field, attempt) = (NodeRef::<Input>::new(), app.opening.latest);
+    let address = move || attempt.read_value().as_ref().and_then(|attempt| attempt.source.url().map(String::from));
+    let sign_in = move || {
+        if let Some((field, url)) = field.get_untracked().zip(address()) {
+            app.bridge().sign_in(&url, field.value().trim());
+            app.dialog.set(None);
+            attempt.get_value().into_iter().for_each(|attempt| app.retry(attempt));
+        }
+    };
+    view! {
+        <p class="text">{address()}</p>
+        <p class="hint">"The token goes to the server of that address and to no other. It stays in this page’s memory: never in a link, in storage or in an export."</p>
+        <div class="toolbar">
+            <input type="password" class="field search" autocomplete="off" aria-label="Bearer token" placeholder="Bearer token" data-first node_ref=field
+                on:keydown=move |event| if event.key() == "Enter" { sign_in() } />
+            {button("button primary", "Sign in", sign_in)}
+        </div>
+    }
+    .into_any()
 }
 
 fn save_page(app: App) -> AnyView {

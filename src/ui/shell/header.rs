@@ -5,12 +5,12 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, KeyboardEvent};
 
-use crate::ui::memo::Memo;
 use super::open_menu::{Examples, OpenMenu};
 use crate::engine::queries::summary::Summary;
 use crate::engine::queries::verdict::Judge;
 use crate::figures::{count, counted};
 use crate::ui::app::{Dialog, app};
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{Menu, button, pill, symbol_button};
 use crate::ui::{App, ExportKind};
 use crate::view::Tab;

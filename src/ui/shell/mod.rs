@@ -19,7 +19,6 @@ use self::header::{Header, TABS};
 use self::open_menu::FileInputs;
 pub use self::open_menu::Pickers;
 use self::runs::RunList;
-use crate::ui::memo::Memo;
 use super::app::Dialog;
 use super::compare::CompareTab;
 use super::inspector::Navigator;
@@ -30,6 +29,7 @@ use super::validation::ValidationTab;
 use super::widgets::{Tip, Tooltip, button, empty_state};
 use super::{App, Source};
 use crate::engine::queries::open::Purpose;
+use crate::ui::memo::Memo;
 use crate::view::Tab;
 
 #[component]

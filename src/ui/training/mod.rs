@@ -5,7 +5,6 @@ mod sections;
 use leptos::prelude::*;
 
 use self::sections::{Components, Health, OtherScalars};
-use crate::ui::memo::Memo;
 use super::app::app;
 use super::chart::Chart;
 use super::validation::use_marks;
@@ -13,6 +12,7 @@ use super::widgets::{NumberField, Select, button, empty_state};
 use crate::engine::queries::plot::{Measure, Subject};
 use crate::engine::queries::verdict::Judge;
 use crate::figures::measure;
+use crate::ui::memo::Memo;
 
 const NEEDS_GROUPS: &str = "This needs the rollouts themselves: a logged mean does not say how the best attempt did.";
 

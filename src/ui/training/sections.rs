@@ -2,13 +2,13 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use super::{NEEDS_GROUPS, use_solving};
 use crate::engine::queries::plot::{Diagnostic, Measure, Subject};
 use crate::engine::selection::places;
 use crate::figures::{count, counted};
 use crate::ui::app::app;
 use crate::ui::chart::Chart;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{Disclosure, SearchBox, button};
 
 /// A trainer may log thousands of names; they are drawn this many at a time.

@@ -4,7 +4,6 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use crate::ui::memo::Memo;
 use super::grid_rows::{Layout, head_rows, question_row};
 use crate::engine::queries::grid::{GridFilter, GridPart, GridSort, GridWindow, reading_key};
 use crate::engine::queries::verdict::Judgement;
@@ -12,6 +11,7 @@ use crate::figures::{count, counted};
 use crate::report::readings;
 use crate::ui::app::app;
 use crate::ui::asked::Asked;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::{
     Cursor, SearchBox, Select, Tip, button, data_of, failure, px, reveal, span, tone_class, use_viewport,
 };
@@ -58,7 +58,10 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         let check = cell.filter(|cell| cell.answers > 0).map(|cell| cell.step);
         app.go(|view| (view.question, view.check, view.rollout) = (question.id.clone(), check, None));
         // The panel narrows the verdict above, which grows and would push the cell from under the pointer.
-        scroller.get_untracked().into_iter().for_each(|scroller| app.spawn(crate::ui::widgets::hold_in_place(scroller.into())));
+        scroller
+            .get_untracked()
+            .into_iter()
+            .for_each(|scroller| app.spawn(crate::ui::widgets::hold_in_place(scroller.into())));
     };
     let on_click = move |event: MouseEvent| {
         if let Some((row, column)) = data_of(&event, "row").zip(data_of(&event, "column")) {

@@ -2,13 +2,13 @@
 
 use leptos::prelude::*;
 
-use crate::ui::memo::Memo;
 use crate::analysis::findings::Kind;
 use crate::engine::queries::plot::Measure;
 use crate::engine::queries::verdict::Judgement;
 use crate::report::findings::FindingView;
 use crate::ui::asked::Asked;
 use crate::ui::chart::Mark;
+use crate::ui::memo::Memo;
 use crate::ui::widgets::tone_class;
 
 /// For the verdict's own chart, or with `measure`, for that chart of the Training tab.

@@ -13,12 +13,12 @@ use self::grid::GridCard;
 pub use self::marks::use_marks;
 use self::verdict::VerdictCard;
 pub use self::verdict::tiles;
-use crate::ui::memo::Memo;
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
+use crate::ui::memo::Memo;
 
 #[component]
 pub fn ValidationTab() -> impl IntoView {

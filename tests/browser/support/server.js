@@ -20,7 +20,12 @@ export async function serve(mounts, headers = {}) {
       const [prefix, folder] = Object.entries(mounts).find(([prefix]) => path.startsWith(prefix));
       const file = join(folder, normalize(`/${path.slice(prefix.length)}`), path.endsWith("/") ? "index.html" : "");
       const body = await readFile(file);
-      response.writeHead(200, { "content-type": TYPES[extname(file)] ?? "application/octet-stream", "content-length": body.length }).end(body);
+      response
+        .writeHead(200, {
+          "content-type": TYPES[extname(file)] ?? "application/octet-stream",
+          "content-length": body.length,
+        })
+        .end(body);
     } catch {
       response.writeHead(404).end("Not found");
     }
@@ -31,7 +36,9 @@ export async function serve(mounts, headers = {}) {
     requests,
     route: (path, handler) => routes.set(path, handler),
     file: (path, body, extra = {}) =>
-      routes.set(path, (_, response) => response.writeHead(200, { "content-type": TYPES[extname(path)] ?? "application/json", ...extra }).end(body)),
+      routes.set(path, (_, response) =>
+        response.writeHead(200, { "content-type": TYPES[extname(path)] ?? "application/json", ...extra }).end(body),
+      ),
     close() {
       server.closeAllConnections();
       server.close();

@@ -1,0 +1,12 @@
+import { defineConfig } from "@playwright/test";
+
+import { chromiumOptions } from "./tests/browser/support/browsers.js";
+
+export default defineConfig({
+  testDir: "tests/browser",
+  workers: 2,
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  reporter: "list",
+  use: { viewport: { width: 1440, height: 900 }, launchOptions: chromiumOptions, actionTimeout: 15_000 },
+});

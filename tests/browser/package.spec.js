@@ -1,0 +1,64 @@
+// The package as a user gets it: installed outside the checkout, in a Vite and React app.
+
+import { execFileSync, spawn } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+import { serve } from "./support/server.js";
+import { expect, test } from "./support/test.js";
+
+// Builds in a clone share this checkout's compiled dependencies.
+const env = { ...process.env, CARGO_TARGET_DIR: resolve("target") };
+const run = (cwd, program, ...args) =>
+  execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
+let app;
+
+test.describe.configure({ timeout: 1_800_000 });
+test.beforeEach(() => {
+  app = mkdtempSync(join(tmpdir(), "rollscope-app-"));
+  cpSync("examples/react", app, { recursive: true });
+  cpSync("examples/runs/four-questions/run.json", join(app, "public/run.json"));
+});
+test.afterEach(() => rmSync(app, { recursive: true }));
+
+async function expectRun(page, origin) {
+  await page.goto(origin);
+  await expect(page.getByRole("heading", { name: "Deploy step 15" })).toBeVisible();
+  await expect(page.locator(".grid-body .label")).toHaveCount(4);
+  await expect(page.locator("[data-engine]")).toHaveAttribute("data-engine", "worker");
+}
+
+async function expectBuiltApp(page) {
+  run(app, "npm", "run", "build");
+  const server = await serve({ "/": join(app, "dist") });
+  await expectRun(page, server.origin);
+  server.close();
+}
+
+test("from npm pack, it type-checks and shows a run, built and in development", async ({ page }) => {
+  const tarball = run(".", "npm", "pack", "--ignore-scripts", "--silent", "--pack-destination", app).split("\n").at(-1);
+  run(app, "npm", "install", "--no-audit", "--no-fund", `./${tarball}`);
+  await expectBuiltApp(page);
+
+  const vite = spawn("node", ["node_modules/vite/bin/vite.js", "--host", "127.0.0.1"], {
+    cwd: app,
+    env: { ...env, NO_COLOR: "1", FORCE_COLOR: "0" },
+  });
+  try {
+    let printed = "";
+    vite.stdout.on("data", (text) => (printed += text));
+    await expect.poll(() => printed).toMatch(/127\.0\.0\.1:\d+/);
+    await expectRun(page, /http:\/\/127\.0\.0\.1:\d+/.exec(printed)[0]);
+  } finally {
+    vite.kill();
+  }
+});
+
+test("from a git URL, npm builds the viewer and cargo the command line @slow", async ({ page }) => {
+  const url = `file://${resolve(".")}`;
+  run(app, "npm", "install", "--no-audit", "--no-fund", `git+${url}`);
+  await expectBuiltApp(page);
+  run(app, "cargo", "install", "--locked", "--git", url, "--root", app, "rollscope");
+  expect(run(app, "bin/rollscope", "report", "public/run.json")).toContain("Real gain; flat after 15");
+});
