@@ -1,0 +1,199 @@
+//! Files to a dataset, in one pass that keeps a few numbers for each line.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::record::{self, role};
+use super::{Dataset, File, Kind, Row, checks, lines};
+use crate::import::{Fault, Input, OpenError, is_clutter};
+use crate::json;
+use crate::limits::MAX_NAMES;
+use crate::run::transcript::{self, Turn};
+use crate::run::{Prompt, Split, TextRef, excerpt};
+use crate::store::Store;
+
+/// Twenty times what a provider takes.
+const MAX_ROWS: usize = 1_000_000;
+/// Each row of a chat holds all that came before it, so the work grows with the square of this.
+const MAX_REPLIES: usize = 1000;
+
+/// A line, read both ways: only the whole file shows whether it is a chat.
+#[derive(Default)]
+pub struct Line {
+    pub number: u64,
+    /// Why it can be no row for training.
+    pub fault: Option<(Kind, String)>,
+    pub as_it_is: Option<Row>,
+    /// A row for each reply, and whether that reply says anything.
+    pub as_chat: Vec<(Row, bool)>,
+    pub last_role: String,
+    pub has_system_message: bool,
+    /// It has a field with a usual name for the reference, and that field is not blank.
+    pub has_named_reference: bool,
+    pub has_any_reference: bool,
+}
+
+impl Dataset {
+    /// `inputs` are JSONL files, plain or gzipped. Others that come along with them are passed over.
+    pub async fn open(mut inputs: Vec<Input>, store: &Store) -> Result<Self, OpenError> {
+        let is_alone = inputs.len() == 1;
+        inputs.retain(|input| is_alone || !input.path.split('/').any(is_clutter));
+        inputs.sort_by_cached_key(|input| (split_of(&input.path), input.path.clone()));
+        let (mut dataset, mut fields, mut refusal) = (Self::default(), BTreeSet::new(), None);
+        for input in inputs {
+            let (path, lower) = (input.path.clone(), input.path.to_lowercase());
+            let is_meant = is_alone || lower.contains(".jsonl") || lower.contains(".ndjson");
+            match dataset.read(input, is_meant, store, &mut fields).await {
+                Ok(()) => {}
+                Err(fault) if is_meant => return Err(OpenError { file: path, fault }),
+                Err(fault) => {
+                    dataset.summary.passed_over.push(path.clone());
+                    refusal.get_or_insert(OpenError { file: path, fault });
+                }
+            }
+        }
+        if dataset.summary.files.is_empty() {
+            return Err(refusal.unwrap_or(OpenError { file: "the folder".into(), fault: Fault::Empty }));
+        }
+        dataset.summary.reference_fields = fields.into_iter().collect();
+        checks::across_files(&mut dataset);
+        Ok(dataset)
+    }
+
+    async fn read(
+        &mut self,
+        input: Input,
+        is_meant: bool,
+        store: &Store,
+        fields: &mut BTreeSet<String>,
+    ) -> Result<(), Fault> {
+        let not_jsonl = |what: &str| Fault::Broken(format!("it is {what}. A dataset has one JSON object on each line"));
+        let (file, mut all, mut rows, mut has_objects) = (self.summary.files.len(), Vec::new(), self.rows.len(), false);
+        let mut visit = |number: u64, bytes: &[u8], place: Option<TextRef>| {
+            let parsed = json::parse(bytes);
+            match bytes {
+                _ if !all.is_empty() => {}
+                b"[" | [b'[', b'{', ..] if parsed.is_err() || number == 1 && !is_chat_turns(&parsed) => {
+                    return Err(not_jsonl("one JSON list"));
+                }
+                b"{" => return Err(not_jsonl("JSON spread over several lines")),
+                [b'P', b'K', 3, 4, ..] | [b'P', b'A', b'R', b'1', ..] => {
+                    return Err(not_jsonl("a zip or Parquet file"));
+                }
+                _ if !is_meant && !parsed.as_ref().is_ok_and(|record| record::prompt(record).is_some()) => {
+                    return Err(not_jsonl("not a dataset"));
+                }
+                _ => {}
+            }
+            has_objects |= bytes.starts_with(b"{");
+            let line = match parsed {
+                Ok(record @ Value::Object(_)) => {
+                    let text = place.map_or_else(|| store.spool(bytes), Ok)?;
+                    let room = MAX_NAMES.saturating_sub(fields.len());
+                    fields.extend(record::grader_fields(&record).take(room).map(|(key, _)| excerpt(key, 100)));
+                    let blank = Row {
+                        file,
+                        line: number,
+                        text,
+                        reply: None,
+                        text_hash: None,
+                        question_hash: None,
+                        label_hash: 0,
+                        is_sound: true,
+                    };
+                    Line::of(&record, bytes, blank)
+                }
+                Ok(_) => Line::broken(number, "This is not a JSON object.".into()),
+                Err(error) => Line::broken(number, format!("This row cannot be read: {error}.")),
+            };
+            rows += line.as_chat.len().max(1);
+            if rows > MAX_ROWS {
+                return Err(Fault::Broken("it holds more than the limit of 1 million rows".into()));
+            }
+            all.push(line);
+            Ok(())
+        };
+        lines::each(input.body, store, &mut visit).await?;
+        if !has_objects {
+            return Err(if all.is_empty() { Fault::Empty } else { not_jsonl("not JSONL") });
+        }
+        let file = File { split: split_of(&input.path), path: input.path, lines: all.len(), ..File::default() };
+        checks::add_file(self, file, all);
+        Ok(())
+    }
+}
+
+/// A bare list of messages is one broken row, where a list of rows is the wrong kind of file.
+fn is_chat_turns(parsed: &Result<Value, json::scan::ScanError>) -> bool {
+    parsed.as_ref().is_ok_and(|list| !role(&list[0]).is_empty())
+}
+
+impl Line {
+    fn broken(number: u64, message: String) -> Self {
+        Self { number, fault: Some((Kind::BrokenRow, message)), ..Self::default() }
+    }
+
+    fn of(record: &Value, bytes: &[u8], blank: Row) -> Self {
+        let messages = record::messages(record);
+        let turns = record::prompt(record).map(transcript::prompt_turns).unwrap_or_default();
+        let (reference, keys) = record::reference(record);
+        let tags = record::tags(record, &keys);
+        let row = |turns: &[Turn], reply, reference: Option<&Value>| {
+            let mut prompt = Prompt::default();
+            prompt.describe(turns);
+            let label = format!("{}\0{tags:?}", reference.map(json::to_text).unwrap_or_default());
+            Row {
+                reply,
+                text_hash: prompt.text_hash,
+                question_hash: prompt.question_hash,
+                label_hash: xxh3_64(label.as_bytes()),
+                ..blank
+            }
+        };
+        let replies = record::replies(messages);
+        let fault = fault(record, bytes, replies.len());
+        let as_chat = replies.into_iter().filter(|_| fault.is_none()).map(|reply| {
+            let reference = record::reply_reference(&messages[reply.clone()]);
+            (
+                row(turns.get(..reply.start).unwrap_or_default(), Some(reply.start), Some(&reference)),
+                !record::is_blank(&reference),
+            )
+        });
+        Self {
+            number: blank.line,
+            as_it_is: (!turns.is_empty()).then(|| row(&turns, None, reference.as_ref())),
+            as_chat: as_chat.collect(),
+            fault,
+            last_role: excerpt(messages.last().map_or("", role), 40),
+            has_system_message: messages.iter().any(|message| role(message) == "system"),
+            has_named_reference: keys.iter().any(|key| record::is_named_as_reference(key)),
+            has_any_reference: reference.is_some() || !record::is_blank(&record["metadata"]),
+        }
+    }
+}
+
+fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)> {
+    let messages = record::messages(record);
+    // Rollscope's own reader repairs these, and a provider's does not.
+    let is_strict = || str::from_utf8(bytes).is_ok() && serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok();
+    Some(if !is_strict() {
+        (Kind::BrokenRow, "This is not strict JSON in UTF-8. Look for NaN, a bad escape or another encoding.".into())
+    } else if messages.is_empty() {
+        (Kind::NoMessages, "This row has no messages. It needs a \"messages\" list with at least one.".into())
+    } else if let Some(at) = messages.iter().position(|message| role(message).is_empty()) {
+        (Kind::BrokenRow, format!("Message {} has no role.", at + 1))
+    } else if replies > MAX_REPLIES {
+        (Kind::BrokenRow, "This chat has more than the limit of 1,000 replies.".into())
+    } else {
+        return None;
+    })
+}
+
+/// The last word for a split in the file's name; else its folder's name; else training.
+fn split_of(path: &str) -> Split {
+    let mut pieces = path.rsplit('/');
+    let words = pieces.next().unwrap_or_default().split(|character: char| !character.is_ascii_alphabetic());
+    words.rev().chain(pieces.next()).find_map(Split::named).unwrap_or_default()
+}

@@ -1,0 +1,144 @@
+//! What one line holds: its messages, its replies, its reference and its tags.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value, json};
+
+use crate::json;
+use crate::run::transcript;
+
+/// What the model is given, as opposed to what the grader reads.
+const INPUT_FIELDS: [&str; 6] = ["messages", "tools", "parallel_tool_calls", "functions", "prompt", "question"];
+/// The reference has no fixed name. These are the usual ones, the likeliest first.
+const REFERENCE_FIELDS: [&str; 13] = [
+    "reference",
+    "reference_answer",
+    "ground_truth",
+    "answer",
+    "correct_answer",
+    "final_answer",
+    "expected_answer",
+    "expected_output",
+    "expected",
+    "solution",
+    "target",
+    "gold",
+    "label",
+];
+const BOOKKEEPING_FIELDS: [&str; 8] = ["id", "idx", "index", "uuid", "prompt_id", "tags", "split", "data_source"];
+const MAX_TAG_BYTES: usize = 64;
+
+pub fn messages(record: &Value) -> &[Value] {
+    json::list(&record["messages"])
+}
+
+pub fn role(message: &Value) -> &str {
+    message["role"].as_str().unwrap_or_default()
+}
+
+/// The messages, or else the `prompt` or `question` that a file of references may have in their place.
+pub fn prompt(record: &Value) -> Option<&Value> {
+    ["messages", "prompt", "question"]
+        .iter()
+        .filter_map(|name| json::field(record, name))
+        .find(|value| !is_blank(value))
+}
+
+/// The messages of each reply: all that follows a user's message, tool traffic included.
+pub fn replies(messages: &[Value]) -> Vec<Range<usize>> {
+    let starts =
+        (1..messages.len()).filter(|&at| role(&messages[at - 1]) == "user" && role(&messages[at]) == "assistant");
+    starts.map(|start| start..reply_end(messages, start)).collect()
+}
+
+fn reply_end(messages: &[Value], start: usize) -> usize {
+    let is_reply = |message: &&Value| matches!(role(message), "assistant" | "tool" | "function");
+    start + messages.iter().skip(start).take_while(is_reply).count()
+}
+
+/// What a grader compares with: a reply's last words, or its tool calls where it has no words.
+pub fn reply_reference(reply: &[Value]) -> Value {
+    let words = transcript::final_answer(&transcript::turns(&Value::from(reply), "assistant"));
+    let calls =
+        reply.iter().find_map(|message| json::field(message, "tool_calls").or(json::field(message, "function_call")));
+    calls.filter(|_| words.is_empty()).cloned().unwrap_or(words.into())
+}
+
+/// A line as the row that is trained on. `reply` is where the row's reply begins, for a row cut from a chat.
+pub fn row(mut record: Value, reply: Option<usize>) -> Value {
+    let Some(fields) = record.as_object_mut() else { return record };
+    let Some(Value::Array(messages)) = fields.get_mut("messages") else { return record };
+    for message in messages.iter_mut().filter(|message| role(message) == "system") {
+        message["role"] = "developer".into();
+    }
+    if let Some(start) = reply.filter(|&start| start < messages.len()) {
+        messages.truncate(reply_end(messages, start));
+        let reply = messages.split_off(start);
+        if let Some(earlier) = fields.insert("reference".into(), reply_reference(&reply)) {
+            fields.insert("original_reference".into(), earlier);
+        }
+        if reply.len() > 1 || reply.iter().any(|message| json::field(message, "tool_calls").is_some()) {
+            fields.insert("reference_messages".into(), reply.into());
+        }
+    }
+    record
+}
+
+pub fn is_blank(value: &Value) -> bool {
+    value.is_null()
+        || value.as_str().is_some_and(|text| text.trim().is_empty())
+        || *value == json!([])
+        || *value == json!({})
+}
+
+fn is_among(names: &[&str], key: &str) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(key.trim()))
+}
+
+/// The fields that a grader could take for the reference.
+pub fn grader_fields(record: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    json::entries(record).filter(|(key, _)| !is_among(&INPUT_FIELDS, key) && !is_among(&BOOKKEEPING_FIELDS, key))
+}
+
+pub fn is_named_as_reference(key: &str) -> bool {
+    is_among(&REFERENCE_FIELDS, key) || ["reference_", "expected_"].iter().any(|start| key.starts_with(start))
+}
+
+/// The field with the likeliest name; else those named like a reference; else all that a grader could read.
+/// Beside it, the keys that went into it.
+pub fn reference(record: &Value) -> (Option<Value>, Vec<&str>) {
+    let all: Vec<(&String, &Value)> = grader_fields(record).collect();
+    let likeliest = REFERENCE_FIELDS
+        .iter()
+        .find_map(|name| all.iter().find(|(key, value)| is_among(&[name], key) && !is_blank(value)));
+    let named: Vec<_> = all.iter().filter(|(key, _)| is_named_as_reference(key)).collect();
+    let mut chosen = match likeliest {
+        Some(field) => vec![field],
+        None if named.is_empty() => all.iter().filter(|(key, _)| *key != "metadata").collect(),
+        None => named,
+    };
+    chosen.retain(|(_, value)| !is_blank(value));
+    let value = match chosen[..] {
+        [] => None,
+        [(_, value)] => Some((*value).clone()),
+        _ => Some(Value::Object(
+            chosen.iter().map(|(key, value)| ((*key).clone(), (*value).clone())).collect::<Map<_, _>>(),
+        )),
+    };
+    (value, chosen.into_iter().map(|(key, _)| key.as_str()).collect())
+}
+
+/// The `tags` field, and every short word or number beside it or in `metadata` that is not the reference.
+pub fn tags(record: &Value, reference_keys: &[&str]) -> Vec<(String, String)> {
+    let mut prompt = crate::run::Prompt::default();
+    prompt.add_tags(json::field(record, "tags").unwrap_or(&Value::Null));
+    let source = json::entries(record).filter(|(key, _)| *key == "data_source");
+    let fields = source.chain(grader_fields(record)).chain(json::entries(&record["metadata"]));
+    let is_tag = |(key, value): &(&String, &Value)| {
+        let is_short =
+            value.is_number() || value.is_boolean() || value.as_str().is_some_and(|text| text.len() <= MAX_TAG_BYTES);
+        is_short && !is_blank(value) && !is_named_as_reference(key) && !reference_keys.contains(&key.as_str())
+    };
+    prompt.add_tags(&Value::Object(fields.filter(is_tag).map(|(key, value)| (key.clone(), value.clone())).collect()));
+    prompt.tags
+}
