@@ -76,6 +76,25 @@ impl Values {
         start..self.entry_names.len() as u32
     }
 
+    /// Forgets the names that none of `rollouts` has, such as those of a row that was skipped.
+    pub fn keep_only(&mut self, rollouts: &mut [Rollout]) -> Result<(), Limit> {
+        let mut is_used = vec![false; self.names.len()];
+        rollouts.iter().flat_map(|rollout| self.of(rollout)).for_each(|(id, _)| is_used[usize::from(id)] = true);
+        if is_used.contains(&false) {
+            let all = std::mem::take(self);
+            rollouts.iter_mut().try_for_each(|rollout| self.adopt(rollout, &all))?;
+        }
+        Ok(())
+    }
+
+    /// Copies in the entries that `rollout` has in `other`, and points it at the copies.
+    pub fn adopt(&mut self, rollout: &mut Rollout, other: &Self) -> Result<(), Limit> {
+        let renamed = |(id, number)| Ok((self.intern(other.kind(id), other.name(id))?, number));
+        let entries = other.of(rollout).map(renamed).collect::<Result<Vec<_>, Limit>>()?;
+        rollout.values = self.push(entries);
+        Ok(())
+    }
+
     /// A rollout's components and metrics, in the order of its row.
     pub fn of(&self, rollout: &Rollout) -> impl Iterator<Item = (NameId, f64)> + use<'_> {
         let range = rollout.values.start as usize..rollout.values.end as usize;

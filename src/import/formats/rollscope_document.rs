@@ -164,14 +164,14 @@ fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
 /// What an export remembers of the import behind it, so that it reopens to the same report.
 fn read_import_record(imported: &Value, part: &mut Part) {
     let list = |name| imported[name].as_array().into_iter().flatten();
-    let steps = list("restarts").filter_map(|step| step_from(step.as_f64()?).ok());
+    let steps = list("restarts").filter_map(|step| step_from(json::number_in(step)?).ok());
     part.run.restarts = steps.collect();
-    let skipped = imported["skipped"].as_u64().unwrap_or(0).min(1 << 30) as usize;
+    let skipped = json::number_in(&imported["skipped"]).unwrap_or(0.0).min(1e9) as usize;
     part.run.notices.skipped = part.run.notices.skipped.saturating_add(skipped);
     part.hold(json::held_bytes(imported));
     part.run.notices.listed.extend(list("notices").take(MAX_IMPORTED_NOTICES).filter_map(|notice| {
         let (file, message) = (json::plain_text(notice, "file")?, json::plain_text(notice, "message")?);
-        Some(Notice { file, line: notice["line"].as_u64(), message })
+        Some(Notice { file, line: json::number_in(&notice["line"]).map(|line| line as u64), message })
     }));
     part.is_settled = true;
 }

@@ -48,8 +48,10 @@ impl Dialect {
         let known = |cells: &[String]| cells.iter().filter(|cell| names::is_known(cell)).count();
         // The first cell is empty above a grid's questions, and above pandas' index.
         let filled = |cells: &[String]| 1 + cells.iter().skip(1).filter(|cell| !cell.trim().is_empty()).count();
+        let is_spacer = |&column: &usize| rows.iter().all(|(_, cells)| cells.get(column).is_none_or(String::is_empty));
+        let header_width = (usual_width - (1..usual_width).filter(is_spacer).count()).max(2);
         let is_header = |cells: &[String]| {
-            (filled(cells) >= usual_width || (known(cells) >= 2 && known(cells) * 2 > filled(cells)))
+            (filled(cells) >= header_width || (known(cells) >= 2 && known(cells) * 2 > filled(cells)))
                 && !cells[0].starts_with("# ")
         };
         let position = rows.iter().take(MAX_TITLE_ROWS).position(|(_, cells)| is_header(cells))?;

@@ -35,6 +35,7 @@ pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
         append(&mut whole.run, part.run)?;
     }
     whole.is_stepless = is_stepless && whole.logged.is_empty();
+    whole.run.values.keep_only(&mut whole.run.rollouts)?;
     whole.run.sort_checkpoints();
     whole.run.restarts.sort_unstable();
     whole.run.restarts.dedup();
@@ -81,9 +82,8 @@ fn append(run: &mut Run, more: Run) -> Result<(), Limit> {
         prompts.push(index);
     }
     for mut rollout in more.rollouts {
-        let renamed = |(id, number)| Ok((run.values.intern(more.values.kind(id), more.values.name(id))?, number));
-        let entries = more.values.of(&rollout).map(renamed).collect::<Result<Vec<_>, Limit>>()?;
-        (rollout.prompt, rollout.values) = (prompts[rollout.prompt as usize], run.values.push(entries));
+        rollout.prompt = prompts[rollout.prompt as usize];
+        run.values.adopt(&mut rollout, &more.values)?;
         run.push(rollout)?;
     }
     add_points(&mut run.scalars, &more.scalars)?;

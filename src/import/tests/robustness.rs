@@ -139,3 +139,21 @@ fn a_zip_that_lies_about_a_size_is_not_believed() {
     let files = runs(&with_size(5)).into_iter().flat_map(|run| run.files);
     assert!(files.filter(|file| file.format.is_none()).any(|file| file.outcome.contains("damaged")));
 }
+
+#[test]
+fn a_skipped_row_leaves_no_component_behind() {
+    let rows = r#"{"step": 1, "prompt": "a", "components": {"kept": 1}}
+        {"prompt": "a", "components": {"lost": 1}}
+        {"step": 2, "prompt": "a", "components": {"late": 0.5}}"#;
+    let run = &runs(&texts(&[("run.jsonl", rows)]))[0];
+    let kind = crate::run::ValueKind::Component;
+    assert_eq!(run.values.names(kind).map(|(_, name)| name).collect::<Vec<_>>(), ["kept", "late"]);
+    assert_eq!(run.values.named(&run.rollouts[1], kind).collect::<Vec<_>>(), [("late", 0.5)]);
+}
+
+#[test]
+fn a_grid_may_have_an_empty_column_as_a_spacer() {
+    let run = &runs(&texts(&[("grid.csv", "Question,,5,10\nFirst,,0.5,0.8\nSecond,,1,1\n")]))[0];
+    let cells: Vec<_> = run.rollouts.iter().map(|rollout| (rollout.step, rollout.reward.unwrap())).collect();
+    assert_eq!(cells, [(5, 0.5), (10, 0.8), (5, 1.0), (10, 1.0)]);
+}
