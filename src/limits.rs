@@ -12,6 +12,8 @@ pub const MAX_HELD_BYTES: usize = 1 << 30;
 pub const MAX_SKIPPED_IN_FILE: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 20_000;
 pub const MAX_FILES: usize = 100_000;
+/// Folders, and separate runs within a folder. Each is compared with every other.
+pub const MAX_BUNDLES: usize = 5000;
 pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 pub const MAX_NAMES: usize = 10_000;
 pub const MAX_RUNS_IN_FILE: usize = 1000;
@@ -35,6 +37,8 @@ pub enum Limit {
     Columns,
     #[error("there are more than the limit of 100,000 files")]
     Files,
+    #[error("it is among more than the limit of 5,000 separate runs or folders")]
+    Bundles,
     #[error("it unpacks to more than the limit of 16 GiB")]
     UnpackedSize,
     #[error("it has more than the limit of 10,000 distinct component, metric or scalar names")]

@@ -201,6 +201,19 @@ fn many_checkpoints_in_reverse_order() {
 }
 
 #[test]
+fn shapes_that_invite_comparing_everything_with_everything() {
+    let at = |step: usize| ROW.replace("\"step\":1", &format!("\"step\":{step}"));
+    let falling = joined(200_000, "", |index| at(index / 10 * 8 + index % 10));
+    assert_eq!(opened(falling)["counts"]["rollouts"], 200_000);
+    let sparse =
+        joined(10_000, "", |step| at(step).replace("\"reward\":1", &format!("\"components\":{{\"{step}\":1}}")));
+    assert_eq!(opened(sparse)["components"]["9999"]["train"][0]["step"], 9999);
+    let wide =
+        format!("step,prompt,reward{}\n{}", joined(2000, "", |name| format!(",c{name}")), "1,a,1\n".repeat(20_000));
+    assert_eq!(opened(wide)["counts"]["rollouts"], 20_000);
+}
+
+#[test]
 fn a_flood_of_bad_records_is_counted_and_not_listed() {
     let report = opened(format!("{ROW}{}", "x\n\n".repeat(100_000)));
     assert_eq!(report["counts"]["skipped"], 100_000);
@@ -242,6 +255,8 @@ fn tiny_records_without_end() {
 fn too_many_files() {
     let names = Vec::from_iter((0..100_001).map(|index| format!("{index}.jsonl")));
     assert_refused(zip(&names, ROW, ROW.len() as u32), "limit of 100,000 files");
+    let names = Vec::from_iter((0..5001).map(|index| format!("run{index}a/rows.jsonl")));
+    assert_refused(zip(&names, ROW, ROW.len() as u32), "limit of 5,000 separate runs");
 }
 
 #[test]

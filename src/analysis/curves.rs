@@ -1,6 +1,6 @@
 //! The four curves of a split (mean reward, max reward, solve rate, length) and the reward's scale.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -143,6 +143,28 @@ pub fn component_curve(run: &Run, order: &Order, name: &str, solve_threshold: f6
     let mut curve = by_step(id.map(|id| rollout_curve(run, order, Some(id), solve_threshold)).unwrap_or_default());
     lay_logged_means(&mut curve, run.scalars.series(order.split.key(), &format!("{}{name}", logged::COMPONENT_PREFIX)));
     curve.into_values().collect()
+}
+
+/// Every component's [`component_curve`], in one pass, since a run may have thousands that few steps share.
+pub fn component_curves<'a>(run: &'a Run, order: &Order) -> Vec<(&'a str, Vec<StepStats>)> {
+    let mut curves: BTreeMap<NameId, BTreeMap<Step, StepStats>> = BTreeMap::new();
+    for step in order.steps(run) {
+        let mut ids = BTreeSet::new();
+        ids.extend(step.rollouts().flat_map(|rollout| run.values.of(rollout)).map(|(id, _)| id));
+        let components = ids.into_iter().filter(|&id| run.values.kind(id) == crate::run::ValueKind::Component);
+        let scored = components.map(|id| (id, step_stats(run, step, Some(id), 0.0)));
+        for (id, stats) in scored.filter(|(_, stats)| stats.mean_reward.is_some()) {
+            curves.entry(id).or_default().insert(stats.step, stats);
+        }
+    }
+    let finished = |name: &'a str| {
+        let id = run.values.find(crate::run::ValueKind::Component, name);
+        let mut curve = id.and_then(|id| curves.remove(&id)).unwrap_or_default();
+        let series = format!("{}{name}", logged::COMPONENT_PREFIX);
+        lay_logged_means(&mut curve, run.scalars.series(order.split.key(), &series));
+        (name, curve.into_values().collect())
+    };
+    component_names(run).into_iter().map(finished).collect()
 }
 
 /// The curves of the total, a component or a metric from rollouts alone, at the steps that have it.

@@ -10,6 +10,8 @@ use crate::run::{Rollout, Split, Step};
 
 /// A redone step must hold at least this share of a usual step's rollouts; less is a straggler.
 const MIN_REDONE_SHARE: f64 = 0.75;
+/// More falls than this have another cause, and each would cost a pass over the rollouts.
+const MAX_RESTARTS: usize = 500;
 
 /// The positions of the rollouts at each step of one stretch in step order.
 type Stretch = BTreeMap<Step, Vec<usize>>;
@@ -34,7 +36,7 @@ pub fn mark(part: &mut Part) {
         if is_sorted_by_prompt {
             continue;
         }
-        if falls > steps.len().div_ceil(4) {
+        if falls > steps.len().div_ceil(4).min(MAX_RESTARTS) {
             doubt(part, split, "often");
             continue;
         }

@@ -19,10 +19,9 @@ pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
 /// The same, for a caller that has the analysis already.
 pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
     let summary = summary(run, analysis);
-    let components = curves::component_names(run).into_iter().map(|name| {
-        let curve = |order| curves::component_curve(run, order, name, 0.0);
-        (name, json!({"train": curve(&analysis.train), "eval": curve(&analysis.eval)}))
-    });
+    let [train, eval] = [&analysis.train, &analysis.eval].map(|order| curves::component_curves(run, order));
+    let components = train.into_iter().zip(eval);
+    let components = components.map(|((name, train), (_, eval))| (name, json!({"train": train, "eval": eval})));
     let sets = analysis.sets.iter().zip(&summary.sets);
     let sets = sets.map(|(set, (name, view))| json!({"name": name, "verdict": verdict(&set.verdict, view)}));
     let findings = summary.findings.iter().map(|view| {

@@ -9,6 +9,11 @@ use super::{Dialect, Emit, Fault, Place, Record, numbers};
 use crate::json;
 use crate::limits::MAX_COLUMNS;
 
+/// Short rows on the first lines get a null for every column, since the columns are learnt from them.
+const PADDED_LINES: u64 = 50;
+/// Later ones get at most this many, so that a short row under a wide header stays cheap.
+const LATER_PADDING: usize = 64;
+
 pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
     let mut at = 0;
     while let Some((cells, width)) = row(&bytes[at..], dialect.delimiter, is_last) {
@@ -16,7 +21,8 @@ pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, e
         let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
         let is_header = cells.iter().map(|cell| cell.trim()).eq(dialect.header.iter().map(|name| name.trim()));
         if place.line > dialect.header_line && !is_blank && !is_header {
-            match object(dialect, cells, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
+            let padding = if place.line <= dialect.header_line + PADDED_LINES { usize::MAX } else { LATER_PADDING };
+            match object(dialect, cells, padding, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
                 Ok(row) => emit(Ok(Record { bytes: row.as_bytes(), place: *place, key: "", is_item: true }))?,
                 Err(cause) => emit(Err((place.line, cause)))?,
             }
@@ -32,7 +38,7 @@ pub fn lines_in(row: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', row).count().max(1) as u64
 }
 
-fn object(dialect: &Dialect, cells: Vec<String>, is_ended: bool) -> Result<String, String> {
+fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool) -> Result<String, String> {
     let width = dialect.columns.len();
     let is_too_long = cells.iter().skip(width).any(|cell| !cell.trim().is_empty());
     if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
@@ -41,7 +47,7 @@ fn object(dialect: &Dialect, cells: Vec<String>, is_ended: bool) -> Result<Strin
             crate::figures::counted(cells.len(), "cell")
         ));
     }
-    let cells = cells.into_iter().chain(std::iter::repeat(String::new()));
+    let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
     let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark).filter(|_| !is_text) {
         Some(number) if number.fract() != 0.0 => Value::from(number),
         // A longer run of digits is an id, which a float would round.

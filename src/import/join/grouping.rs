@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::overlap::{begins_with, curves_agree, note_repeat};
 use crate::import::part::{Family, Part};
 use crate::import::paths;
+use crate::limits::{Limit, MAX_BUNDLES};
 use crate::run::{Split, Step};
 
 struct Bundle {
@@ -19,7 +20,8 @@ struct Bundle {
     claims: BTreeMap<(Split, Step), Vec<usize>>,
 }
 
-pub fn groups(parts: Vec<Part>) -> Vec<Vec<Part>> {
+pub fn groups(parts: Vec<Part>) -> Result<Vec<Vec<Part>>, Limit> {
+    let mut bundle_count = 0;
     let mut by_folder: BTreeMap<(String, Family, Option<String>), Vec<Bundle>> = BTreeMap::new();
     for part in parts {
         let key = (paths::base(&part.path).into(), part.family, part.label.clone());
@@ -27,6 +29,10 @@ pub fn groups(parts: Vec<Part>) -> Vec<Vec<Part>> {
         let mut single = Some(Bundle::of(part));
         for bundle in bundles.iter_mut() {
             single = single.and_then(|single| bundle.take_neighbour(single));
+        }
+        bundle_count += usize::from(single.is_some());
+        if bundle_count > MAX_BUNDLES {
+            return Err(Limit::Bundles);
         }
         bundles.extend(single);
     }
@@ -45,7 +51,7 @@ pub fn groups(parts: Vec<Part>) -> Vec<Vec<Part>> {
         }
         bundles = slots.into_iter().flatten().collect();
     }
-    bundles.into_iter().map(|bundle| bundle.parts).collect()
+    Ok(bundles.into_iter().map(|bundle| bundle.parts).collect())
 }
 
 /// The nearest pairs that fit together and have no rival as near. No bundle is in two of them.
@@ -56,14 +62,16 @@ fn nearest_pairs(bundles: &[Bundle]) -> Vec<(usize, usize)> {
         pairs.extend(later.filter_map(|(b, second)| Some((first.nearness(second)?, a, b))));
     }
     pairs.sort_by_key(|&(nearness, ..)| std::cmp::Reverse(nearness));
+    let mut pairs_by_bundle = vec![Vec::new(); bundles.len()];
+    for pair @ &(_, a, b) in &pairs {
+        pairs_by_bundle[a].push(pair);
+        pairs_by_bundle[b].push(pair);
+    }
     let is_contested = |&(nearness, a, b): &(Nearness, usize, usize)| {
-        pairs.iter().take_while(|rival| rival.0 >= nearness).any(|&(_, c, d)| {
-            let rivalry = [(a, b), (b, a)].into_iter().find_map(|(shared, own)| match (c == shared, d == shared) {
-                (true, _) if d != own => Some((own, d)),
-                (_, true) if c != own => Some((own, c)),
-                _ => None,
-            });
-            rivalry.is_some_and(|(own, rival)| !bundles[own].is_compatible(&bundles[rival]))
+        [(a, b), (b, a)].into_iter().any(|(shared, own)| {
+            let as_near = pairs_by_bundle[shared].iter().take_while(|pair| pair.0 >= nearness);
+            let mut rivals = as_near.map(|&&(_, c, d)| if c == shared { d } else { c });
+            rivals.any(|rival| rival != own && !bundles[own].is_compatible(&bundles[rival]))
         })
     };
     let mut taken = BTreeSet::new();

@@ -20,7 +20,7 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Option
     verl_splits::settle(&mut parts, options).map_err(blame)?;
     eval_runs::settle(&mut parts, options).map_err(blame)?;
     let mut joined: Vec<Part> = Vec::new();
-    for group in grouping::groups(parts) {
+    for group in grouping::groups(parts).map_err(|limit| blame(limit.into()))? {
         let file = group.first().map(|part| part.path.clone()).unwrap_or_default();
         match join(group, options) {
             Ok(Some(part)) => keep_unless_copy(part, &mut joined),
