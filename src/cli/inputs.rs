@@ -4,10 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::import::{self, Body, Fault, Input, Options};
+use futures::future::LocalBoxFuture;
+
+use crate::import::{self, Body, Fault, Input, Options, Progress};
+use crate::pack::{self, Found, Pieces};
 use crate::run::{Mapping, Role, Run, Subject};
 use crate::store::disk::{DiskFile, DiskHost, Failing, Pipe};
-use crate::store::{ReadError, Store};
+use crate::store::{Chunks, ReadError, Source, Store};
 
 /// The flags that steer how files are read.
 #[derive(clap::Args)]
@@ -60,9 +63,23 @@ fn assumption(text: &str) -> Result<(String, String), String> {
 
 /// Every run in `paths`, the fullest first.
 pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store), String> {
-    let store = Store::new(Rc::new(DiskHost::default()));
-    let runs = pollster::block_on(import::open(files(paths)?, &flags.options(), &store, &mut |_, _| {}));
-    let runs = runs.map_err(|error| match error.fault {
+    open_watched(paths, &[], flags, &mut |_| {})
+}
+
+/// [`open`], passing over the canonical paths in `left_out`, and saying how far it has read.
+pub fn open_watched(
+    paths: &[PathBuf],
+    left_out: &[PathBuf],
+    flags: &ImportFlags,
+    watch: &mut dyn FnMut(&Progress),
+) -> Result<(Vec<Run>, Store), String> {
+    let (store, inputs) = (Store::new(Rc::new(DiskHost::default())), files_but(paths, left_out)?);
+    if inputs.is_empty() && !left_out.is_empty() {
+        return Err("There is nothing to read but the output itself. Name the run's own files.".into());
+    }
+    let (options, pieces) = (flags.options(), Pieces::new(piece_on_disk));
+    let found = pollster::block_on(pack::open(inputs, &options, &store, &pieces, &mut |progress, _| watch(progress)));
+    let runs = found.and_then(Found::into_runs).map_err(|error| match error.fault {
         Fault::Ambiguous { .. } => {
             format!("{error} Name the columns with --map, as in --map reward=COLUMN,step=COLUMN.")
         }
@@ -78,8 +95,21 @@ pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store),
     Ok((runs, store))
 }
 
+/// For a pack that was named by its `run.json` alone.
+fn piece_on_disk(manifest_path: &str, piece_path: &str) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
+    let path = Path::new(manifest_path).with_file_name(piece_path);
+    let chunks = DiskFile::new(&path).map(|file| file.read(0..file.size_bytes()));
+    Box::pin(std::future::ready(
+        chunks.map_err(|error| ReadError::Failed(format!("its piece {path:?} cannot be read: {error}."))),
+    ))
+}
+
 pub fn files(paths: &[PathBuf]) -> Result<Vec<Input>, String> {
-    let mut walk = Walk::default();
+    files_but(paths, &[])
+}
+
+fn files_but(paths: &[PathBuf], left_out: &[PathBuf]) -> Result<Vec<Input>, String> {
+    let mut walk = Walk { seen: left_out.iter().cloned().collect(), ..Walk::default() };
     for path in paths {
         let before = walk.seen.len();
         // The name of the folder itself may give a split or a run's name.

@@ -116,7 +116,7 @@ impl Download {
     }
 }
 
-fn interrupted(error: ReadError) -> Failure {
+pub fn interrupted(error: ReadError) -> Failure {
     Failure { message: error.to_string(), remedy: Remedy::Retry { after_seconds: None } }
 }
 

@@ -2,11 +2,15 @@
 //!
 //! A query is cancelled by dropping its future.
 
+mod castform;
 mod download;
 mod explained;
 mod opened;
+mod origin;
 mod platform;
 pub mod queries;
+mod reading;
+mod run_list;
 mod search;
 pub mod selection;
 #[cfg(test)]
@@ -21,8 +25,9 @@ use serde::{Deserialize, Serialize};
 
 use self::opened::Opened;
 pub use self::opened::RolloutKey;
+use self::origin::{Loaded, Origin};
 pub use self::platform::{Platform, Response};
-use self::queries::open::Origin;
+use self::run_list::RunList;
 use crate::import::Progress;
 use crate::store::{ReadError, Source};
 
@@ -37,11 +42,29 @@ struct State {
     runs: Vec<Rc<Opened>>,
     shown: usize,
     origin: Option<Rc<Origin>>,
+    /// The index that the runs were picked from.
+    list: Option<Rc<RunList>>,
+    /// Counts requests to show another run, so that the last one stands whichever is answered first.
+    switches: u64,
     /// A run that is still being read. It is shown in place of the others, which a failure leaves as they were.
     preview: Option<Rc<Opened>>,
     /// Runs that were opened only to compare with.
     rivals: Vec<Rc<Opened>>,
     datasets: Rc<explained::Datasets>,
+}
+
+impl State {
+    /// Goes on showing the run of the same name, where there is one.
+    fn replace(&mut self, loaded: Loaded) {
+        let shown_name = self.runs.get(self.shown).map(|opened| opened.run.name());
+        self.shown = loaded.runs.iter().position(|opened| Some(opened.run.name()) == shown_name).unwrap_or(0);
+        (self.runs, self.origin) = (loaded.runs, loaded.origin.map(Rc::new));
+    }
+
+    fn add_rivals(&mut self, runs: Vec<Rc<Opened>>) {
+        self.rivals.retain(|old| runs.iter().all(|new| new.run.name() != old.run.name()));
+        self.rivals.splice(..0, runs);
+    }
 }
 
 /// Why a query has no answer.
@@ -96,6 +119,8 @@ pub enum News {
     Preview,
 }
 
+type Output = Box<dyn Fn(&[u8])>;
+
 /// One query's surroundings.
 pub struct Context {
     pub engine: Rc<Engine>,
@@ -103,7 +128,7 @@ pub struct Context {
     pub files: Vec<Rc<dyn Source>>,
     pub update: Box<dyn Fn(News)>,
     /// Takes the next piece of a file that goes back with the answer.
-    pub output: Box<dyn Fn(&[u8])>,
+    pub output: Output,
 }
 
 pub trait Query: Into<queries::Request> {

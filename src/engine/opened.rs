@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Failure;
+use super::castform::Served;
 use super::queries::grid::Filtered;
 use super::search::Searches;
 use super::selection::Selected;
@@ -32,6 +33,8 @@ type CurveKey = (Split, Option<String>, f64);
 pub struct Opened {
     pub run: Run,
     pub store: Rc<Store>,
+    /// Set when the records hold only scores, and a service has the rest.
+    pub served: Option<Served>,
     pub searches: Searches,
     pub explained: super::explained::Explained,
     pub last_selected: RefCell<Option<Rc<Selected>>>,
@@ -45,9 +48,14 @@ pub struct Opened {
 
 impl Opened {
     pub fn new(run: Run, store: Rc<Store>) -> Rc<Self> {
+        Self::served_by(run, store, None)
+    }
+
+    pub fn served_by(run: Run, store: Rc<Store>, served: Option<Served>) -> Rc<Self> {
         Rc::new(Self {
             run,
             store,
+            served,
             searches: Searches::default(),
             explained: super::explained::Explained::default(),
             last_selected: RefCell::default(),
@@ -68,8 +76,8 @@ impl Opened {
     }
 
     pub fn baselines(&self) -> &[Rc<Self>] {
-        self.baselines
-            .get_or_init(|| self.run.baselines.iter().map(|run| Self::new(run.clone(), self.store.clone())).collect())
+        let open = |run: &Run| Self::served_by(run.clone(), self.store.clone(), self.served.clone());
+        self.baselines.get_or_init(|| self.run.baselines.iter().map(open).collect())
     }
 
     /// The curves of the total reward or of one component. The last few are kept, for zooming.
@@ -134,7 +142,12 @@ impl Opened {
     }
 
     pub async fn record(&self, text: TextRef) -> Result<Value, Failure> {
-        json::parse(&self.store.read(text).await?).map_err(|error| format!("The text cannot be read: {error}.").into())
+        let record = json::parse(&self.store.read(text).await?);
+        let mut record = record.map_err(|error| format!("The text cannot be read: {error}."))?;
+        if let Some(served) = &self.served {
+            served.add_transcript(&mut record).await?;
+        }
+        Ok(record)
     }
 
     /// The record that holds a prompt's text, or null.

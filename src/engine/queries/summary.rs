@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::analysis::curves::{self, Scale};
-use crate::engine::{Context, Failure, Query};
+use crate::engine::castform::Served;
+use crate::engine::{Context, Failure, Query, State};
 use crate::json;
+use crate::pack::Entry;
 use crate::run::{Details, FileSummary, Guess, LogEntry, Notice, Run, Split, Step, Table, ValueKind, excerpt, logged};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +22,8 @@ pub struct Summary {
     pub is_partial: bool,
     /// Set when rollouts come on demand: a sentence that says what is known without them.
     pub on_demand: Option<String>,
+    /// Training prompts whose rollouts are fetched only by an [`super::open::Expand`] of that split.
+    pub unfetched_prompts: usize,
     pub id: Option<String>,
     pub updated_at: Option<String>,
     pub total_steps: Option<Step>,
@@ -43,8 +47,10 @@ pub struct Summary {
     pub tables: Vec<Table>,
     pub why_no_training_rollouts: Option<String>,
     pub lacks_training_text: bool,
-    /// The runs that were opened together, this one included.
+    /// The runs that were opened together or that an index lists, this one included.
     pub runs: Vec<RunLine>,
+    /// The name and address of each listed run that is not open. Opening it to compare makes it a rival of that name.
+    pub run_urls: Vec<(String, String)>,
     pub rivals: Vec<String>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
@@ -91,13 +97,16 @@ impl Query for Summarise {
                 .for_each(|(key, value)| flatten(&format!("{name}: {key}"), value, &mut flat_details));
         }
         let state = context.engine.state.borrow();
-        let siblings = state.runs.iter().filter(|_| state.preview.is_none() && state.runs.len() > 1);
+        let rivals: Vec<String> = context.rivals().iter().map(|rival| rival.run.name()).collect();
+        let listed = state.list.iter().filter(|_| state.preview.is_none()).flat_map(|list| &list.entries);
+        let unopened = listed.filter(|entry| entry.name != run.name() && !rivals.contains(&entry.name));
         let training = run.rollouts.iter().filter(|rollout| rollout.split == Split::Train);
         Ok(Summary {
             line: line_of(run),
             model: details.text("model"),
             is_live: details.is_live(),
-            on_demand: None,
+            on_demand: opened.served.as_ref().map(Served::sentence),
+            unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched_prompts),
             is_partial: state.preview.is_some(),
             id: details.text("id"),
             updated_at: details.text("updated_at"),
@@ -120,11 +129,35 @@ impl Query for Summarise {
             tables: run.tables.clone(),
             why_no_training_rollouts: details.text(Details::NO_TRAINING_ROLLOUTS),
             lacks_training_text: details.text(crate::export::LEFT_OUT_KEY).is_some(),
-            runs: siblings.map(|sibling| line_of(&sibling.run)).collect(),
-            rivals: context.rivals().iter().map(|rival| rival.run.name()).collect(),
+            runs: run_lines(&state),
+            run_urls: unopened.map(|entry| (entry.name.clone(), entry.url.clone())).collect(),
+            rivals,
             training_text_bytes: training.map(|rollout| u64::from(rollout.text.len_bytes)).sum(),
         })
     }
+}
+
+/// What a run says of itself outranks what an index says of it.
+fn run_lines(state: &State) -> Vec<RunLine> {
+    let entries = state.list.as_ref().map_or(&[][..], |list| &list.entries);
+    if state.preview.is_some() || entries.len().max(state.runs.len()) < 2 {
+        return Vec::new();
+    }
+    let listed = entries.iter().cloned().map(|Entry { name, status, last_step, latest_reward, .. }| RunLine {
+        name,
+        status,
+        last_step,
+        rollouts: None,
+        latest_reward,
+    });
+    let mut lines: Vec<RunLine> = listed.collect();
+    for line in state.runs.iter().map(|opened| line_of(&opened.run)) {
+        match entries.iter().position(|entry| entry.name == line.name) {
+            Some(at) => lines[at] = RunLine { status: line.status.or(lines[at].status.take()), ..line },
+            None => lines.push(line),
+        }
+    }
+    lines
 }
 
 fn line_of(run: &Run) -> RunLine {

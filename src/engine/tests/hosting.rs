@@ -1,0 +1,160 @@
+//! Packs and indexes on a static host.
+
+use std::io::Write;
+
+use futures::FutureExt;
+use serde_json::json;
+
+use super::page::{Files, Page, Reply, first_attempt, opening, reply_of, rows};
+use crate::engine::queries::open::{Purpose, Refresh, ShowRun};
+use crate::engine::queries::transcript::ReadTranscript;
+use crate::pack::tests::packed;
+use crate::run::Split;
+
+const SITE: &str = "https://host.test/site/";
+const PACK: &str = "https://host.test/site/run.json";
+const INDEX: &str = "https://host.test/site/index.json?signature=1";
+
+fn pack_of(steps: u32) -> Files {
+    packed(&[("run.jsonl".into(), rows("a", steps).into())])
+}
+
+fn upload(page: &Page, files: Files) {
+    page.route(SITE, move |path, headers| {
+        assert!(!headers.contains_key("range"));
+        let file = files.iter().find(|(name, _)| name == path);
+        file.map_or(Reply::status(404), |(_, bytes)| Reply::ok(bytes.clone()))
+    });
+}
+
+#[test]
+fn a_pack_opens_without_its_text_and_fetches_each_piece_once() {
+    let (page, files) = (Page::new(), pack_of(3000));
+    upload(&page, files.clone());
+    page.open(PACK).unwrap();
+    assert_eq!(page.report(), Page::showing("run.jsonl", rows("a", 3000)).report());
+    let mut urls = page.urls();
+    assert!(urls.len() == 4 && files.len() > 7, "{urls:?}");
+
+    assert!(reply_of(&page.transcript(Split::Train, "p", 2999).unwrap()).starts_with("answer 2999."));
+    assert_eq!((page.count("answer 12"), page.count("why?")), (111, 3000));
+    urls.extend(page.urls());
+    // The prompt's text is in a rollout, which leaves the prompts' own piece of text empty and unread.
+    assert_eq!(urls.len(), files.len() - 1);
+}
+
+#[test]
+fn reads_of_a_piece_that_is_on_its_way_share_the_fetch() {
+    let (page, files) = (Page::new(), pack_of(10));
+    let text_url = format!("{SITE}{}", files.iter().find(|(_, bytes)| bytes.starts_with(b"{\"step\":0")).unwrap().0);
+    upload(&page, files);
+    page.open(PACK).unwrap();
+    page.urls();
+    let release = page.hold(&text_url);
+    let [mut first, mut second] = [3, 4].map(|step| page.begin(first_attempt(Split::Train, "p", step), Vec::new()));
+    assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
+    drop((first, release));
+    assert!(reply_of(&pollster::block_on(second).unwrap()).starts_with("answer 4."));
+    assert_eq!(page.urls(), [text_url]);
+}
+
+#[test]
+fn pieces_may_arrive_compressed_and_a_failed_one_is_tried_again() {
+    let gzip = |(path, bytes): (String, Vec<u8>)| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(&bytes).unwrap();
+        if path.ends_with(".gz") { (path, encoder.finish().unwrap()) } else { (path, bytes) }
+    };
+    let (page, files) = (Page::new(), pack_of(10).into_iter().map(gzip).collect::<Files>());
+    upload(&page, files.clone());
+    page.open(PACK).unwrap();
+    page.serve(SITE, Reply::status(503));
+    assert!(page.transcript(Split::Train, "p", 3).unwrap_err().message.contains("HTTP 503"));
+    upload(&page, files);
+    assert!(reply_of(&page.transcript(Split::Train, "p", 3).unwrap()).starts_with("answer 3."));
+}
+
+#[test]
+fn a_live_pack_is_followed_by_its_new_pieces_alone() {
+    let (page, grown) = (Page::new(), pack_of(20));
+    upload(&page, pack_of(10));
+    page.open(PACK).unwrap();
+    // An upload that has got as far as its `run.json`.
+    upload(&page, grown.iter().filter(|(path, _)| path == "run.json").cloned().collect());
+    assert!(matches!(page.ask(Refresh).unwrap_err().remedy, crate::engine::Remedy::Retry { .. }));
+    upload(&page, grown);
+    page.urls();
+    assert_eq!((page.ask(Refresh), page.summary().train.rollouts), (Ok(true), 20));
+    assert_eq!(page.urls().len(), 2);
+}
+
+fn listing() -> Page {
+    let page = Page::new();
+    let index = json!({"runs": [
+        {"name": "first", "url": "a/run.jsonl"},
+        {"name": "second", "url": "/b.jsonl", "status": "failed", "latest_reward": 0.5, "last_step": 7},
+        {"name": "gone", "url": "gone.jsonl"},
+    ], "version": 1, "format": "rollscope-index"});
+    page.serve(INDEX, Reply::ok(index.to_string()));
+    page.serve("https://host.test/site/a/run.jsonl", Reply::ok(rows("own name", 3)));
+    page.serve("https://host.test/b.jsonl", Reply::ok(rows("own name", 8)));
+    assert_eq!(page.open(INDEX), Ok(vec!["first".into()]));
+    page
+}
+
+#[test]
+fn an_index_lists_every_run_and_fetches_the_first() {
+    let page = listing();
+    assert_eq!(page.urls(), [INDEX, "https://host.test/site/a/run.jsonl"]);
+    let runs = page.summary().runs;
+    let lines: Vec<_> = runs.iter().map(|line| (&*line.name, line.status.as_deref(), line.rollouts)).collect();
+    assert_eq!(lines, [("first", Some("active"), Some(3)), ("second", Some("failed"), None), ("gone", None, None)]);
+    assert_eq!((runs[1].latest_reward, runs[1].last_step), (Some((Split::Eval, 0.5)), Some(7)));
+}
+
+#[test]
+fn polling_follows_the_run_that_is_shown_and_a_failed_switch_changes_nothing() {
+    let page = listing();
+    page.ask(ShowRun("second".into())).unwrap();
+    assert!(page.ask(ShowRun("gone".into())).unwrap_err().message.contains("gone.jsonl"));
+    page.serve("https://host.test/b.jsonl", Reply::ok(rows("own name", 9)));
+    assert_eq!(page.ask(Refresh), Ok(true));
+    page.ask(opening(INDEX, Purpose::Reload)).unwrap();
+    let summary = page.summary();
+    assert_eq!((&*summary.line.name, summary.train.rollouts, summary.runs.len()), ("second", 9, 3));
+}
+
+#[test]
+fn the_last_switch_stands_though_an_earlier_one_ends_later() {
+    let page = listing();
+    let (release, mut slow) =
+        (page.hold("https://host.test/b.jsonl"), page.begin(ShowRun("second".into()), Vec::new()));
+    assert!((&mut slow).now_or_never().is_none());
+    page.ask(ShowRun("first".into())).unwrap();
+    drop(release);
+    pollster::block_on(slow).unwrap();
+    assert_eq!(page.summary().line.name, "first");
+}
+
+#[test]
+fn a_listed_run_becomes_a_rival_under_its_listed_name() {
+    let page = listing();
+    let (name, url) = page.summary().run_urls.remove(0);
+    assert_eq!(page.ask(opening(&url, Purpose::Compare)), Ok(vec![name.clone()]));
+    assert_eq!((page.summary().rivals, page.summary().run_urls.len()), (vec![name.clone()], 1));
+    let theirs = page.ask(ReadTranscript { rival: Some(name), ..first_attempt(Split::Train, "p", 7) });
+    assert!(reply_of(&theirs.unwrap()).starts_with("answer 7."));
+}
+
+#[test]
+fn an_index_opens_past_a_missing_run_and_never_follows_another_index() {
+    let page = listing();
+    let index = |urls: &[&str]| {
+        let runs: Vec<_> = urls.iter().map(|url| json!({"url": url})).collect();
+        Reply::ok(json!({"format": "rollscope-index", "version": 1, "runs": runs}).to_string())
+    };
+    page.serve(INDEX, index(&["gone.jsonl", "/b.jsonl"]));
+    assert_eq!(page.open(INDEX), Ok(vec!["/b.jsonl".into()]));
+    page.serve(INDEX, index(&[INDEX]));
+    assert!(page.open(INDEX).unwrap_err().message.contains("another index"));
+}

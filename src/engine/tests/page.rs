@@ -1,0 +1,205 @@
+//! Stands in for the page and for the servers behind it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
+use serde_json::{Value, json};
+
+use crate::engine::queries::export::{Export, Report};
+use crate::engine::queries::listing::CountMatches;
+use crate::engine::queries::open::{Location, Open, Purpose};
+use crate::engine::queries::summary::{Summarise, Summary};
+use crate::engine::queries::transcript::{ReadTranscript, Transcript};
+use crate::engine::selection::Selection;
+use crate::engine::{Context, Engine, Failure, Platform, Query, Response, RolloutKey, queries};
+use crate::import::Options;
+use crate::run::{Split, Step};
+use crate::store::memory::{Memory, MemoryHost};
+use crate::store::{Host, ReadError, Source};
+use crate::testing::lines;
+
+pub type Headers = BTreeMap<String, String>;
+pub type Files = Vec<(String, Vec<u8>)>;
+
+#[derive(Clone, Default)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn ok(body: impl Into<Vec<u8>>) -> Self {
+        Self { status: 200, body: body.into(), headers: Vec::new() }
+    }
+
+    pub fn status(status: u16) -> Self {
+        Self { status, ..Self::default() }
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.push((name, value.to_string()));
+        self
+    }
+}
+
+type Route = Box<dyn Fn(&str, &Headers) -> Reply>;
+
+#[derive(Default)]
+pub struct Network {
+    /// The last whose prefix fits answers.
+    routes: RefCell<Vec<(String, Route)>>,
+    requests: RefCell<Vec<(String, Headers)>>,
+    held: RefCell<BTreeMap<String, oneshot::Receiver<()>>>,
+    now_ms: RefCell<f64>,
+}
+
+impl Host for Network {
+    fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError> {
+        MemoryHost.keep(bytes)
+    }
+
+    fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
+        MemoryHost.parquet_rows(file)
+    }
+}
+
+impl Platform for Network {
+    fn fetch(&self, url: &str, headers: &[(&str, String)]) -> LocalBoxFuture<'static, Result<Response, String>> {
+        let headers: Headers = headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
+        let routes = self.routes.borrow();
+        let route = routes.iter().rfind(|(prefix, _)| url.starts_with(prefix));
+        let reply = route.map_or(Reply::status(404), |(prefix, route)| route(&url[prefix.len()..], &headers));
+        self.requests.borrow_mut().push((url.into(), headers));
+        let held = self.held.borrow_mut().remove(url);
+        async move {
+            if let Some(held) = held {
+                held.await.ok();
+            }
+            let headers = reply.headers.into_iter().map(|(name, value)| (name.into(), value)).collect();
+            let body = Memory { bytes: reply.body.into(), chunk_bytes: 1000 }.read(0..u64::MAX);
+            Ok(Response { status: reply.status, headers, body })
+        }
+        .boxed_local()
+    }
+
+    /// Time passes quickly enough for a few hundred kilobytes to be previewed.
+    fn now_ms(&self) -> f64 {
+        self.now_ms.replace_with(|now_ms| *now_ms + 5.0)
+    }
+}
+
+pub struct Page {
+    network: Rc<Network>,
+    engine: Rc<Engine>,
+    output: Rc<RefCell<Vec<u8>>>,
+}
+
+impl Page {
+    pub fn new() -> Self {
+        let network = Rc::new(Network::default());
+        Self { engine: Rc::new(Engine::new(network.clone())), network, output: Rc::default() }
+    }
+
+    /// `route` gets what follows the prefix.
+    pub fn route(&self, prefix: &str, route: impl Fn(&str, &Headers) -> Reply + 'static) {
+        self.network.routes.borrow_mut().push((prefix.into(), Box::new(route)));
+    }
+
+    pub fn serve(&self, url: &str, reply: Reply) {
+        self.route(url, move |_, _| reply.clone());
+    }
+
+    /// The next request for `url` waits until the answer is dropped.
+    pub fn hold(&self, url: &str) -> oneshot::Sender<()> {
+        let (release, held) = oneshot::channel();
+        self.network.held.borrow_mut().insert(url.into(), held);
+        release
+    }
+
+    /// Those made since this was last asked.
+    pub fn requests(&self) -> Vec<(String, Headers)> {
+        self.network.requests.take()
+    }
+
+    pub fn urls(&self) -> Vec<String> {
+        self.requests().into_iter().map(|(url, _)| url).collect()
+    }
+
+    pub fn begin<Q: Query + 'static>(
+        &self,
+        query: Q,
+        files: Vec<Rc<dyn Source>>,
+    ) -> LocalBoxFuture<'static, Result<Q::Answer, Failure>> {
+        let output = self.output.clone();
+        let output = Box::new(move |bytes: &[u8]| output.borrow_mut().extend_from_slice(bytes));
+        let context = Context { engine: self.engine.clone(), files, update: Box::new(|_| {}), output };
+        let request: queries::Request = query.into();
+        async move { queries::decode::<Q>(&queries::serve(&queries::encode(&request), &context).await) }.boxed_local()
+    }
+
+    pub fn ask<Q: Query + 'static>(&self, query: Q) -> Result<Q::Answer, Failure> {
+        pollster::block_on(self.begin(query, Vec::new()))
+    }
+
+    pub fn open(&self, url: &str) -> Result<Vec<String>, Failure> {
+        self.ask(opening(url, Purpose::Show))
+    }
+
+    pub fn open_files(&self, files: &Files) -> Result<Vec<String>, Failure> {
+        let location = Location::Files(files.iter().map(|(path, _)| path.clone()).collect());
+        let sources = files.iter().map(|(_, bytes)| MemoryHost.keep(bytes.clone()).unwrap()).collect();
+        pollster::block_on(self.begin(Open { location, ..opening("", Purpose::Show) }, sources))
+    }
+
+    pub fn showing(file_name: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        let page = Self::new();
+        page.open_files(&vec![(file_name.into(), bytes.into())]).unwrap();
+        page
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.ask(Summarise).unwrap()
+    }
+
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.ask(Report).unwrap()).unwrap()
+    }
+
+    pub fn count(&self, text: &str) -> usize {
+        self.ask(CountMatches(Selection { text: text.into(), is_literal: true, ..Selection::default() })).unwrap().count
+    }
+
+    pub fn export(&self, export: Export) -> Result<Vec<u8>, Failure> {
+        self.ask(export).map(|()| self.output.take())
+    }
+
+    pub fn transcript(&self, split: Split, prompt: &str, step: Step) -> Result<Transcript, Failure> {
+        self.ask(first_attempt(split, prompt, step))
+    }
+}
+
+pub fn opening(url: &str, purpose: Purpose) -> Open {
+    Open { location: Location::Url(url.into()), purpose, options: Options::default(), follows: true }
+}
+
+pub fn first_attempt(split: Split, prompt: &str, step: Step) -> ReadTranscript {
+    ReadTranscript { rival: None, key: RolloutKey { split, prompt: prompt.into(), step, attempt: 0 }, is_raw: false }
+}
+
+pub fn reply_of(transcript: &Transcript) -> String {
+    transcript.conversation.reply.iter().map(|turn| turn.text()).collect()
+}
+
+/// A live run with one training rollout of about a kilobyte at each step.
+pub fn rows(name: &str, steps: Step) -> String {
+    let row = |step: Step| {
+        let completion = format!("answer {step}. {}", "filler ".repeat(140));
+        json!({"step": step, "prompt_id": "p", "prompt": "Why?", "completion": completion, "reward": f64::from(step % 4) / 4.0})
+    };
+    lines([json!({"run": {"name": name, "status": "active"}})].into_iter().chain((0..steps).map(row)))
+}
