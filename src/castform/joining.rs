@@ -1,5 +1,7 @@
 //! Makes one run of saved files: finds the prompt of each heatmap, and the cell of each transcript.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::Draft;
@@ -17,6 +19,7 @@ const SAME_MEAN_WITHIN: f64 = 1e-4;
 /// `files` are in the order of [`Shape`], so that each finds what it belongs to.
 pub fn join(files: &[&Saved]) -> Draft {
     let (mut draft, mut listed) = (Draft::default(), Vec::<(Split, Example)>::new());
+    let mut seen = BTreeSet::new();
     let folder_name = files[0].folder().rsplit('/').nth(1).filter(|name| !name.trim_matches('.').is_empty());
     draft.describe(&json!({"name": folder_name.unwrap_or("Castform run")}));
     for file in files {
@@ -25,10 +28,10 @@ pub fn join(files: &[&Saved]) -> Draft {
             (Shape::Scalars, _) => draft.add_scalars(file.mode(), &file.content["scalars"]),
             (Shape::Logs, _) => draft.add_logs(json::list(&file.content)),
             (Shape::Summary, Some(split)) => {
-                for example in json::list(&file.content["examples"]).iter().filter_map(Example::from_value) {
-                    listed.retain(|(other_split, other)| (*other_split, &other.id) != (split, &example.id));
-                    listed.push((split, example));
-                }
+                let examples = json::list(&file.content["examples"]).iter().filter_map(Example::from_value);
+                // Pages may overlap.
+                let unseen = examples.filter(|example| seen.insert((split, example.id.clone())));
+                listed.extend(unseen.map(|example| (split, example)));
             }
             (Shape::Summary, None) => {
                 let examples = json::list(&file.content["examples"]).iter().filter_map(Example::from_value);
@@ -40,11 +43,9 @@ pub fn join(files: &[&Saved]) -> Draft {
     }
     for split in Split::BOTH {
         let examples: Vec<Example> = listed.iter().filter(|it| it.0 == split).map(|it| it.1.clone()).collect();
-        let has_heatmap = |example: &&Example| {
-            let is_its = |row: &Value| row["split"] == split.key() && row["prompt_id"] == example.id.as_str();
-            draft.rows.iter().any(|row| is_its(row) && !row["id"].is_null())
-        };
-        let covered = examples.iter().filter(has_heatmap).count();
+        let cells = draft.rows.iter().filter(|row| row["split"] == split.key() && !row["id"].is_null());
+        let with_heatmap: BTreeSet<&str> = cells.filter_map(|row| row["prompt_id"].as_str()).collect();
+        let covered = examples.iter().filter(|example| with_heatmap.contains(example.id.as_str())).count();
         if covered < examples.len() {
             draft.add_mean_of_means(split, &examples);
             chart_means(split.key(), &examples, &mut draft);
@@ -99,7 +100,8 @@ fn add_heatmap(file: &Saved, listed: &[(Split, Example)], draft: &mut Draft) {
     let unlisted = |draft| (guess_split(file, draft), Example { id: file.path.clone(), ..Example::default() });
     let (split, example) = found.cloned().unwrap_or_else(|| unlisted(draft));
     // The same heatmap may have been saved twice.
-    draft.rows.retain(|row| row["id"].is_null() || cells.iter().all(|cell| cell["id"] != row["id"]));
+    let ids: BTreeSet<String> = cells.iter().filter_map(|cell| json::plain_text(cell, "id")).collect();
+    draft.rows.retain(|row| json::plain_text(row, "id").is_none_or(|id| !ids.contains(&id)));
     draft.rows.extend(rows(split.key(), &example, cells));
 }
 

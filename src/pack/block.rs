@@ -57,7 +57,9 @@ impl<'a> Block<'a> {
 
     fn column(&self, name: &str) -> Result<Vec<Cell<'a>>, Fault> {
         let mut cells = Vec::new();
-        let is_list = scan::items(self.field(name), |raw| cells.push(Cell(raw))).is_ok();
+        // One cell too many is enough to tell.
+        let keep = |raw| cells.extend((cells.len() as u64 <= self.piece.rows).then_some(Cell(raw)));
+        let is_list = scan::items(self.field(name), keep).is_ok();
         if is_list && cells.len() as u64 == self.piece.rows {
             return Ok(cells);
         }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::import::Fault;
 use crate::json;
-use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_ROLLOUTS, MAX_RUNS_IN_FILE, MAX_UNPACKED_BYTES};
+use crate::limits::{Limit, MAX_HELD_BYTES, MAX_RECORD_BYTES, MAX_ROLLOUTS, MAX_RUNS_IN_FILE, MAX_UNPACKED_BYTES};
 use crate::run::excerpt;
 
 pub const FORMAT: &str = "rollscope-pack";
@@ -99,6 +99,16 @@ impl Contents {
         })
     }
 
+    /// About how much memory it needs, beside its rollouts and baselines.
+    fn held_bytes(&self) -> u64 {
+        let held = |pieces: &[Piece], row_bytes: u64| {
+            let of_piece = |piece: &Piece| piece.size_bytes.max(piece.rows.saturating_mul(row_bytes));
+            pieces.iter().map(of_piece).fold(0, u64::saturating_add)
+        };
+        let tables = [held(&self.prompts, 128), held(&self.logs, 128), held(&self.scalars, 16)];
+        tables.into_iter().fold(self.about.size_bytes, u64::saturating_add)
+    }
+
     /// The size of what opening it reads, baselines included.
     pub fn size_bytes(&self) -> u64 {
         let tables = [&self.rollouts, &self.prompts, &self.scalars, &self.logs].into_iter().flatten();
@@ -134,6 +144,8 @@ pub fn read(manifest: &Value) -> Result<Vec<Contents>, Fault> {
         Err(Limit::Rollouts.into())
     } else if runs.iter().map(Contents::size_bytes).sum::<u64>() > MAX_UNPACKED_BYTES {
         Err(Limit::UnpackedSize.into())
+    } else if all().map(Contents::held_bytes).fold(0, u64::saturating_add) > MAX_HELD_BYTES as u64 {
+        Err(Limit::Memory.into())
     } else {
         Ok(runs)
     }

@@ -12,6 +12,7 @@ use super::pieces::Folder;
 use crate::figures::counted;
 use crate::import::{Fault, Progress, Watcher};
 use crate::json;
+use crate::limits::{Limit, MAX_NUMBERS};
 use crate::run::{FileSummary, Length, LogEntry, NameId, Point, PromptText, Rollout, Run, Split, TextRef, ValueKind};
 use crate::store::Store;
 
@@ -80,13 +81,19 @@ impl Reader<'_, '_> {
         let block = Block::new(piece, bytes)?;
         let texts = || block.texts(self.folder, self.store).map(Vec::into_iter);
         match table {
-            Table::About => about::read(&json::parse(bytes).unwrap_or_default()).map(|begun| *run = begun),
+            Table::About => {
+                *run = about::read(&json::parse(bytes).map_err(|error| block.fault(&error.to_string()))?)?;
+                Ok(())
+            }
             Table::Rollouts => {
                 let kinds = [ValueKind::Component, ValueKind::Metric];
                 let name_count = kinds.into_iter().map(|kind| run.values.names(kind).count()).sum();
                 let mut texts = texts()?;
                 block.each_row(&ROLLOUT_COLUMNS, &mut |cells| {
                     let rollout = texts.next().and_then(|text| rollout(cells, text, name_count, run));
+                    if rollout.as_ref().is_some_and(|rollout| rollout.values.end as usize > MAX_NUMBERS) {
+                        return Err(Limit::Numbers.into());
+                    }
                     Ok(rollout.map(|rollout| run.push(rollout)).transpose()?)
                 })
             }

@@ -60,7 +60,7 @@ fn a_manifest_that_lies_is_refused_with_the_reason() {
         ("/runs/0/about/path", json!("pieces/00000000000000000000000000000000.gz"), "is missing"),
         ("/runs/0/rollouts/0/rows", json!(1e30), "limit of 5 million rollouts"),
         ("/runs/0/rollouts/0/rows", json!(3), "does not have the 3 rows"),
-        ("/runs/0/prompts/0/rows", json!(u64::MAX), "does not have the"),
+        ("/runs/0/prompts/0/rows", json!(u64::MAX), "limit of 1 GiB of memory"),
         ("/runs/0/prompts", json!([]), "names a prompt that the pack does not list"),
         ("/runs/0/rollouts/0/bytes", json!(1e15), "limit of 16 GiB"),
         ("/runs/0/rollouts/0/bytes", json!(1e9), "limit of 64 MiB"),

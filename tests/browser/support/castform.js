@@ -26,13 +26,13 @@ export function castformRoutes({ token, status = "complete", latestStep = 10, tr
     mode === "train"
       ? Array.from({ length: trainingPrompts }, (_, at) => ({ id: `t${at}`, text: `Training task ${at}` }))
       : QUESTIONS.map((text, at) => ({ id: `q${at}`, text }));
-  const reward = (mode, step, attempt) =>
-    mode === "external-eval" ? 0.5 : Math.min(1, (step + 4 * attempt) / 16);
+  const reward = (mode, step, attempt) => (mode === "external-eval" ? 0.5 : Math.min(1, (step + 4 * attempt) / 16));
   const mean = (mode, step) => (reward(mode, step, 0) + reward(mode, step, 1)) / 2;
 
   function answer(path, query) {
     const mode = query.get("mode") ?? "";
-    const isKnown = ["train", "eval"].includes(mode) || (mode === "external-eval" && query.get("externalEvalId") === "large-model");
+    const isKnown =
+      ["train", "eval"].includes(mode) || (mode === "external-eval" && query.get("externalEvalId") === "large-model");
     switch (path) {
       case "":
         return { id: "run-1", name: "simulated-bot", status: state.status, totalSteps: 20, launcherArgs: { lr: 1e-5 } };
@@ -40,7 +40,9 @@ export function castformRoutes({ token, status = "complete", latestStep = 10, tr
         return { latestStep: state.latestStep, modes: ["train", "eval", "external-eval"], errorCount: 1 };
       case "/scalars": {
         const series = (value) => steps(mode).map((step) => ({ step, value: value(step) }));
-        return isKnown ? { "reward_stats/correct/reward/mean": series((step) => mean(mode, step)), kl: series((step) => step / 100) } : {};
+        return isKnown
+          ? { "reward_stats/correct/reward/mean": series((step) => mean(mode, step)), kl: series((step) => step / 100) }
+          : {};
       }
       case "/environment-logs": {
         const [level, content] = query.has("rolloutId") ? ["INFO", "graded"] : ["ERROR", "grader timed out"];
@@ -85,7 +87,8 @@ export function castformRoutes({ token, status = "complete", latestStep = 10, tr
     const { pathname, searchParams } = new URL(request.url, "http://localhost");
     response.setHeader("access-control-allow-origin", "*");
     response.setHeader("access-control-allow-headers", "authorization");
-    const send = (code, body) => response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const send = (code, body) =>
+      response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
     if (request.method === "OPTIONS") return response.writeHead(204).end();
     if (request.headers.authorization !== `Bearer ${token}`) return send(401, { error: "unauthorized" });
     const body = pathname.startsWith(RUN_PATH) && answer(pathname.slice(RUN_PATH.length), searchParams);
