@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 const MAX_EDITS: usize = 3000;
 /// Comparisons of words, over one whole diff.
 const MAX_WORK: usize = 30_000_000;
-const MAX_WORDS: usize = 1_000_000;
+/// Spaces and signs count too. It is more than 5 MB of prose has.
+const MAX_WORDS: usize = 3_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Edit {

@@ -14,6 +14,10 @@ const SEED_WORDS: usize = 3;
 const MAX_PHRASE_WORDS: usize = 12;
 /// Candidates are sought in about this many words, taken from both ends of each answer.
 const MAX_WORDS: usize = 600_000;
+/// A word joins a phrase when it stands beside it this often. A sentence's first word often comes close.
+const USUAL_NEIGHBOUR: f64 = 0.97;
+/// A shorter word alone tells a reader nothing, and a search for it finds everything.
+const MIN_PHRASE_BYTES: usize = 3;
 const MAX_TRIED: usize = 24;
 const MAX_LEADS: usize = 3;
 const LEAST_HITS: usize = 15;
@@ -75,7 +79,7 @@ fn candidates(answers: &[Answer]) -> Vec<&str> {
         let lengthening = lengthening(first, period);
         for same in uses(period, words_each).chunk_by(|a, b| a.0 == b.0) {
             let ((hash, text), share) = (same[0], same.len() as f64 / period.len() as f64);
-            if share >= 0.04 && same.len() >= 4 {
+            if share >= 0.04 && same.len() >= 4 && text.len() >= MIN_PHRASE_BYTES {
                 let hits =
                     early.partition_point(|other| other.0 <= hash) - early.partition_point(|other| other.0 < hash);
                 let expected = expected(Count { hits, total: first.len() }, lengthening);
@@ -120,7 +124,7 @@ fn extended<'a>(seed: &'a str, users: &[&'a Answer]) -> &'a str {
         let longer = users.iter().rev().take(4).flat_map(|answer| with_a_neighbour(&answer.written, phrase)).flatten();
         let is_usual = |longer: &&str| {
             !longer.contains('\n')
-                && Count::of(users.iter().map(|answer| holds(&answer.written, longer))).share() >= 0.85
+                && Count::of(users.iter().map(|answer| holds(&answer.written, longer))).share() >= USUAL_NEIGHBOUR
         };
         let Some(next) = longer.into_iter().find(is_usual) else { break };
         phrase = next;
