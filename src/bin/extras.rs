@@ -17,4 +17,9 @@ pub fn parquet_rows(file: Vec<u8>) -> Result<Vec<u8>, String> {
     extras::parquet_rows(file)
 }
 
+#[wasm_bindgen]
+pub fn markdown_nodes(text: &str) -> Vec<u8> {
+    postcard::to_stdvec(&extras::markdown::markdown_nodes(text)).unwrap_or_default()
+}
+
 fn main() {}

@@ -1,8 +1,20 @@
-//! What has been worked out about a run by reading its text, or by joining a dataset to it.
+//! What is kept of the work that reads a run's text, and the dataset that is open beside it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::queries::leads::Suspicions;
+use crate::dataset::Dataset;
+use crate::store::Store;
 
 #[derive(Default)]
-pub struct Explained {}
+pub struct Explained {
+    pub suspicions: RefCell<Option<Suspicions>>,
+    /// The run holds the open dataset's references already.
+    pub is_joined: Cell<bool>,
+}
 
-/// The dataset files that are open.
 #[derive(Default)]
-pub struct Datasets {}
+pub struct Datasets {
+    pub open: RefCell<Option<Rc<(Dataset, Store)>>>,
+}

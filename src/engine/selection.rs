@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::opened::Opened;
 pub use super::search::places;
 use super::{Failure, search};
+use crate::explain::filter::{Filter, FilterError};
+use crate::explain::twenty::{self, Pick};
 use crate::run::{Length, Rollout, Split, Step};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub struct Selection {
     /// The first and the last.
     pub steps: Option<(Step, Step)>,
     pub sort: Sort,
+    /// Only a sample of twenty, and which round of it.
+    pub sample: Option<(Pick, u32)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +55,7 @@ impl Sort {
         value.map_or(u64::MAX, |value| if value < 0.0 { !value.to_bits() } else { value.to_bits() | 1 << 63 })
     }
 
-    fn apply(self, opened: &Opened, positions: impl Iterator<Item = u32>) -> Vec<u32> {
+    pub(super) fn apply(self, opened: &Opened, positions: impl Iterator<Item = u32>) -> Vec<u32> {
         let mut keyed: Vec<(u64, u32)> =
             positions.map(|position| (self.key(opened.rollout(position)), position)).collect();
         keyed.sort_unstable();
@@ -67,6 +71,8 @@ pub struct Selected {
     pub count: usize,
     /// The texts that were searched for.
     pub needles: Vec<String>,
+    /// With one, nothing matches.
+    pub error: Option<FilterError>,
     rollouts: OnceCell<Vec<u32>>,
     prompts: OnceCell<Vec<u32>>,
 }
@@ -76,24 +82,47 @@ impl Selected {
         if let Some(last) = opened.last_selected.borrow().as_ref().filter(|last| last.selection == selection) {
             return Ok(last.clone());
         }
-        let needles: Vec<String> = Some(selection.text.clone()).filter(|text| !text.is_empty()).into_iter().collect();
+        let run = &opened.run;
+        let read = if selection.is_literal { Ok(None) } else { Filter::read(&selection.text, run) };
+        let needles: Vec<String> = match &read {
+            Ok(Some(filter)) => filter.needles().into(),
+            Ok(None) if !selection.text.is_empty() => vec![selection.text.clone()],
+            _ => Vec::new(),
+        };
+        let sample = selection
+            .sample
+            .map(|(pick, round)| twenty::pick(run, opened.order(selection.split.unwrap_or(Split::Train)), pick, round));
+        // Redone rollouts count for nothing, so they are listed only when a filter asks about them.
+        let lists_superseded = matches!(read, Ok(Some(_))) && selection.text.contains("superseded");
         let mut hits = Vec::new();
         for needle in &needles {
             hits.push(search::hits(opened, needle).await?);
         }
         let Selection { split, min_reward, max_reward, steps, .. } = selection;
         let accepts = |(position, rollout): (usize, &Rollout)| {
-            !rollout.superseded
+            (lists_superseded || !rollout.superseded)
                 && split.is_none_or(|split| rollout.split == split)
                 && steps.is_none_or(|(first, last)| (first..=last).contains(&rollout.step))
                 && min_reward.is_none_or(|min| rollout.reward.is_some_and(|reward| reward >= min))
                 && max_reward.is_none_or(|max| rollout.reward.is_some_and(|reward| reward <= max))
-                && hits.iter().all(|hits| hits[position])
+                && sample.as_ref().is_none_or(|sample| sample.contains(&(position as u32)))
+                && match &read {
+                    Ok(Some(filter)) => filter.matches(run, rollout, &|needle| hits[needle][position]),
+                    Ok(None) => hits.iter().all(|hits| hits[position]),
+                    Err(_) => false,
+                }
         };
         let is_match: Vec<bool> = opened.run.rollouts.iter().enumerate().map(accepts).collect();
         let count = is_match.iter().filter(|&&is_match| is_match).count();
-        let selected =
-            Rc::new(Self { selection, is_match, count, needles, rollouts: OnceCell::new(), prompts: OnceCell::new() });
+        let selected = Rc::new(Self {
+            selection,
+            is_match,
+            count,
+            needles,
+            error: read.err(),
+            rollouts: OnceCell::new(),
+            prompts: OnceCell::new(),
+        });
         opened.last_selected.replace(Some(selected.clone()));
         Ok(selected)
     }

@@ -60,6 +60,9 @@ pub struct App {
     /// Goes up whenever the engine's runs change, and makes every query ask again.
     pub revision: RwSignal<u32>,
     pub opening: Opening,
+    pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
+    /// How many of the run's prompts the dataset matched, in words.
+    pub joined: RwSignal<Option<String>>,
     pub dialog: RwSignal<Option<Dialog>>,
     pub toast: RwSignal<Option<String>>,
     /// The step under the pointer, which every chart marks.
@@ -81,6 +84,8 @@ impl App {
             summary: RwSignal::default(),
             revision: RwSignal::default(),
             opening: Opening::default(),
+            dataset: RwSignal::default(),
+            joined: RwSignal::default(),
             dialog: RwSignal::default(),
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),
@@ -157,7 +162,11 @@ impl App {
         self.show(view, true);
     }
 
-    fn show(self, view: ViewState, replaces: bool) {
+    fn show(self, mut view: ViewState, replaces: bool) {
+        // Only answers to one prompt are compared.
+        view.before.take_if(|before| {
+            view.rollout.as_ref().is_none_or(|after| (after.split, &after.prompt) != (before.split, &before.prompt))
+        });
         let old = self.view.get_untracked();
         if view == old {
             return;

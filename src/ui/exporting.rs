@@ -65,9 +65,11 @@ impl App {
             .read_untracked()
             .as_ref()
             .map_or("run".into(), |summary| crate::run::excerpt(&summary.line.name, 80));
-        let is_plain = |character: char| character.is_alphanumeric() || "-_.".contains(character);
-        let name: String =
-            (run + ending).chars().map(|character| if is_plain(character) { character } else { '-' }).collect();
+        self.save_as(blob, &(run + ending));
+    }
+
+    pub fn save_as(self, blob: Result<Blob, String>, name: &str) {
+        let name = name.replace(|character: char| !character.is_alphanumeric() && !"-_.".contains(character), "-");
         match blob {
             Ok(blob) => {
                 self.bridge().save(&blob, &name);

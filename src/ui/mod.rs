@@ -4,6 +4,7 @@ mod app;
 mod asked;
 mod chart;
 mod compare;
+mod dataset;
 mod exporting;
 mod inspector;
 mod live;
@@ -14,6 +15,7 @@ mod rollouts;
 mod shell;
 mod training;
 mod validation;
+mod why;
 mod widgets;
 
 pub use app::{App, Example, Panel, Settings};

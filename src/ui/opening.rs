@@ -93,6 +93,14 @@ impl Source {
         if let Self::Url(url) = self { Some(url) } else { None }
     }
 
+    /// For a query, with the files to send along.
+    pub fn location(&self) -> (Location, Array) {
+        match self {
+            Self::Url(url) => (Location::Url(url.clone()), Array::new()),
+            Self::Files(picked) => (Location::Files(picked.paths()), picked.files()),
+        }
+    }
+
     fn to_js(&self) -> JsValue {
         match self {
             Self::Url(url) => url.into(),
@@ -146,6 +154,10 @@ impl App {
             opening.under_way.set_value(None);
             match outcome {
                 Ok(names) => self.arrive(attempt, names).await,
+                Err(Failure { remedy: Remedy::OpenAsDataset, .. }) => {
+                    self.restore().await;
+                    self.open_dataset(attempt.source).await
+                }
                 Err(failure) => {
                     self.restore().await;
                     self.refuse(&failure);
@@ -191,10 +203,7 @@ impl App {
     }
 
     async fn read(self, attempt: Attempt) -> Result<Vec<String>, Failure> {
-        let (location, files) = match attempt.source {
-            Source::Url(url) => (Location::Url(url), Array::new()),
-            Source::Files(picked) => (Location::Files(picked.paths()), picked.files()),
-        };
+        let (location, files) = attempt.source.location();
         let follows = self.settings.read_untracked().refresh_seconds.is_some();
         let on_news = move |update| match update {
             News::Progress(progress) => self.opening.progress.update(|shown| *shown = shown.take().map(|_| progress)),
@@ -243,6 +252,9 @@ impl App {
 
     /// Shows what the engine holds now.
     pub async fn summarise(self, may_be_new_run: bool) {
+        if !self.is_opening() {
+            self.join_references().await;
+        }
         let summary = self.client().ask(Summarise).await.ok();
         let opening = self.opening;
         if let Some(view) = opening.next_view.write_value().take_if(|_| may_be_new_run) {
@@ -296,6 +308,7 @@ impl App {
         self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
         self.opening.progress.set(None);
         self.summary.set(None);
+        self.dataset.set(None);
         let cause = crate::run::excerpt(cause, 200);
         self.complain(
             format!("The engine stopped ({cause}). It may have run out of memory. Your files are untouched."),

@@ -6,6 +6,7 @@ use self::link::{LinkValue, words};
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::GridSort;
 use crate::engine::selection::{Selection, Sort};
+use crate::explain::twenty::Pick;
 use crate::run::{Split, Step};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +31,7 @@ words!(Tab: Validation "validation", Training "training", Rollouts "rollouts", C
 words!(Scope: Train "train", Eval "eval", Both "both");
 words!(Split: Train "train", Eval "eval");
 words!(Sort: Earliest "earliest", Latest "latest", Highest "highest", Lowest "lowest", Longest "longest");
+words!(Pick: Latest "latest", TopScoring "top", MostRegressed "regressed");
 words!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lowest");
 
 link::view_state! {
@@ -65,6 +67,19 @@ link::view_state! {
     prompt: Option<(Split, String)> = "prompt",
     /// The rollout in the inspector.
     rollout: Option<RolloutKey> = "rollout",
+    /// Another rollout of its prompt, to show what changed.
+    before: Option<RolloutKey> = "before",
+    renders_markdown: bool = "markdown",
+    sample: Option<(Pick, u32)> = "twenty",
+
+    bucket_split: Option<Split> = "bucket_split",
+    bucket_by: String = "bucket_by",
+    slice_by: String = "slice",
+    /// Empty for the usual names.
+    gold_field: String = "gold",
+    retrieved_field: String = "retrieved",
+    cited_field: String = "cited",
+    dataset_row: Option<u32> = "row",
 
     rival: String = "against",
     own_step: Option<Step> = "at",
@@ -105,6 +120,7 @@ impl ViewState {
             max_reward: self.max_reward,
             steps: self.steps,
             sort: self.sort,
+            sample: self.sample,
         }
     }
 
@@ -115,11 +131,12 @@ impl ViewState {
         (self.search, self.is_literal) = (selection.text, selection.is_literal);
         (self.min_reward, self.max_reward) = (selection.min_reward, selection.max_reward);
         (self.steps, self.sort, self.is_flat) = (selection.steps, selection.sort, true);
+        self.sample = selection.sample;
         self.close_panels();
     }
 
     pub fn close_panels(&mut self) {
         (self.question, self.check, self.pair) = Default::default();
-        self.rollout = None;
+        (self.rollout, self.before, self.dataset_row) = (None, None, None);
     }
 }

@@ -10,6 +10,8 @@ test("the heatmap leads to a transcript, and arrow keys walk on from it", async 
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await viewer.visit("#tab=rollouts");
   await page.getByLabel("Search prompts").fill("capital of peru?");
+  await expect(page.getByRole("button", { name: "Rollouts", pressed: true })).toBeVisible();
+  await page.getByRole("button", { name: "Prompts", exact: true }).click();
   await rows(page).filter({ hasText: "capital of Peru" }).click();
   await page.getByRole("gridcell", { name: "Step 23, attempt 1:" }).click();
   const side = page.getByRole("complementary");

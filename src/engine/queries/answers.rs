@@ -3,6 +3,7 @@
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
+use super::difference::{first_and_last, ranked};
 use super::listing::Glimpse;
 use super::transcript::reference_in;
 use crate::analysis::curves::mean;
@@ -30,6 +31,7 @@ pub struct Answers {
     pub steps: Vec<Step>,
     pub checks: Vec<CheckAnswers>,
     pub has_more: bool,
+    pub first_and_last: Option<[crate::engine::RolloutKey; 2]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,7 @@ impl Query for QuestionAnswers {
             steps,
             checks,
             has_more: available > self.limit,
+            first_and_last: first_and_last(&opened, prompt, Split::Eval),
         })
     }
 }
@@ -77,9 +80,7 @@ async fn read_check(
     limit: Option<usize>,
 ) -> Result<CheckAnswers, Failure> {
     let reward = |&position: &u32| opened.rollout(position).reward;
-    let mut ranked: Vec<u32> =
-        attempts.iter().copied().filter(|&position| !opened.rollout(position).superseded).collect();
-    ranked.sort_by(|a, b| reward(b).unwrap_or(f64::MIN).total_cmp(&reward(a).unwrap_or(f64::MIN)));
+    let mut ranked = ranked(opened, attempts);
     let (count, mean) = (ranked.len(), mean(ranked.iter().filter_map(reward)));
     match (limit, ranked.as_slice()) {
         (Some(limit), _) => ranked.truncate(limit),

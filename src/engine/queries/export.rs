@@ -37,14 +37,8 @@ impl Query for Export {
 
     async fn answer(self, context: &Context) -> Result<(), Failure> {
         let opened = context.shown()?;
-        let (run, store, mut piece) = (&opened.run, &*opened.store, Vec::new());
-        let mut write = |bytes: &[u8]| {
-            piece.extend_from_slice(bytes);
-            if piece.len() >= PIECE_BYTES {
-                (context.output)(&piece);
-                piece.clear();
-            }
-        };
+        let (run, store, mut output) = (&opened.run, &*opened.store, Output::new(context));
+        let mut write = |bytes: &[u8]| output.write(bytes);
         match self {
             Self::Document { has_training_text } => {
                 let transcripts = if has_training_text { Transcripts::All } else { Transcripts::ValidationOnly };
@@ -63,7 +57,31 @@ impl Query for Export {
                 export::write_rows(run, store, &positions, Transcripts::All, &prompt_of, &mut write_line).await?;
             }
         }
-        (context.output)(&piece);
+        output.finish();
         Ok(())
+    }
+}
+
+/// A query's file, handed over in pieces.
+pub(super) struct Output<'a> {
+    context: &'a Context,
+    piece: Vec<u8>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, piece: Vec::new() }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.piece.extend_from_slice(bytes);
+        if self.piece.len() >= PIECE_BYTES {
+            (self.context.output)(&self.piece);
+            self.piece.clear();
+        }
+    }
+
+    pub fn finish(self) {
+        (self.context.output)(&self.piece);
     }
 }

@@ -10,6 +10,7 @@ use crate::analysis::curves::mean;
 use crate::engine::opened::Opened;
 use crate::engine::selection::{Selected, Selection, places};
 use crate::engine::{Context, Failure, Query, RolloutKey};
+use crate::explain::filter::{self, FilterError};
 use crate::run::transcript::{self, Turn};
 use crate::run::{Length, Rollout, Step, collapse_space, excerpt};
 
@@ -146,6 +147,8 @@ pub struct Matches {
     pub count: usize,
     /// Only the stretches of steps that have rollouts.
     pub bins: Vec<HitBin>,
+    /// The expression, and what is wrong with it.
+    pub error: Option<(String, FilterError)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -159,7 +162,7 @@ impl Query for CountMatches {
     type Answer = Matches;
 
     async fn answer(self, context: &Context) -> Result<Matches, Failure> {
-        let (opened, split) = (context.shown()?, self.0.split);
+        let (opened, split, text) = (context.shown()?, self.0.split, self.0.text.clone());
         let selected = Selected::of(&opened, self.0).await?;
         let rollouts = opened.run.rollouts.iter().zip(&selected.is_match);
         let candidates =
@@ -177,6 +180,20 @@ impl Query for CountMatches {
             };
         }
         bins.retain(|bin| bin.rollouts > 0);
-        Ok(Matches { count: selected.count, bins })
+        Ok(Matches { count: selected.count, bins, error: Some(text).zip(selected.error.clone()) })
+    }
+}
+
+/// Answers with ways to finish the name or value at the end of a filter: each whole text, and the kind of its last word.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Complete(pub String);
+
+impl Query for Complete {
+    type Answer = Vec<(String, String)>;
+
+    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
+        let completions = filter::complete(&self.0, self.0.len(), &context.shown()?.run);
+        let before = self.0.get(..completions.range_bytes.start).unwrap_or_default();
+        Ok(completions.items.into_iter().map(|item| (format!("{before}{}", item.text), item.kind)).collect())
     }
 }

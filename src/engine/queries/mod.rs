@@ -1,10 +1,14 @@
 //! Every question that the page can ask, and how a question and its answer cross to the worker.
 
 pub mod answers;
+pub mod breakdown;
 pub mod compare;
+pub mod dataset;
+pub mod difference;
 pub mod export;
 pub mod grid;
 pub mod heatmap;
+pub mod leads;
 pub mod listing;
 pub mod logs;
 pub mod open;
@@ -43,7 +47,19 @@ macro_rules! requests {
 
 requests! {
     answers::QuestionAnswers,
+    breakdown::Buckets,
+    breakdown::HasTags,
+    breakdown::Retrieval,
+    breakdown::RolloutSources,
+    breakdown::Slice,
     compare::Compare,
+    dataset::DatasetRows,
+    dataset::ExportDataset,
+    dataset::JoinReferences,
+    dataset::OpenDataset,
+    difference::Difference,
+    leads::FindLeads,
+    listing::Complete,
     export::Export,
     export::Report,
     grid::GridWindow,

@@ -48,6 +48,11 @@ pub enum Subject {
     },
     /// This run's validation reward and a rival's.
     Against(String),
+    /// The largest slices by a tag.
+    Slices {
+        tag: String,
+        split: Split,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -235,6 +240,14 @@ fn lines_of(context: &Context, opened: &Opened, subject: &Subject) -> Result<(Ve
             vec![Line::new(mode, Stroke::Main, Split::named(mode), points_of(run.scalars.series(mode, name)))],
             Unit::Plain,
         ),
+        Subject::Slices { tag, split } => {
+            let line = |(nth, slice): (u8, crate::explain::slices::Slice)| {
+                let points = points_of(if *split == Split::Train { slice.training } else { slice.validation });
+                Line::new(slice.value.as_deref().unwrap_or("(no value)"), Stroke::Nth(nth), Some(*split), points)
+            };
+            let slices = crate::explain::slices::by_tag(run, analysis, tag).list;
+            ((0..).zip(slices).take(MAX_EQUAL_LINES).map(line).collect(), Unit::Reward)
+        }
         Subject::Against(name) => {
             let (rival, own) = (context.side(Some(name))?, validation_curve(opened));
             let points = match (&validation_curve(&rival)[..], &own[..]) {

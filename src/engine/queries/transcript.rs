@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::difference::{attempts_by_step, first_and_last, worst_and_best};
 use super::listing::Outcome;
 use super::summary::flatten;
 use crate::analysis::equation;
@@ -38,6 +39,8 @@ pub struct Transcript {
     pub properties: Vec<(String, String)>,
     /// Each step at which the prompt has rollouts, and how many.
     pub steps: Vec<(Step, usize)>,
+    pub first_and_last: Option<[RolloutKey; 2]>,
+    pub worst_and_best: Option<[RolloutKey; 2]>,
 }
 
 /// How the components stand to the total.
@@ -73,13 +76,17 @@ impl Query for ReadTranscript {
                 (transcript::turns(&prompt, "user"), transcript::reply_in_row(&row));
         }
         let values = &opened.run.values;
-        let components: Vec<(String, f64)> =
+        let mut components: Vec<(String, f64)> =
             values.named(rollout, ValueKind::Component).map(|(name, value)| (name.into(), value)).collect();
+        if opened.served.is_some() {
+            // A service gives a rollout's components with its transcript, and not before.
+            let given = json::entries(&row["components"]);
+            components.extend(given.filter_map(|(name, value)| Some((name.clone(), json::number_in(value)?))));
+        }
         let named = field(&row, "components").and_then(Value::as_object).into_iter().flatten();
         let unscored = named.filter(|(name, value)| {
             json::number_in(value).is_none() && components.iter().all(|(scored, _)| scored != *name)
         });
-        let steps = opened.steps_of_prompt(rollout.prompt, rollout.split);
         Ok(Transcript {
             key: self.key,
             outcome: rollout.into(),
@@ -96,7 +103,9 @@ impl Query for ReadTranscript {
                 single => single.into_iter().map(LogEntry::from_value).collect(),
             },
             properties: properties(&opened, rollout, &row, &prompt_record),
-            steps: steps.iter().map(|attempts| (opened.rollout(attempts[0]).step, attempts.len())).collect(),
+            steps: attempts_by_step(&opened, rollout),
+            first_and_last: first_and_last(&opened, rollout.prompt, rollout.split),
+            worst_and_best: worst_and_best(&opened, rollout),
         })
     }
 }

@@ -23,11 +23,27 @@ use crate::ui::memo::Memo;
 #[component]
 pub fn CompareTab() -> impl IntoView {
     let (app, pickers) = (app(), expect_context::<Pickers>());
-    let rivals = app.fact(|summary| summary.rivals.clone());
+    let rivals = app.fact(|summary| {
+        summary.rivals.iter().chain(summary.run_urls.iter().map(|(name, _)| name)).cloned().collect::<Vec<_>>()
+    });
     let rival = Memo::new(move || {
         Some(app.view.read().rival.clone()).filter(|name| !name.is_empty()).or_else(|| rivals.read().first().cloned())
     });
-    let open_rival = Memo::new(move || rival.get().filter(|name| rivals.read().contains(name)));
+    let open_rival = Memo::new(move || {
+        rival.get().filter(|name| app.summary.get().is_some_and(|summary| summary.rivals.contains(name)))
+    });
+    // A run that an index only lists is fetched when it is chosen.
+    let to_fetch = Memo::new(move || {
+        app.summary
+            .get()?
+            .run_urls
+            .iter()
+            .find(|(name, _)| Some(name) == rival.read().as_ref())
+            .map(|(_, url)| url.clone())
+    });
+    Effect::new(move |_| {
+        to_fetch.get().into_iter().for_each(|url| app.start_opening(Source::Url(url), Purpose::CompareQuietly))
+    });
     let (rows, losses_first) = (RwSignal::new(0..24), RwSignal::new(false));
     let compared = app.watch(move || {
         let view = app.view.read();

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
+use super::markdown::Prose;
 use crate::engine::queries::summary::flatten;
 use crate::figures::count;
 use crate::json;
@@ -45,7 +46,7 @@ pub fn turn(turn: &Turn, needles: &[String]) -> AnyView {
     };
     let part = |part: &Part| match part {
         Part::Text(text) if is_instructions => folded(text.clone(), needles, "text"),
-        Part::Text(text) => view! { <LongText text=text.clone() needles=needles.to_vec() /> }.into_any(),
+        Part::Text(text) => view! { <Prose text=text.clone() needles=needles.to_vec() /> }.into_any(),
         Part::Reasoning(text) => {
             inset("inset reasoning", "reasoning", String::new(), folded(text.clone(), needles, "text"))
         }

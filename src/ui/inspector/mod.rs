@@ -1,5 +1,7 @@
 //! The rollout deepdive: one rollout's reward, conversation and logs.
 
+mod difference;
+mod markdown;
 mod messages;
 mod navigation;
 mod panel;
@@ -7,13 +9,16 @@ mod reward;
 
 use leptos::prelude::*;
 
-pub use self::messages::{conversation, reference};
+use self::difference::DifferencePanel;
+pub use self::difference::compare_button;
+pub use self::messages::{conversation, reference, turn};
 use self::navigation::Move;
 pub use self::navigation::Navigator;
 pub use self::panel::SidePanel;
 pub use self::reward::reward_sum;
 use super::app::app;
 use super::logs::log_lines;
+use super::why::Sources;
 use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
 use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
 use crate::figures::counted;
@@ -27,6 +32,18 @@ pub fn Inspector(
     #[prop(optional, into)]
     needles: Signal<Vec<String>>,
 ) -> impl IntoView {
+    let is_comparing = app().pick(|view| view.before.is_some());
+    move || {
+        if is_comparing.get() {
+            view! { <DifferencePanel /> }.into_any()
+        } else {
+            view! { <RolloutPanel needles /> }.into_any()
+        }
+    }
+}
+
+#[component]
+fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let (app, navigator) = (app(), expect_context::<Navigator>());
     let (key, is_raw, shows_json) = (app.pick(|view| view.rollout.clone()), RwSignal::new(false), RwSignal::new(false));
     let transcript = app.watch(move || Some(ReadTranscript { rival: None, key: key.get()?, is_raw: is_raw.get() }));
@@ -57,21 +74,34 @@ pub fn Inspector(
         _ => {}
     };
     let was_split = transcript.part(|transcript| transcript.conversation.was_split);
+    let pairs = transcript.part(|transcript| (transcript.first_and_last.clone(), transcript.worst_and_best.clone()));
+    let place = Memo::new(move || navigator.place());
     let has_answers_behind = app.pick(|view| !view.question.is_empty());
     view! {
         <SidePanel title controls=controls.into_any() close=move || app.go(|view| view.rollout = None)>
             {move || has_answers_behind.get().then(|| button("link back", "← Back to the answers", move || app.go(|view| view.rollout = None)))}
+            {move || place.get().map(|(at, length)| view! {
+                <div class="toolbar twenty">
+                    <strong>{format!("{} of {length}", at + 1)}</strong>
+                    <span class="last">{button("button small", "Previous", move || navigator.read_on(false))}</span>
+                    {button("button small", "Next", move || navigator.read_on(true))}
+                </div>
+            })}
             {failure(transcript.failure)}
             {move || shown.get().map(|transcript| facts(&transcript))}
             <div class="actions">
                 {button("button small", "Copy", copy)}
                 {toggle("Raw JSON", shows_json.into(), Box::new(move |is_on| shows_json.set(is_on)))}
                 {move || was_split.get().then(|| toggle("Raw text", is_raw.into(), Box::new(move |is_on| is_raw.set(is_on))))}
+                {toggle("Markdown", app.pick(|view| view.renders_markdown).into(), Box::new(move |is_on| app.go(|view| view.renders_markdown = is_on)))}
+                {move || pairs.get().0.map(|pair| compare_button(app, "button small", "First vs last", pair))}
+                {move || pairs.get().1.map(|pair| compare_button(app, "button small", "Worst vs best", pair))}
             </div>
             {move || match record.get() {
                 Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
                 None => shown.get().map(|transcript| body(&transcript, &needles.get())).into_any(),
             }}
+            <Sources />
         </SidePanel>
     }
 }

@@ -23,11 +23,13 @@ type Layout = Option<(Split, String, Vec<(Step, usize)>)>;
 pub struct Navigator {
     app: App,
     layout: RwSignal<Layout>,
+    /// A sample that is being read through.
+    pub sequence: RwSignal<Vec<RolloutKey>>,
 }
 
 impl Navigator {
     pub fn new(app: App) -> Self {
-        Self { app, layout: RwSignal::new(None) }
+        Self { app, layout: RwSignal::new(None), sequence: RwSignal::default() }
     }
 
     pub(super) fn follow(self, layout: Memo<Layout>) {
@@ -58,8 +60,26 @@ impl Navigator {
         }
     }
 
+    /// How far into the sequence the open rollout is, and the sequence's length.
+    pub(super) fn place(self) -> Option<(usize, usize)> {
+        let sequence = self.sequence.read();
+        Some((sequence.iter().position(|key| Some(key) == self.app.view.read().rollout.as_ref())?, sequence.len()))
+    }
+
+    pub(super) fn read_on(self, is_forward: bool) {
+        let next = untrack(|| self.place())
+            .map_or(Some(0), |(at, _)| if is_forward { Some(at + 1) } else { at.checked_sub(1) });
+        if let Some(key) = next.and_then(|at| self.sequence.read_untracked().get(at).cloned()) {
+            self.app.adjust(|view| view.rollout = Some(key));
+        }
+    }
+
     /// Says whether the key was one of its own.
     pub fn take_key(self, key: &str) -> bool {
+        if matches!(key, "j" | "k" | "J" | "K") && !self.sequence.read_untracked().is_empty() {
+            self.read_on(key.eq_ignore_ascii_case("j"));
+            return true;
+        }
         let moves = [
             ("ArrowLeft", Move::Earlier),
             ("ArrowRight", Move::Later),

@@ -3,12 +3,14 @@
 use leptos::prelude::*;
 
 use super::hits::Hits;
-use crate::engine::queries::listing::CountMatches;
+use super::twenty::{TwentyBar, TwentyMenu};
+use crate::engine::queries::listing::{Complete, CountMatches};
 use crate::engine::selection::Sort;
+use crate::explain::filter::{FilterError, quote_name};
 use crate::figures::counted;
 use crate::ui::ExportKind;
 use crate::ui::app::app;
-use crate::ui::widgets::{NumberField, SearchBox, Segments, Select, button};
+use crate::ui::widgets::{NumberField, SearchBox, Segments, Select, button, steps_text};
 use crate::view::Scope;
 
 const SCOPES: [Scope; 3] = [Scope::Train, Scope::Eval, Scope::Both];
@@ -29,17 +31,43 @@ pub fn Filters() -> impl IntoView {
     let matches = app.watch(move || Some(CountMatches(app.selection())));
     let is_searched = app.pick(|view| !view.search.is_empty() || view.min_reward.or(view.max_reward).is_some());
     let steps = app.pick(|view| view.steps);
-    let steps_chip = move |(first, last)| {
-        let label = if first == last { format!("Step {first} ×") } else { format!("Steps {first} to {last} ×") };
-        button("pill info", label, move || app.go(|view| view.steps = None))
+    let steps_chip =
+        move |steps| button("pill info", format!("{} ×", steps_text(steps)), move || app.go(|view| view.steps = None));
+    let (text, is_sampled) = (app.pick(|view| view.search.clone()), app.pick(|view| view.sample.is_some()));
+    let completions = app.watch(move || Some(Complete(text.get()))).part(Vec::clone);
+    let placeholder = app.fact(|summary| {
+        let name = summary.components.first().map(|name| quote_name(name)).filter(|name| name.len() < 20);
+        format!("Search text, or filter: {} < 0.3 and step > 40", name.unwrap_or("reward".into()))
+    });
+    let error = matches.part(|matches| matches.error.clone());
+    let pointed = move |(text, FilterError { range_bytes, message }): (String, FilterError)| {
+        let piece = |range| text.get(range).map(String::from).unwrap_or_default();
+        let at_fault =
+            Some(piece(range_bytes.clone())).filter(|piece| !piece.is_empty()).unwrap_or("\u{a0}\u{a0}".into());
+        view! {
+            <p class="filter-error" role="alert">
+                <code>{piece(0..range_bytes.start)}<mark>{at_fault}</mark>{piece(range_bytes.end..text.len())}</code>" "{message}" "
+                {button("link", "Search for it as text", move || app.go(|view| view.is_literal = true))}
+            </p>
+        }
+    };
+    // A search is about rollouts, so starting one lists them.
+    let search = move |text: String| {
+        app.adjust(|view| {
+            view.is_flat |= view.search.is_empty() && !text.is_empty();
+            (view.search, view.is_literal, view.sample) = (text, false, None);
+        });
     };
     let count = matches.part(|matches| Some(matches.count));
     view! {
         <div class="toolbar">
             <Segments label="Split" options=&["Train", "Validation", "Both"] chosen=scope choose=move |at: usize| app.go(|view| view.scope = Some(SCOPES[at])) />
-            <SearchBox label="Search prompts and completions" placeholder="Search prompts and completions" value=app.pick(|view| view.search.clone())
-                set=move |text| app.adjust(|view| (view.search, view.is_literal) = (text, false)) />
+            <SearchBox label="Search prompts and completions" placeholder value=text list="completions"
+                set=search />
+            <datalist id="completions">{move || completions.get().into_iter().map(|(text, kind)| view! { <option value=text>{kind}</option> }).collect_view()}</datalist>
+            <TwentyMenu />
         </div>
+        {move || error.get().map(pointed)}
         <div class="toolbar">
             <Segments label="List" options=&["Prompts", "Rollouts"] chosen=app.pick(|view| usize::from(view.is_flat)) choose=move |at: usize| app.go(|view| view.is_flat = at == 1) />
             <div class="together">
@@ -56,6 +84,7 @@ pub fn Filters() -> impl IntoView {
             </span>
             {move || (is_searched.get() || steps.get().is_some()).then(|| button("link", "Export rows", move || app.download(ExportKind::Rows)))}
         </div>
+        {move || is_sampled.get().then(|| view! { <TwentyBar /> })}
         {move || (is_searched.get() && steps.get().is_none()).then(|| view! { <Hits bins=matches.part(|matches| matches.bins.clone()) /> })}
     }
 }

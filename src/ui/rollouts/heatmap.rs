@@ -56,13 +56,19 @@ pub fn Heatmap(split: Split, prompt: String, height_px: RwSignal<f64>) -> impl I
             (LABEL_PX, 0.0),
         ));
     });
-    let select = move |attempt: usize, column: usize| {
+    let select = move |attempt: usize, column: usize, compares: bool| {
         if let Some(step) = heatmap.peek().and_then(|heatmap| heatmap.steps.get(column).copied()) {
-            app.go(|view| view.rollout = Some(RolloutKey { split, prompt: prompt.get_value(), step, attempt }));
+            app.go(|view| {
+                let before = view.rollout.replace(RolloutKey { split, prompt: prompt.get_value(), step, attempt });
+                view.before = before.filter(|_| compares).or(view.before.take());
+            });
         }
     };
     let on_click = move |event: MouseEvent| {
-        data_of(&event, "row").zip(data_of(&event, "column")).into_iter().for_each(|(row, column)| select(row, column))
+        data_of(&event, "row")
+            .zip(data_of(&event, "column"))
+            .into_iter()
+            .for_each(|(row, column)| select(row, column, event.shift_key()))
     };
     // Once a cell is selected, the inspector's arrow keys move it.
     let on_key = move |event: KeyboardEvent| {
@@ -70,7 +76,7 @@ pub fn Heatmap(split: Split, prompt: String, height_px: RwSignal<f64>) -> impl I
             && (event.key().starts_with("Arrow") || matches!(event.key().as_str(), "Enter" | " "))
         {
             event.prevent_default();
-            select(0, 0);
+            select(0, 0, false);
         }
     };
     let shown = heatmap.part(|heatmap| Some(heatmap.clone()));

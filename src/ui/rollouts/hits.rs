@@ -6,7 +6,7 @@ use crate::engine::queries::listing::HitBin;
 use crate::figures::{count, percent};
 use crate::ui::app::app;
 use crate::ui::memo::Memo;
-use crate::ui::widgets::data_of;
+use crate::ui::widgets::{data_of, steps_text};
 
 #[component]
 pub fn Hits(bins: Memo<Vec<HitBin>>) -> impl IntoView {
@@ -23,11 +23,7 @@ pub fn Hits(bins: Memo<Vec<HitBin>>) -> impl IntoView {
             (bins.iter().find(|bin| bin.hits > 0)?, bins.iter().max_by(|a, b| share(a).total_cmp(&share(b)))?);
         let [first, .., last] = &bins[..] else { return None };
         let bar = |(at, bin): (usize, &HitBin)| {
-            let steps = if bin.steps.0 == bin.steps.1 {
-                format!("Step {}", bin.steps.0)
-            } else {
-                format!("Steps {} to {}", bin.steps.0, bin.steps.1)
-            };
+            let steps = steps_text(bin.steps);
             let height = if bin.hits == 0 { 0.0 } else { (100.0 * share(bin) / share(peak)).max(5.0) };
             view! {
                 <div data-bin=at data-tip=format!("{steps}: {} of {} rollouts ({})", count(bin.hits), count(bin.rollouts), percent(share(bin)))>

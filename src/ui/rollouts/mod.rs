@@ -5,6 +5,7 @@ mod heatmap;
 mod hits;
 mod list;
 mod rows;
+mod twenty;
 
 use leptos::prelude::*;
 

@@ -75,6 +75,15 @@ fn OnDemand() -> impl IntoView {
         (None, question) if !question.is_empty() => Some((Split::Eval, question)),
         _ => view.prompt.clone(),
     });
+    let (has_unfetched, wants_training) = (app.fact(|summary| summary.unfetched_prompts > 0), RwSignal::new(false));
+    let opened = Memo::new(move || {
+        (has_unfetched.get() && wants_training.get()).then(|| (Split::Train, String::new())).or(opened.get())
+    });
+    let fetch = move || {
+        has_unfetched
+            .get()
+            .then(|| button("button small", "Fetch the training rollouts", move || wants_training.set(true)))
+    };
     let expanded = app.watch(move || {
         opened.get().filter(|_| caveat.read().is_some()).map(|(split, prompt)| Expand { split, prompt })
     });
@@ -83,7 +92,13 @@ fn OnDemand() -> impl IntoView {
             app.spawn(app.summarise(false));
         }
     });
-    move || expanded.failure.get().or(caveat.get()).map(|words| view! { <div class="banner info"><p>{words}</p></div> })
+    move || {
+        expanded
+            .failure
+            .get()
+            .or(caveat.get())
+            .map(|words| view! { <div class="banner info"><p>{words}</p>{fetch}</div> })
+    }
 }
 
 #[component]

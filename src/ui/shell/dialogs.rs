@@ -14,13 +14,15 @@ use crate::ui::app::{Dialog, app};
 use crate::ui::widgets::{button, symbol_button};
 use crate::ui::{App, ExportKind, Source};
 
-const SHORTCUTS: [(&str, &str); 9] = [
+const SHORTCUTS: [(&str, &str); 11] = [
     ("1 to 6", "Go to a tab"),
     ("/", "Search"),
     ("← → ↑ ↓", "Move in the grid, a list or a chart"),
     ("Enter", "Open the cell, the row, or the step’s rollouts"),
     ("← →", "With a rollout open: the earlier or later step"),
     ("↑ ↓", "With a rollout open: the previous or next attempt"),
+    ("J K", "While reading twenty: the next or previous rollout"),
+    ("Shift + click", "On a heatmap: compare that cell with the open one"),
     ("+ −", "On a chart: zoom in, or reset the zoom"),
     ("Esc", "Close the panel or the dialog"),
     ("?", "This sheet"),

@@ -15,11 +15,12 @@ use crate::ui::widgets::{Menu, button, pill, symbol_button};
 use crate::ui::{App, ExportKind};
 use crate::view::Tab;
 
-pub const TABS: [(Tab, &str); 5] = [
+pub const TABS: [(Tab, &str); 6] = [
     (Tab::Validation, "Validation"),
     (Tab::Training, "Training"),
     (Tab::Rollouts, "Rollouts"),
     (Tab::Compare, "Compare"),
+    (Tab::Dataset, "Dataset"),
     (Tab::Logs, "Logs"),
 ];
 /// Past this much training text, saving a page offers to leave it out.
@@ -74,7 +75,7 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
                     {move || has_run.get().then(|| view! { <ExportMenu /> })}
                 </div>
             </div>
-            {move || has_run.get().then(|| view! { <Tabs tab /> })}
+            <Tabs tab />
         </header>
     }
 }
@@ -171,7 +172,7 @@ fn Tabs(tab: Memo<Tab>) -> impl IntoView {
             {move || {
                 let (label, has_skipped, is_plain) = import.get();
                 let class = if has_skipped { "pill warn" } else if is_plain { "link muted" } else { "pill info" };
-                button(class, label, move || app.dialog.set(Some(Dialog::Import)))
+                (!label.is_empty()).then(|| button(class, label, move || app.dialog.set(Some(Dialog::Import))))
             }}
             {symbol_button("?", "Keyboard shortcuts", true, Box::new(move || app.dialog.set(Some(Dialog::Shortcuts))))}
         </div>

@@ -21,6 +21,7 @@ pub use self::open_menu::Pickers;
 use self::runs::RunList;
 use super::app::Dialog;
 use super::compare::CompareTab;
+use super::dataset::DatasetTab;
 use super::inspector::Navigator;
 use super::logs::LogsTab;
 use super::rollouts::RolloutsTab;
@@ -63,12 +64,13 @@ pub fn Root(app: App) -> impl IntoView {
     let content = move || {
         app.opening.generation.track();
         match tab.get() {
+            Tab::Dataset => view! { <DatasetTab /> }.into_any(),
             _ if !has_run.get() => welcome(app, pickers),
             Tab::Validation => view! { <ValidationTab /> }.into_any(),
             Tab::Training => view! { <TrainingTab /> }.into_any(),
             Tab::Rollouts => view! { <RolloutsTab /> }.into_any(),
             Tab::Compare => view! { <CompareTab /> }.into_any(),
-            Tab::Dataset | Tab::Logs => view! { <LogsTab /> }.into_any(),
+            Tab::Logs => view! { <LogsTab /> }.into_any(),
         }
     };
     view! {
@@ -85,8 +87,8 @@ pub fn Root(app: App) -> impl IntoView {
                 <Banners />
                 {move || (!is_whole.get() && tab.get() == Tab::Rollouts && app.settings.read().panel != Some(super::Panel::Deepdive))
                     .then(|| button("link back", "← Back", move || app.go(|view| (view.tab, view.rollout) = (None, None))))}
-                <div class="workspace" id="workspace" role=move || (is_whole.get() && has_run.get()).then_some("tabpanel")
-                    aria-labelledby=move || (is_whole.get() && has_run.get()).then(|| format!("tab-{}", tab.get().key()))>{content}</div>
+                <div class="workspace" id="workspace" role=move || is_whole.get().then_some("tabpanel")
+                    aria-labelledby=move || is_whole.get().then(|| format!("tab-{}", tab.get().key()))>{content}</div>
             </div>
             <FileInputs />
             <Dialogs />
@@ -133,7 +135,7 @@ fn on_key(app: App, event: &KeyboardEvent, navigator: Navigator, tip: Tip, root:
         "Escape" => {
             tip.point_at(None);
             return app.go(|view| {
-                if view.rollout.take().is_none() {
+                if view.before.take().is_none() && view.rollout.take().is_none() {
                     view.close_panels()
                 }
             });

@@ -14,13 +14,20 @@ pub struct Pickers {
     app: App,
     files: NodeRef<Input>,
     folder: NodeRef<Input>,
+    dataset: NodeRef<Input>,
     /// What the picker or address dialog that is open was opened for.
     pub(super) purpose: StoredValue<Purpose>,
 }
 
 impl Pickers {
     pub fn new(app: App) -> Self {
-        Self { app, files: NodeRef::new(), folder: NodeRef::new(), purpose: StoredValue::new(Purpose::Show) }
+        Self {
+            app,
+            files: NodeRef::new(),
+            folder: NodeRef::new(),
+            dataset: NodeRef::new(),
+            purpose: StoredValue::new(Purpose::Show),
+        }
     }
 
     pub fn files(self, purpose: Purpose) {
@@ -29,6 +36,10 @@ impl Pickers {
 
     pub fn folder(self, purpose: Purpose) {
         self.pick(self.folder, purpose);
+    }
+
+    pub fn dataset(self) {
+        self.pick(self.dataset, Purpose::Show);
     }
 
     pub fn address(self, purpose: Purpose) {
@@ -50,6 +61,9 @@ pub fn FileInputs() -> impl IntoView {
         if let Some(files) = input.files().filter(|files| files.length() > 0) {
             let source = Source::Files(app.bridge().picked(&files));
             match std::mem::replace(&mut *pickers.purpose.write_value(), Purpose::Show) {
+                _ if pickers.dataset.get_untracked().as_ref() == Some(&input) => {
+                    app.spawn(async move { app.open_dataset(source).await.unwrap_or_default() });
+                }
                 Purpose::Reload => app.reopen(|attempt| attempt.source = source),
                 purpose => app.start_opening(source, purpose),
             }
@@ -59,6 +73,7 @@ pub fn FileInputs() -> impl IntoView {
     };
     view! {
         <input type="file" multiple hidden node_ref=pickers.files on:change=on_change />
+        <input type="file" multiple hidden node_ref=pickers.dataset on:change=on_change />
         <input type="file" prop:webkitdirectory=true hidden node_ref=pickers.folder on:change=on_change />
     }
 }

@@ -8,7 +8,8 @@ use self::sections::{Components, Health, OtherScalars};
 use super::app::app;
 use super::chart::Chart;
 use super::validation::use_marks;
-use super::widgets::{NumberField, Select, button, empty_state};
+use super::why::BucketsCard;
+use super::widgets::{ComponentChoice, NumberField, button, empty_state};
 use crate::engine::queries::plot::{Measure, Subject};
 use crate::engine::queries::verdict::Judge;
 use crate::figures::measure;
@@ -30,7 +31,7 @@ pub fn TrainingTab() -> impl IntoView {
         view! {
             <div class="content">
                 <Controls />
-                {has_curves.get().then(|| view! { <RewardCharts /> <Components /> <Health /> })}
+                {has_curves.get().then(|| view! { <RewardCharts /> <BucketsCard /> <Components /> <Health /> })}
                 <OtherScalars starts_open=!has_curves.get() />
             </div>
         }
@@ -42,16 +43,6 @@ pub fn TrainingTab() -> impl IntoView {
 fn Controls() -> impl IntoView {
     let app = app();
     let smoothing = app.pick(|view| view.smoothing);
-    let components = app.fact(|summary| summary.components.clone());
-    let choices = Signal::derive(move || ["total reward".into()].into_iter().chain(components.get()).collect());
-    let chosen = Signal::derive(move || {
-        components.read().iter().position(|name| *name == app.view.read().solve_by).map_or(0, |at| at + 1)
-    });
-    let choose = move |at: usize| {
-        app.go(|view| {
-            view.solve_by = at.checked_sub(1).map(|at| components.read_untracked()[at].clone()).unwrap_or_default()
-        })
-    };
     view! {
         <div class="toolbar">
             <label>
@@ -62,7 +53,7 @@ fn Controls() -> impl IntoView {
             </label>
             <div class="together">
                 "Solved when"
-                <Select label="What solve rate goes by" options=choices chosen choose />
+                <ComponentChoice label="What solve rate goes by" value=app.pick(|view| view.solve_by.clone()) set=move |name| app.go(|view| view.solve_by = name) />
                 "is above"
                 <NumberField label="Solve threshold" placeholder="0" value=app.pick(|view| Some(view.solve_threshold))
                     set=move |threshold| app.go(|view| view.solve_threshold = Option::unwrap_or(threshold, 0.0)) />

@@ -8,7 +8,7 @@ use crate::figures::{counted, score};
 use crate::run::Step;
 use crate::ui::App;
 use crate::ui::app::app;
-use crate::ui::inspector::{SidePanel, reference};
+use crate::ui::inspector::{SidePanel, compare_button, reference};
 use crate::ui::widgets::{RewardChip, button, failure, symbol_button};
 
 const PAGE: usize = 40;
@@ -36,10 +36,11 @@ pub fn AnswersPanel() -> impl IntoView {
             button("button", "Timeline", move || go_to(None)),
         ])
     };
-    let body = move |Answers { question, reference: expected, checks, has_more, .. }: Answers| {
+    let body = move |Answers { question, reference: expected, checks, has_more, first_and_last, .. }: Answers| {
         let is_timeline = subject.get_untracked().1.is_none();
         view! {
             <div class="pinned"><p class="question" dir="auto">{question}</p>{expected.map(reference)}</div>
+            {first_and_last.map(|pair| compare_button(app, "link", "What changed from the first check to the last", pair))}
             <ol class="checks">{checks.into_iter().map(|each| check(app, each, is_timeline)).collect_view()}</ol>
             {has_more.then(|| button("button more", "Show more", move || limit.update(|limit| *limit += PAGE)))}
         }

@@ -16,6 +16,7 @@ pub use self::verdict::tiles;
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;
+use super::why::{LeadsCard, NoLeads, RetrievalCard, SlicesCard, use_leads, use_text_access};
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
 use crate::ui::memo::Memo;
@@ -24,6 +25,8 @@ use crate::ui::memo::Memo;
 pub fn ValidationTab() -> impl IntoView {
     let app = app();
     let judgement = app.watch(|| Some(Judge));
+    let may_read = use_text_access(app);
+    let suspicions = use_leads(app, may_read);
     let has_answers = app.fact(|summary| summary.eval.rollouts > 0);
     let panel = Memo::new(move || app.settings.read().panel);
     let side = app.pick(|view| (view.rollout.is_some(), !view.question.is_empty()));
@@ -34,10 +37,11 @@ pub fn ValidationTab() -> impl IntoView {
     };
     view! {
         <div class="content">
-            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /> })}
+            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /><LeadsCard suspicions /> })}
             {move || (panel.get() != Some(Panel::Verdict)).then(|| {
                 if has_answers.get() { view! { <GridCard judgement /> }.into_any() } else { needs_answers() }
             })}
+            {move || panel.get().is_none().then(|| view! { <SlicesCard /><RetrievalCard may_read /><NoLeads suspicions may_read /> })}
         </div>
         {move || match side.get() {
             (true, _) => view! { <Inspector /> }.into_any(),

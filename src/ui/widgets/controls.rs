@@ -16,6 +16,9 @@ pub fn SearchBox(
     #[prop(into)] placeholder: Signal<String>,
     #[prop(into)] value: Signal<String>,
     #[prop(into)] set: Callback<(String,)>,
+    /// The id of a list of suggestions.
+    #[prop(optional)]
+    list: Option<&'static str>,
 ) -> impl IntoView {
     let (app, keystrokes) = (app(), StoredValue::new(0_u32));
     let on_input = move |event| {
@@ -30,7 +33,7 @@ pub fn SearchBox(
     };
     view! {
         <input type="search" class="field search" dir="auto" spellcheck="false" autocomplete="off" aria-label=label
-            placeholder=placeholder prop:value=value on:input=on_input />
+            placeholder=placeholder list=list prop:value=value on:input=on_input />
     }
 }
 
@@ -66,6 +69,23 @@ pub fn Select(
             {move || options.get().into_iter().enumerate().map(option).collect_view()}
         </select>
     }
+}
+
+/// The total reward, which is the empty name, or one of the run's components.
+#[component]
+pub fn ComponentChoice(
+    label: &'static str,
+    #[prop(into)] value: Signal<String>,
+    #[prop(into)] set: Callback<(String,)>,
+) -> impl IntoView {
+    let components = app().fact(|summary| summary.components.clone());
+    let options = Signal::derive(move || ["total reward".into()].into_iter().chain(components.get()).collect());
+    let chosen =
+        Signal::derive(move || components.read().iter().position(|name| *name == *value.read()).map_or(0, |at| at + 1));
+    let choose = move |at: usize| {
+        set.run((at.checked_sub(1).map(|at| components.read_untracked()[at].clone()).unwrap_or_default(),))
+    };
+    view! { <Select label options chosen choose /> }
 }
 
 #[component]

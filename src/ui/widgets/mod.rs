@@ -2,13 +2,15 @@
 
 mod controls;
 mod reward;
+mod row_list;
 mod text;
 mod tooltip;
 mod viewport;
 
-pub use controls::{Menu, NumberField, SearchBox, Segments, Select};
+pub use controls::{ComponentChoice, Menu, NumberField, SearchBox, Segments, Select};
 use leptos::prelude::*;
 pub use reward::{RewardChip, describe_outcome, outcome_class, ramp_class};
+pub use row_list::RowList;
 pub use text::{LongText, highlighted, properties};
 pub use tooltip::{Tip, Tooltip};
 pub use viewport::{Cursor, data_of, hold_in_place, reveal, show_nearest, span, use_viewport};
@@ -87,4 +89,8 @@ pub fn tone_class(tone: crate::report::Tone) -> &'static str {
         Tone::Warning => "warn",
         Tone::Bad => "bad",
     }
+}
+
+pub fn steps_text((first, last): (crate::run::Step, crate::run::Step)) -> String {
+    if first == last { format!("Step {first}") } else { format!("Steps {first} to {last}") }
 }

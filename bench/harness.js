@@ -1,0 +1,103 @@
+// A page with a file input and a viewer, and the instruments that the parts share.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+
+import { chromium } from "@playwright/test";
+
+import { chromiumOptions } from "../tests/browser/support/browsers.js";
+import { serve } from "../tests/browser/support/server.js";
+
+const DATA = process.env.ROLLSCOPE_BENCH_DATA ?? "target/bench";
+export const DIST = process.env.ROLLSCOPE_DIST ?? "dist";
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/** A file that is made once, and kept. */
+export function kept(name, write) {
+  const [path, draft] = [join(DATA, name), join(DATA, `draft-${name}`)];
+  if (!existsSync(path)) {
+    mkdirSync(DATA, { recursive: true });
+    write(draft);
+    renameSync(draft, path);
+  }
+  return path;
+}
+
+export const simulated = (thousands, ending = "jsonl") =>
+  kept(`${thousands}k.${ending}`, (path) =>
+    execFileSync("python3", ["tools/make_run.py", String(thousands * 1000), path]),
+  );
+
+/** Runs in the page. */
+function instruments() {
+  window.timed = async (action) => {
+    const start = performance.now();
+    await action();
+    return performance.now() - start;
+  };
+  window.picked = () => document.querySelector("body > input").files[0];
+  window.within = (selector) => window.view.shadowRoot.querySelector(selector);
+  window.frame = () => new Promise(requestAnimationFrame);
+  /** Until a change to the viewer makes `isDone` true. */
+  window.until = (isDone) =>
+    new Promise((resolve) => {
+      const look = () => isDone() && (observer.disconnect(), resolve());
+      const observer = new MutationObserver(look);
+      observer.observe(window.view.shadowRoot, {
+        subtree: true,
+        childList: true,
+        characterData: true,
+        attributes: true,
+      });
+      look();
+    });
+  /** A new viewer, whose engine has started. */
+  window.fresh = async () => {
+    window.view?.remove();
+    window.view = document.body.appendChild(document.createElement("rollscope-view"));
+    await window.view.report().catch(() => {});
+  };
+}
+
+export async function withBrowser(part) {
+  const server = await serve({ "/": DIST });
+  server.file(
+    "/bench.html",
+    '<!doctype html><script type="module" src="rollscope.js"></script><body><input type="file">',
+  );
+  const browser = await chromium.launch(chromiumOptions);
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  page.setDefaultTimeout(600_000);
+  await page.addInitScript(instruments);
+  await page.goto(`${server.origin}/bench.html`);
+  try {
+    return await part({
+      page,
+      server,
+      pick: (path) => page.locator("body > input").setInputFiles(path),
+
+      /** The longest task of the page's main thread while `action` runs, by the clock. */
+      async longestTaskMs(action) {
+        await browser.startTracing(page, { categories: ["toplevel", "__metadata"] });
+        await action();
+        const events = JSON.parse(await browser.stopTracing()).traceEvents;
+        const mains = events.filter(({ name, args }) => name === "thread_name" && args.name === "CrRendererMain");
+        const onMain = events.filter(
+          (event) => event.dur && mains.some(({ pid, tid }) => event.pid === pid && event.tid === tid),
+        );
+        return onMain.reduce((longest, { dur }) => Math.max(longest, dur / 1000), 0);
+      },
+
+      /** The most that any renderer, workers included, has had resident. It needs Linux. */
+      async rendererPeakMiB() {
+        const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+        const peak = ({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))[1]) / 1024;
+        return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(peak));
+      },
+    });
+  } finally {
+    await browser.close();
+    server.close();
+  }
+}

@@ -1,0 +1,28 @@
+// `make bench`: speed and memory in Chromium, on simulated runs. Name parts to run only those:
+//
+//     node bench/run.js reading million smoothness code
+
+import { cpus, totalmem } from "node:os";
+
+import { code } from "./code.js";
+import { withBrowser } from "./harness.js";
+import { million, reading } from "./reading.js";
+import { smoothness } from "./smoothness.js";
+
+const PARTS = { code, reading, million, smoothness };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+
+console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`);
+console.log("| What | Measured | Bar | Goal | |\n|---|---|---|---|---|");
+for (const name of chosen) {
+  // A browser each, so that one part's memory is not charged to the next.
+  for (const { what, value, unit, bar, goal, detail } of await withBrowser(PARTS[name])) {
+    const show = (figure) =>
+      figure === undefined ? "" : `${unit === "×" ? figure.toFixed(2) : Math.round(figure)}${unit}`;
+    const standing =
+      value > bar ? "**misses the bar**" : value <= goal ? "meets the goal" : bar === undefined ? "" : "meets the bar";
+    console.log(
+      `| ${what} | ${show(value)}${detail ? ` (${detail})` : ""} | ${show(bar)} | ${show(goal)} | ${standing} |`,
+    );
+  }
+}
