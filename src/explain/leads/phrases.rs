@@ -38,6 +38,7 @@ pub fn find(scene: &Scene) -> Vec<Found> {
         let users: Vec<&Answer> = scene.answers.iter().filter(|answer| holds(&answer.written, seed)).collect();
         let phrase = extended(seed, &users[users.len().saturating_sub(100)..]);
         tried.push(phrase);
+        let phrase = without_commonplace_end(phrase, seed, scene.answers);
         let mut marks = vec![false; scene.answers.len()];
         for answer in users.iter().filter(|answer| holds(&answer.written, phrase)) {
             marks[scene
@@ -130,6 +131,15 @@ fn extended<'a>(seed: &'a str, users: &[&'a Answer]) -> &'a str {
         phrase = next;
     }
     phrase
+}
+
+/// What is put before answers runs on into their usual first word, which was there from the start.
+fn without_commonplace_end<'a>(phrase: &'a str, seed: &str, answers: &[Answer]) -> &'a str {
+    let all: Vec<Range<usize>> = spans(phrase).collect();
+    let [.., before, last] = &all[..] else { return phrase };
+    let early = answers.iter().take(answers.len() / PERIODS).take(200);
+    let is_commonplace = Count::of(early.map(|answer| holds(&answer.written, &phrase[last.clone()]))).share() > 0.5;
+    if is_commonplace && phrase != seed { &phrase[..before.end] } else { phrase }
 }
 
 fn with_a_neighbour<'a>(text: &'a str, phrase: &str) -> [Option<&'a str>; 2] {
