@@ -1,0 +1,46 @@
+// The manual's examples run as they are written, and a link of version 1 still opens.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+
+import { expect, test } from "./support/test.js";
+
+const PAGES = ["README.md", ...readdirSync("docs").filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const blocks = (path, language) => [...readFileSync(path, "utf8").matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
+
+test("every command in the manual succeeds", () => {
+  const cwd = test.info().outputPath("shell");
+  mkdirSync(cwd, { recursive: true });
+  symlinkSync(resolve("examples"), join(cwd, "examples"));
+  const commands = PAGES.flatMap((path) => blocks(path, "sh")).flatMap((code) => code.split("\n")).filter((line) => line.startsWith("rollscope "));
+  expect(commands.length).toBeGreaterThan(4);
+  for (const command of commands) execFileSync("sh", ["-c", command], { cwd, env: { PATH: `${resolve("target/release")}:${process.env.PATH}` }, stdio: "pipe" });
+});
+
+test("every link in the manual leads to a file", () => {
+  const links = (path) => [...readFileSync(path, "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) => join(dirname(path), target));
+  expect(PAGES.flatMap(links).filter((target) => !existsSync(target))).toEqual([]);
+});
+
+for (const path of ["README.md", "docs/embedding.md"]) {
+  test(`the page in ${path} shows a run`, async ({ page, server }) => {
+    const scripts = blocks(path, "js").map((code) => `<script type="module">${code}</script>`);
+    server.file("/manual.html", `<!doctype html>${blocks(path, "html").join("")}${scripts.join("")}`);
+    await page.goto(`${server.origin}/manual.html`);
+    await page.locator("#cell-0-1").click();
+    await expect(page.locator(".answer .chip")).toHaveText("0.25");
+    await expect(page).toHaveURL(scripts.length ? /#v=1&question=q1&check=0$/ : /html$/);
+  });
+}
+
+test("a version-1 link opens at its view", async ({ page, viewer }) => {
+  const link = readFileSync("tests/compatibility/link-1.txt", "utf8").trim();
+  await viewer.visit(`?run=runs/four-questions.json#${link}`);
+  await expect(page.locator("button.list-row .chip")).toHaveText(["0.25", "0.32", "0.38"]);
+  await expect(page.locator(".sum")).toHaveText("Reward 0.32");
+  await expect(page.getByRole("button", { name: "Markdown", pressed: true })).toBeVisible();
+  await viewer.tab("Training");
+  await expect(page.getByRole("button", { name: "Steps 5 to 15" })).toBeVisible();
+  await expect(page.getByLabel("Smoothing")).toHaveValue("0.5");
+});
