@@ -38,7 +38,7 @@ fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
     let output = run("input", bytes.as_ref(), &[]);
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2), "{}: {message}", output.status);
-    assert!(message.contains("\"input") && message.contains(words), "{message}");
+    assert!(message.starts_with("rollscope: Cannot open \"input") && message.contains(words), "{message}");
 }
 
 /// Between two good rows, `row` is all that is lost.
@@ -186,6 +186,14 @@ fn a_parquet_footer_that_lies_about_sizes() {
     assert_refused(parquet(1, 1 << 40, 0), "limit of 1 GiB");
     assert_refused(parquet(1, 8, 1 << 40), "cut off or damaged");
     assert_refused(parquet(4_000_000, 8, 0), "cut off or damaged");
+}
+
+#[test]
+fn a_parquet_page_that_trips_the_decoder_shows_no_panic() {
+    let mut file = include_bytes!("formats/trl-folder/completions/completions_00001.parquet").to_vec();
+    // With these, a column's pages use a dictionary that the decoder was never given.
+    (file[244], file[1313]) = (2, 125);
+    assert_refused(file, "cut off or damaged");
 }
 
 #[test]

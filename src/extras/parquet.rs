@@ -1,5 +1,9 @@
 //! Parquet, without Arrow.
 
+use std::cell::Cell;
+use std::panic::{self, UnwindSafe};
+use std::sync::Once;
+
 use bytes::Bytes;
 use parquet::basic::Compression;
 use parquet::column::page::Page;
@@ -16,7 +20,25 @@ const DAMAGED: &str = "the Parquet data is cut off or damaged";
 /// A Parquet file's rows as JSON lines.
 pub fn parquet_rows(file: Vec<u8>) -> Result<Vec<u8>, String> {
     // The parquet crate asserts on some damaged pages. In a browser, that ends only the module it runs in.
-    std::panic::catch_unwind(|| rows(file)).unwrap_or_else(|_| Err(DAMAGED.into()))
+    caught(|| rows(file)).unwrap_or_else(|| Err(DAMAGED.into()))
+}
+
+/// `None` when `work` panics, which is then not printed either. Any other panic still is.
+fn caught<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
+    thread_local!(static IS_EXPECTED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |details| {
+            if !IS_EXPECTED.get() {
+                print(details);
+            }
+        }));
+    });
+    IS_EXPECTED.set(true);
+    let outcome = panic::catch_unwind(work);
+    IS_EXPECTED.set(false);
+    outcome.ok()
 }
 
 fn damaged(error: ParquetError) -> String {
