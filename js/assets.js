@@ -1,6 +1,6 @@
 // Where the viewer's own files come from: beside the module, or inside a saved page.
 
-/** @typedef {"wasm" | "extras" | "worker" | "offline"} AssetName */
+/** @typedef {"wasm" | "rest" | "extras" | "worker" | "offline"} AssetName */
 
 /**
  * @typedef {object} Assets
@@ -29,7 +29,7 @@ const modules = new Map();
 /**
  * Compiles a module once, for every viewer on the page and their workers.
  * @param {Assets} assets
- * @param {"wasm" | "extras"} name
+ * @param {"wasm" | "rest" | "extras"} name
  * @returns {Promise<WebAssembly.Module>}
  */
 export function compile(assets, name) {

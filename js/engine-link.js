@@ -164,7 +164,8 @@ export class EngineLink {
     } else if (message.type === "call") {
       const { id, method } = message;
       const args = /** @type {[number, string, string[]]} */ (message.args);
-      const outcome = method === "extras" ? compile(this.#assets, "extras") : this.#network[method](...args);
+      const outcome =
+        method === "rest" || method === "extras" ? compile(this.#assets, method) : this.#network[method](...args);
       outcome.then(
         (value) => line.post({ type: "return", id, value }, value instanceof Uint8Array ? [value.buffer] : []),
         (/** @type {unknown} */ error) =>

@@ -3,6 +3,8 @@
 import extrasGlue from "glue:extras";
 import glue from "glue:web";
 
+import { restLoader } from "./rest.js";
+
 /** A range up to this size is read in one piece; a stream costs more to set up than it saves. */
 const ONE_PIECE_BYTES = 1 << 21;
 /** A long read stops this often, to let other queries (or the page) run. */
@@ -61,8 +63,8 @@ export function serveEngine(post) {
     try {
       if (message.type === "start") {
         const bindings = glue();
-        await bindings({ module_or_path: message.module });
-        server = new bindings.EngineServer(platform);
+        const loadRest = restLoader(await bindings({ module_or_path: message.module }), () => call("rest"));
+        server = new bindings.EngineServer({ ...platform, loadRest });
         post({ type: "ready" });
       } else if (message.type === "ask") {
         /** @type {Blob[]} */

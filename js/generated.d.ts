@@ -17,7 +17,7 @@ declare module "glue:web" {
     cancel(id: number): void;
   }
   interface Bindings {
-    (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+    (options: { module_or_path: WebAssembly.Module }): Promise<WebAssembly.Exports>;
     Viewer: new (parent: HTMLElement, bridge: object) => Viewer;
     EngineServer: new (platform: object) => EngineServer;
   }

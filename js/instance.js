@@ -7,6 +7,7 @@ import styles from "../style/viewer.css";
 import { compile } from "./assets.js";
 import { EngineLink } from "./engine-link.js";
 import { Picked, canFollowFolder, dropped, followFolder } from "./files.js";
+import { restLoader } from "./rest.js";
 import { writeSavedPage } from "./saved-page.js";
 import { chartImage, copy, save } from "./saving.js";
 
@@ -47,6 +48,17 @@ export class Instance {
     if (host.shadowRoot) host.shadowRoot.adoptedStyleSheets = [sheet];
     host.shadowRoot?.replaceChildren(this.#frame);
     this.#starting = this.#start(assets);
+    this.#followPrinting();
+  }
+
+  #printMedia = matchMedia("print");
+
+  #followPrinting() {
+    const { signal } = this.#closing;
+    const tell = (/** @type {boolean} */ isPrinting) => this.set("printing", isPrinting ? "" : undefined);
+    addEventListener("beforeprint", () => tell(true), { signal });
+    addEventListener("afterprint", () => tell(false), { signal });
+    this.#printMedia.addEventListener("change", ({ matches }) => tell(matches), { signal });
   }
 
   /**
@@ -126,9 +138,10 @@ export class Instance {
         ({ way }) => (this.#frame.dataset["engine"] = way),
         () => {},
       );
-      await bindings({ module_or_path: await compile(assets, "wasm") });
+      const exports = await bindings({ module_or_path: await compile(assets, "wasm") });
+      const loadRest = restLoader(exports, () => compile(assets, "rest"));
       this.#closing.signal.throwIfAborted();
-      return (this.#viewer = new bindings.Viewer(this.#frame, this.#bridge(assets)));
+      return (this.#viewer = new bindings.Viewer(this.#frame, { ...this.#bridge(assets), loadRest }));
     } catch (error) {
       const hint = error instanceof WebAssembly.CompileError ? " The page's policy must allow 'wasm-unsafe-eval'." : "";
       const message = `Rollscope could not start: ${error instanceof Error ? error.message : error}.${hint}`;

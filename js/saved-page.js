@@ -21,6 +21,7 @@ export async function writeSavedPage(assets, run, state) {
     pieces(name, await (await assets.fetch(name)).blob());
   const data = await Promise.all([
     asset("wasm"),
+    asset("rest"),
     asset("extras"),
     asset("worker"),
     pieces("run", run),

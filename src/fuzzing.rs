@@ -87,8 +87,10 @@ pub fn filters(bytes: &[u8]) {
         match Filter::read(&text, run) {
             Ok(Some(filter)) => {
                 for (rollout, has_needle) in run.rollouts.iter().flat_map(|it| [(it, false), (it, true)]) {
-                    let matches = filter.matches(run, rollout, &|_| has_needle);
-                    assert!(filter.matches_unread(run, rollout).is_none_or(|early| early == matches));
+                    filter.matches(run, rollout, &|needle| {
+                        assert!(needle < filter.needles().len());
+                        has_needle
+                    });
                 }
             }
             Ok(None) => {}

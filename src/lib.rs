@@ -5,8 +5,10 @@
 //! The crate's interfaces are its element, its files and its command line. The Rust items that are
 //! public exist for its own binaries.
 
-// Each target leaves some of the shared core unused: the page has no terminal, and the command line no grid.
-#![allow(dead_code, unused_imports)]
+#![cfg_attr(
+    not(target_arch = "wasm32"),
+    allow(dead_code, unused_imports, reason = "much of the core serves only the page, and is checked for that target")
+)]
 
 mod analysis;
 #[cfg(target_arch = "wasm32")]
@@ -21,6 +23,7 @@ mod embed;
 mod engine;
 mod explain;
 mod export;
+#[cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports, reason = "its functions run in `bin/extras.rs`"))]
 mod extras;
 mod figures;
 #[cfg(any(fuzzing, test))]
@@ -28,10 +31,12 @@ mod figures;
 pub mod fuzzing;
 mod import;
 mod json;
+mod later;
 mod limits;
 mod pack;
 mod report;
 mod run;
+mod sorting;
 mod store;
 #[cfg(test)]
 mod testing;

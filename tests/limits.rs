@@ -297,7 +297,7 @@ fn escape_codes_never_reach_the_terminal() {
         (format!("run,step,prompt,reward\n\"{}\",1,a,1\n\"{}\",1,a,1\n", text("sweep1"), text("sweep2")), "sweep1"),
     ];
     for (input, quoted) in inputs {
-        for flags in [&[][..], &["--markdown"], &["--run", "absent"]] {
+        for flags in [&[][..], &["--json"], &["--markdown"], &["--run", "absent"]] {
             let output = run(&text("path"), input.as_bytes(), flags);
             let shown = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert!(shown.contains(quoted), "{flags:?}: {shown:?}");

@@ -3,10 +3,12 @@
 // wasm-bindgen's glue holds one instance in its own variables. It is wrapped in a function here,
 // so that each element and each worker gets an instance, and a memory, of its own.
 
-import { copyFile, mkdir, readFile, rename, rm } from "node:fs/promises";
+import { copyFile, mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 
 import { build } from "esbuild";
+
+import { writeModules } from "./split.js";
 
 const site = process.env["TRUNK_STAGING_DIR"] ?? "dist";
 const minify = process.env["TRUNK_PROFILE"] === "release";
@@ -35,10 +37,8 @@ await build({
   entryPoints: { "rollscope-worker": "js/worker.js", "rollscope-offline": "js/offline.js" },
 });
 
-for (const [from, to] of Object.entries({ "rollscope-web": "rollscope", "rollscope-extras": "rollscope-extras" })) {
-  await rename(join(site, `${from}_bg.wasm`), join(site, `${to}.wasm`));
-  await rm(join(site, `${from}.js`));
-}
+for (const name of ["web", "extras"]) await rm(join(site, `rollscope-${name}.js`));
+await writeModules(site, minify);
 await copyFile("js/types.d.ts", join(site, "rollscope.d.ts"));
 
 await mkdir(join(site, "runs"), { recursive: true });

@@ -19,7 +19,8 @@ from calibrate import SCENARIOS, simulate
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    dips, cells = Counter(), Counter()
+    dips: Counter[str] = Counter()
+    cells: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "run.jsonl"
         for index in range(100):

@@ -64,7 +64,7 @@ tests() {
     fail "install Firefox, or set FIREFOX to the path of its program."
   if ! { has ruff && has mypy && has shellcheck; }; then
     python3 -m venv "$cache/lint"
-    "$cache/lint/bin/pip" install -q ruff mypy
+    "$cache/lint/bin/pip" install -q "ruff==0.17.*" "mypy==2.5.*"
     has shellcheck || conda_install shellcheck || system_install shellcheck || fail "install shellcheck."
   fi
 }

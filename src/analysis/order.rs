@@ -22,12 +22,6 @@ impl Order {
         Self { split, positions }
     }
 
-    /// The same, with only the rollouts that `keep` accepts.
-    pub fn only(&self, run: &Run, keep: impl Fn(&Rollout) -> bool) -> Self {
-        let positions = self.positions.iter().copied().filter(|&at| keep(&run.rollouts[at as usize])).collect();
-        Self { split: self.split, positions }
-    }
-
     pub fn all<'a>(&'a self, run: &'a Run) -> Batch<'a> {
         Batch { run, positions: &self.positions }
     }

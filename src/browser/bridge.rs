@@ -46,6 +46,9 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = markdownNodes)]
     pub async fn markdown_nodes(this: &Bridge, text: &str) -> Result<JsValue, JsValue>;
 
+    #[wasm_bindgen(method, js_name = loadRest)]
+    pub fn load_rest(this: &Bridge) -> js_sys::Promise;
+
     /// The engine's encoded answer, and the file that came with it.
     pub type Reply;
 

@@ -37,6 +37,9 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = parquetRows)]
     async fn decode_parquet(this: &JsPlatform, file: Vec<u8>) -> Result<JsValue, JsValue>;
 
+    #[wasm_bindgen(method, js_name = loadRest)]
+    fn load_rest(this: &JsPlatform) -> Promise;
+
     type JsReader;
 
     /// Of a fetch: the status, then header names and values in turn.
@@ -67,6 +70,8 @@ impl EngineServer {
         std::panic::set_hook(Box::new(|panic| {
             PLATFORM.take().iter().for_each(|platform| platform.died(&panic.to_string()))
         }));
+        let for_code = platform.clone();
+        super::load_later_code_with(move || for_code.load_rest());
         Self { engine: Rc::new(Engine::new(Rc::new(platform.clone()))), platform, running: Rc::default() }
     }
 
@@ -90,7 +95,9 @@ impl EngineServer {
     }
 
     pub fn cancel(&self, id: u32) {
-        self.running.borrow().get(&id).map(AbortHandle::abort);
+        if let Some(query) = self.running.borrow().get(&id) {
+            query.abort();
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::figures::counted;
 use crate::import::{self, Body, Fault, Input, OpenError, Options};
 use crate::json;
 use crate::run::{Run, Split, Step, logged};
+use crate::sorting::Arrange;
 use crate::store::Store;
 
 /// Castform does not document its name for the mean total reward.
@@ -74,7 +75,7 @@ impl Draft {
 
     pub fn into_document(mut self, file: &str) -> Vec<u8> {
         // In any other order they could pass for a run that restarted.
-        self.rows.sort_by_key(shapes::step_of);
+        self.rows.arrange_by_key(shapes::step_of);
         let notices = self.notices.iter().map(|message| json!({"file": file, "message": message}));
         let mut document = json!({"format": "rollscope", "version": 1});
         document["run"] = self.details.into();

@@ -9,6 +9,7 @@ use super::Draft;
 use super::joining::join;
 use crate::import::OpenError;
 use crate::run::{FileSummary, Run};
+use crate::sorting::Arrange;
 use crate::store::Store;
 
 const FORMAT: &str = "Castform command line";
@@ -24,7 +25,7 @@ pub(super) enum Shape {
 }
 
 pub struct Saved {
-    pub(super) path: String,
+    pub path: String,
     pub(super) shape: Shape,
     pub(super) content: Value,
 }
@@ -83,7 +84,7 @@ impl Saved {
 
 /// The files make one run, unless two folders each have what a run has only one of.
 pub async fn runs(mut files: Vec<Saved>, store: &Store) -> Result<Vec<Run>, OpenError> {
-    files.sort_by(|a, b| (a.shape, &a.path).cmp(&(b.shape, &b.path)));
+    files.arrange_by(|a, b| (a.shape, &a.path).cmp(&(b.shape, &b.path)));
     let singles = || files.iter().filter(|file| matches!(file.shape, Shape::Status | Shape::Scalars | Shape::Summary));
     let is_rival = |a: &Saved, b: &Saved| (a.shape, a.mode()) == (b.shape, b.mode()) && a.folder() != b.folder();
     let roots: Vec<&str> = singles().filter(|a| singles().any(|b| is_rival(a, b))).map(Saved::folder).collect();

@@ -1,6 +1,5 @@
 //! `rollscope check`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -8,6 +7,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value, json};
 
 use super::inputs;
+use super::terminal::{json_line, plain, print};
 use crate::dataset::{Dataset, File, Kind, Problem, Summary};
 use crate::figures::{count, counted};
 use crate::run::Split;
@@ -30,11 +30,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let store = Store::new(Rc::new(DiskHost::default()));
     let opened = pollster::block_on(Dataset::open(inputs::files(&arguments.paths)?, &store));
     let summary = opened.map_err(|error| error.to_string())?.summary;
-    let text = if arguments.json { format!("{}\n", to_json(&summary)) } else { to_text(&summary) };
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("Cannot write the result: {error}.")),
-        _ => Ok(if summary.errors() > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
-    }
+    print(&if arguments.json { json_line(&to_json(&summary)) } else { to_text(&summary) })?;
+    Ok(if summary.errors() > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn severity(kind: Kind) -> &'static str {
@@ -96,18 +93,5 @@ fn to_text(summary: &Summary) -> String {
         String::new(),
         format!("{}, {}.", counted(summary.errors(), "error"), counted(summary.warnings(), "warning")),
     ]);
-    lines.iter().map(|line| without_escapes(line) + "\n").collect()
-}
-
-/// Names and roles come from the files, and must not steer the terminal.
-fn without_escapes(line: &str) -> String {
-    let (mut kept, mut characters) = (String::new(), line.chars().peekable());
-    while let Some(character) = characters.next() {
-        match character {
-            '\x1b' if characters.next_if_eq(&'[').is_some() => _ = characters.find(|end| ('@'..='~').contains(end)),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
-            _ => kept.extend(Some(character).filter(|character| !character.is_control())),
-        }
-    }
-    kept
+    lines.iter().map(|line| plain(line) + "\n").collect()
 }

@@ -4,6 +4,7 @@ mod check;
 mod inputs;
 mod pack;
 mod report;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -3,12 +3,12 @@
 mod page;
 mod text;
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use self::page::plain;
 use super::inputs::{self, ImportFlags};
+use super::terminal::{json_line, plain, print};
 use crate::analysis::Analysis;
 use crate::analysis::compare::{Comparison, Side, compare};
 use crate::analysis::findings::Kind;
@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
         let each = comparisons.iter().map(|(comparison, theirs)| report::compare::to_json(comparison, ours, *theirs));
         json["comparisons"] = each.collect();
-        json.to_string() + "\n"
+        json_line(&json)
     } else if arguments.markdown {
         report::markdown::of(&run.name(), &report::summary(&run, &analysis))
     } else {
@@ -107,14 +107,5 @@ fn checked(side: Side) -> Result<Side, String> {
         Some(nearest) if nearest == step => Ok(side),
         Some(nearest) => Err(format!("{name} has no check at step {step}. The nearest is at step {nearest}.")),
         None => Err(format!("{name} has no scored validation rollouts, so no step can be chosen.")),
-    }
-}
-
-/// A reader that has seen enough, as `head` does, is not an error.
-fn print(text: &str) -> Result<(), String> {
-    let mut output = std::io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("Cannot write the report: {error}.")),
-        _ => Ok(()),
     }
 }

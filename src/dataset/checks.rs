@@ -6,6 +6,7 @@ use super::open::Line;
 use super::{Dataset, File, Kind, Problem, Row};
 use crate::figures::count;
 use crate::run::Split;
+use crate::sorting::Arrange;
 
 /// OpenAI's limits.
 const MAX_TRAINING_ROWS: usize = 50_000;
@@ -104,5 +105,5 @@ pub fn across_files(dataset: &mut Dataset) {
         }
     }
     dataset.summary.prompts = seen.len();
-    dataset.summary.problems.sort_by_key(|problem| (problem.file, problem.line, problem.kind));
+    dataset.summary.problems.arrange_by_key(|problem| (problem.file, problem.line, problem.kind));
 }

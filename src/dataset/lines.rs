@@ -1,63 +1,30 @@
-//! A file's lines, whether it is plain or gzipped, in UTF-8 or UTF-16.
+//! A file's lines, whatever its compression and encoding.
 
-use std::io::Write;
-
-use flate2::write::MultiGzDecoder;
-
-use crate::import::{Body, Fault};
+use crate::import::{Body, Fault, PlainBytes};
 use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::run::TextRef;
 use crate::store::Store;
-
-const MAGIC_BYTES: usize = 4;
 
 /// Given each line that is not blank, with its number, and its place where it can be read again as it lies.
 pub type Visit<'a> = &'a mut dyn FnMut(u64, &[u8], Option<TextRef>) -> Result<(), Fault>;
 
 pub async fn each(body: Body, store: &Store, visit: Visit<'_>) -> Result<(), Fault> {
-    let (mut chunks, source) = match body {
+    let (chunks, source) = match body {
         Body::Stored(source) => (source.read(0..source.size_bytes()), Some(store.add(source)?)),
         Body::Stream { chunks, .. } => (chunks, None),
     };
-    let mut chunk = Vec::new();
-    while chunk.len() < MAGIC_BYTES && chunks.next_into(&mut chunk).await? {}
-    let mut gzip = chunk.starts_with(&[0x1f, 0x8b]).then(|| MultiGzDecoder::new(Vec::new()));
-    let mut lines = Lines { source: source.filter(|_| gzip.is_none()), ..Lines::default() };
-    let damaged = || Fault::Broken("the gzip data is cut off or damaged".into());
-    loop {
-        match &mut gzip {
-            None => lines.push(&chunk, visit)?,
-            Some(decoder) => {
-                // Each write gives a bounded amount, however well the input compresses.
-                let mut rest = &chunk[..];
-                while !rest.is_empty() {
-                    rest = &rest[decoder.write(rest).ok().filter(|&taken| taken > 0).ok_or_else(damaged)?..];
-                    lines.push(&std::mem::take(decoder.get_mut()), visit)?;
-                }
-            }
-        }
+    let (mut bytes, mut chunk) = (PlainBytes::of(chunks).await?, Vec::new());
+    let mut lines = Lines { source: source.filter(|_| bytes.is_as_stored), ..Lines::default() };
+    while bytes.next_into(&mut chunk).await? {
+        lines.split(&chunk, visit)?;
         chunk.clear();
-        if !chunks.next_into(&mut chunk).await? {
-            break;
-        }
     }
-    if let Some(decoder) = gzip {
-        lines.push(&decoder.finish().map_err(|_| damaged())?, visit)?;
-    }
-    lines.finish(visit)
-}
-
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16(fn([u8; 2]) -> u16),
+    lines.split(b"\n", visit)
 }
 
 #[derive(Default)]
 struct Lines {
     source: Option<u32>,
-    encoding: Option<Encoding>,
-    undecoded: Vec<u8>,
     /// The line so far, and where it began.
     line: Vec<u8>,
     offset_bytes: u64,
@@ -65,36 +32,6 @@ struct Lines {
 }
 
 impl Lines {
-    fn push(&mut self, bytes: &[u8], visit: Visit) -> Result<(), Fault> {
-        if let Some(Encoding::Utf8) = self.encoding {
-            return self.split(bytes, visit);
-        }
-        self.undecoded.extend_from_slice(bytes);
-        if self.encoding.is_none() && self.undecoded.len() < MAGIC_BYTES {
-            return Ok(());
-        }
-        let encoding = *self.encoding.get_or_insert(match self.undecoded[..] {
-            [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Encoding::Utf16(u16::from_le_bytes),
-            [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Encoding::Utf16(u16::from_be_bytes),
-            _ => Encoding::Utf8,
-        });
-        let Encoding::Utf16(unit) = encoding else {
-            let first = std::mem::take(&mut self.undecoded);
-            return self.split(&first, visit);
-        };
-        let mut units: Vec<u16> = self.undecoded.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-        // The first half of a pair waits for its second.
-        units.pop_if(|last| (0xd800..0xdc00).contains(last));
-        self.undecoded.drain(..2 * units.len());
-        self.source = None;
-        self.split(String::from_utf16_lossy(&units).as_bytes(), visit)
-    }
-
-    fn finish(mut self, visit: Visit) -> Result<(), Fault> {
-        self.line.append(&mut self.undecoded);
-        self.split(b"\n", visit)
-    }
-
     fn split(&mut self, mut bytes: &[u8], visit: Visit) -> Result<(), Fault> {
         while !bytes.is_empty() {
             let end = memchr::memchr(b'\n', bytes).map(|feed| feed + 1);

@@ -16,9 +16,8 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::leaks::{Leak, leaks_in_run};
+pub use self::leaks::leaks_in_run;
 pub use self::problems::{Kind, Problem};
-pub use self::references::{Joined, Reference};
 pub use self::rows::RowView;
 use crate::run::{Split, TextRef};
 
@@ -78,6 +77,7 @@ impl Summary {
         self.files.iter().map(|file| file.rows).sum()
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn count(&self, kind: Kind) -> usize {
         self.counts.iter().find(|(own, _)| *own == kind).map_or(0, |(_, count)| *count)
     }

@@ -8,6 +8,7 @@ use super::{Dataset, Row, record};
 use crate::figures::{count, counted};
 use crate::json;
 use crate::run::{Prompt, Run};
+use crate::sorting::Arrange;
 use crate::store::{ReadError, Store};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -89,7 +90,7 @@ impl Dataset {
             }));
         };
         self.read_rows(&indexes, store, &mut take).await?;
-        joined.references.sort_unstable_by_key(|reference| reference.prompt);
+        joined.references.arrange_by_key(|reference| reference.prompt);
         Ok(joined)
     }
 }

@@ -5,6 +5,8 @@ use pollster::block_on;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::leaks::Leak;
+use super::references::Reference;
 use super::*;
 use crate::import::OpenError;
 use crate::store::Store;

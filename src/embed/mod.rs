@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
-use crate::browser::Bridge;
+use crate::browser::{self, Bridge};
 use crate::engine::queries::export::Report;
 use crate::engine::queries::listing::CountMatches;
 use crate::engine::queries::open::Purpose;
@@ -40,6 +40,8 @@ impl Viewer {
             leptos::logging::error!("{panic}");
             BRIDGE.take().iter().for_each(Bridge::crashed);
         }));
+        let for_code = bridge.clone();
+        browser::load_later_code_with(move || for_code.load_rest());
         let owner = Owner::new();
         let app = owner.with(|| App::new(bridge));
         let handle = leptos::mount::mount_to(parent, move || view! { <Root app /> });
@@ -51,6 +53,7 @@ impl Viewer {
         match name {
             "state" => return app.set_link(&value),
             "died" => return app.engine_died(&value),
+            "printing" => return app.is_printing.set(is_set),
             "against" => return app.opening.rival_url.set(Some(value).filter(|url| !url.is_empty())),
             "view" if app.summary.read_untracked().is_some() => app.adjust(|view| view.tab = None),
             _ => {}

@@ -1,7 +1,6 @@
 //! Fetches a run, and later only what has changed in it.
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -9,7 +8,7 @@ use futures::future::LocalBoxFuture;
 
 use super::{Failure, Platform, Remedy, Response};
 use crate::import::Body;
-use crate::store::{Chunks, ReadError, Source, read_range};
+use crate::store::{Chunks, ReadError, Segments, Source, read_range};
 
 const SEGMENT_BYTES: usize = 4 << 20;
 /// This much of the old end is fetched again, to tell a file that grew from one that was rewritten.
@@ -138,54 +137,6 @@ impl Chunks for Tee {
                 self.copy.borrow_mut().0.push(self.platform.keep(std::mem::take(&mut self.pending))?);
             }
             Ok(has_more)
-        }
-        .boxed_local()
-    }
-}
-
-/// Several sources read as one.
-#[derive(Clone, Default)]
-struct Segments(Vec<Rc<dyn Source>>);
-
-impl Source for Segments {
-    fn size_bytes(&self) -> u64 {
-        self.0.iter().map(|segment| segment.size_bytes()).sum()
-    }
-
-    fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-        let (mut offset, mut rest) = (0, Vec::new());
-        for segment in &self.0 {
-            let within = |at: u64| at.saturating_sub(offset).min(segment.size_bytes());
-            rest.extend(
-                Some(within(range.start)..within(range.end))
-                    .filter(|part| !part.is_empty())
-                    .map(|part| (segment.clone(), part)),
-            );
-            offset += segment.size_bytes();
-        }
-        rest.reverse();
-        Box::new(SegmentChunks { current: None, rest })
-    }
-}
-
-struct SegmentChunks {
-    current: Option<Box<dyn Chunks>>,
-    /// Last first.
-    rest: Vec<(Rc<dyn Source>, Range<u64>)>,
-}
-
-impl Chunks for SegmentChunks {
-    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        async move {
-            loop {
-                if let Some(chunks) = &mut self.current
-                    && chunks.next_into(buffer).await?
-                {
-                    return Ok(true);
-                }
-                let Some((segment, range)) = self.rest.pop() else { return Ok(false) };
-                self.current = Some(segment.read(range));
-            }
         }
         .boxed_local()
     }

@@ -9,7 +9,8 @@ use super::download::{self, Download};
 use super::opened::Opened;
 use super::reading::{read, refusal};
 use super::{Context, Failure, Platform, Remedy};
-use crate::import::{Body, Input, Options};
+use crate::import::{Body, Input, Options, ROWS_FORMAT};
+use crate::later;
 use crate::pack::{self, Entry, Found, Pieces};
 use crate::run::Run;
 use crate::store::{ReadError, Store};
@@ -53,7 +54,7 @@ pub enum Fetched {
 pub async fn fetch(context: &Context, address: &Address, previews: bool) -> Result<Fetched, Failure> {
     let platform = &context.engine.platform;
     if let Some(service) = Service::at(platform, &address.url) {
-        let read = service.read(context, false, None).await?;
+        let read = later::finish(service.read(context, false, None)).await??;
         return read.map(|read| Fetched::Runs(address.served(read))).ok_or_else(|| "The run is empty.".into());
     }
     let response = download::get(&**platform, &address.url, &[]).await?;
@@ -101,7 +102,7 @@ impl Origin {
 impl Address {
     fn downloaded(&self, runs: Vec<Run>, store: &Rc<Store>, download: Download, pieces: Rc<Pieces>) -> Loaded {
         let mut files = runs.iter().flat_map(|run| &run.files);
-        let only_grows = files.all(|file| file.format.as_deref() == Some("Rollscope rows"));
+        let only_grows = files.all(|file| file.format.as_deref() == Some(ROWS_FORMAT));
         self.loaded(runs, store, Via::File { download, pieces, only_grows })
     }
 

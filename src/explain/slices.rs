@@ -13,6 +13,7 @@ use crate::analysis::order::Order;
 use crate::analysis::reading::Reading;
 use crate::analysis::verdict::{Context, Outcome, Verdict};
 use crate::run::{Point, Run};
+use crate::sorting::Arrange;
 
 const MAX_SLICES: usize = 24;
 
@@ -60,7 +61,7 @@ pub fn tags(run: &Run) -> Vec<Tag> {
         prompts: values.values().sum(),
     });
     let mut tags: Vec<Tag> = all.filter(|tag| tag.values > 1 || tag.prompts < run.prompts.len()).collect();
-    tags.sort_by_key(|tag| tag.values);
+    tags.arrange_by_key(|tag| tag.values);
     tags
 }
 
@@ -73,7 +74,7 @@ pub fn by_tag(run: &Run, analysis: &Analysis, tag: &str) -> Slices {
         |prompts: &[u32]| -> Vec<&Question> { prompts.iter().filter_map(|&at| analysis.grid.question(at)).collect() };
     let mut members: Vec<_> =
         members.into_iter().map(|(value, prompts)| (value, questions(&prompts), prompts)).collect();
-    members.sort_by_key(|(value, questions, prompts)| {
+    members.arrange_by_key(|(value, questions, prompts)| {
         (value.is_none(), std::cmp::Reverse((questions.len(), prompts.len())))
     });
     let left_out = members.len().saturating_sub(MAX_SLICES);

@@ -9,6 +9,7 @@ use crate::analysis::curves::mean;
 use crate::analysis::estimate::difference;
 use crate::analysis::order::Order;
 use crate::run::Run;
+use crate::sorting::Arrange;
 
 const WANTED: usize = 20;
 
@@ -40,7 +41,7 @@ pub fn pick(run: &Run, order: &Order, pick: Pick, round: u32) -> Vec<u32> {
         (*given, rank, at)
     };
     let mut turns: Vec<(u32, f64, u32)> = pool.into_iter().map(turn).collect();
-    turns.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    turns.arrange_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     turns.into_iter().take(WANTED).map(|(_, _, at)| at).collect()
 }
 
@@ -57,7 +58,7 @@ fn top_scoring(run: &Run, order: &Order) -> Vec<(f64, u32)> {
     let scored = order.positions.iter().filter_map(|&at| Some((run.rollouts[at as usize].reward?, at)));
     let mut late: Vec<(f64, u32)> = scored.collect();
     late.drain(..late.len().saturating_sub((late.len() / 4).max(10 * WANTED)));
-    late.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    late.arrange_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     let least = late.get((late.len() / 10).max(WANTED) - 1).map_or(f64::MIN, |(reward, _)| *reward);
     late.into_iter().take_while(|(reward, _)| *reward >= least).map(|(_, at)| (0.0, at)).collect()
 }

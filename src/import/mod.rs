@@ -1,6 +1,6 @@
 //! Bytes to runs: containers, then framing, then a module per format, then joining.
 //!
-//! Everything below [`containers`] takes pushed chunks and does no I/O, and gives the same result
+//! Everything below [`containers`] takes pushed chunks and reads nothing itself, and gives the same result
 //! wherever the chunks are cut.
 
 mod closing;
@@ -26,11 +26,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::containers::PlainBytes;
 use self::containers::Reading;
 pub use self::error::{Fault, OpenError};
+pub use self::formats::ROWS_FORMAT;
 pub use self::options::Options;
 pub use self::paths::is_clutter;
 use crate::run::Run;
+use crate::sorting::Arrange;
 use crate::store::{Chunks, Source, Store};
 
 /// One file to read. `path` has forward slashes, and begins at what the user dropped or named.
@@ -74,7 +77,7 @@ pub async fn open(
     watch: Watcher<'_>,
 ) -> Result<Vec<Run>, OpenError> {
     // Browsers hand over a folder's files in no fixed order.
-    inputs.sort_by_cached_key(|input| paths::natural_key(&input.path));
+    inputs.arrange_by_key(|input| paths::natural_key(&input.path));
     let total_bytes = inputs.iter().map(Input::size_bytes).sum();
     let mut reading = Reading::new(options, store, watch, total_bytes);
     // What the user asked for by name is read, wherever it lies.

@@ -1,6 +1,8 @@
 //! The piece that holds whatever a run has little of: details, checkpoints, notices and names.
 
-use serde_json::{Value, json};
+use serde_json::Value;
+#[cfg(not(target_arch = "wasm32"))]
+use serde_json::json;
 
 use crate::import::Fault;
 use crate::json;

@@ -10,8 +10,10 @@ use super::pieces::{Folder, Pieces};
 use super::{manifest, read};
 use crate::castform::saved::{self, Saved};
 use crate::import::{self, Body, Fault, Input, OpenError, Options, Watcher};
+use crate::later;
 use crate::run::Run;
-use crate::store::Store;
+use crate::sorting::Arrange;
+use crate::store::{ReadError, Store};
 
 pub enum Found {
     Runs(Vec<Run>),
@@ -61,11 +63,12 @@ pub async fn open(
     if !manifests.is_empty() {
         rest.retain(|input| !give_piece(input, pieces));
     }
-    manifests.sort_by(|(a, _), (b, _)| a.cmp(b));
-    let mut taken = saved::runs(from_castform, store).await?;
-    for (file, manifest) in manifests {
-        let folder = Folder { pieces: pieces.clone(), manifest_path: file.as_str().into() };
-        taken.extend(read::runs(&manifest, &folder, store, watch).await.map_err(|fault| OpenError { file, fault })?);
+    let mut taken = Vec::new();
+    if let Some(file) =
+        manifests.first().map(|(path, _)| path).or(from_castform.first().map(|saved| &saved.path)).cloned()
+    {
+        let reading = later::finish(read_apart(manifests, from_castform, store, pieces, watch));
+        taken = reading.await.map_err(|message| OpenError { file, fault: ReadError::Failed(message).into() })??;
     }
     if taken.is_empty() {
         return import::open(rest, options, store, watch).await.map(Found::Runs);
@@ -92,6 +95,22 @@ pub async fn open(
         runs.insert(if is_fullest { 0 } else { runs.len() }, run);
     }
     Ok(Found::Runs(runs))
+}
+
+async fn read_apart(
+    mut manifests: Vec<(String, Value)>,
+    from_castform: Vec<Saved>,
+    store: &Store,
+    pieces: &Rc<Pieces>,
+    watch: Watcher<'_>,
+) -> Result<Vec<Run>, OpenError> {
+    manifests.arrange_by(|(a, _), (b, _)| a.cmp(b));
+    let mut runs = saved::runs(from_castform, store).await?;
+    for (file, manifest) in manifests {
+        let folder = Folder { pieces: pieces.clone(), manifest_path: file.as_str().into() };
+        runs.extend(read::runs(&manifest, &folder, store, watch).await.map_err(|fault| OpenError { file, fault })?);
+    }
+    Ok(runs)
 }
 
 /// Says whether the file is a piece.

@@ -1,6 +1,8 @@
 //! A pack's `run.json`: which pieces make up each run. Everything it claims is checked before a piece is fetched.
 
-use serde_json::{Value, json};
+use serde_json::Value;
+#[cfg(not(target_arch = "wasm32"))]
+use serde_json::json;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::import::Fault;
@@ -10,6 +12,7 @@ use crate::run::excerpt;
 
 pub const FORMAT: &str = "rollscope-pack";
 pub const VERSION: u32 = 1;
+#[cfg(not(target_arch = "wasm32"))]
 pub const MANIFEST_FILE: &str = "run.json";
 pub const PIECES_FOLDER: &str = "pieces";
 /// A piece may end with a record of the largest size.
@@ -32,6 +35,7 @@ impl Piece {
         format!("{PIECES_FOLDER}/{:032x}.gz", self.hash)
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn to_value(self) -> Value {
         json!({"path": self.path(), "bytes": self.size_bytes, "rows": self.rows})
     }
@@ -74,6 +78,7 @@ pub struct Contents {
 }
 
 impl Contents {
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn to_value(&self) -> Value {
         let list = |pieces: &[Piece]| Value::from_iter(pieces.iter().map(|piece| piece.to_value()));
         json!({

@@ -17,7 +17,13 @@ mod write;
 
 pub use self::front::{Found, open};
 pub use self::index::{Entry, resolve};
+#[cfg(not(target_arch = "wasm32"))]
 pub use self::manifest::{MANIFEST_FILE, PIECES_FOLDER, is_manifest};
-pub use self::pieces::{MAX_STORED_BYTES, Pieces, is_intact};
+pub use self::pieces::Pieces;
+#[cfg(not(target_arch = "wasm32"))]
+pub use self::pieces::{MAX_STORED_BYTES, is_intact};
 #[cfg(not(target_arch = "wasm32"))]
 pub use self::write::{Shelf, write};
+
+/// What the list of files read calls a pack.
+pub const FORMAT_NAME: &str = "Rollscope pack";

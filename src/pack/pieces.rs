@@ -8,9 +8,8 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use xxhash_rust::xxh3::xxh3_128;
 
-use super::manifest::{MAX_PIECE_BYTES, Piece, hash_in};
+use super::manifest::{MAX_PIECE_BYTES, Piece};
 use crate::store::{Chunks, ReadError, Source};
 
 /// Bytes that do not compress grow a little in gzip.
@@ -91,8 +90,10 @@ fn unpack(stored: Vec<u8>, most_bytes: u64) -> Option<Vec<u8>> {
 }
 
 /// Whether a file is a piece, holding what its name says.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn is_intact(file_name: &str, stored: Vec<u8>) -> bool {
-    hash_in(file_name).is_some_and(|hash| unpack(stored, MAX_PIECE_BYTES).is_some_and(|bytes| xxh3_128(&bytes) == hash))
+    super::manifest::hash_in(file_name)
+        .is_some_and(|hash| unpack(stored, MAX_PIECE_BYTES).is_some_and(|bytes| Piece::of(&bytes, 0).hash == hash))
 }
 
 /// The pieces of one pack.

@@ -29,7 +29,7 @@ pub async fn runs(manifest: &Value, folder: &Folder, store: &Store, watch: Watch
             run.baselines.push(reader.run(baseline).await?);
         }
         let (path, outcome) = (folder.manifest_path.to_string(), counted(run.rollouts.len(), "rollout"));
-        run.files.push(FileSummary { path, format: Some("Rollscope pack".into()), outcome });
+        run.files.push(FileSummary { path, format: Some(super::FORMAT_NAME.into()), outcome });
         runs.push(run);
     }
     Ok(runs)

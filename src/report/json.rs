@@ -12,11 +12,11 @@ use crate::analysis::grid::Question;
 use crate::analysis::verdict::Verdict;
 use crate::run::Run;
 
+#[cfg(any(test, fuzzing))]
 pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
     to_json_with(run, &Analysis::of(run), other_runs)
 }
 
-/// The same, for a caller that has the analysis already.
 pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
     let summary = summary(run, analysis);
     let [train, eval] = [&analysis.train, &analysis.eval].map(|order| curves::component_curves(run, order));
@@ -67,7 +67,7 @@ fn question(question: &Question, run: &Run, analysis: &Analysis) -> Value {
         "text": Some(&prompt.label).filter(|label| !label.is_empty()),
         "scores": Value::from_iter(scores),
         "reading": question.reading,
-        "label": readings::label(question),
+        "label": readings::label(question, analysis.scale),
         "dips": Value::from_iter(question.dips.iter().map(|dip| dip.step)),
         "levels_off_after": question.levels_off_after,
     })

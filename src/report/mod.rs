@@ -15,7 +15,9 @@ pub mod verdict;
 use serde::{Deserialize, Serialize};
 
 use self::findings::FindingView;
-pub use self::json::{to_json, to_json_with};
+#[cfg(any(test, fuzzing))]
+pub use self::json::to_json;
+pub use self::json::to_json_with;
 use self::notes::NoteView;
 use self::verdict::VerdictView;
 use crate::analysis::Analysis;

@@ -4,11 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tone, from_to, listed};
 use crate::analysis::Analysis;
+use crate::analysis::curves::Scale;
 use crate::analysis::dips::Dip;
 use crate::analysis::grid::Question;
 use crate::analysis::reading::{self, MIN_CHECKS, Reading, Score};
 use crate::figures::{counted, score};
 use crate::run::Step;
+
+/// A row whose ends lie this share of the scale apart does not look flat, even where that is noise.
+const VISIBLE_CHANGE: f64 = 0.25;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReadingView {
@@ -31,7 +35,7 @@ pub fn view(question: &Question, analysis: &Analysis) -> ReadingView {
     let scores: Vec<Score> = question.scores(&analysis.grid.steps).collect();
     ReadingView {
         reading: question.reading,
-        label: label(question),
+        label: label(question, analysis.scale),
         tone: tone(question.reading),
         explanation: explanation(question, &scores, analysis.scale.top),
         dips: question.dips.iter().map(dip).collect(),
@@ -61,12 +65,15 @@ pub fn tone(reading: Reading) -> Tone {
     }
 }
 
-pub fn label(question: &Question) -> String {
+pub fn label(question: &Question, scale: Scale) -> String {
     match (question.reading, question.levels_off_after) {
         (Reading::Learning, Some(step)) => format!("Learning, levels off after {step}"),
         (Reading::Regressing, _) if question.gain.is_some_and(|gain| gain >= 0.0) => "Regressing after a rise".into(),
         (Reading::Learning | Reading::Regressing, _) => name(question.reading).into(),
         (Reading::Dip, _) => dips_label(&question.dips),
+        (Reading::Flat, _) if question.gain.is_some_and(|gain| scale.share(gain.abs()) >= VISIBLE_CHANGE) => {
+            "No clear trend".into()
+        }
         (Reading::Flat, _) => "Flat below the ceiling".into(),
         (Reading::HighStart, _) => "High from the start".into(),
         (Reading::Ceiling, _) => "Ceiling: says nothing".into(),

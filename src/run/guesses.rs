@@ -15,6 +15,7 @@ pub enum Subject {
 }
 
 impl Subject {
+    #[cfg(not(target_arch = "wasm32"))]
     pub const ALL: [Self; 7] = [
         Self::Split,
         Self::Step,

@@ -24,6 +24,7 @@ pub use scalars::{Point, Scalars, logged};
 pub use values::{NameId, ValueKind, Values};
 
 use crate::limits::{Limit, MAX_ROLLOUTS};
+use crate::sorting::Arrange;
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {
@@ -89,7 +90,7 @@ impl Run {
     /// Puts checkpoints that were pushed in any order into step order. Of those at one step, the last stays.
     pub fn sort_checkpoints(&mut self) {
         self.checkpoints.reverse();
-        self.checkpoints.sort_by_key(|checkpoint| checkpoint.step);
+        self.checkpoints.arrange_by_key(|checkpoint| checkpoint.step);
         self.checkpoints.dedup_by_key(|checkpoint| checkpoint.step);
     }
 }

@@ -5,12 +5,14 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 pub mod disk;
+mod segments;
 mod source;
 
 use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
+pub use segments::Segments;
 #[cfg(test)]
 pub use source::memory;
 pub use source::{Chunks, Host, ReadError, Source, read_range};

@@ -67,6 +67,9 @@ pub struct App {
     pub toast: RwSignal<Option<String>>,
     /// The step under the pointer, which every chart marks.
     pub crosshair: RwSignal<Option<f64>>,
+    pub is_printing: RwSignal<bool>,
+    /// The code that the first grid does not need has come.
+    pub(super) has_later_code: RwSignal<bool>,
     /// Queries that are under way for what is on screen.
     pub(super) asking: StoredValue<usize>,
 }
@@ -89,6 +92,8 @@ impl App {
             dialog: RwSignal::default(),
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),
+            is_printing: RwSignal::default(),
+            has_later_code: RwSignal::default(),
             asking: StoredValue::default(),
         }
     }

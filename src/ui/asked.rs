@@ -63,7 +63,7 @@ impl App {
         failure: RwSignal<Option<String>>,
         is_busy: RwSignal<bool>,
     ) {
-        let request = Memo::new(move || request());
+        let request = Memo::new(request);
         Effect::new(move |_| {
             self.revision.track();
             let Some(request) = request.get() else {
@@ -88,10 +88,11 @@ impl App {
     }
 }
 
-struct Counted(App);
+/// Keeps [`App::settled`] waiting for as long as it lives.
+pub struct Counted(App);
 
 impl Counted {
-    fn new(app: App) -> Self {
+    pub fn new(app: App) -> Self {
         app.asking.update_value(|count| *count += 1);
         Self(app)
     }

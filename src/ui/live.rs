@@ -67,6 +67,9 @@ pub fn LiveStatus() -> impl IntoView {
         on_cleanup(move || handle.abort());
     });
     let updated_at = app.fact(|summary| summary.updated_at.clone());
+    let is_stalled = app.fact(|summary| {
+        summary.line.status.as_deref().is_some_and(|status| status.trim().eq_ignore_ascii_case("stalled"))
+    });
     let silence = move || {
         let reported_ms = updated_at.read().as_deref().map(js_sys::Date::parse).filter(|time_ms| time_ms.is_finite());
         let minutes = (now_ms.get() - reported_ms.unwrap_or_else(|| last_change_ms.get())) / 60_000.0;
@@ -77,6 +80,7 @@ pub fn LiveStatus() -> impl IntoView {
         };
         (is_live.get() && minutes >= SILENT_AFTER_MINUTES)
             .then(|| format!("This run has stopped reporting: nothing new for {span}."))
+            .or_else(|| is_stalled.get().then(|| "This run has stopped reporting: its status is “stalled”.".into()))
     };
     move || {
         trouble
@@ -119,7 +123,8 @@ impl App {
         let message = message.to_string();
         self.spawn(async move {
             let can_follow = matches!(self.opening.current.get_untracked(), Some(Attempt { source: Source::Files(picked), .. }) if picked.can_follow());
-            if !self.is_opening() && !(can_follow && self.poll().await == Ok(true)) {
+            let is_recovering = self.is_opening() || (can_follow && self.poll().await == Ok(true));
+if !is_recovering {
                 self.complain(message, Offer::PickAgain);
             }
         });

@@ -7,6 +7,7 @@ mod compare;
 mod dataset;
 mod exporting;
 mod inspector;
+mod later;
 mod live;
 mod logs;
 mod memo;
@@ -18,7 +19,7 @@ mod validation;
 mod why;
 mod widgets;
 
-pub use app::{App, Example, Panel, Settings};
+pub use app::{App, Example, Panel};
 pub use exporting::ExportKind;
 pub use opening::Source;
 pub use shell::Root;

@@ -235,6 +235,8 @@ impl App {
             self.opening.current.set(Some(attempt));
         }
         self.settled().await;
+        // Ahead of the first click. A view that needs the code says so if it has not come.
+        self.spawn(async move { self.load_later_code().await.unwrap_or_default() });
         if !is_rival {
             self.announce(purpose == Purpose::Reload);
         }

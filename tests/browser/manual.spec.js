@@ -6,20 +6,38 @@ import { dirname, join, resolve } from "node:path";
 
 import { expect, test } from "./support/test.js";
 
-const PAGES = ["README.md", ...readdirSync("docs").filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
-const blocks = (path, language) => [...readFileSync(path, "utf8").matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
+const PAGES = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+const blocks = (path, language) =>
+  [...readFileSync(path, "utf8").matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(
+    ([, code]) => code,
+  );
 
 test("every command in the manual succeeds", () => {
   const cwd = test.info().outputPath("shell");
   mkdirSync(cwd, { recursive: true });
   symlinkSync(resolve("examples"), join(cwd, "examples"));
-  const commands = PAGES.flatMap((path) => blocks(path, "sh")).flatMap((code) => code.split("\n")).filter((line) => line.startsWith("rollscope "));
+  const commands = PAGES.flatMap((path) => blocks(path, "sh"))
+    .flatMap((code) => code.split("\n"))
+    .filter((line) => line.startsWith("rollscope "));
   expect(commands.length).toBeGreaterThan(4);
-  for (const command of commands) execFileSync("sh", ["-c", command], { cwd, env: { PATH: `${resolve("target/release")}:${process.env.PATH}` }, stdio: "pipe" });
+  for (const command of commands)
+    execFileSync("sh", ["-c", command], {
+      cwd,
+      env: { PATH: `${resolve("target/release")}:${process.env.PATH}` },
+      stdio: "pipe",
+    });
 });
 
 test("every link in the manual leads to a file", () => {
-  const links = (path) => [...readFileSync(path, "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) => join(dirname(path), target));
+  const links = (path) =>
+    [...readFileSync(path, "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) =>
+      join(dirname(path), target),
+    );
   expect(PAGES.flatMap(links).filter((target) => !existsSync(target))).toEqual([]);
 });
 

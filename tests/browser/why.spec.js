@@ -149,7 +149,7 @@ test("a dropped dataset joins references and tags, which slices then go by", asy
 test("gold sources are split at each check, in fields that the user names", async ({ page, viewer }) => {
   const searched = (step, found, used) => check(step, "Who?", 1, { gold_sources: ["a", "b"], found, used });
   await viewer.show([searched(0, ["a", "x"], ["x"]), searched(5, ["a", "b"], ["a"])]);
-  await page.getByRole("button", { name: /^Sources/ }).click();
+  await page.getByRole("button", { name: /^Retrieval sources/ }).click();
   await page.getByLabel("Retrieved field").selectOption("found");
   await page.getByLabel("Cited field").selectOption("used");
   await expect(page.getByRole("button", { name: "Retrieved, not cited" })).toBeVisible();

@@ -14,6 +14,7 @@ use super::estimate::{Estimate, Moments, difference};
 use super::grid::{Cell, Question};
 use super::verdict::Outcome;
 use crate::run::{Run, Step};
+use crate::sorting::Arrange;
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -87,7 +88,7 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
     let steps = [ours, theirs].map(|side| side.step.or_else(|| side.final_step()));
     let at = |step| paired(&matching, [ours, theirs], [step, steps[1]]);
     let (mut rows, estimate) = at(steps[0]);
-    rows.sort_by(|a, b| b.difference.total_cmp(&a.difference));
+    rows.arrange_by(|a, b| b.difference.total_cmp(&a.difference));
 
     let best_only = ours.analysis.verdict.best.zip(ours.final_step()).and_then(|(best, final_step)| {
         let (best_step, best, at_final) = (best.step, at(Some(best.step)).1?, at(Some(final_step)).1?);

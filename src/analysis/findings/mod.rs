@@ -28,6 +28,7 @@ pub enum Kind {
     Plateau,
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 impl Kind {
     /// The gravest first.
     pub const ALL: [Self; 10] = [

@@ -1,5 +1,7 @@
 //! Plain text laid out for a terminal. Everything written passes through [`plain`].
 
+use crate::cli::terminal::plain;
+
 const WIDTH_CHARS: usize = 100;
 
 #[derive(Default)]
@@ -45,34 +47,9 @@ impl Page {
     }
 }
 
-/// Text without escape sequences, control characters or marks that reorder a line.
-pub fn plain(text: &str) -> String {
-    let (mut kept, mut characters) = (String::new(), text.chars().peekable());
-    while let Some(character) = characters.next() {
-        match character {
-            '\x1b' => match characters.next() {
-                Some('[') => _ = characters.find(|end| ('@'..='~').contains(end)),
-                // A string for the terminal, such as a title or a link, runs to a bell or to the next escape.
-                Some(']' | 'P' | '_' | '^' | 'X') => while characters.next_if(|end| !end.is_control()).is_some() {},
-                _ => {}
-            },
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
-            _ if character.is_whitespace() => kept.push(' '),
-            _ if character.is_control() => {}
-            _ => kept.push(character),
-        }
-    }
-    kept
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escape_sequences_go_and_their_text_stays() {
-        assert_eq!(plain("\x1b[31;1mred\x1b[0m \x1b]0;title\x07a\rb\x08\u{9b}\u{202e}\x1b]8;;x\x1b\\c"), "red a bc");
-    }
 
     #[test]
     fn a_paragraph_hangs_from_its_lead() {

@@ -91,7 +91,7 @@ fn comparison(page: &mut Page, comparison: &Comparison, ours: Side, theirs: Side
     }
 }
 
-fn questions(page: &mut Page, run: &Run, Analysis { grid, .. }: &Analysis) {
+fn questions(page: &mut Page, run: &Run, Analysis { grid, scale, .. }: &Analysis) {
     if grid.count(Reading::Undecided) == grid.questions.len() {
         return;
     }
@@ -109,7 +109,7 @@ fn questions(page: &mut Page, run: &Run, Analysis { grid, .. }: &Analysis) {
             [first, .., last] => format!("{first} → {last}"),
             _ => means.concat(),
         };
-        let mut label = readings::label(question);
+        let mut label = readings::label(question, *scale);
         if question.reading != Reading::Dip && !question.dips.is_empty() {
             label += &format!(" · {}", readings::dips_label(&question.dips));
         }

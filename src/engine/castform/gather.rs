@@ -11,6 +11,7 @@ use crate::import::Progress;
 use crate::json;
 use crate::limits::{Limit, MAX_ROLLOUTS};
 use crate::run::{Details, Split};
+use crate::sorting::Arrange;
 
 const REQUESTS_AT_ONCE: usize = 6;
 /// Each prompt's rollouts take a request. Past this many training prompts, they wait to be asked for.
@@ -54,7 +55,7 @@ impl<'a> Gathering<'a> {
             None => Split::BOTH.map(Split::key).into(),
         };
         // Of two modes that name one split, the one that Castform documents is the split.
-        modes.sort_by_key(|&mode| (Split::named(mode).is_none_or(|split| split.key() != mode), mode));
+        modes.arrange_by_key(|&mode| (Split::named(mode).is_none_or(|split| split.key() != mode), mode));
         modes.dedup();
         let (mut splits, mut unfetched_prompts) = (Vec::new(), 0);
         for mode in modes.into_iter().take(MAX_MODES) {

@@ -7,8 +7,9 @@ use crate::analysis::curves::{self, Scale};
 use crate::engine::castform::Served;
 use crate::engine::{Context, Failure, Query, State};
 use crate::json;
-use crate::pack::Entry;
+use crate::pack::{self, Entry};
 use crate::run::{Details, FileSummary, Guess, LogEntry, Notice, Run, Split, Step, Table, ValueKind, excerpt, logged};
+use crate::sorting::Arrange;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summarise;
@@ -22,6 +23,8 @@ pub struct Summary {
     pub is_partial: bool,
     /// Set when rollouts come on demand: a sentence that says what is known without them.
     pub on_demand: Option<String>,
+    /// Reading transcripts may mean downloading them.
+    pub is_text_remote: bool,
     /// Training prompts whose rollouts are fetched only by an [`super::open::Expand`] of that split.
     pub unfetched_prompts: usize,
     pub id: Option<String>,
@@ -107,6 +110,8 @@ impl Query for Summarise {
             is_live: details.is_live(),
             on_demand: opened.served.as_ref().map(Served::sentence),
             unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched_prompts),
+            is_text_remote: opened.served.is_some()
+                || run.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME)),
             is_partial: state.preview.is_some(),
             id: details.text("id"),
             updated_at: details.text("updated_at"),
@@ -196,7 +201,7 @@ fn other_scalars(run: &Run) -> Vec<(String, Vec<String>)> {
         (!names.is_empty()).then(|| (mode.to_string(), names))
     };
     let mut modes: Vec<_> = run.scalars.modes().filter_map(of_mode).collect();
-    modes.sort_by_key(|(mode, _)| mode != Split::Train.key());
+    modes.arrange_by_key(|(mode, _)| mode != Split::Train.key());
     modes
 }
 

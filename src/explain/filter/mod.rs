@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::complete::{Completion, Completions, complete};
+pub use self::complete::complete;
 use self::fields::{Flag, Number};
 pub use self::fields::{quote_score, quote_tag};
 pub use self::lex::{quote_name, quote_text};
@@ -79,31 +79,16 @@ impl Filter {
 
     /// `has_needle` says whether this rollout's text holds the needle at an index.
     pub fn matches(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
-        self.test.outcome(run, rollout, &|needle| Some(has_needle(needle))) == Some(true)
-    }
-
-    /// The outcome where the numbers settle it, so that the rollout's text need not be read.
-    pub fn matches_unread(&self, run: &Run, rollout: &Rollout) -> Option<bool> {
-        self.test.outcome(run, rollout, &|_| None)
+        self.test.holds(run, rollout, has_needle)
     }
 }
 
 impl Test {
-    fn outcome(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> Option<bool>) -> Option<bool> {
-        Some(match self {
-            Self::All(tests) | Self::Any(tests) => {
-                let decisive = matches!(self, Self::Any(_));
-                let mut otherwise = Some(!decisive);
-                for test in tests {
-                    match test.outcome(run, rollout, has_needle) {
-                        Some(outcome) if outcome == decisive => return Some(decisive),
-                        Some(_) => {}
-                        None => otherwise = None,
-                    }
-                }
-                otherwise?
-            }
-            Self::Not(test) => !test.outcome(run, rollout, has_needle)?,
+    fn holds(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
+        match self {
+            Self::All(tests) => tests.iter().all(|test| test.holds(run, rollout, has_needle)),
+            Self::Any(tests) => tests.iter().any(|test| test.holds(run, rollout, has_needle)),
+            Self::Not(test) => !test.holds(run, rollout, has_needle),
             Self::Compare(field, operator, bound) => {
                 field.of(run, rollout).is_some_and(|value| operator.holds(value, *bound))
             }
@@ -113,8 +98,8 @@ impl Test {
             Self::Missing(field) => field.of(run, rollout).is_none(),
             Self::Flag(flag) => flag.of(rollout),
             Self::Prompts(outcomes) => outcomes.get(rollout.prompt as usize) == Some(&true),
-            Self::Needle(index) => has_needle(*index)?,
-        })
+            Self::Needle(index) => has_needle(*index),
+        }
     }
 }
 

@@ -81,11 +81,11 @@ fn errors_point_at_the_place() {
 }
 
 #[test]
-fn text_is_needed_only_where_numbers_leave_it_open() {
+fn text_combines_with_numbers() {
     let run = run();
     let filter = Filter::read(r#"step = 1 or step = 2 and "\boxed{""#, &run).unwrap().unwrap();
-    let outcomes: Vec<_> = run.rollouts.iter().map(|rollout| filter.matches_unread(&run, rollout)).collect();
-    assert_eq!(outcomes, [Some(true), None, Some(false)]);
+    let outcomes = |has_text| Vec::from_iter(run.rollouts.iter().map(|it| filter.matches(&run, it, &|_| has_text)));
+    assert_eq!([outcomes(false), outcomes(true)], [[true, false, false], [true, true, false]]);
     assert_eq!(filter.needles(), [r"\boxed{"]);
 }
 

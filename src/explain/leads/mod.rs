@@ -19,6 +19,7 @@ use self::sample::Answer;
 use super::sampling::Budget;
 use crate::analysis::Analysis;
 use crate::run::{Run, Split, Step};
+use crate::sorting::Arrange;
 use crate::store::{ReadError, Store};
 
 const MAX_EXAMPLES: usize = 5;
@@ -152,14 +153,14 @@ pub async fn find(run: &Run, analysis: &Analysis, store: &Store) -> Result<Leads
             examples,
         }));
     }
-    list.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    list.arrange_by(|a, b| b.strength.total_cmp(&a.strength));
     Ok(Leads { list, read: training.len() + validation.len(), rollouts: run.counted().count() })
 }
 
 /// The highest ranked of some rollouts, each for another prompt.
 fn examples(run: &Run, ranked: impl Iterator<Item = (f64, u32)>) -> Vec<u32> {
     let mut ranked: Vec<(f64, u32)> = ranked.collect();
-    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    ranked.arrange_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     let mut prompts = std::collections::BTreeSet::new();
     let positions = ranked.into_iter().map(|(_, at)| at);
     positions.filter(|&at| prompts.insert(run.rollouts[at as usize].prompt)).take(MAX_EXAMPLES).collect()

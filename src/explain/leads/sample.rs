@@ -11,6 +11,7 @@ use crate::explain::sampling::{self, Budget};
 use crate::json;
 use crate::run::transcript::{self, Part, Turn};
 use crate::run::{Run, Step, TextRef};
+use crate::sorting::Arrange;
 use crate::store::{ReadError, Store};
 
 const MAX_RECORD_BYTES: u32 = 1 << 20;
@@ -129,6 +130,6 @@ pub async fn read(run: &Run, order: &Order, store: &Store, budget: Budget) -> Re
     for answer in &mut answers {
         answer.task = tasks.get(&answer.prompt).cloned().unwrap_or_default();
     }
-    answers.sort_unstable_by_key(|answer| (answer.step, answer.position));
+    answers.arrange_by_key(|answer| (answer.step, answer.position));
     Ok(answers)
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod codec;
+mod plain;
 mod streams;
 mod unpack;
 mod zip;
@@ -13,6 +14,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
 use self::codec::Codec;
+pub use self::plain::PlainBytes;
 use self::streams::{Counted, Resumed, Tally};
 use self::unpack::Unpacked;
 use super::content::Content;
@@ -20,11 +22,9 @@ use super::footprint::Footprint;
 use super::part::Part;
 use super::sink::Sink;
 use super::{Body, Fault, Input, OpenError, Options, Progress, Watcher, join, paths};
+use crate::later;
 use crate::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
-use crate::store::{Chunks, Source, Store};
-
-/// Enough to see the signature of a tar archive, which lies furthest in.
-const MAGIC_BYTES: usize = 262;
+use crate::store::{Chunks, ReadError, Source, Store};
 
 /// The state of one call to [`super::open`].
 pub struct Reading<'a, 'w> {
@@ -107,7 +107,7 @@ impl<'a, 'w> Reading<'a, 'w> {
     fn unwrap<'s>(
         &'s mut self,
         path: &'s str,
-        mut chunks: Box<dyn Chunks>,
+        chunks: Box<dyn Chunks>,
         source: Option<Rc<dyn Source>>,
         depth: usize,
     ) -> LocalBoxFuture<'s, Result<(), Fault>> {
@@ -115,11 +115,8 @@ impl<'a, 'w> Reading<'a, 'w> {
             if depth > MAX_CONTAINER_DEPTH {
                 return Err(Limit::ContainerDepth.into());
             }
-            let mut first = Vec::new();
-            while first.len() < MAGIC_BYTES && chunks.next_into(&mut first).await? {}
-            let magic = first[..first.len().min(MAGIC_BYTES)].to_vec();
-            let mut chunks: Box<dyn Chunks> = Box::new(Resumed { first, rest: Some(chunks) });
-            if let Some(codec) = Codec::for_magic(&magic) {
+            let (magic, mut chunks) = streams::with_magic(chunks).await?;
+            if let Some(codec) = Codec::for_magic(&magic).await? {
                 let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.tally));
                 return self.unwrap(path, unpacked, None, depth + 1).await;
             }
@@ -129,7 +126,7 @@ impl<'a, 'w> Reading<'a, 'w> {
                         Some(source) => source,
                         None => streams::keep_all(&mut *chunks, &*self.store.host).await?,
                     };
-                    self.read_archive(path, source, depth).await
+                    later::finish(self.read_archive(path, source, depth)).await.map_err(ReadError::Failed)?
                 }
                 [b'P', b'A', b'R', b'1', ..] => {
                     let is_too_large = source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64);
@@ -158,12 +155,12 @@ impl<'a, 'w> Reading<'a, 'w> {
         let mut content = Content::new(Sink::new(Part::new(path), self.store, self.options, in_place), is_parquet);
         let mut chunk = Vec::new();
         while chunks.next_into(&mut chunk).await? {
-            content.push(&chunk)?;
+            content.push(&chunk).await?;
             self.report(&content.sink)?;
             chunk.clear();
         }
         let damage = self.damage()?;
-        self.keep(content.finish(damage)?)
+        self.keep(content.finish(damage).await?)
     }
 
     /// Why the bytes that were just read ended early, if they did.

@@ -1,8 +1,6 @@
 //! Small adapters between sources and chunks.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
-use std::ops::Range;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -10,8 +8,10 @@ use futures::future::LocalBoxFuture;
 
 use crate::import::Fault;
 use crate::limits::{Limit, MAX_UNPACKED_BYTES};
-use crate::store::{Chunks, Host, ReadError, Source};
+use crate::store::{Chunks, Host, ReadError, Segments, Source};
 
+/// Enough to see the signature of a tar archive, which lies furthest in.
+const MAGIC_BYTES: usize = 262;
 const SEGMENT_BYTES: usize = 8 << 20;
 
 /// What the layers around a file's bytes report to the one who reads them.
@@ -63,6 +63,13 @@ impl Chunks for Resumed {
     }
 }
 
+/// The first bytes, and all of the bytes still to be read.
+pub async fn with_magic(mut chunks: Box<dyn Chunks>) -> Result<(Vec<u8>, Box<dyn Chunks>), ReadError> {
+    let mut first = Vec::new();
+    while first.len() < MAGIC_BYTES && chunks.next_into(&mut first).await? {}
+    Ok((first[..first.len().min(MAGIC_BYTES)].to_vec(), Box::new(Resumed { first, rest: Some(chunks) })))
+}
+
 /// All of the bytes; `None` when there are more than `max_bytes`.
 pub async fn collect(chunks: &mut dyn Chunks, max_bytes: usize) -> Result<Option<Vec<u8>>, ReadError> {
     let mut bytes = Vec::new();
@@ -84,41 +91,4 @@ pub async fn keep_all(chunks: &mut dyn Chunks, host: &dyn Host) -> Result<Rc<dyn
         }
     }
     Ok(Rc::new(segments))
-}
-
-struct Segments(Vec<Rc<dyn Source>>);
-
-impl Source for Segments {
-    fn size_bytes(&self) -> u64 {
-        self.0.iter().map(|segment| segment.size_bytes()).sum()
-    }
-
-    fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-        let (mut pieces, mut start) = (VecDeque::new(), 0);
-        for segment in &self.0 {
-            let within = |offset: u64| offset.saturating_sub(start).min(segment.size_bytes());
-            if within(range.start) < within(range.end) {
-                pieces.push_back(segment.read(within(range.start)..within(range.end)));
-            }
-            start += segment.size_bytes();
-        }
-        Box::new(Chain(pieces))
-    }
-}
-
-struct Chain(VecDeque<Box<dyn Chunks>>);
-
-impl Chunks for Chain {
-    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        async move {
-            while let Some(piece) = self.0.front_mut() {
-                if piece.next_into(buffer).await? {
-                    return Ok(true);
-                }
-                self.0.pop_front();
-            }
-            Ok(false)
-        }
-        .boxed_local()
-    }
 }

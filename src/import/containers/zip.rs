@@ -8,6 +8,7 @@ use super::unpack::{Declared, Unpacked};
 use crate::import::{Fault, paths};
 use crate::json;
 use crate::limits::{Limit, MAX_RECORD_BYTES};
+use crate::sorting::Arrange;
 use crate::store::{Chunks, Source, read_range};
 
 /// The end record, the longest comment after it, and zip64's locator before it.
@@ -65,7 +66,7 @@ pub async fn entries(source: &dyn Source) -> Result<Vec<Entry>, Fault> {
         rest = after;
     }
     entries.reverse();
-    entries.sort_by_cached_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
+    entries.arrange_by_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
     entries.dedup_by(|later, kept| later.name == kept.name);
     Ok(entries)
 }

@@ -16,16 +16,20 @@ mod verifiers;
 mod verl;
 mod wandb;
 
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
 pub use head::Head;
+pub use rollscope_rows::NAME as ROWS_FORMAT;
 use serde_json::Value;
 
 use super::error::{Fault, Reject};
 use super::framing::{Document, Framer, Record};
 use super::part::Family;
 use super::sink::Sink;
-use crate::json;
 use crate::limits::{Limit, MAX_COLUMNS};
 use crate::run::{Guess, Subject};
+use crate::store::ReadError;
+use crate::{json, later};
 
 /// Turns one file's records into a part of a run.
 pub trait Reader {
@@ -40,7 +44,8 @@ pub trait Reader {
     }
 }
 
-type Opened = (Framer, Box<dyn Reader>);
+/// The reader comes once its code is loaded.
+type Opened = (Framer, LocalBoxFuture<'static, Result<Box<dyn Reader>, String>>);
 
 pub struct Format {
     name: &'static str,
@@ -77,7 +82,7 @@ const KNOWN: &str = "Rollscope run documents and rows, verl, TRL, ms-swift, Open
     Tinker, Inspect, TensorBoard, W&B, and tables (CSV, JSON, Parquet) with a reward column";
 
 /// Starts to read the file that begins with `head`; `None` when more of it must be seen.
-pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
+pub async fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Framer, Box<dyn Reader>)>, Fault> {
     let text = head.bytes.trim_ascii_start();
     let is_markup = matches!(text, [b'<', b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z', ..]);
     match text {
@@ -105,7 +110,7 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
     if let Some(inner) = &inner {
         found = find(inner).map(|found| (inner, found));
     }
-    let Some((head, (name, family, (mut framer, mut reader)))) = found else {
+    let Some((head, (name, family, (mut framer, reader)))) = found else {
         return match &head.framer {
             _ if head.is_too_short() => Ok(None),
             Framer::Csv(dialect) if head.is_whole && head.rows.is_empty() => {
@@ -127,6 +132,7 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
             dialect.decimal_mark = if sink.part.decide(guess, sink.options)? == "comma" { ',' } else { '.' };
         }
     }
+    let mut reader = reader.await.map_err(ReadError::Failed)?;
     reader.begin(head, sink)?;
     Ok(Some((framer, reader)))
 }
@@ -140,11 +146,20 @@ fn broken_json(head: &Head) -> Option<Fault> {
 }
 
 fn by_rows(head: &Head, reader: impl Reader + 'static) -> Opened {
-    (head.framer.clone(), Box::new(reader))
+    framed(head.framer.clone(), reader)
 }
 
 fn by_keys(reader: impl Reader + 'static) -> Opened {
-    (Framer::Document(Document::default()), Box::new(reader))
+    framed(Framer::Document(Document::default()), reader)
+}
+
+fn framed(framer: Framer, reader: impl Reader + 'static) -> Opened {
+    (framer, later::call(|| Box::new(reader) as _).boxed_local())
+}
+
+/// For Rollscope's own formats, whose readers come with the first code.
+fn at_once(framer: Framer, reader: Box<dyn Reader>) -> Opened {
+    (framer, std::future::ready(Ok(reader)).boxed_local())
 }
 
 /// A record that has to be an object.
@@ -155,9 +170,9 @@ fn object(record: &Record) -> Result<Value, Reject> {
 }
 
 /// A reader that needs no memory of earlier rows. The function gets each row and its line.
-struct EachRow(fn(Value, u64, &mut Sink) -> Result<(), Reject>);
+struct EachRow<F>(F);
 
-impl Reader for EachRow {
+impl<F: Fn(Value, u64, &mut Sink) -> Result<(), Reject>> Reader for EachRow<F> {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         self.0(object(record)?, record.place.line, sink)
     }

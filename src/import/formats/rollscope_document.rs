@@ -17,12 +17,12 @@ const MAX_IMPORTED_NOTICES: usize = 2000;
 /// The optional keys. Null or an empty list under one of them is as good as its absence.
 const OWN_KEYS: [&str; 8] = ["run", "prompts", "rollouts", "scalars", "checkpoints", "baselines", "logs", "imported"];
 
-fn detect(head: &Head) -> Option<(Framer, Box<dyn Reader>)> {
+fn detect(head: &Head) -> Option<super::Opened> {
     let names_itself = head.has_key("format") && memchr::memmem::find(head.bytes, b"\"rollscope\"").is_some();
     let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
     let is_row = ["step", "reward", "rewards", "score", "completions", "mode"].iter().any(|key| head.has_key(key));
     (names_itself || (has_own_keys && !is_row))
-        .then(|| (Framer::Document(Document::with_empty_lists()), Box::new(RunDocument) as _))
+        .then(|| super::at_once(Framer::Document(Document::with_empty_lists()), Box::new(RunDocument)))
 }
 
 struct RunDocument;

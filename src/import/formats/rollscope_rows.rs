@@ -2,16 +2,18 @@
 
 use serde_json::Value;
 
-use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
+use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, at_once, table};
 use crate::json::field;
 use crate::run::Role;
 
-pub const FORMAT: Format = Format { name: "Rollscope rows", family: Family::Rows, detect };
+pub const NAME: &str = "Rollscope rows";
+pub const FORMAT: Format = Format { name: NAME, family: Family::Rows, detect };
 
 fn detect(head: &Head) -> Option<Opened> {
     // An episode of verifiers has a `run` object too.
     let names_run = |row: &Value| field(row, "run").is_some_and(Value::is_object) && field(row, "traces").is_none();
-    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head))).then(|| by_rows(head, Rows))
+    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head)))
+        .then(|| at_once(head.framer.clone(), Box::new(Rows)))
 }
 
 /// A row that names its step or its reply otherwise would lose them here, so it is left to the table reader.

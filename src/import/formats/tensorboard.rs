@@ -15,7 +15,7 @@ pub const DOWNLOAD: Format = Format { name: "TensorBoard CSV", family: Family::C
 const SAMPLED_POINTS: usize = 1000;
 
 fn detect_events(head: &Head) -> Option<Opened> {
-    events::length(head.bytes).map(|_| (Framer::Events { is_broken: false }, Box::new(Events) as _))
+    events::length(head.bytes).map(|_| super::framed(Framer::Events { is_broken: false }, Events))
 }
 
 struct Events;

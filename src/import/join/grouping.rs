@@ -10,6 +10,7 @@ use crate::import::part::{Family, Part};
 use crate::import::paths;
 use crate::limits::{Limit, MAX_BUNDLES};
 use crate::run::{Split, Step};
+use crate::sorting::Arrange;
 
 struct Bundle {
     parts: Vec<Part>,
@@ -61,7 +62,7 @@ fn nearest_pairs(bundles: &[Bundle]) -> Vec<(usize, usize)> {
         let later = bundles.iter().enumerate().skip(a + 1);
         pairs.extend(later.filter_map(|(b, second)| Some((first.nearness(second)?, a, b))));
     }
-    pairs.sort_by_key(|&(nearness, ..)| std::cmp::Reverse(nearness));
+    pairs.arrange_by_key(|&(nearness, ..)| std::cmp::Reverse(nearness));
     let mut pairs_by_bundle = vec![Vec::new(); bundles.len()];
     for pair @ &(_, a, b) in &pairs {
         pairs_by_bundle[a].push(pair);

@@ -6,6 +6,7 @@ use crate::import::part::{Family, Part};
 use crate::import::paths;
 use crate::limits::Limit;
 use crate::run::{Run, Scalars, Split, Step};
+use crate::sorting::Arrange;
 
 pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     tag_sets(&mut group);
@@ -13,7 +14,7 @@ pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     let last_step = |part: &Part| part.logged.points().map(|(.., point)| point.step).max();
     let first_step =
         |part: &Part| part.run.rollouts.first().filter(|_| part.family == Family::Rows).map(|rollout| rollout.step);
-    group.sort_by_cached_key(|part| {
+    group.arrange_by_key(|part| {
         (part.run.rollouts.is_empty(), part.family != Family::Curves, last_step(part), first_step(part))
     });
     let has_rollouts = || group.iter().filter(|part| !part.run.rollouts.is_empty());

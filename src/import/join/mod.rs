@@ -12,6 +12,7 @@ mod weights;
 use super::part::{Family, Part};
 use super::{Fault, OpenError, Options, paths, series};
 use crate::run::{Details, FileSummary, Guess, Notices, Run, Split, Subject};
+use crate::sorting::Arrange;
 
 /// The runs in `parts`, the fullest first; or else the refusal that says the most.
 pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Options) -> Result<Vec<Run>, OpenError> {
@@ -37,7 +38,7 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Option
     set_baselines(&mut joined, options).map_err(blame)?;
     list_refusals(&mut joined, &refusals);
     let mut runs: Vec<Run> = joined.into_iter().map(|part| with_guesses_noticed(part.run)).collect();
-    runs.sort_by_cached_key(|run| std::cmp::Reverse((run.rollouts.len(), run.scalars.points().count())));
+    runs.arrange_by_key(|run| std::cmp::Reverse((run.rollouts.len(), run.scalars.points().count())));
     Ok(runs)
 }
 
@@ -56,7 +57,7 @@ fn join(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, Fault> 
             "Hosted fine-tuning services do not hand out training rollouts, only validation answers and logged curves.";
         part.run.details.set(Details::NO_TRAINING_ROLLOUTS, why);
         // Events come newest first, and pages of them overlap.
-        part.run.logs.sort_by(|a, b| (&a.time, &a.extra).cmp(&(&b.time, &b.extra)));
+        part.run.logs.arrange_by(|a, b| (&a.time, &a.extra).cmp(&(&b.time, &b.extra)));
         part.run.logs.dedup();
     }
     Ok(Some(part))

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::import::part::Part;
 use crate::import::series;
 use crate::run::{FileSummary, Rollout, Run, Scalars};
+use crate::sorting::Arrange;
 
 /// Event files hold 32-bit floats, and spreadsheets round.
 const TOLERANCE: f64 = 1e-4;
@@ -37,7 +38,8 @@ pub fn curves_agree(a: &Scalars, b: &Scalars) -> Option<bool> {
     let all = a.modes().flat_map(|mode| a.names(mode).map(move |name| (mode, name)));
     let mut shared: Vec<(&str, &str)> = all.filter(|(mode, name)| b.series(mode, name).next().is_some()).collect();
     // Schedules are alike in any two runs of a sweep. These are not.
-    shared.sort_by_key(|(_, name)| (!series::is_reward(name), !name.contains("grad_norm") && !name.ends_with("loss")));
+    shared
+        .arrange_by_key(|(_, name)| (!series::is_reward(name), !name.contains("grad_norm") && !name.ends_with("loss")));
     for (mode, name) in shared.into_iter().take(MAX_SERIES) {
         let pairs = a.series(mode, name).rev().filter_map(|point| Some((point, b.get(mode, name, point.step)?)));
         for (point, other) in pairs.take(MAX_POINTS) {

@@ -8,6 +8,8 @@ const LEFT_PX: f64 = 44.0;
 const RIGHT_PX: f64 = 14.0;
 const TOP_PX: f64 = 8.0;
 const BOTTOM_PX: f64 = 22.0;
+/// The room above the lines for each band after the first.
+pub const STRIP_PX: f64 = 17.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Axes {
@@ -34,12 +36,14 @@ impl Axes {
             let margin = if high == 0.0 { 1.0 } else { high.abs() / 2.0 };
             (low, high) = (if low == 0.0 { 0.0 } else { low - margin }, high + margin);
         }
-        let value_tick = round_tick((high - low) / (height_px / 42.0));
+        let strips = marks.iter().filter(|mark| matches!(mark, Mark::Band { .. })).skip(1).count();
+        let top_px = TOP_PX + STRIP_PX * strips as f64;
+        let value_tick = round_tick((high - low) / ((height_px - top_px) / 42.0).clamp(2.0, 5.0));
         let (first, last) = (f64::from(plot.steps.0), f64::from(plot.steps.1));
         Self {
             left_px: LEFT_PX + if value_tick < 0.002 || high >= 1e4 { 16.0 } else { 0.0 },
             right_px: (width_px - RIGHT_PX).max(LEFT_PX + 40.0),
-            top_px: TOP_PX,
+            top_px,
             bottom_px: height_px - BOTTOM_PX,
             steps: if first < last { (first, last) } else { (first - 1.0, last + 1.0) },
             values: ((low / value_tick + 1e-9).floor() * value_tick, (high / value_tick - 1e-9).ceil() * value_tick),

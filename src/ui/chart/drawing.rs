@@ -5,7 +5,7 @@ use std::fmt::Write;
 use leptos::prelude::*;
 
 use super::Mark;
-use super::axes::Axes;
+use super::axes::{Axes, STRIP_PX};
 use crate::engine::queries::plot::{Line, Lines, Stroke};
 use crate::run::Step;
 
@@ -107,15 +107,13 @@ fn mark(mark: &Mark, earlier: &[Mark], plot: &Lines, axes: Axes) -> (Option<AnyV
         Mark::Band { steps, label: text, tone } => {
             let (from, to) = (axes.x(steps.0.into()).max(left_px), axes.x(steps.1.into()).min(right_px));
             let row = earlier.iter().filter(|mark| matches!(mark, Mark::Band { .. })).count() as f64;
-            // Only the first fills its height: several would muddy one another.
-            let top = if row == 0.0 { top_px } else { top_px + 15.0 * row + 14.0 };
-            let shape = format!(
-                "M{from} {top}H{}V{}H{from}z",
-                to.max(from + 2.0),
-                if row == 0.0 { bottom_px } else { top + 2.0 }
-            );
-            let class = format!("band {tone}{}", if row == 0.0 { "" } else { " thin" });
-            (from <= to).then(|| (path(class, shape), beside(from, top_px + 15.0 * row + 11.0, text))).unzip()
+            // Only the first lies behind the lines: several would muddy one another.
+            let (top, bottom, class) = match top_px - STRIP_PX * row {
+                _ if row == 0.0 => (top_px, bottom_px, format!("band {tone}")),
+                top => (top - 2.0, top + STRIP_PX - 4.0, format!("band {tone} strip")),
+            };
+            let shape = format!("M{from} {top}H{}V{bottom}H{from}z", to.max(from + 2.0));
+            (from <= to).then(|| (path(class, shape), beside(from, top + 11.5, text))).unzip()
         }
         Mark::Ring(step) => {
             let main = plot.lines.iter().find(|line| line.stroke == Stroke::Main);

@@ -180,7 +180,7 @@ pub fn PlotArea(lines: Memo<Option<Arc<Lines>>>, marks: Signal<Vec<Mark>>, title
             aria-label=move || format!("{}. Arrow keys move by step, Enter lists its rollouts, plus and minus zoom.", title.get())
             on:pointermove=on_move on:pointerdown=on_down on:pointerup=on_up on:pointerleave=move |_| leave()
             on:pointercancel=move |_| leave() on:blur=move |_| leave() on:keydown=on_key>
-            <svg aria-hidden="true">
+            <svg aria-hidden="true" viewBox=move || format!("0 0 {} {}", viewport.get().width_px, viewport.get().height_px)>
                 {move || lines.get().zip(axes.get()).map(|(plot, axes)| drawing(&plot, &marks.read(), axes))}
                 <g class="pointer-mark">{pointer_marks}</g>
             </svg>

@@ -105,7 +105,11 @@ fn arguments_of(arguments: &str, needles: &[String]) -> AnyView {
 fn folded(text: String, needles: &[String], class: &'static str) -> AnyView {
     let is_long = text.len() > FOLD_BYTES || text.lines().count() > 12;
     let is_open = RwSignal::new(!is_long || !crate::engine::selection::places(&text, needles).is_empty());
-    let (opening, characters, needles) = (collapse_space(&excerpt(&text, 240)), text.chars().count(), needles.to_vec());
+    let opening = match excerpt(&text, 240) {
+        opening if class == "text" => collapse_space(&opening),
+        code => code.split_inclusive('\n').take(6).collect(),
+    };
+    let (characters, needles) = (text.chars().count(), needles.to_vec());
     let content = move || {
         let (text, needles) =
             if is_open.get() { (text.clone(), needles.clone()) } else { (opening.clone(), Vec::new()) };

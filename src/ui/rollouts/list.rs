@@ -63,12 +63,17 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
         untrack(|| {
             let offset =
                 reveal(offset_px.get(), viewport.get().height_px, top_of(row)..top_of(row) + extent_px, (0.0, 0.0));
-            scroller.get().map(|scroller| scroller.set_scroll_top((f64::from(offset) / stretch()).round() as i32));
+            if let Some(scroller) = scroller.get() {
+                scroller.set_scroll_top((f64::from(offset) / stretch()).round() as i32);
+            }
         });
     };
     Effect::new(move |before: Option<()>| {
-        (selection.track(), by_prompt.track());
-        before.and(scroller.get_untracked()).map(|scroller| scroller.set_scroll_top(0)).unwrap_or_default();
+        selection.track();
+        by_prompt.track();
+        if let Some(scroller) = before.and(scroller.get_untracked()) {
+            scroller.set_scroll_top(0);
+        }
     });
     // What was just opened, by a click or by a link, is brought into view. A live run that reorders rows moves nothing.
     Effect::new(move |_| {

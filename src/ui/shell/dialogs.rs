@@ -11,6 +11,7 @@ use super::column_mapper::ColumnMapper;
 use super::import_summary::ImportSummary;
 use crate::figures::size;
 use crate::ui::app::{Dialog, app};
+use crate::ui::later::when_loaded;
 use crate::ui::widgets::{button, symbol_button};
 use crate::ui::{App, ExportKind, Source};
 
@@ -33,8 +34,8 @@ pub fn Dialogs() -> impl IntoView {
     let app = app();
     move || {
         let (title, content) = match app.dialog.get()? {
-            Dialog::Import => ("What was read", view! { <ImportSummary /> }.into_any()),
-            Dialog::Columns => ("What do these columns hold?", view! { <ColumnMapper /> }.into_any()),
+            Dialog::Import => ("What was read", when_loaded(|| view! { <ImportSummary /> })),
+            Dialog::Columns => ("What do these columns hold?", when_loaded(|| view! { <ColumnMapper /> })),
             Dialog::Address => ("Open an address", view! { <Address /> }.into_any()),
             Dialog::Token => ("Sign in with a token", token(app)),
             Dialog::Shortcuts => ("Keyboard shortcuts", shortcuts()),

@@ -23,6 +23,7 @@ use super::app::Dialog;
 use super::compare::CompareTab;
 use super::dataset::DatasetTab;
 use super::inspector::Navigator;
+use super::later::when_loaded;
 use super::logs::LogsTab;
 use super::rollouts::RolloutsTab;
 use super::training::TrainingTab;
@@ -64,13 +65,13 @@ pub fn Root(app: App) -> impl IntoView {
     let content = move || {
         app.opening.generation.track();
         match tab.get() {
-            Tab::Dataset => view! { <DatasetTab /> }.into_any(),
+            Tab::Dataset => when_loaded(|| view! { <DatasetTab /> }),
             _ if !has_run.get() => welcome(app, pickers),
             Tab::Validation => view! { <ValidationTab /> }.into_any(),
-            Tab::Training => view! { <TrainingTab /> }.into_any(),
-            Tab::Rollouts => view! { <RolloutsTab /> }.into_any(),
-            Tab::Compare => view! { <CompareTab /> }.into_any(),
-            Tab::Logs => view! { <LogsTab /> }.into_any(),
+            Tab::Training => when_loaded(|| view! { <TrainingTab /> }),
+            Tab::Rollouts => when_loaded(|| view! { <RolloutsTab /> }),
+            Tab::Compare => when_loaded(|| view! { <CompareTab /> }),
+            Tab::Logs => when_loaded(|| view! { <LogsTab /> }),
         }
     };
     view! {
@@ -167,12 +168,14 @@ fn keep_focus(app: App, root: NodeRef<Div>) {
     let had_focus = StoredValue::new(false);
     // Immediate, so that it sees the page as it was before the change is drawn.
     let noting = ImmediateEffect::new(move || {
-        (app.view.track(), app.dialog.track());
+        app.view.track();
+        app.dialog.track();
         had_focus.set_value(focus_is_inside());
     });
     StoredValue::new(noting);
     Effect::new(move |_| {
-        (app.view.track(), app.dialog.track());
+        app.view.track();
+        app.dialog.track();
         if had_focus.get_value() {
             app.spawn(async move {
                 crate::browser::time::sleep(0.0).await;

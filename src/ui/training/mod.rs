@@ -21,6 +21,7 @@ const NEEDS_GROUPS: &str = "This needs the rollouts themselves: a logged mean do
 pub fn TrainingTab() -> impl IntoView {
     let has_curves = app().fact(|summary| summary.train.has_curve || summary.eval.has_curve);
     let has_scalars = app().fact(|summary| !summary.other_scalars.is_empty());
+    let why_no_rollouts = app().fact(|summary| summary.why_no_training_rollouts.clone());
     move || {
         if !has_curves.get() && !has_scalars.get() {
             return empty_state(
@@ -31,6 +32,7 @@ pub fn TrainingTab() -> impl IntoView {
         view! {
             <div class="content">
                 <Controls />
+                {move || why_no_rollouts.get().map(|why| view! { <p class="hint">{why}</p> })}
                 {has_curves.get().then(|| view! { <RewardCharts /> <BucketsCard /> <Components /> <Health /> })}
                 <OtherScalars starts_open=!has_curves.get() />
             </div>

@@ -16,6 +16,9 @@ use crate::ui::widgets::{
     Cursor, SearchBox, Select, Tip, button, data_of, failure, px, reveal, span, tone_class, use_viewport,
 };
 
+const PRINTED_ROWS: usize = 100;
+const PRINTED_COLUMNS: usize = 40;
+
 const SORTS: [(GridSort, &str); 4] = [
     (GridSort::File, "File order"),
     (GridSort::MostGain, "Most gain first"),
@@ -34,18 +37,34 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         sort: view.grid_sort,
     });
     let column_count = RwSignal::new(0);
-    let layout = Memo::new(move || Layout::new(viewport.get().width_px, column_count.get()));
-    let rows = Memo::new(move || span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
+    let layout = Memo::new(move || match app.is_printing.get() {
+        true => Layout::for_print(column_count.get()),
+        false => Layout::new(viewport.get().width_px, column_count.get()),
+    });
+    let in_view =
+        Memo::new(move || span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
+    // Printing cannot wait for the engine, so what it needs is held all along.
+    let held_rows = Memo::new(move || match in_view.get() {
+        rows if rows.start < PRINTED_ROWS => 0..rows.end.max(PRINTED_ROWS),
+        rows => rows,
+    });
+    let rows = Memo::new(move || if app.is_printing.get() { held_rows.get() } else { in_view.get() });
     let columns = Memo::new(move || {
+        if column_count.get() <= PRINTED_COLUMNS {
+            return 0..PRINTED_COLUMNS;
+        }
         let (viewport, layout) = (viewport.get(), layout.get());
         span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 6)
     });
-    let grid = app.watch(move || Some(GridWindow { filter: filter.get(), rows: rows.get(), columns: columns.get() }));
+    let grid =
+        app.watch(move || Some(GridWindow { filter: filter.get(), rows: held_rows.get(), columns: columns.get() }));
     let (head, row_count) = (grid.part(|grid| grid.head.clone()), grid.part(|grid| grid.row_count));
     Effect::new(move |_| column_count.set(head.read().column_count));
     Effect::new(move |before: Option<()>| {
         filter.track();
-        before.and(scroller.get_untracked()).map(|scroller| scroller.set_scroll_top(0)).unwrap_or_default();
+        if let Some(scroller) = before.and(scroller.get_untracked()) {
+            scroller.set_scroll_top(0);
+        }
     });
     let head_row_count = Memo::new(move || 2 + usize::from(head.read().means_without_ceilings.is_some()));
 
@@ -129,6 +148,7 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
                 class:loose=move || layout.get().stuck_reading_px() == 0.0
                 style=("--label", move || px(layout.get().label_px)) style=("--column", move || px(layout.get().column_px))
                 style=("--reading", move || px(layout.get().reading_px)) style=("--width", move || px(layout.get().width_px()))
+                style=("--print-zoom", move || layout.get().print_zoom().to_string())
                 on:click=on_click on:keydown=on_key>
                 <div class="grid-head" role="rowgroup">
                     {move || head_rows(app, &head.read(), verdict.get().filter(|_| !app.opening.is_previewing.get()), layout.get())}

@@ -28,7 +28,7 @@ impl Layout {
         let (least_label_px, reading_px) = ((width_px * 0.4).clamp(120.0, 260.0).floor(), 228.0);
         let spare_px = |taken_px: f64| width_px - reading_px - taken_px;
         let column_px = (spare_px(least_label_px + 60.0) / columns.max(1) as f64).clamp(43.0, 84.0).floor();
-        let label_px = spare_px(column_px * columns as f64).clamp(least_label_px, 560.0);
+        let label_px = spare_px(column_px * columns as f64).clamp(least_label_px, 440.0);
         Self {
             label_px,
             column_px,
@@ -36,6 +36,15 @@ impl Layout {
             columns,
             is_narrow: width_px < 720.0,
         }
+    }
+
+    pub fn for_print(columns: usize) -> Self {
+        Self { label_px: 230.0, column_px: 36.0, reading_px: 200.0, columns, is_narrow: true }
+    }
+
+    /// What makes it fit across a sheet of A4 or Letter.
+    pub fn print_zoom(self) -> f64 {
+        (670.0 / self.width_px()).min(1.0)
     }
 
     /// In a narrow box the readings scroll with the cells, which would otherwise have no room.

@@ -16,6 +16,7 @@ pub use self::verdict::tiles;
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;
+use super::later::{once_loaded, when_loaded};
 use super::why::{LeadsCard, NoLeads, RetrievalCard, SlicesCard, use_leads, use_text_access};
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
@@ -37,15 +38,15 @@ pub fn ValidationTab() -> impl IntoView {
     };
     view! {
         <div class="content">
-            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /><LeadsCard suspicions /> })}
+            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement />{once_loaded(move || view! { <LeadsCard suspicions /> })} })}
             {move || (panel.get() != Some(Panel::Verdict)).then(|| {
                 if has_answers.get() { view! { <GridCard judgement /> }.into_any() } else { needs_answers() }
             })}
-            {move || panel.get().is_none().then(|| view! { <SlicesCard /><RetrievalCard may_read /><NoLeads suspicions may_read /> })}
+            {move || panel.get().is_none().then(|| once_loaded(move || view! { <SlicesCard /><RetrievalCard may_read /><NoLeads suspicions may_read /> }))}
         </div>
         {move || match side.get() {
-            (true, _) => view! { <Inspector /> }.into_any(),
-            (_, true) => view! { <AnswersPanel /> }.into_any(),
+            (true, _) => when_loaded(|| view! { <Inspector /> }),
+            (_, true) => when_loaded(|| view! { <AnswersPanel /> }),
             _ => ().into_any(),
         }}
     }

@@ -70,7 +70,7 @@ fn lead(app: App, LeadView { title, sentence, split, examples, filter, .. }: Lea
 /// The quiet counterpart: that the search found nothing, or an offer to make it.
 #[component]
 pub fn NoLeads(suspicions: Asked<Suspicions>, may_read: RwSignal<bool>) -> impl IntoView {
-    let is_remote = app().fact(|summary| summary.is_text_remote());
+    let is_remote = app().fact(|summary| summary.is_text_remote);
     let basis = suspicions.part(|found| found.leads.is_empty().then(|| found.basis.clone()));
     view! {
         {move || basis.get().map(|basis| view! { <p class="hint">"No hints of a gamed or lenient grader. "{basis}</p> })}

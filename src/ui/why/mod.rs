@@ -23,7 +23,7 @@ const IDLE_MS: f64 = 500.0;
 /// where the text would have to be downloaded, until the user asks.
 pub fn use_text_access(app: App) -> RwSignal<bool> {
     let (may_read, is_near) =
-        (RwSignal::new(false), app.fact(|summary| !summary.is_text_remote() && !summary.is_partial));
+        (RwSignal::new(false), app.fact(|summary| !summary.is_text_remote && !summary.is_partial));
     Effect::new(move |_| {
         if is_near.get() {
             app.spawn(async move {
@@ -34,10 +34,4 @@ pub fn use_text_access(app: App) -> RwSignal<bool> {
         }
     });
     may_read
-}
-
-impl crate::engine::queries::summary::Summary {
-    fn is_text_remote(&self) -> bool {
-        self.on_demand.is_some() || self.files.iter().any(|file| file.format.as_deref() == Some("Rollscope pack"))
-    }
 }

@@ -47,7 +47,7 @@ pub fn RetrievalCard(may_read: RwSignal<bool>) -> impl IntoView {
         };
     move || {
         is_relevant.get().then(|| view! {
-        <Disclosure title="Sources" aside="gold sources that were cited, only retrieved, or never retrieved" starts_open=stacks.read_untracked().is_some()>
+        <Disclosure title="Retrieval sources" aside="gold sources that were cited, only retrieved, or never retrieved" starts_open=stacks.read_untracked().is_some()>
             <div class="toolbar">
                 {choice("Gold", |fields| &fields.gold, |view| &mut view.gold_field)}
                 {choice("Retrieved", |fields| &fields.retrieved, |view| &mut view.retrieved_field)}

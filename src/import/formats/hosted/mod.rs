@@ -65,7 +65,7 @@ fn detect_objects(head: &Head) -> Option<Opened> {
     // A page too large to be seen whole: pages after it are found as the values of a sequence.
     let is_long_page =
         head.rows.is_empty() && head.has_key("data") && head.values_under("data", 1).iter().any(is_api_object);
-    is_long_page.then(|| (super::Framer::Values, Box::new(Objects::default()) as _))
+    is_long_page.then(|| super::framed(super::Framer::Values, Objects::default()))
 }
 
 fn detect_export(head: &Head) -> Option<Opened> {

@@ -8,6 +8,7 @@ use crate::import::formats::Head;
 use crate::import::{names, paths};
 use crate::json::{self, field};
 use crate::run::{Mapping, Role, Split, Step};
+use crate::sorting::Arrange;
 
 /// A score as people write one; any other cell as it is.
 pub fn score(cell: &Value) -> Value {
@@ -64,7 +65,7 @@ pub fn guess_roles(head: &Head) -> Mapping {
         [only] if !has(&mapping, Role::Reward) && !head.has("components") => mapping.push((Role::Reward, only.clone())),
         _ => mapping.extend(rewards.into_iter().map(|column| (Role::Component, column))),
     }
-    mapping.sort_by_key(|(role, _)| *role);
+    mapping.arrange_by_key(|(role, _)| *role);
     mapping
 }
 
