@@ -68,7 +68,7 @@ export async function withBrowser(part) {
   );
   const browser = await chromium.launch(chromiumOptions);
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(600_000);
+  page.setDefaultTimeout(120_000);
   await page.addInitScript(instruments);
   await page.goto(`${server.origin}/bench.html`);
   try {

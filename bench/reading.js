@@ -119,7 +119,7 @@ export async function million({ page, pick, longestTaskMs, rendererPeakMiB }) {
   });
   assert.deepEqual(await page.evaluate(() => view.search("zugzwang")), { count: 110 });
   await page.evaluate(() => (view.state = "tab=rollouts&split=both&flat=1"));
-  await page.locator(".count", { hasText: "1,100,000 rollouts" }).waitFor();
+  await page.locator("li[aria-setsize='1100000'] .chip").first().waitFor();
   await page.locator("button.list-row").first().press("End");
   await page.locator("li[aria-posinset='1100000'] button:has(.chip)").click();
   await page.locator(".turn.model", { hasText: "Answer: 1099999" }).waitFor();

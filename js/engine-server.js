@@ -97,11 +97,11 @@ function readBlob(blob, start, end) {
   /** @type {Blob | undefined} */
   let rest = blob.slice(start, end);
   if (rest.size > ONE_PIECE_BYTES) {
-    const reader = rest.stream().getReader();
+    const { read, reader } = pieces(rest.stream());
     return {
       async next() {
         // A stream reports a changed file as a network error; a plain read names the cause.
-        const { value } = await reader.read().catch(async (/** @type {unknown} */ error) => {
+        const value = await read().catch(async (/** @type {unknown} */ error) => {
           await blob.slice(start, start + 1).arrayBuffer();
           throw error;
         });
@@ -118,6 +118,27 @@ function readBlob(blob, start, end) {
     },
     close() {},
   };
+}
+
+/**
+ * Where the browser can, each piece lands in the buffer of the one before, which saves allocating it.
+ * @param {ReadableStream<Uint8Array>} stream
+ */
+function pieces(stream) {
+  try {
+    const reader = stream.getReader({ mode: "byob" });
+    let buffer = new ArrayBuffer(ONE_PIECE_BYTES);
+    const read = async () => {
+      const { value, done } = await reader.read(new Uint8Array(buffer));
+      if (done) return undefined;
+      buffer = value.buffer;
+      return value;
+    };
+    return { reader, read };
+  } catch {
+    const reader = stream.getReader();
+    return { reader, read: async () => (await reader.read()).value };
+  }
 }
 
 let turnStartMs = 0;

@@ -182,9 +182,11 @@ impl Chunks for Reader {
         async move {
             let piece = self.reader.next().await.map_err(|error| self.failure(&error))?;
             let Ok(piece) = piece.dyn_into::<Uint8Array>() else { return Ok(false) };
-            let start = buffer.len();
-            buffer.resize(start + piece.length() as usize, 0);
-            piece.copy_to(&mut buffer[start..]);
+            // Growing the buffer to copy into it would first fill it, a byte at a time.
+            match piece.to_vec() {
+                piece if buffer.is_empty() => *buffer = piece,
+                piece => buffer.extend_from_slice(&piece),
+            }
             Ok(true)
         }
         .boxed_local()

@@ -82,7 +82,7 @@ struct Needle {
     folded: Finder<'static>,
     is_ascii: bool,
     /// Its longest run of characters that JSON writers leave unescaped.
-    sieve: Finder<'static>,
+    sieve: Vec<u8>,
     escape: Finder<'static>,
     scratch: Vec<u8>,
 }
@@ -96,7 +96,7 @@ impl Needle {
         Self {
             folded: finder(&folded),
             is_ascii: folded.is_ascii(),
-            sieve: finder(sieve),
+            sieve: sieve.into(),
             escape: finder("\\u00"),
             scratch: Vec::new(),
         }
@@ -117,12 +117,10 @@ impl Needle {
         found
     }
 
-    fn may_be_in(&mut self, record: &[u8]) -> bool {
-        self.scratch.clear();
-        self.scratch.extend(record.iter().map(u8::to_ascii_lowercase));
+    fn may_be_in(&self, record: &[u8]) -> bool {
         // Any character may be written as an escape, though hardly any writer does that to a letter.
         let escapes_ascii = |at: usize| matches!(record.get(at + 4), Some(b'2'..=b'7'));
-        self.sieve.find(&self.scratch).is_some() || self.escape.find_iter(record).any(escapes_ascii)
+        scan::find_caseless(record, &self.sieve).is_some() || self.escape.find_iter(record).any(escapes_ascii)
     }
 
     fn is_in_value(&mut self, value: &[u8]) -> bool {
@@ -140,13 +138,18 @@ impl Needle {
     }
 
     fn is_in_string(&mut self, inner: &[u8]) -> bool {
-        self.scratch.clear();
+        // Plain text with no backslash just before it is no part of an escape.
+        let is_literal = |at: usize| !inner[at.saturating_sub(5)..at].contains(&b'\\');
+        match scan::find_caseless(inner, &self.sieve) {
+            Some(at) if self.sieve == self.folded.needle() && is_literal(at) => return true,
+            None if !self.may_be_in(inner) => return false,
+            _ => self.scratch.clear(),
+        }
         json::unescape_into(inner, &mut self.scratch);
         if !self.is_ascii {
             return self.folded.find(fold(&json::utf8(&self.scratch)).as_bytes()).is_some();
         }
-        self.scratch.make_ascii_lowercase();
-        self.folded.find(&self.scratch).is_some()
+        scan::find_caseless(&self.scratch, self.folded.needle()).is_some()
     }
 }
 

@@ -1,7 +1,9 @@
-//! Finds where JSON values begin and end, without decoding them.
+//! Finds where JSON values begin and end, and where a word stands, without decoding them.
 //!
 //! Nearly every byte of a run is inside a string, so strings are crossed with a vector search for
 //! the closing quote and their contents are left for [`super::decode`] to judge.
+
+use wide::u8x16;
 
 use crate::limits::{MAX_NESTING, MAX_VALUES_IN_RECORD};
 
@@ -86,15 +88,51 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the string whose contents begin at `start`.
 pub fn string_end(bytes: &[u8], start: usize) -> End {
-    let mut at = start;
-    loop {
-        let quote = at + memchr::memchr(b'"', &bytes[at..]).ok_or(ScanError::Incomplete)?;
-        let backslashes = bytes[at..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        at = quote + 1;
-        if backslashes % 2 == 0 {
-            return Ok(at);
+    let is_unescaped = |at: usize| bytes[start..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
+    let (quote, backslash) = (u8x16::splat(b'"'), u8x16::splat(b'\\'));
+    // Bit n of `backslashes` stands for the byte two before byte n of the block.
+    let (mut at, mut backslashes) = (start, 0);
+    while let Some(block) = vector_at(bytes, at) {
+        backslashes = backslashes >> 16 | block.simd_eq(backslash).to_bitmask() << 2;
+        // A quote after a lone backslash is surely escaped. After a longer run, they must be counted.
+        let mut quotes = block.simd_eq(quote).to_bitmask() & (!(backslashes >> 1) | backslashes);
+        while quotes != 0 {
+            let nth = quotes.trailing_zeros();
+            if backslashes >> nth & 2 == 0 || is_unescaped(at + nth as usize) {
+                return Ok(at + nth as usize + 1);
+            }
+            quotes &= quotes - 1;
         }
+        at += 16;
     }
+    (at..bytes.len()).find(|&at| bytes[at] == b'"' && is_unescaped(at)).map(|at| at + 1).ok_or(ScanError::Incomplete)
+}
+
+/// Where `needle`, which is ASCII in lower case, first stands in `bytes` in any case.
+pub fn find_caseless(bytes: &[u8], needle: &[u8]) -> Option<usize> {
+    let (Some(first), Some(last)) = (needle.first(), needle.last()) else { return Some(0) };
+    let is_at = |at: usize| bytes[at..].get(..needle.len()).is_some_and(|text| text.eq_ignore_ascii_case(needle));
+    // This bit is all that tells a letter's two cases apart.
+    let (case, first, last) = (u8x16::splat(0x20), u8x16::splat(first | 0x20), u8x16::splat(last | 0x20));
+    let mut at = 0;
+    while let (Some(starts), Some(ends)) = (vector_at(bytes, at), vector_at(bytes, at + needle.len() - 1)) {
+        let mut places = ((starts | case).simd_eq(first) & (ends | case).simd_eq(last)).to_bitmask();
+        while places != 0 {
+            let place = at + places.trailing_zeros() as usize;
+            if is_at(place) {
+                return Some(place);
+            }
+            places &= places - 1;
+        }
+        at += 16;
+    }
+    (at..bytes.len()).find(|&at| is_at(at))
+}
+
+/// Always inlined, since the page's code is otherwise built for size.
+#[inline(always)]
+fn vector_at(bytes: &[u8], at: usize) -> Option<u8x16> {
+    Some(u8x16::from_array(*bytes.get(at..)?.first_chunk()?))
 }
 
 fn nothing_after(bytes: &[u8], end: usize) -> Result<(), ScanError> {

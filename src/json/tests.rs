@@ -39,6 +39,19 @@ proptest! {
     }
 
     #[test]
+    fn a_string_ends_where_serde_json_ends_it(inner in r#"(a{1,20}|\\\\|\\"){0,12}"#, after in r#"[a"\\]{0,20}"#) {
+        let source = format!("\"{inner}\"{after}");
+        let mut strings = serde_json::Deserializer::from_str(&source).into_iter::<String>();
+        prop_assert!(strings.next().unwrap().is_ok());
+        prop_assert_eq!(scan::string_end(source.as_bytes(), 1), Ok(strings.byte_offset()));
+    }
+
+    #[test]
+    fn a_caseless_find_agrees_with_lowering_the_text(text in "[aAbB@`\\[{é]{0,70}", needle in "[ab@{]{0,4}") {
+        prop_assert_eq!(scan::find_caseless(text.as_bytes(), needle.as_bytes()), text.to_ascii_lowercase().find(&needle));
+    }
+
+    #[test]
     fn every_prefix_of_an_object_is_incomplete(value in any_json()) {
         let source = json!({ "key": value }).to_string();
         for cut in 0..source.len() {

@@ -92,7 +92,7 @@ pub fn view(verdict: &Verdict, scale: Scale) -> VerdictView {
 fn headline(verdict: &Verdict) -> (String, Tone) {
     let peak = verdict.decline.filter(|_| verdict.has_improved()).map(|fall| fall.steps[0]);
     match (verdict.outcome, peak, verdict.flat_after) {
-        (Outcome::Undecided, ..) if verdict.basis == Basis::None => ("No validation data".into(), Tone::Neutral),
+        (Outcome::Undecided, ..) if verdict.basis == Basis::None => ("No validation scores".into(), Tone::Neutral),
         (Outcome::Undecided, ..) if verdict.curve.len() < 2 => ("One check; no verdict yet".into(), Tone::Neutral),
         (Outcome::Undecided, ..) => ("Too little to judge".into(), Tone::Neutral),
         (Outcome::Gain, Some(peak), _) => (format!("Real gain, but down from its peak at {peak}"), Tone::Warning),

@@ -121,7 +121,7 @@ test("markup in every field runs nothing and fetches nothing, in the page or in 
     ).toBe(true);
   expect(seen.at(-1)).toContain("<img src=seen onerror=alert(1)>.json");
 
-  await viewer.tab("Training");
+  await viewer.tab("Training").then(look);
   const picture = await downloaded(page, () => viewer.menu(/Options for the chart .*component: average/, "SVG"));
   expect(readFileSync(picture, "utf8")).toContain("&lt;img");
   await page.goto(pathToFileURL(await downloaded(page, () => viewer.menu("Export", "HTML page"))).href);

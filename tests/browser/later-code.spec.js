@@ -33,7 +33,9 @@ test("each format, as the first thing opened, gives the page the report of the c
     "/empty.html",
     `<!doctype html><script type="module" src="${SITE}rollscope.js"></script><rollscope-view>`,
   );
-  const formats = readdirSync("tests/formats").filter((name) => !["dataset", "table-ambiguous"].includes(name));
+  const formats = readdirSync("tests/formats").filter(
+    (name) => ![".gitattributes", "dataset", "table-ambiguous"].includes(name),
+  );
   for (const folder of formats.map((name) => `tests/formats/${name}`)) {
     await page.goto(`${server.origin}/empty.html`);
     await viewer.pickFolder(folder);

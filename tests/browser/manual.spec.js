@@ -35,9 +35,11 @@ test("every command in the manual succeeds", () => {
 
 test("every link in the manual leads to a file", () => {
   const links = (path) =>
-    [...readFileSync(path, "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) =>
-      join(dirname(path), target),
-    );
+    [
+      ...readFileSync(path, "utf8")
+        .replace(/^```.*?^```/gms, "")
+        .matchAll(/\]\((?!https?:)([^)#]+)/g),
+    ].map(([, target]) => join(dirname(path), target));
   expect(PAGES.flatMap(links).filter((target) => !existsSync(target))).toEqual([]);
 });
 

@@ -34,6 +34,9 @@ pub fn of_subject(context: &Context, opened: &Opened, subject: &Subject) -> Resu
         &Subject::Curve { measure, ref component, solve_threshold } => {
             let curve = |split| opened.curve(split, component.as_deref(), solve_threshold);
             let mut lines = both(&|split| measured(opened, split, &curve(split), measure));
+            if measure == Measure::Mean && component.is_none() {
+                lines[1].points = validation_curve(opened);
+            }
             let [train_unit, eval_unit] = Split::BOTH.map(|split| LengthUnit::of(run, opened.order(split)));
             let has_training = lines[0].points.iter().any(|(_, value)| value.is_some());
             let unit = match measure {

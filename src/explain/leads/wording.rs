@@ -9,9 +9,9 @@ impl Leads {
     pub fn basis(&self) -> String {
         match self.read {
             0 => "No replies could be read, so only lengths and components were looked at.".into(),
-            read if read == self.rollouts => format!("Read all {}.", counted(read, "answer")),
+            read if read == self.rollouts => format!("From {}.", counted(read, "answer")),
             read => format!(
-                "Read a sample of {} of {}, spread over the steps.",
+                "From a sample of {} of {}, spread over the steps.",
                 count(read),
                 counted(self.rollouts, "answer")
             ),

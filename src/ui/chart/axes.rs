@@ -30,9 +30,10 @@ impl Axes {
         let values = plot.lines.iter().flat_map(|line| &line.points).filter_map(|point| point.1).chain(levels);
         let (mut low, mut high) =
             values.fold((f64::MAX, f64::MIN), |(low, high), value| (value.min(low), value.max(high)));
-        if plot.unit == Unit::Share {
+        let is_level = high - low <= 1e-9 * high.abs().max(low.abs());
+        if plot.unit == Unit::Share || (is_level && plot.unit == Unit::Reward && (0.0..=1.0).contains(&high)) {
             (low, high) = (low.min(0.0), high.max(1.0));
-        } else if high - low <= 1e-9 * high.abs().max(low.abs()) {
+        } else if is_level {
             let margin = if high == 0.0 { 1.0 } else { high.abs() / 2.0 };
             (low, high) = (if low == 0.0 { 0.0 } else { low - margin }, high + margin);
         }
@@ -45,7 +46,7 @@ impl Axes {
             right_px: (width_px - RIGHT_PX).max(LEFT_PX + 40.0),
             top_px,
             bottom_px: height_px - BOTTOM_PX,
-            steps: if first < last { (first, last) } else { (first - 1.0, last + 1.0) },
+            steps: if first < last { (first, last) } else { (first - 0.5, last + 0.5) },
             values: ((low / value_tick + 1e-9).floor() * value_tick, (high / value_tick - 1e-9).ceil() * value_tick),
             value_tick,
             unit: plot.unit,

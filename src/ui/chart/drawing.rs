@@ -59,7 +59,11 @@ fn line(line: &Line, axes: Axes) -> Vec<AnyView> {
     let dots = line.points.iter().enumerate().filter_map(|(at, &(step, value))| {
         let stands_alone = !has_value(at.checked_sub(1)) && !has_value(Some(at + 1));
         let is_marked = stands_alone || (is_sparse && line.stroke != Stroke::Quiet);
-        (is_marked && axes.shows(step.into())).then_some(dot(axes.x(step.into()), axes.y(value?), 2.5))
+        (is_marked && axes.shows(step.into())).then_some(dot(
+            axes.x(step.into()),
+            axes.y(value?),
+            if line.points.len() == 1 { 4.0 } else { 2.5 },
+        ))
     });
     let raw = if line.smoothed.is_empty() { "" } else { " raw" };
     vec![

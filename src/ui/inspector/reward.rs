@@ -19,7 +19,7 @@ pub fn reward_sum(transcript: &Transcript) -> AnyView {
             (_, is_negative) => part(if is_negative { " − " } else { " + " }, fixed(value.abs(), decimals), name),
         };
         let terms = transcript.components.iter().enumerate().map(term).collect_view();
-        return view! { <p class="sum">{terms}" = "<b>{fixed(total, decimals)}</b></p>{unscored} }.into_any();
+        return view! { <p class="sum">{terms}" "<span class="term">"= "<b>{fixed(total, decimals)}</b></span></p>{unscored} }.into_any();
     }
     let total = transcript.outcome.reward;
     let remark = match transcript.sum {

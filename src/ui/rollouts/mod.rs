@@ -22,7 +22,7 @@ pub fn RolloutsTab() -> impl IntoView {
         app.fact(|summary| summary.train.rollouts + summary.eval.rollouts > 0),
         app.pick(|view| view.rollout.is_some()),
     );
-    let needles = RwSignal::new(Vec::new());
+    let (needles, is_flat) = (RwSignal::new(Vec::new()), app.pick(|view| view.is_flat));
     move || {
         if !has_rollouts.get() {
             let why =
@@ -35,7 +35,8 @@ pub fn RolloutsTab() -> impl IntoView {
             {move || if has_selection.get() {
                 view! { <Inspector needles /> }.into_any()
             } else {
-                view! { <aside class="card side idle" aria-label="Inspector">{empty_state("No rollout selected", "Open a prompt and pick a cell of its heatmap, to read the conversation and see how it was scored.")}</aside> }.into_any()
+                let how = if is_flat.get() { "Pick a row" } else { "Open a prompt and pick a cell of its heatmap" };
+                view! { <aside class="card side idle" aria-label="Inspector">{empty_state("No rollout selected", format!("{how}, to read the conversation and see how it was scored."))}</aside> }.into_any()
             }}
         }
         .into_any()

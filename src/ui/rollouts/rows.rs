@@ -49,15 +49,14 @@ pub fn row_content(
 
 /// On the run's whole scale, so that rows can be compared.
 fn sparkline(app: App, means: &[f32]) -> AnyView {
+    if means.len() < 2 {
+        return ().into_any();
+    }
     let (scale, (width_px, height_px)) = (app.scale(), TREND_PX);
     let point = |(at, &mean): (usize, &f32)| {
         let share = ((f64::from(mean) - scale.bottom) / (scale.top - scale.bottom)).clamp(0.0, 1.0);
-        let x = if means.len() > 1 {
-            1.0 + at as f64 / (means.len() - 1) as f64 * (width_px - 2.0)
-        } else {
-            width_px / 2.0
-        };
-        format!("{}{x:.1} {:.1}h0", if at == 0 { 'M' } else { 'L' }, 2.0 + (1.0 - share) * (height_px - 4.0))
+        let x = 1.0 + at as f64 / (means.len() - 1) as f64 * (width_px - 2.0);
+        format!("{}{x:.1} {:.1}", if at == 0 { 'M' } else { 'L' }, 2.0 + (1.0 - share) * (height_px - 4.0))
     };
     view! { <svg class="trend" width=width_px height=height_px aria-hidden="true"><path d={means.iter().enumerate().map(point).collect::<String>()} /></svg> }.into_any()
 }

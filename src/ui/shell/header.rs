@@ -89,7 +89,11 @@ fn identity(summary: &Summary) -> AnyView {
         None => last_step.filter(|&step| step > 0).map(|step| counted(step, "step")),
     };
     let rollouts = summary.line.rollouts.filter(|&rollouts| rollouts > 0).map(|rollouts| counted(rollouts, "rollout"));
-    let facts: Vec<String> = [summary.model.clone(), steps, rollouts].into_iter().flatten().collect();
+    let facts: Vec<String> =
+        [summary.model.clone().filter(|model| !summary.line.name.contains(model)), steps, rollouts]
+            .into_iter()
+            .flatten()
+            .collect();
     view! {
         <h1 dir="auto">{summary.line.name.clone()}</h1>
         {summary.line.status.as_deref().map(status_pill)}

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use self::sections::{Components, Health, OtherScalars};
 use super::app::app;
 use super::chart::Chart;
-use super::validation::use_marks;
+use super::validation::{solve_rate_offer, use_marks};
 use super::why::BucketsCard;
 use super::widgets::{ComponentChoice, NumberField, button, empty_state};
 use crate::engine::queries::plot::{Measure, Subject};
@@ -15,7 +15,7 @@ use crate::engine::queries::verdict::Judge;
 use crate::figures::measure;
 use crate::ui::memo::Memo;
 
-const NEEDS_GROUPS: &str = "This needs the rollouts themselves: a logged mean does not say how the best attempt did.";
+const NEEDS_GROUPS: &str = "This needs scored rollouts: a logged mean does not say how the best attempt did.";
 
 #[component]
 pub fn TrainingTab() -> impl IntoView {
@@ -94,10 +94,17 @@ fn RewardCharts() -> impl IntoView {
         let (component, threshold) = solving.get();
         let by = component.map_or("a reward".into(), |name| format!("“{name}”"));
         format!(
-            "Share of prompts with {by} above {} in any attempt. Flat while the average rises: only easy prompts improve.",
+            "Share of prompts with {by} above {} in any attempt. If it stays low as the average rises, only easy ones improve.",
             measure(threshold)
         )
     });
+    let saturation =
+        judgement.part(|judgement| judgement.summary.notes.iter().find(|note| note.offer.is_some()).cloned());
+    let app = app();
+    let saturation = move || {
+        let note = saturation.get().filter(|_| solving.get() == (None, 0.0))?;
+        Some(view! { <p class="hint">{note.text}" "{note.offer.map(|offer| solve_rate_offer(app, offer))}</p> })
+    };
     let marks = |measure| use_marks(judgement, Some(measure));
     view! {
         <div class="charts two">
@@ -108,7 +115,7 @@ fn RewardCharts() -> impl IntoView {
                 needs="This needs token counts, or the text of the replies." /></div>
             <div class="card"><Chart title="Max reward" subject=total(Measure::Max) height_px=200.0 needs=NEEDS_GROUPS
                 hint="Each prompt’s best attempt, averaged. Its lead over the average is what training can still collect." /></div>
-            <div class="card"><Chart title="Solve rate" subject=solve_rate marks=marks(Measure::SolveRate) height_px=200.0 needs=NEEDS_GROUPS hint=solve_hint /></div>
+            <div class="card"><Chart title="Solve rate" subject=solve_rate marks=marks(Measure::SolveRate) height_px=200.0 needs=NEEDS_GROUPS hint=solve_hint>{saturation}</Chart></div>
         </div>
     }
 }

@@ -4,7 +4,9 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use super::grid_rows::{Layout, head_rows, question_row};
+use super::grid_head::head_rows;
+use super::layout::Layout;
+use super::question_row::question_row;
 use crate::engine::queries::grid::{GridFilter, GridPart, GridSort, GridWindow, reading_key};
 use crate::engine::queries::verdict::Judgement;
 use crate::figures::{count, counted};
@@ -13,9 +15,12 @@ use crate::ui::app::app;
 use crate::ui::asked::Asked;
 use crate::ui::memo::Memo;
 use crate::ui::widgets::{
-    Cursor, SearchBox, Select, Tip, button, data_of, failure, px, reveal, span, tone_class, use_viewport,
+    Cursor, SearchBox, Select, Tip, button, data_of, failure, overlap, px, reveal, span, tone_class, use_gradual,
+    use_viewport,
 };
 
+/// Asked for beyond the view, so that a scroll finds them there.
+const AHEAD_ROWS: usize = 8;
 const PRINTED_ROWS: usize = 100;
 const PRINTED_COLUMNS: usize = 40;
 
@@ -42,23 +47,25 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         false => Layout::new(viewport.get().width_px, column_count.get()),
     });
     let in_view =
-        Memo::new(move || span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 8));
+        Memo::new(move || span(viewport.get().top_px, viewport.get().height_px.max(300.0), Layout::ROW_PX, 2));
     // Printing cannot wait for the engine, so what it needs is held all along.
     let held_rows = Memo::new(move || match in_view.get() {
         rows if rows.start < PRINTED_ROWS => 0..rows.end.max(PRINTED_ROWS),
-        rows => rows,
+        rows => rows.start.saturating_sub(AHEAD_ROWS)..rows.end + AHEAD_ROWS,
     });
-    let rows = Memo::new(move || if app.is_printing.get() { held_rows.get() } else { in_view.get() });
     let columns = Memo::new(move || {
-        if column_count.get() <= PRINTED_COLUMNS {
+        if (1..=PRINTED_COLUMNS).contains(&column_count.get()) {
             return 0..PRINTED_COLUMNS;
         }
         let (viewport, layout) = (viewport.get(), layout.get());
-        span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 6)
+        span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 2)
     });
     let grid =
         app.watch(move || Some(GridWindow { filter: filter.get(), rows: held_rows.get(), columns: columns.get() }));
     let (head, row_count) = (grid.part(|grid| grid.head.clone()), grid.part(|grid| grid.row_count));
+    let answered = grid.part(|grid| grid.first_row..grid.first_row + grid.rows.len());
+    let on_screen = use_gradual(Memo::new(move || overlap(in_view.get(), answered.get())));
+    let rows = Memo::new(move || if app.is_printing.get() { answered.get() } else { on_screen.get() });
     Effect::new(move |_| column_count.set(head.read().column_count));
     Effect::new(move |before: Option<()>| {
         filter.track();
@@ -124,16 +131,10 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
     let row = move |index: usize| {
         let question =
             Memo::new(move || grid.get().and_then(|grid| grid.rows.get(index.checked_sub(grid.first_row)?).cloned()));
-        let cursor_column =
-            Memo::new(move || Some(cursor.get()).filter(|cursor| cursor.row == index).map(|cursor| cursor.column));
-        let selected = Memo::new(move || {
-            let view = app.view.read();
-            question.read().as_ref().filter(|question| question.id == view.question).map(|_| view.check)
-        });
         view! {
             <div class="grid-row" role="row" data-row=index aria-rowindex=move || index + head_row_count.get() + 1
                 style:top=px(index as f64 * Layout::ROW_PX)>
-                {move || question.read().as_ref().map(|question| question_row(app, question, index, layout.get(), cursor_column.get(), selected.get()))}
+                {question_row(app, index, question, layout, cursor)}
             </div>
         }
     };
@@ -144,7 +145,7 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
             <Toolbar grid />
             <div class="grid" node_ref=scroller tabindex="0" role="grid" aria-label="Score of each question at each check"
                 aria-rowcount=move || row_count.get() + head_row_count.get() aria-colcount=move || column_count.get() + 2
-                aria-activedescendant=move || { rows.read().contains(&cursor.get().row) && cursor.get().row < row_count.get() }.then(cursor_id)
+                aria-activedescendant=move || rows.read().contains(&cursor.get().row).then(cursor_id)
                 class:loose=move || layout.get().stuck_reading_px() == 0.0
                 style=("--label", move || px(layout.get().label_px)) style=("--column", move || px(layout.get().column_px))
                 style=("--reading", move || px(layout.get().reading_px)) style=("--width", move || px(layout.get().width_px()))
@@ -154,7 +155,7 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
                     {move || head_rows(app, &head.read(), verdict.get().filter(|_| !app.opening.is_previewing.get()), layout.get())}
                 </div>
                 <div class="grid-body" role="rowgroup" style:height=move || px(row_count.get() as f64 * Layout::ROW_PX)>
-                    <For each=move || { rows.get().start..rows.get().end.min(row_count.get()) } key=|index| *index children=row />
+                    <For each=move || rows.get() key=|index| *index children=row />
                 </div>
             </div>
             {move || has_no_rows.get().then(|| view! {

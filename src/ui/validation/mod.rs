@@ -2,8 +2,10 @@
 
 mod answers;
 mod grid;
-mod grid_rows;
+mod grid_head;
+mod layout;
 mod marks;
+mod question_row;
 mod verdict;
 
 use leptos::prelude::*;
@@ -12,7 +14,7 @@ use self::answers::AnswersPanel;
 use self::grid::GridCard;
 pub use self::marks::use_marks;
 use self::verdict::VerdictCard;
-pub use self::verdict::tiles;
+pub use self::verdict::{solve_rate_offer, tiles};
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;

@@ -109,18 +109,19 @@ fn finding(app: App, finding: FindingView) -> AnyView {
     .into_any()
 }
 
+/// A link to the solve rate by a component or a threshold that tells more.
+pub fn solve_rate_offer(app: App, (label, instead): (String, Instead)) -> AnyView {
+    let (by, threshold) = match instead {
+        Instead::Component(name) => (name, 0.0),
+        Instead::Threshold(threshold) => (String::new(), threshold),
+    };
+    button("link", label, move || {
+        app.go(|view| (view.tab, view.solve_by, view.solve_threshold) = (Some(Tab::Training), by.clone(), threshold))
+    })
+}
+
 fn note(app: App, note: NoteView) -> AnyView {
-    let offer = note.offer.map(|(label, instead)| {
-        let (by, threshold) = match instead {
-            Instead::Component(name) => (name, 0.0),
-            Instead::Threshold(threshold) => (String::new(), threshold),
-        };
-        button("link", label, move || {
-            app.go(|view| {
-                (view.tab, view.solve_by, view.solve_threshold) = (Some(Tab::Training), by.clone(), threshold)
-            })
-        })
-    });
+    let offer = note.offer.map(|offer| solve_rate_offer(app, offer));
     let has_training_tab = app.settings.read_untracked().panel.is_none();
     view! { <li>{pill(tone_class(note.tone), note.title)}<p>{note.text} " " {offer.filter(|_| has_training_tab)}</p></li> }.into_any()
 }

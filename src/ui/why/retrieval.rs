@@ -31,7 +31,10 @@ pub fn RetrievalCard(may_read: RwSignal<bool>) -> impl IntoView {
         retrieved.part(|retrieved| retrieved.list_fields.clone()),
         retrieved.part(|retrieved| retrieved.stacks.clone()),
     );
-    let is_relevant = retrieved.part(|retrieved| retrieved.stacks.is_some() || retrieved.list_fields.len() > 1);
+    let found = retrieved.part(|retrieved| retrieved.stacks.is_some());
+    let could_be_named = retrieved.part(|retrieved| retrieved.list_fields.len() > 1);
+    let has_checks = app.fact(|summary| summary.eval.rollouts > 0);
+    let is_relevant = Memo::new(move || found.get() || (could_be_named.get() && has_checks.get()));
     let choice =
         move |label: &'static str, read: fn(&SourceFields) -> &String, slot: fn(&mut ViewState) -> &mut String| {
             let options = Signal::derive(move || ["(none)".into()].into_iter().chain(names.get()).collect());

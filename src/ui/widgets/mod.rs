@@ -1,6 +1,7 @@
 //! Small parts that every tab uses.
 
 mod controls;
+mod gradual;
 mod reward;
 mod row_list;
 mod text;
@@ -8,6 +9,7 @@ mod tooltip;
 mod viewport;
 
 pub use controls::{ComponentChoice, Menu, NumberField, SearchBox, Segments, Select};
+pub use gradual::{overlap, use_gradual};
 use leptos::prelude::*;
 pub use reward::{RewardChip, describe_outcome, outcome_class, ramp_class};
 pub use row_list::RowList;

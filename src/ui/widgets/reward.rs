@@ -8,11 +8,12 @@ use crate::figures::score;
 use crate::ui::app::app;
 
 const RAMP: [&str; 11] = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10"];
+const NEGATIVE: [&str; 4] = ["negative", "negative n1", "negative n2", "negative n3"];
 
 pub fn ramp_class(reward: Option<f64>, scale: Scale) -> &'static str {
     match reward {
         None => "unscored",
-        Some(reward) if reward < 0.0 => "negative",
+        Some(reward) if reward < 0.0 => NEGATIVE[((reward / scale.bottom.min(reward) * 4.0) as usize).min(3)],
         Some(reward) => RAMP[((reward / scale.top * 10.0).round() as usize).min(10)],
     }
 }
