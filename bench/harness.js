@@ -77,8 +77,8 @@ export async function withBrowser(part) {
       server,
       pick: (path) => page.locator("body > input").setInputFiles(path),
 
-      /** The longest task of the page's main thread while `action` runs, by the clock. */
-      async longestTaskMs(action) {
+      /** The longest task of the page's main thread while `action` runs: by the clock, and in processor time. */
+      async longestTask(action) {
         await browser.startTracing(page, { categories: ["toplevel", "__metadata"] });
         await action();
         const events = JSON.parse(await browser.stopTracing()).traceEvents;
@@ -86,7 +86,14 @@ export async function withBrowser(part) {
         const onMain = events.filter(
           (event) => event.dur && mains.some(({ pid, tid }) => event.pid === pid && event.tid === tid),
         );
-        return onMain.reduce((longest, { dur }) => Math.max(longest, dur / 1000), 0);
+        const longest = (key) => onMain.reduce((most, event) => Math.max(most, (event[key] ?? 0) / 1000), 0);
+        return {
+          value: longest("dur"),
+          unit: " ms",
+          detail: `${Math.round(longest("tdur"))} ms of processor`,
+          bar: 50,
+          goal: 16,
+        };
       },
 
       /** The most that any renderer, workers included, has had resident. It needs Linux. */

@@ -73,11 +73,11 @@ export async function reading(bench) {
   ];
 }
 
-export async function million({ page, pick, longestTaskMs, rendererPeakMiB }) {
+export async function million({ page, pick, longestTask, rendererPeakMiB }) {
   await pick(simulated(1100));
   await page.evaluate(() => fresh());
   let times;
-  const loadingTask = await longestTaskMs(async () => {
+  const loadingTask = await longestTask(async () => {
     times = await page.evaluate(() =>
       Promise.all([timed(() => view.open(picked())), timed(() => until(() => within("#cell-0-1")))]),
     );
@@ -104,7 +104,7 @@ export async function million({ page, pick, longestTaskMs, rendererPeakMiB }) {
     return all;
   });
   let filters;
-  const filteringTask = await longestTaskMs(async () => {
+  const filteringTask = await longestTask(async () => {
     filters = await page.evaluate(async () => {
       const all = [];
       for (const step of [100, 500, 900, 1300, 1700]) {
@@ -132,8 +132,8 @@ export async function million({ page, pick, longestTaskMs, rendererPeakMiB }) {
       goal: 500,
       detail: `first grid at ${(times[1] / 1000).toFixed(1)} s, open at ${(times[0] / 1000).toFixed(1)} s`,
     },
-    { what: "Longest main-thread task while loading them", value: loadingTask, unit: " ms", bar: 50, goal: 16 },
-    { what: "Longest main-thread task while filtering them", value: filteringTask, unit: " ms", bar: 50, goal: 16 },
+    { what: "Longest main-thread task while loading them", ...loadingTask },
+    { what: "Longest main-thread task while filtering them", ...filteringTask },
     { what: "Click on a cell to its transcript", value: median(clicks), unit: " ms", bar: 100, goal: 30 },
     { what: "A numeric filter over them, to its first rows", value: median(filters), unit: " ms", bar: 100, goal: 30 },
   ];

@@ -20,7 +20,7 @@ async function scroll([selector, across, down]) {
   }
 }
 
-export async function smoothness({ page, pick, longestTaskMs }) {
+export async function smoothness({ page, pick, longestTask }) {
   const cases = {
     "a grid of 5,000 questions by 200 checks, scrolled both ways": [
       rows("grid.jsonl", 1_000_000, (at) => ({
@@ -71,8 +71,8 @@ export async function smoothness({ page, pick, longestTaskMs }) {
       view.state = "tab=logs";
       await view.open(picked());
     });
-    const value = await longestTaskMs(() => page.evaluate((state) => (view.state = state), state).then(use));
-    results.push({ what: `Longest main-thread task: ${name}`, value, unit: " ms", bar: 50, goal: 16 });
+    const task = await longestTask(() => page.evaluate((state) => (view.state = state), state).then(use));
+    results.push({ what: `Longest main-thread task: ${name}`, ...task });
   }
   return results;
 }

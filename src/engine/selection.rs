@@ -66,9 +66,8 @@ impl Sort {
 /// The outcome of a [`Selection`].
 pub struct Selected {
     selection: Selection,
-    /// By position in the run.
-    pub is_match: Vec<bool>,
-    pub count: usize,
+    /// The positions of the matches, in file order.
+    pub positions: Vec<u32>,
     /// The texts that were searched for.
     pub needles: Vec<String>,
     /// With one, nothing matches.
@@ -99,7 +98,7 @@ impl Selected {
             hits.push(search::hits(opened, needle).await?);
         }
         let Selection { split, min_reward, max_reward, steps, .. } = selection;
-        let accepts = |(position, rollout): (usize, &Rollout)| {
+        let accepts = |position: usize, rollout: &Rollout| {
             (lists_superseded || !rollout.superseded)
                 && split.is_none_or(|split| rollout.split == split)
                 && steps.is_none_or(|(first, last)| (first..=last).contains(&rollout.step))
@@ -112,12 +111,15 @@ impl Selected {
                     Err(_) => false,
                 }
         };
-        let is_match: Vec<bool> = opened.run.rollouts.iter().enumerate().map(accepts).collect();
-        let count = is_match.iter().filter(|&&is_match| is_match).count();
+        let mut positions = Vec::new();
+        for (position, rollout) in run.rollouts.iter().enumerate() {
+            if accepts(position, rollout) {
+                positions.push(position as u32);
+            }
+        }
         let selected = Rc::new(Self {
             selection,
-            is_match,
-            count,
+            positions,
             needles,
             error: read.err(),
             rollouts: OnceCell::new(),
@@ -127,21 +129,20 @@ impl Selected {
         Ok(selected)
     }
 
-    /// In file order.
-    pub fn positions(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.is_match).filter(|(_, is_match)| **is_match).map(|(position, _)| position)
+    pub fn has(&self, position: u32) -> bool {
+        self.positions.binary_search(&position).is_ok()
     }
 
     /// The matches, sorted.
     pub fn rollouts(&self, opened: &Opened) -> &[u32] {
-        self.rollouts.get_or_init(|| self.selection.sort.apply(opened, self.positions()))
+        self.rollouts.get_or_init(|| self.selection.sort.apply(opened, self.positions.iter().copied()))
     }
 
     /// The latest match of each prompt in each split, sorted. "Earliest" is the order first met.
     pub fn prompts(&self, opened: &Opened) -> &[u32] {
         self.prompts.get_or_init(|| {
             let mut latest: Vec<Option<u32>> = vec![None; opened.run.prompts.len() * 2];
-            for position in self.positions() {
+            for &position in &self.positions {
                 let rollout = opened.rollout(position);
                 let slot = &mut latest[rollout.prompt as usize * 2 + rollout.split as usize];
                 if slot.is_none_or(|other| opened.rollout(other).step <= rollout.step) {

@@ -88,24 +88,15 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the string whose contents begin at `start`.
 pub fn string_end(bytes: &[u8], start: usize) -> End {
-    let is_unescaped = |at: usize| bytes[start..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
-    let (quote, backslash) = (u8x16::splat(b'"'), u8x16::splat(b'\\'));
-    // Bit n of `backslashes` stands for the byte two before byte n of the block.
-    let (mut at, mut backslashes) = (start, 0);
-    while let Some(block) = vector_at(bytes, at) {
-        backslashes = backslashes >> 16 | block.simd_eq(backslash).to_bitmask() << 2;
-        // A quote after a lone backslash is surely escaped. After a longer run, they must be counted.
-        let mut quotes = block.simd_eq(quote).to_bitmask() & (!(backslashes >> 1) | backslashes);
-        while quotes != 0 {
-            let nth = quotes.trailing_zeros();
-            if backslashes >> nth & 2 == 0 || is_unescaped(at + nth as usize) {
-                return Ok(at + nth as usize + 1);
-            }
-            quotes &= quotes - 1;
+    let mut at = start;
+    loop {
+        let quote = at + memchr::memchr(b'"', &bytes[at..]).ok_or(ScanError::Incomplete)?;
+        let backslashes = bytes[at..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        at = quote + 1;
+        if backslashes % 2 == 0 {
+            return Ok(at);
         }
-        at += 16;
     }
-    (at..bytes.len()).find(|&at| bytes[at] == b'"' && is_unescaped(at)).map(|at| at + 1).ok_or(ScanError::Incomplete)
 }
 
 /// Where `needle`, which is ASCII in lower case, first stands in `bytes` in any case.

@@ -106,7 +106,15 @@ impl Values {
         self.of(rollout).filter(move |&(id, _)| self.kind(id) == kind).map(|(id, number)| (self.name(id), number))
     }
 
+    #[inline(always)]
     pub fn get(&self, rollout: &Rollout, name: NameId) -> Option<f64> {
-        self.of(rollout).find(|&(id, _)| id == name).map(|(_, number)| number)
+        let mut entry = rollout.values.start as usize;
+        while entry < rollout.values.end as usize {
+            if self.entry_names[entry] == name {
+                return Some(self.entry_numbers[entry]);
+            }
+            entry += 1;
+        }
+        None
     }
 }

@@ -37,7 +37,7 @@ impl Query for HeatmapWindow {
         let opened = context.shown()?;
         let selected = Selected::of(&opened, self.selection).await?;
         let columns = opened.steps_of_prompt(opened.prompt_index(&self.prompt)?, self.split);
-        let cell = |&position: &u32| (opened.rollout(position).into(), selected.is_match[position as usize]);
+        let cell = |&position: &u32| (opened.rollout(position).into(), selected.has(position));
         Ok(Heatmap {
             steps: columns.iter().map(|attempts| opened.rollout(attempts[0]).step).collect(),
             attempts: columns.iter().map(|attempts| attempts.len()).max().unwrap_or(0),

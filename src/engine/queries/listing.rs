@@ -12,7 +12,7 @@ use crate::engine::selection::{Selected, Selection, places};
 use crate::engine::{Context, Failure, Query, RolloutKey};
 use crate::explain::filter::{self, FilterError};
 use crate::run::transcript::{self, Turn};
-use crate::run::{Length, Rollout, Step, collapse_space, excerpt};
+use crate::run::{Length, Rollout, Split, Step, collapse_space, excerpt};
 
 const EXCERPT_CHARS: usize = 240;
 const TREND_POINTS: usize = 24;
@@ -164,24 +164,41 @@ impl Query for CountMatches {
     async fn answer(self, context: &Context) -> Result<Matches, Failure> {
         let (opened, split, text) = (context.shown()?, self.0.split, self.0.text.clone());
         let selected = Selected::of(&opened, self.0).await?;
-        let rollouts = opened.run.rollouts.iter().zip(&selected.is_match);
-        let candidates =
-            rollouts.filter(|(rollout, _)| !rollout.superseded && split.is_none_or(|split| rollout.split == split));
-        let extend = |(first, last): (Step, Step), step: Step| (first.min(step), last.max(step));
-        let (first, last) = candidates.clone().map(|(rollout, _)| rollout.step).fold((Step::MAX, 0), extend);
-        let steps_per_bin = (u64::from(last.saturating_sub(first)) / HIT_BINS + 1) as Step;
-        let mut bins = vec![HitBin { steps: (Step::MAX, 0), hits: 0, rollouts: 0 }; HIT_BINS as usize];
-        for (rollout, &is_match) in candidates {
-            let bin = &mut bins[((rollout.step - first) / steps_per_bin) as usize];
-            *bin = HitBin {
-                steps: extend(bin.steps, rollout.step),
-                hits: bin.hits + usize::from(is_match),
-                rollouts: bin.rollouts + 1,
-            };
-        }
-        bins.retain(|bin| bin.rollouts > 0);
-        Ok(Matches { count: selected.count, bins, error: Some(text).zip(selected.error.clone()) })
+        Ok(Matches {
+            count: selected.positions.len(),
+            bins: bins(&opened, split, &selected),
+            error: Some(text).zip(selected.error.clone()),
+        })
     }
+}
+
+/// The totals come from the sorted splits, so that only the matches are visited.
+fn bins(opened: &Opened, split: Option<Split>, selected: &Selected) -> Vec<HitBin> {
+    let step_of = |&position: &u32| opened.rollout(position).step;
+    let splits = Split::BOTH.into_iter().filter(|&each| split.is_none_or(|split| split == each));
+    let mut orders: Vec<&[u32]> = splits.map(|split| &opened.order(split).positions[..]).collect();
+    let span = |lists: &[&[u32]]| {
+        let ends = lists.iter().flat_map(|list| list.first().into_iter().chain(list.last())).map(step_of);
+        ends.fold((Step::MAX, 0), |(first, last), step| (first.min(step), last.max(step)))
+    };
+    let (first, last) = span(&orders);
+    let steps_per_bin = (u64::from(last.saturating_sub(first)) / HIT_BINS + 1) as Step;
+    let bin_of = |position: &u32| ((step_of(position) - first) / steps_per_bin) as usize;
+    let mut bins = Vec::from_iter((0..HIT_BINS as usize).map(|bin| {
+        let held = Vec::from_iter(
+            orders
+                .iter_mut()
+                .filter_map(|rest| rest.split_off(..rest.partition_point(|position| bin_of(position) <= bin))),
+        );
+        HitBin { steps: span(&held), hits: 0, rollouts: held.iter().map(|list| list.len()).sum() }
+    }));
+    for position in &selected.positions {
+        if !opened.rollout(*position).superseded {
+            bins[bin_of(position)].hits += 1;
+        }
+    }
+    bins.retain(|bin| bin.rollouts > 0);
+    bins
 }
 
 /// Answers with ways to finish the name or value at the end of a filter: each whole text, and the kind of its last word.

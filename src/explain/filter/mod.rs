@@ -84,14 +84,30 @@ impl Filter {
 }
 
 impl Test {
+    /// Spares the commonest test its calls, which over a million rollouts cost more than it does.
+    #[inline(always)]
+    fn holds_at_once(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
+        match self {
+            Self::Compare(field, operator, bound) => {
+                matches!(field.of(run, rollout), Some(value) if operator.holds(value, *bound))
+            }
+            _ => self.holds(run, rollout, has_needle),
+        }
+    }
+
     fn holds(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
         match self {
-            Self::All(tests) => tests.iter().all(|test| test.holds(run, rollout, has_needle)),
-            Self::Any(tests) => tests.iter().any(|test| test.holds(run, rollout, has_needle)),
-            Self::Not(test) => !test.holds(run, rollout, has_needle),
-            Self::Compare(field, operator, bound) => {
-                field.of(run, rollout).is_some_and(|value| operator.holds(value, *bound))
+            Self::All(tests) | Self::Any(tests) => {
+                let decisive = matches!(self, Self::Any(_));
+                for test in tests {
+                    if test.holds_at_once(run, rollout, has_needle) == decisive {
+                        return decisive;
+                    }
+                }
+                !decisive
             }
+            Self::Not(test) => !test.holds(run, rollout, has_needle),
+            Self::Compare(..) => self.holds_at_once(run, rollout, has_needle),
             Self::CompareFields(left, operator, right) => {
                 left.of(run, rollout).zip(right.of(run, rollout)).is_some_and(|(a, b)| operator.holds(a, b))
             }
@@ -104,6 +120,7 @@ impl Test {
 }
 
 impl Operator {
+    #[inline(always)]
     fn holds(self, value: f64, bound: f64) -> bool {
         let order = compare(value, bound);
         match self {
@@ -129,6 +146,7 @@ impl Operator {
 }
 
 /// How a filter orders two numbers. Trainers log 32-bit floats, and their 0.6000000238 is not above 0.6.
+#[inline(always)]
 pub fn compare(value: f64, bound: f64) -> Ordering {
     let distance = (value - bound).abs();
     if distance <= 2e-7 * bound.abs() && distance < 0.5 { Ordering::Equal } else { value.total_cmp(&bound) }

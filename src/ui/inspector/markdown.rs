@@ -16,9 +16,12 @@ const MAX_BYTES: usize = 100_000;
 
 #[component]
 pub fn Prose(text: String, needles: Vec<String>) -> impl IntoView {
-    let (app, has_failed) = (app(), RwSignal::new(text.len() > MAX_BYTES));
+    if text.len() > MAX_BYTES {
+        return view! { <LongText text needles /> }.into_any();
+    }
+    let (app, has_failed) = (app(), RwSignal::new(false));
     let is_rendered = app.pick(|view| view.renders_markdown);
-    move || {
+    (move || {
         if !is_rendered.get() || has_failed.get() {
             return view! { <LongText text=text.clone() needles=needles.clone() /> }.into_any();
         }
@@ -33,7 +36,8 @@ pub fn Prose(text: String, needles: Vec<String>) -> impl IntoView {
             }
         });
         view! { <div class="markdown" dir="auto" node_ref=target></div> }.into_any()
-    }
+    })
+    .into_any()
 }
 
 fn build(nodes: Vec<Node>, root: Element) -> Result<(), JsValue> {

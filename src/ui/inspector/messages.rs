@@ -19,8 +19,10 @@ const MAX_INDENTED_BYTES: usize = 100_000;
 const PAGE_TURNS: usize = 60;
 
 pub fn conversation(conversation: &Conversation, needles: &[String]) -> AnyView {
-    let turns: Vec<Turn> = conversation.prompt.iter().chain(&conversation.reply).cloned().collect();
-    let (shown, needles, total) = (RwSignal::new(PAGE_TURNS), needles.to_vec(), turns.len());
+    let mut turns = conversation.prompt.iter().chain(&conversation.reply);
+    let first_page = turns.by_ref().take(PAGE_TURNS).map(|each| turn(each, needles)).collect_view();
+    let turns: Vec<Turn> = turns.cloned().collect();
+    let (shown, needles, total) = (RwSignal::new(0), needles.to_vec(), turns.len());
     let lacks_text = app().summary.read_untracked().as_ref().is_some_and(|summary| summary.lacks_training_text);
     let absence = if lacks_text {
         "Training transcripts were left out of this export."
@@ -28,8 +30,9 @@ pub fn conversation(conversation: &Conversation, needles: &[String]) -> AnyView 
         "The file holds no reply for this rollout."
     };
     view! {
+        {first_page}
         <For each=move || 0..shown.get().min(total) key=|at| *at children=move |at| turn(&turns[at], &needles) />
-        {move || (shown.get() < total).then(|| button("button more", format!("Show more turns ({} left)", count(total - shown.get())), move || shown.update(|shown| *shown *= 4)))}
+        {move || (shown.get() < total).then(|| button("button more", format!("Show more turns ({} left)", count(total - shown.get())), move || shown.update(|shown| *shown = 4 * *shown + 3 * PAGE_TURNS)))}
         {conversation.reply.is_empty().then(|| view! { <p class="hint">{absence}</p> })}
     }
     .into_any()

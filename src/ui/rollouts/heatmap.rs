@@ -27,8 +27,8 @@ pub fn Heatmap(split: Split, prompt: String, height_px: RwSignal<f64>) -> impl I
     let heatmap = app.watch(move || {
         let viewport = viewport.get();
         let (columns, rows) = (
-            span(viewport.left_px, viewport.width_px, COLUMN_PX, 6),
-            span(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, 6),
+            span(viewport.left_px, viewport.width_px, COLUMN_PX, 2),
+            span(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, 2),
         );
         Some(HeatmapWindow { split, prompt: prompt.get_value(), selection: app.selection(), columns, rows })
     });

@@ -53,15 +53,17 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         rows if rows.start < PRINTED_ROWS => 0..rows.end.max(PRINTED_ROWS),
         rows => rows.start.saturating_sub(AHEAD_ROWS)..rows.end + AHEAD_ROWS,
     });
-    let columns = Memo::new(move || {
-        if (1..=PRINTED_COLUMNS).contains(&column_count.get()) {
-            return 0..PRINTED_COLUMNS;
-        }
+    let columns_in_view = Memo::new(move || {
         let (viewport, layout) = (viewport.get(), layout.get());
         span(viewport.left_px, viewport.width_px - layout.label_px - layout.stuck_reading_px(), layout.column_px, 2)
     });
-    let grid =
-        app.watch(move || Some(GridWindow { filter: filter.get(), rows: held_rows.get(), columns: columns.get() }));
+    let held_columns =
+        Memo::new(
+            move || if column_count.get() <= PRINTED_COLUMNS { 0..PRINTED_COLUMNS } else { columns_in_view.get() },
+        );
+    let columns = Memo::new(move || if app.is_printing.get() { held_columns.get() } else { columns_in_view.get() });
+    let grid = app
+        .watch(move || Some(GridWindow { filter: filter.get(), rows: held_rows.get(), columns: held_columns.get() }));
     let (head, row_count) = (grid.part(|grid| grid.head.clone()), grid.part(|grid| grid.row_count));
     let answered = grid.part(|grid| grid.first_row..grid.first_row + grid.rows.len());
     let on_screen = use_gradual(Memo::new(move || overlap(in_view.get(), answered.get())));
@@ -134,7 +136,7 @@ pub fn GridCard(judgement: Asked<Judgement>) -> impl IntoView {
         view! {
             <div class="grid-row" role="row" data-row=index aria-rowindex=move || index + head_row_count.get() + 1
                 style:top=px(index as f64 * Layout::ROW_PX)>
-                {question_row(app, index, question, layout, cursor)}
+                {question_row(app, index, question, layout, columns, cursor)}
             </div>
         }
     };

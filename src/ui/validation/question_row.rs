@@ -1,5 +1,7 @@
 //! One question's row of the validation timeline. Scrolling adds and removes cells, and touches no other.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 
 use super::layout::Layout;
@@ -8,6 +10,7 @@ use crate::analysis::reading::Reading;
 use crate::engine::queries::grid::{GridCell, GridRow};
 use crate::figures::{counted, score};
 use crate::report::readings::ReadingView;
+use crate::run::Step;
 use crate::ui::App;
 use crate::ui::memo::Memo;
 use crate::ui::widgets::{Cursor, pill, ramp_class, tone_class};
@@ -25,11 +28,11 @@ pub fn question_row(
     row: usize,
     question: Memo<Option<GridRow>>,
     layout: Memo<Layout>,
+    columns: Memo<Range<usize>>,
     cursor: RwSignal<Cursor>,
 ) -> AnyView {
-    let words = Memo::new(move || {
-        question.read().as_ref().map(|question| (question.text.clone(), question.reading.clone(), app.scale()))
-    });
+    let text = Memo::new(move || question.read().as_ref().map(|question| question.text.clone()));
+    let reading = Memo::new(move || question.read().as_ref().map(|question| question.reading.clone()));
     let cursor_column =
         Memo::new(move || Some(cursor.get()).filter(|cursor| cursor.row == row).map(|cursor| cursor.column));
     // The check whose answers are open, or `Some(None)` for the whole timeline.
@@ -40,27 +43,26 @@ pub fn question_row(
     let place =
         move |column, is_selected| Place { row, column, has_cursor: cursor_column.get() == Some(column), is_selected };
     let cells = move || {
-        let (question, selected) = (question.read(), selected.get());
-        let numbered = question.iter().flat_map(|question| (question.first_column + 1..).zip(&question.cells));
-        Vec::from_iter(numbered.map(|(column, &cell)| (place(column, selected == Some(Some(cell.step))), cell)))
-    };
-    let spacer_width =
-        move || layout.get().spacer_width(question.read().as_ref().map_or(0, |question| question.first_column));
-    (move || {
-        let (text, reading, scale) = words.get()?;
-        let label = move || {
-            let content = view! { <span dir="auto">{text.clone()}</span> }.into_any();
-            cell("rowheader", place(0, selected.get() == Some(None)), "label".into(), text.clone(), content)
+        let (question, selected, scale, columns) = (question.read(), selected.get(), app.scale(), columns.get());
+        let Some(GridRow { first_column, cells, reading, .. }) = &*question else { return Vec::new() };
+        let score = |(column, cell): (usize, &GridCell)| {
+            Score::of(place(column + 1, selected == Some(Some(cell.step))), cell, reading, scale)
         };
-        let for_scores = reading.clone();
-        Some(view! {
-            {label}
-            <div class="spacer" role="presentation" style:width=spacer_width></div>
-            <For each=cells key=|&(place, cell)| (place, cell.step, cell.mean.map(f64::to_bits), cell.answers, cell.scored)
-                children=move |(place, cell)| score_cell(place, cell, &for_scores, scale) />
-            {move || reading_cell(place(layout.get().columns + 1, false), &reading)}
-        })
-    })
+        (*first_column..).zip(cells).filter(|(column, _)| columns.contains(column)).map(score).collect()
+    };
+    let first_column =
+        move || question.read().as_ref().map_or(0, |question| question.first_column).max(columns.get().start);
+    let label = move || {
+        let text = text.get()?;
+        let content = view! { <span dir="auto">{text.clone()}</span> }.into_any();
+        Some(cell("rowheader", place(0, selected.get() == Some(None)), "label".into(), text, content))
+    };
+    view! {
+        {label}
+        <div class="spacer" role="presentation" style:width=move || layout.get().spacer_width(first_column())></div>
+        <For each=cells key=Score::clone children=score_cell />
+        {move || reading.read().as_ref().map(|reading| reading_cell(place(layout.get().columns + 1, false), reading))}
+    }
     .into_any()
 }
 
@@ -73,31 +75,50 @@ fn cell(role: &'static str, place: Place, class: String, tip: String, content: A
     .into_any()
 }
 
-fn score_cell(
+/// All that a score's cell shows. It is the cell's key too, so a cell is drawn anew only when this changes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Score {
     place: Place,
-    GridCell { step, mean, answers, scored }: GridCell,
-    reading: &ReadingView,
-    scale: Scale,
-) -> AnyView {
-    let is_ceiling = reading.reading == Reading::Ceiling;
-    let dip = reading.dips.iter().find(|dip| dip.step == step);
-    let (text, class, fact) = match mean {
-        _ if answers == 0 => ("–".into(), "missing", "not asked at this check. This is not a zero.".into()),
-        None => (
-            "n/a".into(),
-            "unscored",
-            format!("{}, with no score. This is not a zero.", counted(answers as usize, "answer")),
-        ),
+    step: Step,
+    mean_bits: Option<u64>,
+    answers: u32,
+    scored: u32,
+    class: &'static str,
+    is_dip: bool,
+    why: Option<String>,
+}
+
+impl Score {
+    fn of(
+        place: Place,
+        &GridCell { step, mean, answers, scored }: &GridCell,
+        reading: &ReadingView,
+        scale: Scale,
+    ) -> Self {
+        let (is_ceiling, dip) = (reading.reading == Reading::Ceiling, reading.dips.iter().find(|dip| dip.step == step));
+        let class = match mean {
+            _ if answers == 0 => "missing",
+            Some(_) if is_ceiling => "ceiling",
+            _ => ramp_class(mean, scale),
+        };
+        let why = dip.map(|dip| &dip.explanation).or(is_ceiling.then_some(&reading.explanation)).cloned();
+        Self { place, step, mean_bits: mean.map(f64::to_bits), answers, scored, class, is_dip: dip.is_some(), why }
+    }
+}
+
+fn score_cell(Score { place, step, mean_bits, answers, scored, class, is_dip, why }: Score) -> AnyView {
+    let (text, fact) = match mean_bits.map(f64::from_bits).map(score) {
+        _ if answers == 0 => ("–".into(), "not asked at this check. This is not a zero.".into()),
+        None => ("n/a".into(), format!("{}, with no score. This is not a zero.", counted(answers as usize, "answer"))),
         Some(mean) => {
             let unscored =
                 if scored < answers { format!(", and {} with no score", answers - scored) } else { String::new() };
-            let class = if is_ceiling { "ceiling" } else { ramp_class(Some(mean), scale) };
-            (score(mean), class, format!("{} from {}{unscored}.", score(mean), counted(scored as usize, "answer")))
+            let fact = format!("{mean} from {}{unscored}.", counted(scored as usize, "answer"));
+            (mean, fact)
         }
     };
-    let why = dip.map(|dip| &dip.explanation).or(is_ceiling.then_some(&reading.explanation));
     let tip = format!("Step {step}: {fact}{}", why.map(|why| format!("\n{why}")).unwrap_or_default());
-    cell("gridcell", place, format!("cell {class}{}", if dip.is_some() { " dip" } else { "" }), tip, text.into_any())
+    cell("gridcell", place, format!("cell {class}{}", if is_dip { " dip" } else { "" }), tip, text.into_any())
 }
 
 fn reading_cell(place: Place, reading: &ReadingView) -> AnyView {
