@@ -135,6 +135,13 @@ export async function million({ page, pick, longestTask, rendererPeakMiB }) {
     { what: "Longest main-thread task while loading them", ...loadingTask },
     { what: "Longest main-thread task while filtering them", ...filteringTask },
     { what: "Click on a cell to its transcript", value: median(clicks), unit: " ms", bar: 100, goal: 30 },
-    { what: "A numeric filter over them, to its first rows", value: median(filters), unit: " ms", bar: 100, goal: 30 },
+    {
+      what: "A numeric filter over them, to its first rows",
+      value: median(filters),
+      detail: `${Math.round(filters[0])} ms the first time`,
+      unit: " ms",
+      bar: 100,
+      goal: 30,
+    },
   ];
 }

@@ -86,12 +86,7 @@ pub fn filters(bytes: &[u8]) {
     RUN.with(|run| {
         match Filter::read(&text, run) {
             Ok(Some(filter)) => {
-                for (rollout, has_needle) in run.rollouts.iter().flat_map(|it| [(it, false), (it, true)]) {
-                    filter.matches(run, rollout, &|needle| {
-                        assert!(needle < filter.needles().len());
-                        has_needle
-                    });
-                }
+                assert!(filter.matching(run, |rollout| rollout.step % 2 == 0).len() <= run.rollouts.len())
             }
             Ok(None) => {}
             Err(error) => assert!(text.get(error.range_bytes).is_some()),

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,6 +15,7 @@ use super::selection::Selected;
 use crate::analysis::Analysis;
 use crate::analysis::curves::{self, StepStats};
 use crate::analysis::order::Order;
+use crate::explain::filter::{Columns, Number};
 use crate::json;
 use crate::run::{Rollout, Run, Split, Step, TextRef};
 use crate::store::Store;
@@ -36,6 +38,7 @@ pub struct Opened {
     /// Set when the records hold only scores, and a service has the rest.
     pub served: Option<Served>,
     pub searches: Searches,
+    pub columns: Columns,
     pub explained: super::explained::Explained,
     pub last_selected: RefCell<Option<Rc<Selected>>>,
     pub last_filtered: RefCell<Option<Filtered>>,
@@ -57,6 +60,7 @@ impl Opened {
             store,
             served,
             searches: Searches::default(),
+            columns: Columns::default(),
             explained: super::explained::Explained::default(),
             last_selected: RefCell::default(),
             last_filtered: RefCell::default(),
@@ -95,6 +99,14 @@ impl Opened {
         kept.truncate(KEPT);
         kept.insert(0, (key, curve.clone()));
         curve
+    }
+
+    pub fn column(&self, number: Number) -> Rc<Vec<f64>> {
+        self.columns.of(&self.run, number)
+    }
+
+    pub fn has_superseded(&self) -> bool {
+        self.order(Split::Train).positions.len() + self.order(Split::Eval).positions.len() < self.run.rollouts.len()
     }
 
     pub fn rollout(&self, position: u32) -> &Rollout {
@@ -142,8 +154,17 @@ impl Opened {
     }
 
     pub async fn record(&self, text: TextRef) -> Result<Value, Failure> {
-        let record = json::parse(&self.store.read(text).await?);
-        let mut record = record.map_err(|error| format!("The text cannot be read: {error}."))?;
+        self.decode(&self.store.read(text).await?).await
+    }
+
+    /// The records of some rollouts, in fewer reads than one each.
+    pub async fn records(&self, positions: &[u32]) -> Result<Vec<Value>, Failure> {
+        let texts: Vec<TextRef> = positions.iter().map(|&position| self.rollout(position).text).collect();
+        try_join_all(self.store.read_each(&texts).await?.iter().map(|record| self.decode(record))).await
+    }
+
+    async fn decode(&self, record: &[u8]) -> Result<Value, Failure> {
+        let mut record = json::parse(record).map_err(|error| format!("The text cannot be read: {error}."))?;
         if let Some(served) = &self.served {
             served.add_transcript(&mut record).await?;
         }

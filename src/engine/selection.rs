@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::opened::Opened;
 pub use super::search::places;
 use super::{Failure, search};
-use crate::explain::filter::{Filter, FilterError};
+use crate::explain::filter::{Filter, FilterError, Number};
 use crate::explain::twenty::{self, Pick};
-use crate::run::{Length, Rollout, Split, Step};
+use crate::run::{Rollout, Split, Step};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
@@ -40,24 +40,24 @@ pub enum Sort {
 }
 
 impl Sort {
-    /// Smaller comes first, and a missing value last.
-    fn key(self, rollout: &Rollout) -> u64 {
-        let value = match (self, rollout.length) {
-            (Self::Earliest, _) => Some(f64::from(rollout.step)),
-            (Self::Latest, _) => Some(-f64::from(rollout.step)),
-            (Self::Highest, _) => rollout.reward.map(|reward| -reward),
-            (Self::Lowest, _) => rollout.reward,
-            (Self::Longest, Length::Tokens(tokens)) => Some(-f64::from(tokens)),
-            (Self::Longest, Length::Characters(characters)) => Some(-f64::from(characters)),
-            (Self::Longest, Length::Unknown) => None,
-        };
-        // The bits of a float, bent so that they order as the float does.
-        value.map_or(u64::MAX, |value| if value < 0.0 { !value.to_bits() } else { value.to_bits() | 1 << 63 })
-    }
-
+    /// A missing value comes last, and ties go by file order.
     pub(super) fn apply(self, opened: &Opened, positions: impl Iterator<Item = u32>) -> Vec<u32> {
+        let (number, sign) = match self {
+            Self::Earliest => (Number::Step, 1.0),
+            Self::Latest => (Number::Step, -1.0),
+            Self::Lowest => (Number::Reward, 1.0),
+            Self::Highest => (Number::Reward, -1.0),
+            Self::Longest => (Number::Length, -1.0),
+        };
+        let column = opened.column(number);
+        // The bits of a float, bent so that they order as the float does.
+        let key = |value: f64| match value {
+            _ if value.is_nan() => u64::MAX,
+            ..0.0 => !value.to_bits(),
+            _ => value.to_bits() | 1 << 63,
+        };
         let mut keyed: Vec<(u64, u32)> =
-            positions.map(|position| (self.key(opened.rollout(position)), position)).collect();
+            positions.map(|position| (key(sign * column[position as usize]), position)).collect();
         keyed.sort_unstable();
         keyed.into_iter().map(|(_, position)| position).collect()
     }
@@ -97,25 +97,35 @@ impl Selected {
         for needle in &needles {
             hits.push(search::hits(opened, needle).await?);
         }
-        let Selection { split, min_reward, max_reward, steps, .. } = selection;
-        let accepts = |position: usize, rollout: &Rollout| {
-            (lists_superseded || !rollout.superseded)
-                && split.is_none_or(|split| rollout.split == split)
-                && steps.is_none_or(|(first, last)| (first..=last).contains(&rollout.step))
-                && min_reward.is_none_or(|min| rollout.reward.is_some_and(|reward| reward >= min))
-                && max_reward.is_none_or(|max| rollout.reward.is_some_and(|reward| reward <= max))
-                && sample.as_ref().is_none_or(|sample| sample.contains(&(position as u32)))
-                && match &read {
-                    Ok(Some(filter)) => filter.matches(run, rollout, &|needle| hits[needle][position]),
-                    Ok(None) => hits.iter().all(|hits| hits[position]),
-                    Err(_) => false,
-                }
+        let outcomes = match &read {
+            Ok(Some(filter)) => filter.outcomes(run, &opened.columns, &hits),
+            Ok(None) => hits.first().map_or_else(|| vec![true; run.rollouts.len()], |hits| hits.to_vec()),
+            Err(_) => Vec::new(),
         };
         let mut positions = Vec::new();
-        for (position, rollout) in run.rollouts.iter().enumerate() {
-            if accepts(position, rollout) {
+        for (position, &matches) in outcomes.iter().enumerate() {
+            if matches {
                 positions.push(position as u32);
             }
+        }
+        let Selection { split, min_reward, max_reward, steps, .. } = selection;
+        if split.is_some() || (!lists_superseded && opened.has_superseded()) {
+            let is_listed = |rollout: &Rollout| {
+                (lists_superseded || !rollout.superseded) && split.is_none_or(|split| rollout.split == split)
+            };
+            positions.retain(|&position| is_listed(opened.rollout(position)));
+        }
+        let rewards =
+            min_reward.or(max_reward).map(|_| (min_reward.unwrap_or(f64::MIN), max_reward.unwrap_or(f64::MAX)));
+        for (number, bounds) in
+            [(Number::Reward, rewards), (Number::Step, steps.map(|(first, last)| (first.into(), last.into())))]
+        {
+            let Some((least, most)) = bounds else { continue };
+            let column = opened.column(number);
+            positions.retain(|&position| (least..=most).contains(&column[position as usize]));
+        }
+        if let Some(sample) = sample {
+            positions.retain(|position| sample.contains(position));
         }
         let selected = Rc::new(Self {
             selection,

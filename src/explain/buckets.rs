@@ -105,7 +105,7 @@ mod tests {
             assert_eq!(buckets.steps, [StepBuckets { step: 1, counts, unscored }]);
             let found = buckets.filters.map(|text| {
                 let filter = Filter::read(&text, &run).unwrap().unwrap();
-                run.counted().filter(|rollout| filter.matches(&run, rollout, &|_| false)).count() as u32
+                filter.matching(&run, |_| false).len() as u32
             });
             assert_eq!(found, counts);
         }

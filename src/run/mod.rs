@@ -7,6 +7,7 @@ mod file;
 mod flattened;
 pub mod formulas;
 mod guesses;
+mod messages;
 mod notices;
 mod prompts;
 mod rollout;

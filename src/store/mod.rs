@@ -12,6 +12,7 @@ use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
+use futures::future::try_join_all;
 pub use segments::Segments;
 #[cfg(test)]
 pub use source::memory;
@@ -87,6 +88,20 @@ impl Store {
         read_range(&*self.source(text.source)?, text.range()).await
     }
 
+    /// A screenful of records. Each read has a fixed cost, so close neighbours share one, and the rest overlap.
+    pub async fn read_each(&self, texts: &[TextRef]) -> Result<Vec<Vec<u8>>, ReadError> {
+        let read = async |stretch: &[TextRef]| {
+            let mut records = Vec::new();
+            let mut keep = |_, record: &[u8]| {
+                records.push(record.to_vec());
+                ControlFlow::Continue(())
+            };
+            self.scan(stretch, &mut keep).await.map(|()| records)
+        };
+        let stretches = texts.chunk_by(|a, b| follows(a, b, MAX_GAP_BYTES / 8));
+        Ok(try_join_all(stretches.map(&read)).await?.into_iter().flatten().collect())
+    }
+
     /// Visits many records in the order given, streaming each stretch of neighbours in one read.
     /// `visit` gets the record's position in `texts`.
     pub async fn scan(
@@ -94,11 +109,8 @@ impl Store {
         texts: &[TextRef],
         visit: &mut dyn FnMut(usize, &[u8]) -> ControlFlow<()>,
     ) -> Result<(), ReadError> {
-        let follows = |a: &TextRef, b: &TextRef| {
-            a.source == b.source && b.offset_bytes.checked_sub(a.range().end).is_some_and(|gap| gap <= MAX_GAP_BYTES)
-        };
         let (mut position, mut buffer) = (0, Vec::new());
-        for stretch in texts.chunk_by(follows) {
+        for stretch in texts.chunk_by(|a, b| follows(a, b, MAX_GAP_BYTES)) {
             let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
             let mut chunks = self.source(first.source)?.read(first.offset_bytes..last.range().end);
             let mut buffer_offset = first.offset_bytes;
@@ -122,4 +134,8 @@ impl Store {
         }
         Ok(())
     }
+}
+
+fn follows(a: &TextRef, b: &TextRef, max_gap_bytes: u64) -> bool {
+    a.source == b.source && b.offset_bytes.checked_sub(a.range().end).is_some_and(|gap| gap <= max_gap_bytes)
 }

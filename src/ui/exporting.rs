@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Blob, BlobPropertyBag};
 
 use super::App;
-use super::opening::Offer;
+use super::problems::Offer;
 use crate::browser::describe;
 use crate::engine::queries::export::Export;
 use crate::view::ViewState;

@@ -6,7 +6,9 @@ use wasm_bindgen::JsCast;
 
 use super::App;
 use super::app::app;
-use super::opening::{Attempt, Offer, Source};
+use super::opening::Attempt;
+use super::problems::Offer;
+use super::source::Source;
 use crate::browser::{describe, time};
 use crate::engine::queries::open::{Purpose, Refresh};
 use crate::engine::{Failure, Remedy};

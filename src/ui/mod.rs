@@ -12,8 +12,10 @@ mod live;
 mod logs;
 mod memo;
 mod opening;
+mod problems;
 mod rollouts;
 mod shell;
+mod source;
 mod training;
 mod validation;
 mod why;
@@ -21,5 +23,5 @@ mod widgets;
 
 pub use app::{App, Example, Panel};
 pub use exporting::ExportKind;
-pub use opening::Source;
 pub use shell::Root;
+pub use source::Source;

@@ -3,27 +3,22 @@
 use std::sync::Arc;
 
 use futures::future::{AbortHandle, abortable};
-use js_sys::{Array, Promise};
+use js_sys::Promise;
 use leptos::prelude::*;
 use serde_json::json;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 
 use super::App;
-use super::app::Dialog;
-use crate::browser::{Picked, describe};
-use crate::engine::queries::open::{Location, Open, Purpose, ShowRun};
+use super::problems::{Offer, Problem};
+use super::source::Source;
+use crate::browser::describe;
+use crate::engine::queries::open::{Open, Purpose, ShowRun};
 use crate::engine::queries::summary::Summarise;
 use crate::engine::{Failure, News, Remedy};
 use crate::import::{Options, Progress};
 use crate::run::Table;
 use crate::view::{Tab, ViewState};
-
-#[derive(Clone)]
-pub enum Source {
-    Url(String),
-    Files(Picked),
-}
 
 /// One try at opening something.
 #[derive(Clone)]
@@ -31,22 +26,6 @@ pub struct Attempt {
     pub source: Source,
     pub purpose: Purpose,
     pub options: Options,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Problem {
-    pub message: String,
-    pub offer: Offer,
-}
-
-/// The way out that a [`Problem`] comes with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Offer {
-    None,
-    TryAgain,
-    Reopen,
-    PickAgain,
-    SignIn,
 }
 
 #[derive(Clone, Copy)]
@@ -64,7 +43,7 @@ pub struct Opening {
     pub generation: RwSignal<u32>,
     /// The `against` attribute.
     pub rival_url: RwSignal<Option<String>>,
-    under_way: StoredValue<Option<AbortHandle>>,
+    pub(super) under_way: StoredValue<Option<AbortHandle>>,
     /// The view that the run being opened starts at, and the one to go back to if it fails.
     pub(super) next_view: StoredValue<Option<ViewState>>,
     view_before: StoredValue<Option<ViewState>>,
@@ -84,27 +63,6 @@ impl Default for Opening {
             under_way: StoredValue::default(),
             next_view: StoredValue::default(),
             view_before: StoredValue::default(),
-        }
-    }
-}
-
-impl Source {
-    pub fn url(&self) -> Option<&str> {
-        if let Self::Url(url) = self { Some(url) } else { None }
-    }
-
-    /// For a query, with the files to send along.
-    pub fn location(&self) -> (Location, Array) {
-        match self {
-            Self::Url(url) => (Location::Url(url.clone()), Array::new()),
-            Self::Files(picked) => (Location::Files(picked.paths()), picked.files()),
-        }
-    }
-
-    fn to_js(&self) -> JsValue {
-        match self {
-            Self::Url(url) => url.into(),
-            Self::Files(picked) => picked.into(),
         }
     }
 }
@@ -281,41 +239,6 @@ impl App {
             self.view.set(view);
             self.summarise(false).await;
         }
-    }
-
-    fn refuse(self, failure: &Failure) {
-        let offer = match &failure.remedy {
-            Remedy::Retry { .. } => Offer::TryAgain,
-            Remedy::Reopen => Offer::PickAgain,
-            Remedy::MapColumns(table) => {
-                self.opening.table.set(Some((**table).clone()));
-                self.dialog.set(Some(Dialog::Columns));
-                Offer::None
-            }
-            Remedy::SignIn => Offer::SignIn,
-            Remedy::None | Remedy::OpenAsDataset => Offer::None,
-        };
-        self.complain(failure.message.clone(), offer);
-    }
-
-    pub fn complain(self, message: String, offer: Offer) {
-        let problem = Some(Problem { message: message.clone(), offer });
-        if *self.opening.problem.read_untracked() != problem {
-            self.emit("rollscope-error", &json!({"message": message}));
-            self.opening.problem.set(problem);
-        }
-    }
-
-    pub fn engine_died(self, cause: &str) {
-        self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
-        self.opening.progress.set(None);
-        self.summary.set(None);
-        self.dataset.set(None);
-        let cause = crate::run::excerpt(cause, 200);
-        self.complain(
-            format!("The engine stopped ({cause}). It may have run out of memory. Your files are untouched."),
-            Offer::Reopen,
-        );
     }
 
     /// Reads the run on screen once more, keeping the view.

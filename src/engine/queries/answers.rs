@@ -87,6 +87,6 @@ async fn read_check(
         (None, [best, .., worst]) if reward(best) != reward(worst) => ranked = vec![*best, *worst],
         (None, _) => ranked.truncate(1),
     }
-    let answers = try_join_all(ranked.iter().map(|&position| Glimpse::of(opened, position, &[], ANSWER_CHARS))).await?;
+    let answers = Glimpse::of_each(opened, &ranked, &[], ANSWER_CHARS).await?;
     Ok(CheckAnswers { step, mean, count, answers })
 }

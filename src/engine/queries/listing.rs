@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::window;
 use crate::analysis::curves::mean;
 use crate::engine::opened::Opened;
 use crate::engine::selection::{Selected, Selection, places};
 use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::explain::filter::{self, FilterError};
+use crate::explain::filter::{self, FilterError, Number};
 use crate::run::transcript::{self, Turn};
 use crate::run::{Length, Rollout, Split, Step, collapse_space, excerpt};
 
@@ -44,14 +44,18 @@ pub struct Glimpse {
 }
 
 impl Glimpse {
-    pub(super) async fn of(
+    pub(super) async fn of_each(
         opened: &Opened,
-        position: u32,
+        positions: &[u32],
         needles: &[String],
         max_chars: usize,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Vec<Self>, Failure> {
+        let rows = positions.iter().zip(opened.records(positions).await?);
+        Ok(rows.map(|(&position, row)| Self::of(opened, position, row, needles, max_chars)).collect())
+    }
+
+    fn of(opened: &Opened, position: u32, row: Value, needles: &[String], max_chars: usize) -> Self {
         let rollout = opened.rollout(position);
-        let row = opened.record(rollout.text).await?;
         let reply = transcript::conversation(&transcript::prompt_in_row(&row), &row).reply;
         let whole = || reply.iter().map(Turn::text).collect::<Vec<_>>().join("\n");
         let around_match = || {
@@ -64,13 +68,13 @@ impl Glimpse {
             || Some(transcript::final_answer(&reply)).filter(|answer| !answer.is_empty()).unwrap_or_else(whole);
         let answer =
             if needles.is_empty() { None } else { around_match() }.unwrap_or_else(|| excerpt(&opening(), max_chars));
-        Ok(Self {
+        Self {
             key: opened.key_of(position),
             outcome: rollout.into(),
             length: rollout.length,
             prompt: opened.run.prompt_of(rollout).title().into(),
             answer: collapse_space(&answer),
-        })
+        }
     }
 }
 
@@ -112,10 +116,7 @@ impl Query for ListWindow {
                 .position(|rollout| (rollout.prompt, rollout.split) == wanted)
         });
         let shown = window(all, &self.rows);
-        let glimpses = try_join_all(
-            shown.iter().map(|&position| Glimpse::of(&opened, position, &selected.needles, EXCERPT_CHARS)),
-        )
-        .await?;
+        let glimpses = Glimpse::of_each(&opened, shown, &selected.needles, EXCERPT_CHARS).await?;
         let trends = shown
             .iter()
             .map(|&position| if self.by_prompt { trend(&opened, opened.rollout(position)) } else { Vec::new() });
@@ -174,7 +175,8 @@ impl Query for CountMatches {
 
 /// The totals come from the sorted splits, so that only the matches are visited.
 fn bins(opened: &Opened, split: Option<Split>, selected: &Selected) -> Vec<HitBin> {
-    let step_of = |&position: &u32| opened.rollout(position).step;
+    let (steps, has_superseded) = (opened.column(Number::Step), opened.has_superseded());
+    let step_of = |&position: &u32| steps[position as usize] as Step;
     let splits = Split::BOTH.into_iter().filter(|&each| split.is_none_or(|split| split == each));
     let mut orders: Vec<&[u32]> = splits.map(|split| &opened.order(split).positions[..]).collect();
     let span = |lists: &[&[u32]]| {
@@ -193,7 +195,7 @@ fn bins(opened: &Opened, split: Option<Split>, selected: &Selected) -> Vec<HitBi
         HitBin { steps: span(&held), hits: 0, rollouts: held.iter().map(|list| list.len()).sum() }
     }));
     for position in &selected.positions {
-        if !opened.rollout(*position).superseded {
+        if !(has_superseded && opened.rollout(*position).superseded) {
             bins[bin_of(position)].hits += 1;
         }
     }

@@ -46,7 +46,6 @@ const BUILT_IN: [(&str, Field); 10] = [
 ];
 
 impl Number {
-    #[inline(always)]
     pub fn of(self, run: &Run, rollout: &Rollout) -> Option<f64> {
         match (self, rollout.length) {
             (Self::Reward, _) => rollout.reward,

@@ -1,6 +1,8 @@
 //! Expressions that pick rollouts, such as `judge > 0.9 and correct < 0.4`.
 
+mod columns;
 mod complete;
+mod evaluate;
 mod fields;
 mod lex;
 mod parse;
@@ -9,14 +11,17 @@ mod tests;
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::columns::Columns;
 pub use self::complete::complete;
-use self::fields::{Flag, Number};
-pub use self::fields::{quote_score, quote_tag};
+use self::evaluate::Evaluation;
+use self::fields::Flag;
+pub use self::fields::{Number, quote_score, quote_tag};
 pub use self::lex::{quote_name, quote_text};
-use crate::run::{Rollout, Run};
+use crate::run::Run;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
@@ -77,60 +82,39 @@ impl Filter {
         &self.needles
     }
 
-    /// `has_needle` says whether this rollout's text holds the needle at an index.
-    pub fn matches(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
-        self.test.holds(run, rollout, has_needle)
-    }
-}
-
-impl Test {
-    /// Spares the commonest test its calls, which over a million rollouts cost more than it does.
-    #[inline(always)]
-    fn holds_at_once(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
-        match self {
-            Self::Compare(field, operator, bound) => {
-                matches!(field.of(run, rollout), Some(value) if operator.holds(value, *bound))
-            }
-            _ => self.holds(run, rollout, has_needle),
-        }
+    /// Whether each rollout matches, by position. `hits` says the same of each needle.
+    pub fn outcomes(&self, run: &Run, columns: &Columns, hits: &[Rc<[bool]>]) -> Vec<bool> {
+        Evaluation { run, columns, hits }.of(&self.test)
     }
 
-    fn holds(&self, run: &Run, rollout: &Rollout, has_needle: &dyn Fn(usize) -> bool) -> bool {
-        match self {
-            Self::All(tests) | Self::Any(tests) => {
-                let decisive = matches!(self, Self::Any(_));
-                for test in tests {
-                    if test.holds_at_once(run, rollout, has_needle) == decisive {
-                        return decisive;
-                    }
-                }
-                !decisive
-            }
-            Self::Not(test) => !test.holds(run, rollout, has_needle),
-            Self::Compare(..) => self.holds_at_once(run, rollout, has_needle),
-            Self::CompareFields(left, operator, right) => {
-                left.of(run, rollout).zip(right.of(run, rollout)).is_some_and(|(a, b)| operator.holds(a, b))
-            }
-            Self::Missing(field) => field.of(run, rollout).is_none(),
-            Self::Flag(flag) => flag.of(rollout),
-            Self::Prompts(outcomes) => outcomes.get(rollout.prompt as usize) == Some(&true),
-            Self::Needle(index) => has_needle(*index),
-        }
+    /// The rollouts that match, given which of them hold every needle.
+    #[cfg(any(test, fuzzing))]
+    pub fn matching<'a>(
+        &self,
+        run: &'a Run,
+        has_text: fn(&crate::run::Rollout) -> bool,
+    ) -> Vec<&'a crate::run::Rollout> {
+        let hits = vec![run.rollouts.iter().map(has_text).collect(); self.needles.len()];
+        let outcomes = run.rollouts.iter().zip(self.outcomes(run, &Columns::default(), &hits));
+        outcomes.filter(|(_, matches)| *matches).map(|(rollout, _)| rollout).collect()
     }
 }
 
 impl Operator {
-    #[inline(always)]
-    fn holds(self, value: f64, bound: f64) -> bool {
-        let order = compare(value, bound);
+    /// Whether it holds for a value below the bound, at it, and above it.
+    fn accepts(self) -> [bool; 3] {
         match self {
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Equal => order.is_eq(),
-            Self::Unequal => order.is_ne(),
-            Self::AtLeast => order.is_ge(),
-            Self::Greater => order.is_gt(),
+            Self::Less => [true, false, false],
+            Self::AtMost => [true, true, false],
+            Self::Equal => [false, true, false],
+            Self::Unequal => [true, false, true],
+            Self::AtLeast => [false, true, true],
+            Self::Greater => [false, false, true],
         }
+    }
+
+    fn holds(self, value: f64, bound: f64) -> bool {
+        self.accepts()[(compare(value, bound) as isize + 1) as usize]
     }
 
     /// The same comparison, read from its other side.
@@ -146,10 +130,14 @@ impl Operator {
 }
 
 /// How a filter orders two numbers. Trainers log 32-bit floats, and their 0.6000000238 is not above 0.6.
-#[inline(always)]
 pub fn compare(value: f64, bound: f64) -> Ordering {
+    if is_near(value, bound) { Ordering::Equal } else { value.total_cmp(&bound) }
+}
+
+#[inline(always)]
+fn is_near(value: f64, bound: f64) -> bool {
     let distance = (value - bound).abs();
-    if distance <= 2e-7 * bound.abs() && distance < 0.5 { Ordering::Equal } else { value.total_cmp(&bound) }
+    (distance <= 2e-7 * bound.abs()) & (distance < 0.5)
 }
 
 /// A bound to four significant digits, short enough to show in an expression.

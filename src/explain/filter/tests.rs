@@ -18,7 +18,7 @@ fn run() -> Run {
 fn steps(text: &str) -> Vec<u32> {
     let run = run();
     let filter = Filter::read(text, &run).unwrap().unwrap();
-    let matching = run.rollouts.iter().filter(|rollout| filter.matches(&run, rollout, &|_| rollout.step == 2));
+    let matching = filter.matching(&run, |rollout| rollout.step == 2).into_iter();
     matching.map(|rollout| rollout.step).collect()
 }
 
@@ -84,7 +84,7 @@ fn errors_point_at_the_place() {
 fn text_combines_with_numbers() {
     let run = run();
     let filter = Filter::read(r#"step = 1 or step = 2 and "\boxed{""#, &run).unwrap().unwrap();
-    let outcomes = |has_text| Vec::from_iter(run.rollouts.iter().map(|it| filter.matches(&run, it, &|_| has_text)));
+    let outcomes = |has_text| filter.outcomes(&run, &Columns::default(), &[[has_text; 3].into()]);
     assert_eq!([outcomes(false), outcomes(true)], [[true, false, false], [true, true, false]]);
     assert_eq!(filter.needles(), [r"\boxed{"]);
 }
@@ -112,7 +112,7 @@ proptest! {
         let run = run();
         match Filter::read(&text, &run) {
             Err(error) => prop_assert!(text.get(error.range_bytes).is_some()),
-            Ok(filter) => _ = filter.map(|filter| filter.matches(&run, &run.rollouts[0], &|_| true)),
+            Ok(filter) => _ = filter.map(|filter| filter.matching(&run, |_| true)),
         }
         prop_assert!(text.get(complete(&text, cursor, &run).range_bytes).is_some());
     }
@@ -122,7 +122,7 @@ proptest! {
         let run = run_of([json!({"step": 1, "prompt_id": "a", "tags": {&text: &text}, "components": {&text: 1}})]);
         let expression = [quote_score(&run, Some(0)) + " = 1", quote_tag(&text, Some(&text)), quote_text(&text)];
         let filter = Filter::read(&expression.join(" and "), &run).unwrap().unwrap();
-        prop_assert!(filter.matches(&run, &run.rollouts[0], &|_| true));
+        prop_assert!(std::ptr::eq(filter.matching(&run, |_| true)[0], &run.rollouts[0]));
         prop_assert_eq!(filter.needles(), [text]);
     }
 }

@@ -19,7 +19,8 @@ fn leads_of(rows: Vec<Value>) -> Vec<Lead> {
     let leads = pollster::block_on(find(&run, &Analysis::of(&run), &store)).unwrap().list;
     for lead in &leads {
         let filter = Filter::read(&lead.filter, &run).unwrap().unwrap();
-        let matches = |&at: &u32| filter.matches(&run, &run.rollouts[at as usize], &|_| true);
+        let matching = filter.matching(&run, |_| true);
+        let matches = |&at: &u32| matching.iter().any(|&it| std::ptr::eq(it, &run.rollouts[at as usize]));
         assert!(!lead.examples.is_empty() && lead.examples.iter().all(matches), "{lead:?}");
     }
     leads

@@ -6,7 +6,7 @@ use js_sys::Array;
 use leptos::prelude::*;
 
 use crate::engine::queries::dataset::{ExportDataset, JoinReferences, OpenDataset};
-use crate::ui::opening::Offer;
+use crate::ui::problems::Offer;
 use crate::ui::{App, Source};
 use crate::view::Tab;
 

@@ -71,7 +71,7 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
     Effect::new(move |before: Option<()>| {
         selection.track();
         by_prompt.track();
-        if let Some(scroller) = before.and(scroller.get_untracked()) {
+        if let Some(scroller) = before.and(scroller.get_untracked()).filter(|_| viewport.get_untracked().top_px > 0.0) {
             scroller.set_scroll_top(0);
         }
     });

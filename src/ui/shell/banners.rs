@@ -12,7 +12,7 @@ use crate::ui::app::{Dialog, app};
 use crate::ui::live::LiveStatus;
 use crate::ui::logs::log_lines;
 use crate::ui::memo::Memo;
-use crate::ui::opening::{Offer, Problem};
+use crate::ui::problems::{Offer, Problem};
 use crate::ui::widgets::{button, symbol_button};
 
 const TOAST_MS: f64 = 4000.0;

@@ -25,7 +25,7 @@ pub fn RunList() -> impl IntoView {
             app.spawn(async move {
                 match app.client().ask(ShowRun(name)).await {
                     Ok(()) => app.summarise(false).await,
-                    Err(failure) => app.complain(failure.message, crate::ui::opening::Offer::None),
+                    Err(failure) => app.complain(failure.message, crate::ui::problems::Offer::None),
                 }
             });
         }
