@@ -49,7 +49,7 @@ impl Sort {
             Self::Highest => (Number::Reward, -1.0),
             Self::Longest => (Number::Length, -1.0),
         };
-        let column = opened.column(number);
+        let column: &[f64] = &opened.column(number);
         // The bits of a float, bent so that they order as the float does.
         let key = |value: f64| match value {
             _ if value.is_nan() => u64::MAX,

@@ -175,7 +175,7 @@ impl Query for CountMatches {
 
 /// The totals come from the sorted splits, so that only the matches are visited.
 fn bins(opened: &Opened, split: Option<Split>, selected: &Selected) -> Vec<HitBin> {
-    let (steps, has_superseded) = (opened.column(Number::Step), opened.has_superseded());
+    let (steps, has_superseded): (&[f64], _) = (&opened.column(Number::Step), opened.has_superseded());
     let step_of = |&position: &u32| steps[position as usize] as Step;
     let splits = Split::BOTH.into_iter().filter(|&each| split.is_none_or(|split| split == each));
     let mut orders: Vec<&[u32]> = splits.map(|split| &opened.order(split).positions[..]).collect();

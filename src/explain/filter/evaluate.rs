@@ -36,9 +36,7 @@ impl Evaluation<'_> {
         let mut each = tests.iter().map(|test| self.of(test));
         let mut outcomes = each.next().unwrap_or_else(|| vec![of_none; self.run.rollouts.len()]);
         for others in each {
-            for at in 0..outcomes.len() {
-                outcomes[at] = join(outcomes[at], others[at]);
-            }
+            fill(&mut outcomes, &others, |outcome, other, _| join(outcome, other));
         }
         outcomes
     }
@@ -48,10 +46,20 @@ impl Evaluation<'_> {
 fn compared(values: &[f64], operator: Operator, bound_at: impl Fn(usize) -> f64) -> Vec<bool> {
     let [if_below, if_near, if_above] = operator.accepts();
     let mut outcomes = vec![false; values.len()];
-    for at in 0..values.len() {
-        let (value, bound) = (values[at], bound_at(at));
+    fill(&mut outcomes, values, |_, value, at| {
+        let bound = bound_at(at);
         let near = is_near(value, bound);
-        outcomes[at] = (near & if_near) | (!near & (((value < bound) & if_below) | ((value > bound) & if_above)));
-    }
+        (near & if_near) | (!near & (((value < bound) & if_below) | ((value > bound) & if_above)))
+    });
     outcomes
+}
+
+/// By index, since a build for size leaves iterator adapters as calls.
+#[inline(always)]
+fn fill<T: Copy>(outcomes: &mut [bool], inputs: &[T], next: impl Fn(bool, T, usize) -> bool) {
+    let mut at = 0;
+    while at < inputs.len() {
+        outcomes[at] = next(outcomes[at], inputs[at], at);
+        at += 1;
+    }
 }
