@@ -86,7 +86,7 @@ impl Origin {
     /// The run with its training rollouts, or `None` when it has them already.
     pub async fn with_training(&self, context: &Context) -> Result<Option<Loaded>, Failure> {
         match &self.via {
-            Via::Service(served) if served.unfetched_prompts > 0 => {
+            Via::Service(served) if !served.unfetched.examples.is_empty() => {
                 Ok(served.service.read(context, true, None).await?.map(|read| self.address.served(read)))
             }
             _ => Ok(None),

@@ -87,7 +87,10 @@ test("a Castform run is read with a token that stays in memory", async ({ page, 
   api.close();
 });
 
-test("a large Castform run fetches its training rollouts when asked", async ({ page, viewer }) => {
+test("a large Castform run fetches one training prompt when it is opened, and all when asked", async ({
+  page,
+  viewer,
+}) => {
   const api = await serve({});
   api.route("*", castformRoutes({ token: "t", trainingPrompts: 240, latestStep: 1 }));
   await viewer.visit("?run=runs/four-questions.json");
@@ -95,7 +98,15 @@ test("a large Castform run fetches its training rollouts when asked", async ({ p
     view.fetcher = (url, init) => fetch(url, { ...init, headers: { ...init.headers, authorization: "Bearer t" } });
     return view.open(url);
   }, api.origin + RUN_PATH);
-  await page.getByRole("button", { name: "Fetch the training rollouts" }).click();
+  await viewer.tab("Rollouts");
+  await page.getByRole("button", { name: "Train", exact: true }).click();
+  await page.getByRole("button", { name: /^Training task 3…/ }).click();
+  await page.locator(".heatmap .grid .cell").last().click();
+  await expect(page.locator(".turn.model")).toContainText("Attempt 1 at t3, step 1");
+  expect(
+    api.requests.filter(({ url, headers }) => headers.authorization && url.includes("heatmap?mode=train")),
+  ).toHaveLength(1);
+  await page.getByRole("button", { name: "Fetch all training rollouts" }).click();
   await expect(page.locator("header")).toContainText("488 rollouts");
   api.close();
 });

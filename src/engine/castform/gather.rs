@@ -3,7 +3,8 @@
 use futures::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
 
-use super::service::{Heatmap, Service, escaped};
+use super::service::{Heatmap, Service, escaped, heatmap_path};
+use super::unfetched::Unfetched;
 use crate::castform::{self, Draft, Example};
 use crate::engine::{Context, Failure, News, Remedy};
 use crate::figures::counted;
@@ -24,17 +25,18 @@ pub struct Gathering<'a> {
     service: &'a Service,
     context: &'a Context,
     draft: Draft,
+    unfetched: Unfetched,
     is_live: bool,
     latest_step: Option<f64>,
 }
 
 impl<'a> Gathering<'a> {
-    /// The run, and how many training prompts were left without their rollouts.
+    /// The run, and the training prompts that were left without their rollouts.
     pub async fn run(
         service: &'a Service,
         context: &'a Context,
         wants_training: bool,
-    ) -> Result<(Draft, usize), Failure> {
+    ) -> Result<(Draft, Unfetched), Failure> {
         let run = service.get("").await?;
         let Some(fields) = run.as_object().filter(|run| run.contains_key("id") || run.contains_key("status")) else {
             return Err(
@@ -42,7 +44,14 @@ impl<'a> Gathering<'a> {
             );
         };
         let is_live = Details(fields.clone()).is_live();
-        let mut this = Self { service, context, draft: Draft::default(), is_live, latest_step: None };
+        let mut this = Self {
+            service,
+            context,
+            draft: Draft::default(),
+            unfetched: Unfetched::default(),
+            is_live,
+            latest_step: None,
+        };
         let details = this.optional(service.get("/details").await)?.unwrap_or_default();
         this.latest_step = json::number_in(&details["latestStep"]);
         this.draft.describe(&details);
@@ -57,7 +66,7 @@ impl<'a> Gathering<'a> {
         // Of two modes that name one split, the one that Castform documents is the split.
         modes.arrange_by_key(|&mode| (Split::named(mode).is_none_or(|split| split.key() != mode), mode));
         modes.dedup();
-        let (mut splits, mut unfetched_prompts) = (Vec::new(), 0);
+        let mut splits = Vec::new();
         for mode in modes.into_iter().take(MAX_MODES) {
             let query = format!("mode={}", escaped(mode));
             let scalars = service.get(&format!("/scalars?{query}")).await?;
@@ -66,13 +75,13 @@ impl<'a> Gathering<'a> {
                 Some(split) => {
                     splits.push(split);
                     this.draft.add_scalars(mode, &scalars);
-                    unfetched_prompts += this.add_split(split, &query, wants_training).await?;
+                    this.add_split(split, &query, wants_training).await?;
                 }
                 None => this.draft.add_scalars(mode, &scalars),
             }
         }
         this.add_baselines().await?;
-        Ok((this.draft, unfetched_prompts))
+        Ok((this.draft, this.unfetched))
     }
 
     /// What no figure of the run depends on may be missing, which is then said. A failure that may pass is passed on.
@@ -86,19 +95,19 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    /// Answers with the number of prompts left without their rollouts.
-    async fn add_split(&mut self, split: Split, query: &str, wants_training: bool) -> Result<usize, Failure> {
+    async fn add_split(&mut self, split: Split, query: &str, wants_training: bool) -> Result<(), Failure> {
         let examples = self.service.summary(query).await?;
         if split == Split::Eval || wants_training || examples.len() <= EAGER_TRAINING_PROMPTS {
             let rows = self.rows(split, query, &examples).await?;
             self.draft.rows.extend(rows);
-            return Ok(0);
+            return Ok(());
         }
         self.draft.add_mean_of_means(split, &examples);
         let why =
             format!("The rollouts of this run's {} have not been fetched.", counted(examples.len(), "training prompt"));
         self.draft.describe(&json!({Details::NO_TRAINING_ROLLOUTS: why}));
-        Ok(examples.len())
+        self.unfetched = Unfetched::new(query, examples);
+        Ok(())
     }
 
     async fn add_baselines(&mut self) -> Result<(), Failure> {
@@ -139,7 +148,7 @@ impl<'a> Gathering<'a> {
     /// A group can grow and keep its mean. So while the run is live, cells are trusted only once their means have
     /// stood still for a poll and the run has moved on; and all are fetched once more when it ends.
     async fn heatmap(&self, query: &str, example: &Example) -> Result<Heatmap, Failure> {
-        let path = format!("/rollouts/heatmap?{query}&promptMessageId={}", escaped(&example.id));
+        let path = heatmap_path(query, example);
         let known = self.service.heatmaps.borrow().get(&path).filter(|known| known.means == example.means).cloned();
         if let Some(known) = known.as_ref().filter(|known| known.is_settled && known.was_live == self.is_live) {
             return Ok(known.clone());

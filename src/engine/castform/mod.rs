@@ -4,14 +4,16 @@
 
 mod gather;
 mod service;
+mod unfetched;
 
 use std::rc::Rc;
 
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::gather::Gathering;
 pub use self::service::Service;
+pub use self::unfetched::Unfetched;
 use super::reading::refusal;
 use super::{Context, Failure};
 use crate::castform::{self, Draft};
@@ -20,12 +22,14 @@ use crate::json;
 use crate::run::Run;
 use crate::store::Store;
 
+const FORMAT: &str = "Castform API";
+
 /// One reading of a run.
 #[derive(Clone)]
 pub struct Served {
     pub service: Rc<Service>,
     /// The training prompts, while their rollouts have not been fetched.
-    pub unfetched_prompts: usize,
+    pub unfetched: Rc<Unfetched>,
     digest: u64,
 }
 
@@ -39,14 +43,15 @@ impl Service {
         wants_training: bool,
         before: Option<&Served>,
     ) -> Result<Option<Read>, Failure> {
-        let (draft, unfetched_prompts) = Gathering::run(self, context, wants_training).await?;
+        let (draft, unfetched) = Gathering::run(self, context, wants_training).await?;
         let document = draft.into_document(self.name());
-        let served = Served { service: self.clone(), unfetched_prompts, digest: xxh3_64(&document) };
+        let digest = xxh3_64_with_seed(&document, xxh3_64(format!("{:?}", unfetched.examples).as_bytes()));
+        let served = Served { service: self.clone(), unfetched: Rc::new(unfetched), digest };
         if before.is_some_and(|before| before.digest == served.digest) {
             return Ok(None);
         }
         let store = Rc::new(Store::new(context.engine.platform.clone()));
-        let run = Draft::open(document, self.name(), "Castform API", &store).await.map_err(refusal)?;
+        let run = Draft::open(document, self.name(), FORMAT, &store).await.map_err(refusal)?;
         Ok(Some((run, store, served)))
     }
 }
@@ -54,7 +59,7 @@ impl Service {
 impl Served {
     /// Training rollouts that are on screen stay there, however many there come to be.
     pub async fn read_again(&self, context: &Context) -> Result<Option<Read>, Failure> {
-        self.service.read(context, self.unfetched_prompts == 0, Some(self)).await
+        self.service.read(context, self.unfetched.examples.is_empty(), Some(self)).await
     }
 
     pub async fn add_transcript(&self, row: &mut Value) -> Result<(), Failure> {
@@ -65,11 +70,11 @@ impl Served {
     }
 
     pub fn sentence(&self) -> String {
-        let scores = match self.unfetched_prompts {
+        let scores = match self.unfetched.examples.len() {
             0 => "Every rollout's total reward is loaded.".into(),
             prompts => format!(
-                "Validation rewards are loaded. The rollouts of {} are not, so training has only its logged curves \
-                 and its mean.",
+                "Validation rewards are loaded. The rollouts of {} are fetched a prompt at a time, so training \
+                 has only its logged curves and its mean.",
                 counted(prompts, "training prompt")
             ),
         };

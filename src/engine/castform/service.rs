@@ -140,3 +140,7 @@ pub(super) fn escaped(text: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte);
     text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
 }
+
+pub(super) fn heatmap_path(mode_query: &str, example: &Example) -> String {
+    format!("/rollouts/heatmap?{mode_query}&promptMessageId={}", escaped(&example.id))
+}

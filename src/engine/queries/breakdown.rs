@@ -151,7 +151,7 @@ impl Query for RolloutSources {
     type Answer = Option<retrieval::Sources>;
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let opened = context.shown()?;
+        let opened = context.holding(self.0.split, &self.0.prompt).await?;
         let rollout = opened.rollout(opened.position_of(&self.0)?);
         Ok(retrieval::of_rollout(
             &opened.record(rollout.text).await?,

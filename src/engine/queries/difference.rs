@@ -27,7 +27,7 @@ impl Query for Difference {
     type Answer = Differed;
 
     async fn answer(self, context: &Context) -> Result<Differed, Failure> {
-        let opened = context.shown()?;
+        let opened = context.holding(self.0[0].split, &self.0[0].prompt).await?;
         let (before, after) =
             (opened.rollout(opened.position_of(&self.0[0])?), opened.rollout(opened.position_of(&self.0[1])?));
         let rows = [opened.record(before.text).await?, opened.record(after.text).await?];

@@ -34,7 +34,7 @@ impl Query for HeatmapWindow {
     type Answer = Heatmap;
 
     async fn answer(self, context: &Context) -> Result<Heatmap, Failure> {
-        let opened = context.shown()?;
+        let opened = context.holding(self.split, &self.prompt).await?;
         let selected = Selected::of(&opened, self.selection).await?;
         let columns = opened.steps_of_prompt(opened.prompt_index(&self.prompt)?, self.split);
         let cell = |&position: &u32| (opened.rollout(position).into(), selected.has(position));

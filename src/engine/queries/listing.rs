@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use super::window;
 use crate::analysis::curves::mean;
+use crate::castform::Example;
+use crate::engine::castform::Unfetched;
 use crate::engine::opened::Opened;
 use crate::engine::selection::{Selected, Selection, places};
 use crate::engine::{Context, Failure, Query, RolloutKey};
 use crate::explain::filter::{self, FilterError, Number};
 use crate::run::transcript::{self, Turn};
-use crate::run::{Length, Rollout, Split, Step, collapse_space, excerpt};
+use crate::run::{Length, Point, Rollout, Split, Step, collapse_space, excerpt};
 
 const EXCERPT_CHARS: usize = 240;
 const TREND_POINTS: usize = 24;
@@ -103,6 +105,10 @@ impl Query for ListWindow {
 
     async fn answer(self, context: &Context) -> Result<Listing, Failure> {
         let opened = context.shown()?;
+        let unfetched = opened.served.as_ref().map(|served| &served.unfetched).filter(|it| !it.examples.is_empty());
+        if let Some(unfetched) = unfetched.filter(|_| self.by_prompt && self.selection.split == Some(Split::Train)) {
+            return Ok(self.of_summaries(unfetched));
+        }
         let selected = Selected::of(&opened, self.selection).await?;
         let all = if self.by_prompt { selected.prompts(&opened) } else { selected.rollouts(&opened) };
         let located = self.locate.and_then(|key| {
@@ -128,6 +134,34 @@ impl Query for ListWindow {
             located,
             needles: selected.needles.clone(),
         })
+    }
+}
+
+impl ListWindow {
+    fn of_summaries(self, unfetched: &Unfetched) -> Listing {
+        let all = unfetched.selected(&self.selection);
+        let row = |&(example, Point { step, value }): &(&Example, Point)| {
+            let glimpse = Glimpse {
+                key: RolloutKey { split: Split::Train, prompt: example.id.clone(), step, attempt: 0 },
+                outcome: Outcome { reward: Some(value), errored: false, superseded: false },
+                length: Length::Unknown,
+                prompt: collapse_space(&excerpt(example.text.as_ref().unwrap_or(&example.id), EXCERPT_CHARS)),
+                answer: "(not fetched; the reward is the step’s mean)".into(),
+            };
+            let stretches = example.means.chunks(example.means.len().div_ceil(TREND_POINTS).max(1));
+            (
+                glimpse,
+                stretches.filter_map(|points| Some(mean(points.iter().map(|point| point.value))? as f32)).collect(),
+            )
+        };
+        Listing {
+            by_prompt: true,
+            total: all.len(),
+            first_row: self.rows.start,
+            rows: window(&all, &self.rows).iter().map(row).collect(),
+            located: self.locate.and_then(|key| all.iter().position(|(example, _)| example.id == key.prompt)),
+            needles: Vec::from_iter(Some(self.selection.text).filter(|text| !text.is_empty())),
+        }
     }
 }
 

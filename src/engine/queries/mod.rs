@@ -69,7 +69,7 @@ requests! {
     when_loaded listing::CountMatches,
     when_loaded listing::ListWindow,
     when_loaded logs::LogsPage,
-    when_loaded open::Expand,
+    when_loaded open::FetchTraining,
     at_once open::Open,
     when_loaded open::Refresh,
     at_once open::ShowRun,

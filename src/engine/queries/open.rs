@@ -11,7 +11,6 @@ use crate::engine::run_list::RunList;
 use crate::engine::{Context, Failure, Query};
 use crate::import::{Body, Input, Options};
 use crate::pack::Pieces;
-use crate::run::Split;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Location {
@@ -139,21 +138,15 @@ impl Query for ShowRun {
     }
 }
 
-/// Fetches a prompt's rollouts, for a run that gives them on demand. Answers whether the run changed.
-///
-/// Curves made from some of a split's prompts would be wrong, so any prompt brings its whole split.
+/// Fetches all training rollouts, for a run that gives them on demand. Answers whether the run changed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Expand {
-    pub split: Split,
-    pub prompt: String,
-}
+pub struct FetchTraining;
 
-impl Query for Expand {
+impl Query for FetchTraining {
     type Answer = bool;
 
     async fn answer(self, context: &Context) -> Result<bool, Failure> {
-        let origin = context.engine.state.borrow().origin.clone();
-        let Some(origin) = origin.filter(|_| self.split == Split::Train) else { return Ok(false) };
+        let Some(origin) = context.engine.state.borrow().origin.clone() else { return Ok(false) };
         let Some(loaded) = origin.with_training(context).await? else { return Ok(false) };
         let mut state = context.engine.state.borrow_mut();
         // A poll may have come in between, and this outranks it.

@@ -25,7 +25,7 @@ pub struct Summary {
     pub on_demand: Option<String>,
     /// Reading transcripts may mean downloading them.
     pub is_text_remote: bool,
-    /// Training prompts whose rollouts are fetched only by an [`super::open::Expand`] of that split.
+    /// Training prompts whose rollouts count for no figure until a [`super::open::FetchTraining`].
     pub unfetched_prompts: usize,
     pub id: Option<String>,
     pub updated_at: Option<String>,
@@ -109,7 +109,7 @@ impl Query for Summarise {
             model: details.text("model"),
             is_live: details.is_live(),
             on_demand: opened.served.as_ref().map(Served::sentence),
-            unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched_prompts),
+            unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched.examples.len()),
             is_text_remote: opened.served.is_some()
                 || run.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME)),
             is_partial: state.preview.is_some(),

@@ -61,7 +61,10 @@ impl Query for ReadTranscript {
     type Answer = Transcript;
 
     async fn answer(self, context: &Context) -> Result<Transcript, Failure> {
-        let opened = context.side(self.rival.as_deref())?;
+        let opened = match self.rival.as_deref() {
+            None => context.holding(self.key.split, &self.key.prompt).await?,
+            rival => context.side(rival)?,
+        };
         let rollout = opened.rollout(opened.position_of(&self.key)?);
         let (row, prompt_record) =
             futures::future::try_join(opened.record(rollout.text), opened.prompt_record(rollout.prompt)).await?;
@@ -156,7 +159,7 @@ impl Query for RawRecord {
     type Answer = String;
 
     async fn answer(self, context: &Context) -> Result<String, Failure> {
-        let opened = context.shown()?;
+        let opened = context.holding(self.0.split, &self.0.prompt).await?;
         Ok(format!("{:#}", opened.record(opened.rollout(opened.position_of(&self.0)?).text).await?))
     }
 }

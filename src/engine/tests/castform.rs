@@ -7,8 +7,11 @@ use serde_json::{Value, json};
 
 use super::page::{Page, Reply, first_attempt, reply_of};
 use crate::engine::Remedy;
-use crate::engine::queries::open::{Expand, Refresh};
+use crate::engine::queries::heatmap::HeatmapWindow;
+use crate::engine::queries::listing::ListWindow;
+use crate::engine::queries::open::{FetchTraining, Refresh};
 use crate::engine::queries::transcript::ReadTranscript;
+use crate::engine::selection::Selection;
 use crate::run::Split;
 
 const RUN: &str = "https://api.test/v1/train/runs/r1";
@@ -150,10 +153,36 @@ fn many_training_prompts_give_only_a_mean_until_they_are_asked_for() {
     assert_eq!(first_point(&page, "train"), [Some(0.002), None, None]);
     assert_eq!((page.summary().train.rollouts, page.summary().unfetched_prompts), (0, 250));
     assert!(page.summary().on_demand.unwrap().contains("250 training prompts"));
-    let expand = |split| page.ask(Expand { split, prompt: String::new() }).unwrap();
-    assert_eq!([Split::Eval, Split::Train, Split::Train].map(expand), [false, true, false]);
+    assert_eq!([page.ask(FetchTraining), page.ask(FetchTraining)], [Ok(true), Ok(false)]);
     assert_eq!(first_point(&page, "train"), [Some(0.002), Some(0.004), Some(0.004)]);
     assert_eq!((page.ask(Refresh), page.summary().train.rollouts), (Ok(false), 1500));
+}
+
+#[test]
+fn one_of_many_training_prompts_is_fetched_alone_and_changes_no_figure() {
+    let (page, _) = opened(Trainer { training_prompts: 250, ..FINISHED });
+    let (report, _) = (page.report(), page.urls());
+    let list = |text: &str, min_reward| {
+        let selection = Selection { split: Some(Split::Train), text: text.into(), min_reward, ..Selection::default() };
+        let listing = page.ask(ListWindow { selection, by_prompt: true, rows: 0..1, locate: None }).unwrap();
+        (listing.total, listing.rows[0].0.outcome.reward)
+    };
+    assert_eq!(
+        [list("", None), list("question 24", None), list("", Some(0.1))],
+        [(250, Some(0.5)), (11, Some(0.0)), (1, Some(0.5))]
+    );
+    let heatmap = HeatmapWindow {
+        split: Split::Train,
+        prompt: "t0".into(),
+        selection: Selection::default(),
+        columns: 0..9,
+        rows: 0..9,
+    };
+    let heatmap = page.ask(heatmap).unwrap();
+    assert_eq!((heatmap.steps, heatmap.attempts, heatmap.cells[0][0].0.reward), (vec![0, 1, 2], 2, Some(1.0)));
+    assert_eq!(reply_of(&page.transcript(Split::Train, "t0", 2).unwrap()), "train%2F0%2F2%2F0");
+    assert_eq!(page.urls().iter().filter(|url| url.contains("heatmap")).count(), 1);
+    assert_eq!(page.report(), report);
 }
 
 #[test]

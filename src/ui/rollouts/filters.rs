@@ -58,7 +58,11 @@ pub fn Filters() -> impl IntoView {
             (view.search, view.is_literal, view.sample) = (text, false, None);
         });
     };
-    let count = matches.part(|matches| Some(matches.count));
+    // Rollouts that have not been fetched cannot be counted.
+    let (has_unfetched, count) =
+        (app.fact(|summary| summary.unfetched_prompts > 0), matches.part(|matches| Some(matches.count)));
+    let count =
+        Signal::derive(move || count.get().filter(|_| !has_unfetched.get() || SCOPES[scope.get()] != Scope::Train));
     view! {
         <div class="toolbar">
             <Segments label="Split" options=&["Train", "Validation", "Both"] chosen=scope choose=move |at: usize| app.go(|view| view.scope = Some(SCOPES[at])) />

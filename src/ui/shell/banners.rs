@@ -4,9 +4,8 @@ use leptos::prelude::*;
 
 use super::Pickers;
 use crate::browser::time;
-use crate::engine::queries::open::{Expand, Purpose};
+use crate::engine::queries::open::{FetchTraining, Purpose};
 use crate::figures::{counted, size};
-use crate::run::Split;
 use crate::ui::Source;
 use crate::ui::app::{Dialog, app};
 use crate::ui::live::LiveStatus;
@@ -65,28 +64,18 @@ pub fn Banners() -> impl IntoView {
     }
 }
 
-/// For a run behind an API: says what is known so far, and fetches the rollouts of whatever is opened.
+/// For a run behind an API: says what is known so far, and offers to fetch the rest.
 #[component]
 fn OnDemand() -> impl IntoView {
     let app = app();
     let caveat = app.fact(|summary| summary.on_demand.clone());
-    let opened = app.pick(|view| match (&view.rollout, view.question.clone()) {
-        (Some(key), _) => Some((key.split, key.prompt.clone())),
-        (None, question) if !question.is_empty() => Some((Split::Eval, question)),
-        _ => view.prompt.clone(),
-    });
     let (has_unfetched, wants_training) = (app.fact(|summary| summary.unfetched_prompts > 0), RwSignal::new(false));
-    let opened = Memo::new(move || {
-        (has_unfetched.get() && wants_training.get()).then(|| (Split::Train, String::new())).or(opened.get())
-    });
     let fetch = move || {
         has_unfetched
             .get()
-            .then(|| button("button small", "Fetch the training rollouts", move || wants_training.set(true)))
+            .then(|| button("button small", "Fetch all training rollouts", move || wants_training.set(true)))
     };
-    let expanded = app.watch(move || {
-        opened.get().filter(|_| caveat.read().is_some()).map(|(split, prompt)| Expand { split, prompt })
-    });
+    let expanded = app.watch(move || (has_unfetched.get() && wants_training.get()).then_some(FetchTraining));
     Effect::new(move |_| {
         if expanded.get().is_some_and(|has_changed| *has_changed) {
             app.spawn(app.summarise(false));
