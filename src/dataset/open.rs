@@ -18,6 +18,7 @@ use crate::store::Store;
 /// Twenty times what a provider takes.
 const MAX_ROWS: usize = 1_000_000;
 /// Each row of a chat holds all that came before it, so the work grows with the square of this.
+const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
 const MAX_REPLIES: usize = 1000;
 
 /// A line, read both ways: only the whole file shows whether it is a chat.
@@ -185,6 +186,9 @@ fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)>
         (Kind::NoMessages, "This row has no messages. It needs a \"messages\" list with at least one.".into())
     } else if let Some(at) = messages.iter().position(|message| role(message).is_empty()) {
         (Kind::BrokenRow, format!("Message {} has no role.", at + 1))
+    } else if let Some(at) = messages.iter().position(|message| !ROLES.contains(&role(message))) {
+        let (found, known) = (crate::run::excerpt(role(&messages[at]), 40), ROLES.join(", "));
+        (Kind::BrokenRow, format!("Message {} has the role {found:?}. It must be exactly one of {known}.", at + 1))
     } else if replies > MAX_REPLIES {
         (Kind::BrokenRow, "This chat has more than the limit of 1,000 replies.".into())
     } else {

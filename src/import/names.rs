@@ -80,3 +80,9 @@ pub fn holds_text(name: &str) -> bool {
     let roles = [Role::Prompt, Role::PromptId, Role::Completion, Role::Reference, Role::Group, Role::Run];
     name.eq_ignore_ascii_case("answer") || roles.iter().any(|&role| rank(role, name).is_some())
 }
+
+/// Whether a field of this name is text even where it holds only digits.
+pub fn may_be_digits(name: &str) -> bool {
+    let last_words = ["answer", "pred", "prediction", "label", "gts", "id", "uid"];
+    holds_text(name) || words(name).last().is_some_and(|word| last_words.contains(&word.as_str()))
+}

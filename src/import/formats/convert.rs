@@ -29,7 +29,16 @@ pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<()
 /// Moves the record's numbers into the row's components and metrics, going by their names.
 pub fn sort_numbers(record: &mut Value, row: &mut Value) {
     let Some(fields) = record.as_object_mut() else { return };
+    // Beside bare numbers, digits in quotes are text, such as an extracted answer.
+    let quotes_numbers = !fields.values().any(Value::is_number) && row.get("reward").is_none_or(Value::is_string);
     fields.retain(|name, value| {
+        if quotes_numbers
+            && value.is_string()
+            && !names::may_be_digits(name)
+            && let Some(number) = json::number_in(value)
+        {
+            *value = number.into();
+        }
         let is_number = value.is_number() || value.is_boolean();
         if is_number {
             row[if names::is_counter(name) { "metrics" } else { "components" }][name] = value.take();

@@ -53,7 +53,7 @@ impl Reader for Summaries {
             _ => format!("{name} step {step} group {group}"),
         };
         let turns = field(&summary, "steps").map_or(&[][..], json::list);
-        let lengths = turns.iter().filter_map(|turn| turn["ac_len"].as_f64());
+        let lengths = turns.iter().filter_map(|turn| json::number_in(&turn["ac_len"]));
         let replies = turns.iter().filter_map(|turn| logged(turn, &["completion", "response", "output"]));
         let replies: Vec<Value> = replies.map(|reply| json!({"role": "assistant", "content": reply})).collect();
         let mut row = json!({

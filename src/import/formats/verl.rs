@@ -41,8 +41,9 @@ impl Reader for Dump {
         };
         if head.rows.iter().any(differs) || sink.options.overrides_any(Subject::RewardField) {
             let reason = "The rows' score and reward differ, as when a penalty is applied after scoring.";
-            let is_number =
-                |name: &&str| *name != "step" && (*name == "reward" || head.cells(name).any(Value::is_number));
+            let is_number = |name: &&str| {
+                *name != "step" && (["reward", "score"].contains(name) || head.cells(name).any(Value::is_number))
+            };
             let mut choices: Vec<&str> = head.columns.iter().map(String::as_str).filter(is_number).collect();
             // Training dumps have no `reward`: there the score is all there is.
             if !head.has("reward") {
@@ -107,8 +108,9 @@ impl Dump {
         let totals = ["score", "reward"].map(|name| (name, take(&mut record, name)));
         sort_numbers(&mut record, &mut row);
         // Validation repeats the total at 32-bit precision, which is worth keeping only where it differs.
-        let differs =
-            |total: &Value| total.as_f64().zip(row["reward"].as_f64()).is_some_and(|(a, b)| (a - b).abs() > 1e-4);
+        let differs = |total: &Value| {
+            json::number_in(total).zip(json::number_in(&row["reward"])).is_some_and(|(a, b)| (a - b).abs() > 1e-4)
+        };
         for (name, total) in totals.into_iter().filter(|(_, total)| differs(total)) {
             record[name] = total;
         }

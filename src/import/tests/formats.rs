@@ -92,3 +92,33 @@ fn a_stray_quote_or_an_extra_cell_costs_no_other_row() {
     assert_eq!(read, [(Split::Eval, Some(1.0)), (Split::Eval, Some(0.0))]);
     assert_eq!((run.notices.skipped, run.notices.listed[0].line), (1, Some(3)));
 }
+
+#[test]
+fn every_json_format_reads_the_same_with_its_numbers_in_quotes() {
+    fn quoted(value: serde_json::Value) -> serde_json::Value {
+        use serde_json::Value::{Array, Number, Object};
+        match value {
+            Number(number) => number.to_string().into(),
+            Array(items) => items.into_iter().map(quoted).collect(),
+            Object(fields) => fields.into_iter().map(|(name, value)| (name, quoted(value))).collect(),
+            other => other,
+        }
+    }
+    let figures = |files: &Files| {
+        let report = crate::report::to_json(&runs(files)[0], &[]);
+        ["counts", "curves", "components"].map(|key| report[key].clone())
+    };
+    let formats = "hosted-api hosted-download inspect-json ms-swift tinker trl-folder trl-wandb-table verifiers verl-folder verl-v1";
+    for name in formats.split(' ') {
+        let mut files = fixture(name);
+        files.retain(|(path, _)| !path.ends_with(".gz"));
+        let expected = figures(&files);
+        for (_, bytes) in files.iter_mut().filter(|(path, _)| path.contains(".json")) {
+            let values: Result<Vec<_>, _> = serde_json::Deserializer::from_slice(bytes).into_iter().collect();
+            if let Ok(values) = values {
+                *bytes = crate::testing::lines(values.into_iter().map(quoted)).into();
+            }
+        }
+        assert_eq!(figures(&files), expected, "{name}");
+    }
+}

@@ -62,7 +62,7 @@ pub fn note_eval_run(run: &Value, id_field: &str, sink: &mut Sink) {
 
 /// Unix seconds in ISO 8601.
 fn timestamp(seconds: &Value) -> Option<String> {
-    let seconds = seconds.as_u64().filter(|&seconds| seconds < 1 << 33)?;
+    let seconds = json::number_in(seconds).map(|seconds| seconds as u64).filter(|&seconds| seconds < 1 << 33)?;
     let (mut days, mut year, mut month) = (seconds / 86_400, 1970, 0);
     loop {
         let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);

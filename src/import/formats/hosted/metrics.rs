@@ -15,9 +15,10 @@ pub fn log_all(path: &str, value: &Value, step: Step, sink: &mut Sink) -> Result
             let [kind, name] = ["type", "name"].map(|key| json::plain_text(grader, key).unwrap_or_default());
             log_all(&below(&format!("{kind}/{name}")), grader, step, sink)
         }),
-        Value::Number(number) if !["step", "total_steps"].contains(&path) => {
+        Value::Number(_) | Value::String(_) if !["step", "total_steps"].contains(&path) => {
+            let Some(value) = json::number_in(value) else { return Ok(()) };
             let (split, name) = place(path);
-            Ok(sink.part.logged.set(split.key(), &name, Point { step, value: number.as_f64().unwrap_or(f64::NAN) })?)
+            Ok(sink.part.logged.set(split.key(), &name, Point { step, value })?)
         }
         _ => Ok(()),
     }
