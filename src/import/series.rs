@@ -30,25 +30,30 @@ const OTHER_NAMES: [(&str, &str); 7] = [
     ("completions/clipped_ratio", logged::TRUNCATION_RATE),
     ("response_length/clip_ratio", logged::TRUNCATION_RATE),
 ];
+const TINKER_MIXED: &str = "env/all/by_group/frac_mixed";
+const TINKER_TURNS: &str = "env/all/turns_per_episode";
+const TINKER_TOKENS: &str = "env/all/ac_tokens_per_turn";
 const NO_CURVE: &str = "none";
 
 /// The mode that a logged name belongs to, and its name there.
 pub fn place(name: &str) -> (String, String) {
     let name = name.trim();
-    let in_set = |set: &str, rest: &str| (format!("{}{set}", logged::SET_MODE_PREFIX), rest.to_string());
+    // Offsets in it are offsets in `name`, whose own case is kept for sets and for unknown curves.
+    let lower = name.to_ascii_lowercase();
+    let in_set = |set: &str, rest: &str| (format!("{}{set}", logged::SET_MODE_PREFIX), in_known_case(rest));
     // verl's `val-core/<source>/<variable>/<statistic>`. A source may hold slashes, so it is read from the right.
-    if let Some(rest) = name.strip_prefix("val-core/").or(name.strip_prefix("val-aux/")) {
+    if let Some(rest) = after(name, "val-core/").or(after(name, "val-aux/")) {
         let before_statistic = rest.rfind('@').and_then(|at| rest[..at].rfind('/'));
         return match before_statistic.and_then(|end| rest[..end].rfind('/')) {
             Some(end) => in_set(&rest[..end], &rest[end + 1..]),
             None => (Split::Eval.key().into(), rest.into()),
         };
     }
-    if let Some(source) = name.strip_prefix("val/test_score/") {
+    if let Some(source) = after(name, "val/test_score/") {
         return in_set(source, "test_score");
     }
     // Tinker puts the evaluator's name in front.
-    if let Some(end) = name.find("/env/").filter(|&end| !name.starts_with("time/") && &name[..end] != "train") {
+    if let Some(end) = lower.find("/env/").filter(|&end| !lower.starts_with("time/") && &lower[..end] != "train") {
         return in_set(&name[..end], &name[end + 1..]);
     }
     let prefixed = name.split_once(['/', '_', ' ']).and_then(|(first, rest)| Some((Split::named(first)?, rest)));
@@ -59,7 +64,17 @@ pub fn place(name: &str) -> (String, String) {
     };
     let spelt = || names::words(rest).join("_");
     let known = rest.contains(|letter: char| letter == ' ' || letter.is_uppercase()).then(spelt);
-    (split.key().into(), known.filter(|known| is_reward(known)).unwrap_or_else(|| rest.into()))
+    (split.key().into(), known.filter(|known| is_reward(known)).unwrap_or_else(|| in_known_case(rest)))
+}
+
+/// What follows `prefix`, in any letter case.
+fn after<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
+}
+
+fn in_known_case(name: &str) -> String {
+    let others = OTHER_NAMES.map(|(name, _)| name).into_iter().chain([TINKER_MIXED, TINKER_TURNS, TINKER_TOKENS]);
+    REWARD_NAMES.into_iter().chain(others).find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name).into()
 }
 
 pub fn is_reward(name: &str) -> bool {
@@ -113,7 +128,7 @@ pub fn settle(part: &mut Part, options: &Options) -> Result<(), Fault> {
             points.into_iter().try_for_each(|point| part.run.scalars.set(target, name, point))
         };
         put(logged::RESPONSE_LENGTH, tinker_lengths(&raw, mode))?;
-        let mixed = raw.series(mode, "env/all/by_group/frac_mixed");
+        let mixed = raw.series(mode, TINKER_MIXED);
         put(logged::UNIFORM_GROUPS, mixed.map(|point| Point { value: 1.0 - point.value, ..point }).collect())?;
         for name in raw.names(mode).map(String::from).collect::<Vec<_>>() {
             let known = OTHER_NAMES.iter().find(|(known, _)| *known == name).map(|(_, meaning)| meaning.to_string());
@@ -177,17 +192,20 @@ fn guess_reward(
 
 /// The reward component that a curve is the mean of.
 pub fn component(name: &str) -> Option<&str> {
-    if let Some(rest) = name.strip_prefix("rewards/") {
-        return rest.strip_suffix("/mean").or((!rest.ends_with("/std")).then_some(rest));
+    if let Some(rest) = after(name, "rewards/") {
+        return match rest.rsplit_once('/') {
+            Some((component, last)) if last.eq_ignore_ascii_case("mean") => Some(component),
+            Some((_, last)) if last.eq_ignore_ascii_case("std") => None,
+            _ => Some(rest),
+        };
     }
-    let tinkers = name.strip_prefix("env/all/").filter(|rest| !rest.contains('/'));
+    let tinkers = after(name, "env/all/").filter(|rest| !rest.contains('/'));
     tinkers.or(verl_variable(name)).filter(|name| !names::is_counter(name) && !["reward", "score"].contains(name))
 }
 
 fn tinker_lengths(raw: &Scalars, mode: &str) -> Vec<Point> {
-    let per_episode =
-        |Point { step, value }| Some(Point { step, value: value * raw.get(mode, "env/all/turns_per_episode", step)? });
-    raw.series(mode, "env/all/ac_tokens_per_turn").filter_map(per_episode).collect()
+    let per_episode = |Point { step, value }| Some(Point { step, value: value * raw.get(mode, TINKER_TURNS, step)? });
+    raw.series(mode, TINKER_TOKENS).filter_map(per_episode).collect()
 }
 
 #[cfg(test)]

@@ -78,6 +78,12 @@ pub fn take(object: &mut Value, name: &str) -> Value {
     map.shift_remove(name).or_else(|| map.shift_remove(&in_any_case(map)?)).unwrap_or_default()
 }
 
+/// An object with its own keys, and none within it, in lower case.
+pub fn with_lower_keys(object: Value) -> Value {
+    let Value::Object(fields) = object else { return object };
+    fields.into_iter().map(|(key, value)| (key.trim().to_ascii_lowercase(), value)).collect()
+}
+
 /// The fields of an object; none for any other value.
 pub fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()

@@ -10,5 +10,5 @@ mod tests;
 
 pub use decode::{
     entries, field, held_bytes, is_null, key, list, number, number_in, parse, plain_text, take, text, to_text,
-    unescape_into, utf8,
+    unescape_into, utf8, with_lower_keys,
 };

@@ -27,18 +27,19 @@ struct Log {
 
 impl Reader for Log {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        match record.key {
+        let key = record.key.to_ascii_lowercase();
+        match key.as_str() {
             "samples" if !record.is_item => Ok(()),
             "" | "samples" => {
                 let mut value = without_events(record.bytes)?;
-                if field(&value, "epoch").is_some() || record.key == "samples" {
+                if field(&value, "epoch").is_some() || key == "samples" {
                     return self.read_sample(value, record.place.line, sink);
                 }
                 ["eval", "status"].iter().for_each(|key| describe(key, take(&mut value, key), sink));
                 Ok(())
             }
             "eval" | "status" => {
-                describe(record.key, json::parse(record.bytes)?, sink);
+                describe(&key, json::parse(record.bytes)?, sink);
                 Ok(())
             }
             _ => Ok(()),

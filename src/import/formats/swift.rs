@@ -53,7 +53,11 @@ impl Reader for Batches {
                 row["group"] = format!("{line}.{}", index / group_size).into();
             }
             if self.ignores_reference {
-                row["prompt_id"] = Prompt::derived_id(&transcript::turns(&rollout["prompt"], "user"), None).into();
+                row["prompt_id"] = Prompt::derived_id(
+                    &transcript::turns(field(&rollout, "prompt").unwrap_or(&Value::Null), "user"),
+                    None,
+                )
+                .into();
             }
             let outcome = self.completions.add(rollout, row, line, sink);
             sink.absorb(line, outcome)?;

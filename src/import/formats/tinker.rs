@@ -77,7 +77,7 @@ fn logged<'a>(turn: &'a Value, names: &[&str]) -> Option<&'a Value> {
 }
 
 fn logged_prompt(summary: &Value) -> Option<&Value> {
-    logged(&summary["steps"][0], &["prompt", "question", "problem"])
+    logged(&field(summary, "steps")?[0], &["prompt", "question", "problem"])
 }
 
 /// Each metric's mean over the turns that have it, which is how Tinker logs them.

@@ -41,7 +41,7 @@ fn read_result(mut record: Value, line: u64, sink: &mut Sink) -> Result<(), Reje
         reply_field: completion,
         "reference": Some(take(&mut record, "answer")).filter(|answer| answer != ""),
         "reward": take(&mut record, "reward"),
-        "tokens": record["token_usage"]["output_tokens"],
+        "tokens": field(&record, "token_usage").map(|usage| &usage["output_tokens"]),
         "truncated": take(&mut record, "is_truncated"),
         "error": take(&mut record, "error"),
         "tags": {"task": Some(take(&mut record, "task")).filter(|task| task.is_string() && task != "default")},

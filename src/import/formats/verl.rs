@@ -62,12 +62,15 @@ impl Reader for Dump {
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        let row = object(record)?;
+        let mut row = object(record)?;
         let uid = json::plain_text(&row, "uid").unwrap_or_default();
         let is_attempt =
             |rollout: &str| rollout.rsplit_once('_').is_some_and(|(_, attempt)| attempt.parse::<u32>().is_ok());
         match uid.rsplit_once('_').and_then(|(rollout, index)| Some((rollout, index.parse().ok()?))) {
             Some((rollout, index)) if is_attempt(rollout) => {
+                for name in ["step", "input", "output"] {
+                    row[name] = take(&mut row, name);
+                }
                 let key = format!("{} {rollout}", row["step"]);
                 self.outputs.entry(key).or_default().insert(index, (row, record.place.line));
                 Ok(())

@@ -68,7 +68,7 @@ impl Framer {
             Self::Values => values::take(bytes, place, is_last, emit),
             Self::Listed { document, key, columns } => {
                 document.take(bytes, place, is_last, &mut |record| match record {
-                    Ok(record) if record.key != key || !record.is_item => Ok(()),
+                    Ok(record) if !record.key.eq_ignore_ascii_case(key) || !record.is_item => Ok(()),
                     Ok(record) if !columns.is_empty() => match json::parse(record.bytes) {
                         Ok(Value::Array(cells)) if cells.len() == columns.len() => {
                             let row = Value::from_iter(columns.iter().cloned().zip(cells)).to_string();

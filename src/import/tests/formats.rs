@@ -1,5 +1,7 @@
 //! What a report does not show of each format: transcripts, metrics, and what must not be taken for what.
 
+use serde_json::Value;
+
 use super::*;
 use crate::run::transcript::{self, Part};
 use crate::run::{Details, Role, Split, ValueKind, logged};
@@ -93,20 +95,11 @@ fn a_stray_quote_or_an_extra_cell_costs_no_other_row() {
     assert_eq!((run.notices.skipped, run.notices.listed[0].line), (1, Some(3)));
 }
 
-#[test]
-fn every_json_format_reads_the_same_with_its_numbers_in_quotes() {
-    fn quoted(value: serde_json::Value) -> serde_json::Value {
-        use serde_json::Value::{Array, Number, Object};
-        match value {
-            Number(number) => number.to_string().into(),
-            Array(items) => items.into_iter().map(quoted).collect(),
-            Object(fields) => fields.into_iter().map(|(name, value)| (name, quoted(value))).collect(),
-            other => other,
-        }
-    }
+/// Rewrites each JSON record of each format's fixture, and expects the same figures.
+fn assert_same_after(change: fn(Value) -> Value, keys: &[&str]) {
     let figures = |files: &Files| {
         let report = crate::report::to_json(&runs(files)[0], &[]);
-        ["counts", "curves", "components"].map(|key| report[key].clone())
+        Vec::from_iter(keys.iter().map(|&key| report[key].clone()))
     };
     let formats = "hosted-api hosted-download inspect-json ms-swift tinker trl-folder trl-wandb-table verifiers verl-folder verl-v1";
     for name in formats.split(' ') {
@@ -116,9 +109,31 @@ fn every_json_format_reads_the_same_with_its_numbers_in_quotes() {
         for (_, bytes) in files.iter_mut().filter(|(path, _)| path.contains(".json")) {
             let values: Result<Vec<_>, _> = serde_json::Deserializer::from_slice(bytes).into_iter().collect();
             if let Ok(values) = values {
-                *bytes = crate::testing::lines(values.into_iter().map(quoted)).into();
+                *bytes = crate::testing::lines(values.into_iter().map(change)).into();
             }
         }
         assert_eq!(figures(&files), expected, "{name}");
     }
+}
+
+#[test]
+fn every_json_format_reads_the_same_with_its_numbers_in_quotes() {
+    fn quoted(value: Value) -> Value {
+        match value {
+            Value::Number(number) => number.to_string().into(),
+            Value::Array(items) => items.into_iter().map(quoted).collect(),
+            Value::Object(fields) => fields.into_iter().map(|(name, value)| (name, quoted(value))).collect(),
+            other => other,
+        }
+    }
+    assert_same_after(quoted, &["counts", "curves", "components"]);
+}
+
+#[test]
+fn every_json_format_reads_the_same_with_its_fields_in_capitals() {
+    let in_capitals = |record| match record {
+        Value::Object(fields) => fields.into_iter().map(|(name, value)| (name.to_uppercase(), value)).collect(),
+        other => other,
+    };
+    assert_same_after(in_capitals, &["counts", "curves"]);
 }

@@ -8,7 +8,7 @@ mod trace;
 use serde_json::Value;
 
 use self::answers::Answers;
-use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, convert, object};
+use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, convert};
 use crate::import::{names, paths};
 use crate::json::{self, take};
 
@@ -32,7 +32,7 @@ struct Download {
 
 impl Reader for Download {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        match (record.key, record.is_item) {
+        match (record.key.to_ascii_lowercase().as_str(), record.is_item) {
             ("run_id", _) => sink.part.hints.eval_run = Some(json::text(record.bytes).into()),
             ("run_name", _) => self.name = Some(json::text(record.bytes).into()),
             ("items", true) => self.answers.read(object(record)?, record.place.line, sink)?,
@@ -51,14 +51,22 @@ impl Reader for Download {
     }
 }
 
+/// No key at the top of these services' objects is the user's, so their case carries nothing.
+fn object(record: &Record) -> Result<Value, Reject> {
+    Ok(json::with_lower_keys(super::object(record)?))
+}
+
 fn is_api_object(value: &Value) -> bool {
-    let kind = value["object"].as_str().unwrap_or_default();
-    kind.starts_with("fine_tuning.job") || kind.starts_with("eval.run") || value["datasource_item"].is_object()
+    let kind = json::plain_text(value, "object").unwrap_or_default();
+    kind.starts_with("fine_tuning.job")
+        || kind.starts_with("eval.run")
+        || json::field(value, "datasource_item").is_some_and(Value::is_object)
 }
 
 /// Objects alone, in a list, in a page of the API, or in pages one after another.
 fn detect_objects(head: &Head) -> Option<Opened> {
-    let is_listed = |row: &Value| is_api_object(row) || is_api_object(&row["data"][0]);
+    let is_listed =
+        |row: &Value| is_api_object(row) || json::field(row, "data").is_some_and(|data| is_api_object(&data[0]));
     if head.rows.iter().any(is_listed) {
         return Some(by_rows(head, Objects::default()));
     }
