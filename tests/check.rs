@@ -31,7 +31,7 @@ fn an_error_fails_with_its_line_and_without_escape_codes() {
     let rows = format!("{ROW}\n{}\n", ROW.replace("user", r"\u001b[31mred\u0007"));
     let (status, printed) = check(&[("rows.jsonl", &rows)], &["rows.jsonl"]);
     assert_eq!(status, 1);
-    assert!(printed.contains("rows.jsonl:2: error: The last message has the role “red”."), "{printed:?}");
+    assert!(printed.contains("rows.jsonl:2: error: Message 1 has the role “red”."), "{printed:?}");
 }
 
 #[test]

@@ -188,7 +188,7 @@ fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)>
         (Kind::BrokenRow, format!("Message {} has no role.", at + 1))
     } else if let Some(at) = messages.iter().position(|message| !ROLES.contains(&role(message))) {
         let (found, known) = (crate::run::excerpt(role(&messages[at]), 40), ROLES.join(", "));
-        (Kind::BrokenRow, format!("Message {} has the role {found:?}. It must be exactly one of {known}.", at + 1))
+        (Kind::BrokenRow, format!("Message {} has the role “{found}”. It must be exactly one of {known}.", at + 1))
     } else if replies > MAX_REPLIES {
         (Kind::BrokenRow, "This chat has more than the limit of 1,000 replies.".into())
     } else {

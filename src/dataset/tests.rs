@@ -185,5 +185,5 @@ fn a_misspelt_role_is_an_error_and_not_a_reply_lost_in_silence() {
     let (dataset, _) = open(&[("train.jsonl", lines([chat("user"), chat("User")]).as_bytes())]).unwrap();
     let [problem] = &dataset.summary.problems[..] else { panic!("{:?}", dataset.summary.problems) };
     assert_eq!((problem.kind, problem.line), (Kind::BrokenRow, 2));
-    assert!(problem.message.starts_with("Message 3 has the role \"User\"."));
+    assert!(problem.message.starts_with("Message 3 has the role “User”."));
 }
