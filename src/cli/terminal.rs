@@ -5,9 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use serde_json::Value;
 
-fn reorders(character: char) -> bool {
-    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+use crate::run::is_control_code;
 
 /// Text without escape sequences, control characters or marks that reorder a line.
 pub fn plain(text: &str) -> String {
@@ -20,9 +18,8 @@ pub fn plain(text: &str) -> String {
                 Some(']' | 'P' | '_' | '^' | 'X') => while characters.next_if(|end| !end.is_control()).is_some() {},
                 _ => {}
             },
-            _ if reorders(character) => {}
             _ if character.is_whitespace() => kept.push(' '),
-            _ if character.is_control() => {}
+            _ if is_control_code(character) => {}
             _ => kept.push(character),
         }
     }
@@ -33,7 +30,7 @@ pub fn plain(text: &str) -> String {
 pub fn json_line(value: &Value) -> String {
     let mut line = String::new();
     for character in value.to_string().chars() {
-        if character.is_control() || reorders(character) {
+        if is_control_code(character) {
             let _ = write!(line, "\\u{:04x}", u32::from(character));
         } else {
             line.push(character);

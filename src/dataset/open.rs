@@ -18,8 +18,8 @@ use crate::store::Store;
 /// Twenty times what a provider takes.
 const MAX_ROWS: usize = 1_000_000;
 /// Each row of a chat holds all that came before it, so the work grows with the square of this.
-const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
 const MAX_REPLIES: usize = 1000;
+const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
 
 /// A line, read both ways: only the whole file shows whether it is a chat.
 #[derive(Default)]

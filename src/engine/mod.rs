@@ -61,6 +61,15 @@ impl State {
         (self.runs, self.origin) = (loaded.runs, loaded.origin.map(Rc::new));
     }
 
+    /// Takes a new reading of a run, unless another has been opened since it began. Says whether it did.
+    fn replace_if(&mut self, loaded: Loaded, is_its_origin: impl FnOnce(&Rc<Origin>) -> bool) -> bool {
+        let is_still_open = self.origin.as_ref().is_some_and(is_its_origin);
+        if is_still_open {
+            self.replace(loaded);
+        }
+        is_still_open
+    }
+
     fn add_rivals(&mut self, runs: Vec<Rc<Opened>>) {
         self.rivals.retain(|old| runs.iter().all(|new| new.run.name() != old.run.name()));
         self.rivals.splice(..0, runs);

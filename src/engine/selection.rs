@@ -29,6 +29,14 @@ pub struct Selection {
     pub sample: Option<(Pick, u32)>,
 }
 
+impl Selection {
+    /// The least and the most, where either is set.
+    pub(super) fn rewards(&self) -> Option<(f64, f64)> {
+        let Self { min_reward, max_reward, .. } = *self;
+        min_reward.or(max_reward).map(|_| (min_reward.unwrap_or(f64::MIN), max_reward.unwrap_or(f64::MAX)))
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sort {
     #[default]
@@ -108,15 +116,14 @@ impl Selected {
                 positions.push(position as u32);
             }
         }
-        let Selection { split, min_reward, max_reward, steps, .. } = selection;
+        let Selection { split, steps, .. } = selection;
         if split.is_some() || (!lists_superseded && opened.has_superseded()) {
             let is_listed = |rollout: &Rollout| {
                 (lists_superseded || !rollout.superseded) && split.is_none_or(|split| rollout.split == split)
             };
             positions.retain(|&position| is_listed(opened.rollout(position)));
         }
-        let rewards =
-            min_reward.or(max_reward).map(|_| (min_reward.unwrap_or(f64::MIN), max_reward.unwrap_or(f64::MAX)));
+        let rewards = selection.rewards();
         for (number, bounds) in
             [(Number::Reward, rewards), (Number::Step, steps.map(|(first, last)| (first.into(), last.into())))]
         {

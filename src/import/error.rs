@@ -1,7 +1,7 @@
 //! Why a file could not be opened, in words for the person who holds it.
 
 use crate::limits::Limit;
-use crate::run::{Table, excerpt};
+use crate::run::{Table, excerpt, is_control_code};
 use crate::store::ReadError;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -13,8 +13,7 @@ pub struct OpenError {
 
 /// A fault may quote the file at any length, and a terminal would obey the codes in it.
 fn printable(fault: &Fault) -> String {
-    let is_code = |it: char| it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    excerpt(&fault.to_string(), 2000).replace(is_code, "\u{fffd}")
+    excerpt(&fault.to_string(), 2000).replace(is_control_code, "\u{fffd}")
 }
 
 /// What costs a whole file.

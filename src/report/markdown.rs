@@ -36,8 +36,7 @@ fn escape(text: &str) -> String {
         if starts_link || "\\`*_[]<>#|~&$!@".contains(character) {
             escaped.push('\\');
         }
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        escaped.push(if character.is_control() || reorders { ' ' } else { character });
+        escaped.push(if crate::run::is_control_code(character) { ' ' } else { character });
     }
     escaped
 }

@@ -19,7 +19,7 @@ pub use columns::{Mapping, Role, Table};
 pub use details::{Checkpoint, Details, LogEntry};
 pub use guesses::{Guess, Subject};
 pub use notices::{FileSummary, Notice, Notices};
-pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt};
+pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt, is_control_code};
 pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
 pub use scalars::{Point, Scalars, logged};
 pub use values::{NameId, ValueKind, Values};

@@ -171,3 +171,8 @@ pub fn collapse_space(text: &str) -> String {
 pub fn excerpt(text: &str, max_chars: usize) -> String {
     text.char_indices().nth(max_chars).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
+
+/// A control character, or a mark that reorders the text around it.
+pub fn is_control_code(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

@@ -69,9 +69,7 @@ pub fn LiveStatus() -> impl IntoView {
         on_cleanup(move || handle.abort());
     });
     let updated_at = app.fact(|summary| summary.updated_at.clone());
-    let is_stalled = app.fact(|summary| {
-        summary.line.status.as_deref().is_some_and(|status| status.trim().eq_ignore_ascii_case("stalled"))
-    });
+    let is_stalled = app.fact(|summary| summary.is_stalled);
     let silence = move || {
         let reported_ms = updated_at.read().as_deref().map(js_sys::Date::parse).filter(|time_ms| time_ms.is_finite());
         let minutes = (now_ms.get() - reported_ms.unwrap_or_else(|| last_change_ms.get())) / 60_000.0;

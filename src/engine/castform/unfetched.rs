@@ -44,9 +44,9 @@ impl Unfetched {
         let latest = |example: &Example| {
             let text = example.text.as_deref().unwrap_or_default();
             let latest = example.means.iter().filter(in_steps).max_by_key(|point| point.step)?;
-            let rewards = selection.min_reward.unwrap_or(f64::MIN)..=selection.max_reward.unwrap_or(f64::MAX);
+            let is_in_range = selection.rewards().is_none_or(|(least, most)| (least..=most).contains(&latest.value));
             let has_text = selection.text.is_empty() || !places(text, &needles).is_empty();
-            (has_text && rewards.contains(&latest.value)).then_some(*latest)
+            (has_text && is_in_range).then_some(*latest)
         };
         let mut found = Vec::from_iter(self.examples.iter().filter_map(|example| Some((example, latest(example)?))));
         match selection.sort {

@@ -50,11 +50,11 @@ impl Query for Export {
             Self::Grid => export::grid_csv(run, &opened.analysis().grid, &mut write),
             Self::Rows(selection) => {
                 // In file order: any other would read as a run that keeps restarting.
-                let positions: Vec<u32> = Selected::of(&opened, selection).await?.positions.clone();
+                let positions = &Selected::of(&opened, selection).await?.positions;
                 let prompts = export::declared_prompts(run, store).await?;
                 let prompt_of = |rollout: &Rollout| export::inline(&prompts[rollout.prompt as usize]);
                 let mut write_line = |row: &[u8]| [row, b"\n"].into_iter().for_each(&mut write);
-                export::write_rows(run, store, &positions, Transcripts::All, &prompt_of, &mut write_line).await?;
+                export::write_rows(run, store, positions, Transcripts::All, &prompt_of, &mut write_line).await?;
             }
         }
         output.finish();

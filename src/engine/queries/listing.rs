@@ -148,11 +148,7 @@ impl ListWindow {
                 prompt: collapse_space(&excerpt(example.text.as_ref().unwrap_or(&example.id), EXCERPT_CHARS)),
                 answer: "(not fetched; the reward is the step’s mean)".into(),
             };
-            let stretches = example.means.chunks(example.means.len().div_ceil(TREND_POINTS).max(1));
-            (
-                glimpse,
-                stretches.filter_map(|points| Some(mean(points.iter().map(|point| point.value))? as f32)).collect(),
-            )
+            (glimpse, trend_points(&example.means, |points| mean(points.iter().map(|point| point.value))))
         };
         Listing {
             by_prompt: true,
@@ -171,6 +167,11 @@ fn trend(opened: &Opened, latest: &Rollout) -> Vec<f32> {
         let rollouts = steps.iter().copied().flatten().map(|&position| opened.rollout(position));
         mean(rollouts.filter(|rollout| !rollout.superseded).filter_map(|rollout| rollout.reward))
     };
+    trend_points(&steps, mean_of)
+}
+
+/// The means of equal stretches of steps, few enough for a sparkline.
+fn trend_points<T>(steps: &[T], mean_of: impl Fn(&[T]) -> Option<f64>) -> Vec<f32> {
     steps.chunks(steps.len().div_ceil(TREND_POINTS).max(1)).filter_map(mean_of).map(|mean| mean as f32).collect()
 }
 

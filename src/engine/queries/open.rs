@@ -94,12 +94,7 @@ impl Query for Refresh {
     async fn answer(self, context: &Context) -> Result<bool, Failure> {
         let Some(origin) = context.engine.state.borrow().origin.clone() else { return Ok(false) };
         let Some(loaded) = origin.poll(context).await? else { return Ok(false) };
-        let mut state = context.engine.state.borrow_mut();
-        let is_still_open = state.origin.as_ref().is_some_and(|open| Rc::ptr_eq(open, &origin));
-        if is_still_open {
-            state.replace(loaded);
-        }
-        Ok(is_still_open)
+        Ok(context.engine.state.borrow_mut().replace_if(loaded, |open| Rc::ptr_eq(open, &origin)))
     }
 }
 
@@ -148,12 +143,7 @@ impl Query for FetchTraining {
     async fn answer(self, context: &Context) -> Result<bool, Failure> {
         let Some(origin) = context.engine.state.borrow().origin.clone() else { return Ok(false) };
         let Some(loaded) = origin.with_training(context).await? else { return Ok(false) };
-        let mut state = context.engine.state.borrow_mut();
         // A poll may have come in between, and this outranks it.
-        let is_still_open = state.origin.as_ref().is_some_and(|open| open.is_same_run(&origin));
-        if is_still_open {
-            state.replace(loaded);
-        }
-        Ok(is_still_open)
+        Ok(context.engine.state.borrow_mut().replace_if(loaded, |open| open.is_same_run(&origin)))
     }
 }

@@ -19,6 +19,8 @@ pub struct Summary {
     pub line: RunLine,
     pub model: Option<String>,
     pub is_live: bool,
+    pub is_stalled: bool,
+    pub has_failed: bool,
     /// The run is still being read.
     pub is_partial: bool,
     /// Set when rollouts come on demand: a sentence that says what is known without them.
@@ -108,6 +110,8 @@ impl Query for Summarise {
             line: line_of(run),
             model: details.text("model"),
             is_live: details.is_live(),
+            is_stalled: details.status_is("stalled"),
+            has_failed: details.status_is("failed") || details.status_is("error"),
             on_demand: opened.served.as_ref().map(Served::sentence),
             unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched.examples.len()),
             is_text_remote: opened.served.is_some()

@@ -8,15 +8,9 @@ use super::page::{Files, Page};
 use crate::engine::queries::export::Export;
 use crate::engine::queries::open::ShowRun;
 use crate::pack::tests::packed;
+use crate::testing::files_in;
 
 const WHOLE: Export = Export::Document { has_training_text: true };
-
-fn files_in(path: &Path, shown: &str) -> Files {
-    let Ok(entries) = path.read_dir() else { return vec![(shown.into(), std::fs::read(path).unwrap())] };
-    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let names = names.filter(|name| name != "expected.json");
-    names.flat_map(|name| files_in(&path.join(&name), &format!("{shown}/{name}"))).collect()
-}
 
 /// Calls `check` with each run of each sample on screen, and fails with all that it complains of.
 fn each_sample(check: impl Fn(&Page, &Files) -> Option<String>) {
@@ -24,7 +18,7 @@ fn each_sample(check: impl Fn(&Page, &Files) -> Option<String>) {
     let folders = ["tests/formats", "tests/cases"].into_iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
     let (mut run_count, mut complaints) = (0, Vec::new());
     for folder in folders.map(|entry| entry.unwrap().path()).chain([root.join("examples/runs/four-questions")]) {
-        let (page, files) = (Page::new(), files_in(&folder, folder.file_name().unwrap().to_str().unwrap()));
+        let (page, files) = (Page::new(), files_in(&folder));
         // Some samples are there to be refused.
         for name in page.open_files(&files).unwrap_or_default() {
             page.ask(ShowRun(name.clone())).unwrap();

@@ -36,14 +36,7 @@ pub fn Banners() -> impl IntoView {
         };
         view! { <div class="banner bad" role="alert"><p>{message}</p>{action}{symbol_button("×", "Dismiss", true, Box::new(move || opening.problem.set(None)))}</div> }
     };
-    let last_error = app.fact(|summary| {
-        let has_failed = summary
-            .line
-            .status
-            .as_deref()
-            .is_some_and(|status| ["failed", "error"].iter().any(|word| status.trim().eq_ignore_ascii_case(word)));
-        has_failed.then(|| summary.last_error.clone())
-    });
+    let last_error = app.fact(|summary| summary.has_failed.then(|| summary.last_error.clone()));
     let failed = |error: Option<_>| {
         let words = if error.is_some() {
             "This run failed. Its last error:"
