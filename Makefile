@@ -4,7 +4,7 @@ export PATH := $(ROLLSCOPE_CACHE)/toolchain/bin:$(ROLLSCOPE_CACHE)/bindgen/bin:$
 # Through a shell, since make itself looks programs up on the PATH that it started with.
 SHELL := /usr/bin/env bash
 PORT ?= 8080
-WASM := --target wasm32-unknown-unknown --features web --lib --bin rollscope-web --bin rollscope-extras
+WASM := --target wasm32-unknown-unknown --package rollscope --features web --lib --bin rollscope-web --bin rollscope-parquet --bin rollscope-markdown
 
 .NOTPARALLEL:
 .PHONY: run dev build site cli test lint unit browser installs bench format setup-web setup-test
@@ -27,7 +27,7 @@ cli:
 test: lint unit browser ## Everything that needs only this repository
 
 lint: setup-test
-	cargo fmt --check
+	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked $(WASM) -- -D warnings
 	npx eslint .
@@ -51,7 +51,7 @@ bench: setup-test build ## Measure speed and memory in Chromium
 	node bench/run.js
 
 format: setup-test
-	cargo fmt
+	cargo fmt --all
 	npx prettier --write --log-level warn .
 
 setup-web setup-test:

@@ -1,6 +1,6 @@
 // Where the viewer's own files come from: beside the module, or inside a saved page.
 
-/** @typedef {"wasm" | "rest" | "extras" | "worker" | "offline"} AssetName */
+/** @typedef {"wasm" | "parquet" | "markdown" | "worker" | "offline"} AssetName */
 
 /**
  * @typedef {object} Assets
@@ -29,7 +29,7 @@ const modules = new Map();
 /**
  * Compiles a module once, for every viewer on the page and their workers.
  * @param {Assets} assets
- * @param {"wasm" | "rest" | "extras"} name
+ * @param {"wasm" | "parquet" | "markdown"} name
  * @returns {Promise<WebAssembly.Module>}
  */
 export function compile(assets, name) {

@@ -165,7 +165,7 @@ export class EngineLink {
       const { id, method } = message;
       const args = /** @type {[number, string, string[]]} */ (message.args);
       const outcome =
-        method === "rest" || method === "extras" ? compile(this.#assets, method) : this.#network[method](...args);
+        method === "parquet" ? compile(this.#assets, method) : this.#network[method](...args);
       outcome.then(
         (value) => line.post({ type: "return", id, value }, value instanceof Uint8Array ? [value.buffer] : []),
         (/** @type {unknown} */ error) =>

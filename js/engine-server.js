@@ -1,9 +1,7 @@
 // The engine's end of the line to the page. It runs in a worker or, failing that, in the page.
 
-import extrasGlue from "glue:extras";
+import parquetGlue from "glue:parquet";
 import glue from "glue:web";
-
-import { restLoader } from "./rest.js";
 
 /** A range up to this size is read in one piece; a stream costs more to set up than it saves. */
 const ONE_PIECE_BYTES = 1 << 21;
@@ -53,9 +51,9 @@ export function serveEngine(post) {
     },
     async parquetRows(/** @type {Uint8Array} */ file) {
       // An instance for each file, so that a fault in one costs that file alone.
-      const extras = extrasGlue();
-      await extras({ module_or_path: await call("extras") });
-      return extras.parquet_rows(file);
+      const parquet = parquetGlue();
+      await parquet({ module_or_path: await call("parquet") });
+      return parquet.parquet_rows(file);
     },
   };
 
@@ -63,8 +61,8 @@ export function serveEngine(post) {
     try {
       if (message.type === "start") {
         const bindings = glue();
-        const loadRest = restLoader(await bindings({ module_or_path: message.module }), () => call("rest"));
-        server = new bindings.EngineServer({ ...platform, loadRest });
+        await bindings({ module_or_path: message.module });
+        server = new bindings.EngineServer(platform);
         post({ type: "ready" });
       } else if (message.type === "ask") {
         /** @type {Blob[]} */

@@ -1,7 +1,7 @@
 // What `tools/bundle.js` provides at build time.
 
 declare module "glue:web" {
-  /** The page's half of the WebAssembly module: see `src/embed`. */
+  /** The page's half of the WebAssembly module: see `src/web/embed.rs`. */
   export interface Viewer {
     set(name: string, value: string | undefined): void;
     open(source: string | object): Promise<void>;
@@ -11,7 +11,7 @@ declare module "glue:web" {
     state(): string;
     unmount(): void;
   }
-  /** The engine's half: see `src/browser`. */
+  /** The engine's half: see `src/web/platform`. */
   export interface EngineServer {
     ask(id: number, request: Uint8Array, files: Blob[]): Promise<Uint8Array | undefined>;
     cancel(id: number): void;
@@ -25,10 +25,17 @@ declare module "glue:web" {
   export default function glue(): Bindings;
 }
 
-declare module "glue:extras" {
+declare module "glue:parquet" {
   interface Bindings {
     (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
     parquet_rows(file: Uint8Array): Uint8Array;
+  }
+  export default function glue(): Bindings;
+}
+
+declare module "glue:markdown" {
+  interface Bindings {
+    (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
     markdown_nodes(text: string): Uint8Array;
   }
   export default function glue(): Bindings;

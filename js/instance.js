@@ -1,13 +1,12 @@
 // One running viewer: its own WebAssembly instance, its engine, and the bridge between them and the host.
 
-import extrasGlue from "glue:extras";
+import markdownGlue from "glue:markdown";
 import glue from "glue:web";
 
 import styles from "../style/viewer.css";
 import { compile } from "./assets.js";
 import { EngineLink } from "./engine-link.js";
 import { Picked, canFollowFolder, dropped, followFolder } from "./files.js";
-import { restLoader } from "./rest.js";
 import { writeSavedPage } from "./saved-page.js";
 import { chartImage, copy, save } from "./saving.js";
 
@@ -138,10 +137,9 @@ export class Instance {
         ({ way }) => (this.#frame.dataset["engine"] = way),
         () => {},
       );
-      const exports = await bindings({ module_or_path: await compile(assets, "wasm") });
-      const loadRest = restLoader(exports, () => compile(assets, "rest"));
+      await bindings({ module_or_path: await compile(assets, "wasm") });
       this.#closing.signal.throwIfAborted();
-      return (this.#viewer = new bindings.Viewer(this.#frame, { ...this.#bridge(assets), loadRest }));
+      return (this.#viewer = new bindings.Viewer(this.#frame, this.#bridge(assets)));
     } catch (error) {
       const hint = error instanceof WebAssembly.CompileError ? " The page's policy must allow 'wasm-unsafe-eval'." : "";
       const message = `Rollscope could not start: ${error instanceof Error ? error.message : error}.${hint}`;
@@ -168,7 +166,7 @@ export class Instance {
   }
 
   /**
-   * What `src/browser/bridge.rs` calls.
+   * What `src/web/platform/bridge.rs` calls.
    * @param {import("./assets.js").Assets} assets
    */
   #bridge(assets) {
@@ -190,9 +188,9 @@ export class Instance {
       chartImage,
       savedPage: (/** @type {Blob} */ run, /** @type {string} */ state) => writeSavedPage(assets, run, state),
       async markdownNodes(/** @type {string} */ text) {
-        const extras = extrasGlue();
-        await extras({ module_or_path: await compile(assets, "extras") });
-        return extras.markdown_nodes(text);
+        const markdown = markdownGlue();
+        await markdown({ module_or_path: await compile(assets, "markdown") });
+        return markdown.markdown_nodes(text);
       },
     };
   }

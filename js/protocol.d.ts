@@ -1,6 +1,6 @@
 // The messages between the page and the engine.
 
-export type Method = "request" | "next" | "close" | "rest" | "extras";
+export type Method = "request" | "next" | "close" | "parquet";
 
 export type ToEngine =
   | { type: "start"; module: WebAssembly.Module }

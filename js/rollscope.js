@@ -6,8 +6,8 @@ import { defineElement } from "./element.js";
 defineElement(
   assetsAt({
     wasm: new URL("./rollscope.wasm", import.meta.url),
-    rest: new URL("./rollscope-rest.wasm", import.meta.url),
-    extras: new URL("./rollscope-extras.wasm", import.meta.url),
+    parquet: new URL("./rollscope-parquet.wasm", import.meta.url),
+    markdown: new URL("./rollscope-markdown.wasm", import.meta.url),
     worker: new URL("./rollscope-worker.js", import.meta.url),
     offline: new URL("./rollscope-offline.js", import.meta.url),
   }),

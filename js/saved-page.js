@@ -21,8 +21,8 @@ export async function writeSavedPage(assets, run, state) {
     pieces(name, await (await assets.fetch(name)).blob());
   const data = await Promise.all([
     asset("wasm"),
-    asset("rest"),
-    asset("extras"),
+    asset("parquet"),
+    asset("markdown"),
     asset("worker"),
     pieces("run", run),
     pieces("state", new Blob([state])),

@@ -8,16 +8,17 @@ use futures::future::{LocalBoxFuture, ready};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::base::json::{self, scan};
 use crate::dataset::Dataset;
-use crate::explain::filter::{self, Filter};
 use crate::export::{self, Transcripts};
+use crate::import::Found;
+use crate::import::pack::{self, Pieces};
 use crate::import::{self, Body, Input, OpenError, Options};
-use crate::json::{self, scan};
-use crate::pack::{self, Found, Pieces};
 use crate::report;
 use crate::run::{Run, transcript};
+use crate::select::filter::{self, Filter};
 use crate::store::{Chunks, Host, ReadError, Source, Store};
-use crate::view::ViewState;
+use crate::web::view::ViewState;
 
 /// Whatever serde_json accepts has the same value here, and the two ways to find its end agree.
 pub fn scanner(bytes: &[u8]) {
@@ -128,9 +129,11 @@ pub fn packs(bytes: &[u8]) {
     let manifest = json!({"format": "rollscope-pack", "version": 1, "runs": [run]}).to_string();
     inputs.push(input(pack::MANIFEST_FILE, if inputs.is_empty() { bytes } else { manifest.as_bytes() }, usize::MAX));
     let (store, options, pieces) = (Store::new(Rc::new(InMemory)), Options::default(), Pieces::given_only());
-    match pollster::block_on(pack::open(inputs, &options, &store, &pieces, &mut |_, _| {})) {
-        Ok(Found::Runs(runs)) => runs.iter().take(3).for_each(|run| drop(report::to_json(run, &[]))),
-        Ok(Found::Index(path, entries)) => entries.iter().for_each(|entry| drop(pack::resolve(&path, &entry.url))),
+    match pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |_, _| {})) {
+        Ok(Found::Runs(runs)) => runs.iter().take(3).for_each(|run| drop(report::to_json(&run.run, &[]))),
+        Ok(Found::Index(path, entries)) => {
+            entries.iter().for_each(|entry| drop(import::index::resolve(&path, &entry.url)))
+        }
         Err(_) => {}
     }
 }
@@ -141,8 +144,9 @@ fn open<'a>(
 ) -> Result<(Vec<Run>, Store), OpenError> {
     let store = Store::new(Rc::new(InMemory));
     let inputs = files.into_iter().map(|(path, bytes)| input(path, bytes, chunk_bytes)).collect();
-    let runs = pollster::block_on(import::open(inputs, &Options::default(), &store, &mut |_, _| {}))?;
-    Ok((runs, store))
+    let runs =
+        pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {}))?;
+    Ok((runs.into_runs()?.into_iter().map(|imported| imported.run).collect(), store))
 }
 
 fn input(path: &str, bytes: &[u8], chunk_bytes: usize) -> Input {

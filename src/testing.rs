@@ -6,7 +6,7 @@ use std::rc::Rc;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use crate::import::{self, Body, Input, OpenError, Options};
+use crate::import::{self, Body, Found, Imported, Input, OpenError, Options, pack::Pieces};
 use crate::run::Run;
 use crate::store::Store;
 use crate::store::memory::{Memory, MemoryHost};
@@ -35,11 +35,22 @@ pub fn inputs(files: &[(&str, &[u8])], chunk_bytes: usize) -> Vec<Input> {
     files.iter().map(|(path, bytes)| Input { path: (*path).into(), body: stored(bytes) }).collect()
 }
 
-pub fn open_files(files: &[(&str, &[u8])], chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
+pub fn open_inputs(inputs: Vec<Input>) -> Result<(Found, Store), OpenError> {
     let store = Store::new(Rc::new(MemoryHost));
-    let runs =
-        pollster::block_on(import::open(inputs(files, chunk_bytes), &Options::default(), &store, &mut |_, _| {}))?;
-    Ok((runs, store))
+    let found =
+        pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {}))?;
+    Ok((found, store))
+}
+
+pub fn import_files(files: &[(&str, &[u8])], chunk_bytes: usize) -> Result<(Vec<Imported>, Store), OpenError> {
+    let (found, store) = open_inputs(inputs(files, chunk_bytes))?;
+    Ok((found.into_runs()?, store))
+}
+
+/// [`import_files`], for a test that does not ask how the runs were read.
+pub fn open_files(files: &[(&str, &[u8])], chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
+    let (imported, store) = import_files(files, chunk_bytes)?;
+    Ok((imported.into_iter().map(|imported| imported.run).collect(), store))
 }
 
 pub fn run_and_store(rows: impl IntoIterator<Item = Value>) -> (Run, Store) {

@@ -3,12 +3,12 @@
 // wasm-bindgen's glue holds one instance in its own variables. It is wrapped in a function here,
 // so that each element and each worker gets an instance, and a memory, of its own.
 
-import { copyFile, mkdir, readFile, rm } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { copyFile, mkdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 
 import { build } from "esbuild";
-
-import { writeModules } from "./split.js";
 
 const site = process.env["TRUNK_STAGING_DIR"] ?? "dist";
 const minify = process.env["TRUNK_PROFILE"] === "release";
@@ -37,8 +37,27 @@ await build({
   entryPoints: { "rollscope-worker": "js/worker.js", "rollscope-offline": "js/offline.js" },
 });
 
-for (const name of ["web", "extras"]) await rm(join(site, `rollscope-${name}.js`));
-await writeModules(site, minify);
+const FEATURES = ["simd", "bulk-memory", "nontrapping-float-to-int", "reference-types", "multivalue"];
+
+/**
+ * Gives a WebAssembly module its final name and, in a release, optimises it.
+ * @param {string} program The name of its Cargo binary.
+ * @param {string} name
+ */
+async function finishModule(program, name) {
+  const file = join(site, name);
+  await rm(join(site, `${program}.js`));
+  await rename(join(site, `${program}_bg.wasm`), file);
+  if (!minify) return;
+  const features = FEATURES.map((feature) => `--enable-${feature}`);
+  await promisify(execFile)("wasm-opt", [file, ...features, "-Oz", "-o", file]);
+}
+
+await Promise.all([
+  finishModule("rollscope-web", "rollscope.wasm"),
+  finishModule("rollscope-parquet", "rollscope-parquet.wasm"),
+  finishModule("rollscope-markdown", "rollscope-markdown.wasm"),
+]);
 await copyFile("js/types.d.ts", join(site, "rollscope.d.ts"));
 
 await mkdir(join(site, "runs"), { recursive: true });

@@ -4,12 +4,13 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::{Scale, mean};
-use super::estimate::{Estimate, Moments, difference};
+use super::curves::Scale;
+use super::estimate::{Estimate, Moments};
 use super::grid::Question;
 use super::trend::{Line, local_variances};
+use crate::base::numbers::difference;
+use crate::base::numbers::mean;
 use crate::run::{Point, Step};
-use crate::sorting::Arrange;
 
 /// A logged curve's noise is judged as if four more checks had shown this much, as a share of the scale.
 /// It is the sampling error of some 150 pass-or-fail answers, and matters only when checks are few.
@@ -155,7 +156,7 @@ impl Checks {
     pub fn noise(&self, checks: &[&Check]) -> f64 {
         let changes = checks.array_windows().filter_map(|[from, to]| self.change(from, to));
         let mut errors: Vec<f64> = changes.map(|change| change.estimate.standard_error).collect();
-        errors.arrange_by(f64::total_cmp);
+        errors.sort_by(f64::total_cmp);
         errors.get(errors.len().saturating_sub(1) / 2).map_or(self.curve_noise, |error| error / 2_f64.sqrt())
     }
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::curves::component_names;
-use super::order::Order;
 use super::trend::Trend;
+use crate::run::Order;
 use crate::run::{NameId, Point, Run, Split, ValueKind, logged};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::order::{Batch, Order};
+use crate::base::numbers::mean;
+use crate::run::{Batch, Order};
 use crate::run::{Length, NameId, Point, Run, Split, Step, logged};
 
 /// Trainers log 32-bit floats, so means this close (relatively) are the same mean.
@@ -94,11 +95,6 @@ impl Scale {
 /// One field of a curve, at the steps that have it.
 pub fn points(curve: &[StepStats], field: impl Fn(&StepStats) -> Option<f64>) -> Vec<Point> {
     curve.iter().filter_map(|stats| Some(Point { step: stats.step, value: field(stats)? })).collect()
-}
-
-pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.into_iter().fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
-    Some(sum / f64::from(count)).filter(|mean| mean.is_finite())
 }
 
 /// The curves of the total reward, from the rollouts and from what the trainer logged.

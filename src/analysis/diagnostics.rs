@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::mean;
-use super::estimate::difference;
-use super::order::{Batch, Order};
+use crate::base::numbers::difference;
+use crate::base::numbers::mean;
+use crate::run::{Batch, Order};
 use crate::run::{NameId, Point, Run, Step, logged};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

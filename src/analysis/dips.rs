@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::{Scale, mean};
+use super::curves::Scale;
 use super::reading::{Noise, Score};
+use crate::base::numbers::mean;
 use crate::run::Step;
 
 /// As a share of the scale.

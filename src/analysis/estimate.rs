@@ -95,11 +95,6 @@ pub fn sigmas(value: f64, standard_error: f64, freedom: usize) -> f64 {
     size.copysign(value)
 }
 
-/// The difference `after − before`, or zero where it is only float error.
-pub fn difference(before: f64, after: f64) -> f64 {
-    if (after - before).abs() <= 1e-12 * before.abs() { 0.0 } else { after - before }
-}
-
 /// The 97.5th percentile of Student's t: tabulated where the Cornish-Fisher series is too coarse.
 fn student_95(freedom: usize) -> f64 {
     const FIRST: [f64; 8] = [12.706_205, 4.302_653, 3.182_446, 2.776_445, 2.570_582, 2.446_912, 2.364_624, 2.306_004];

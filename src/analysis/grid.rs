@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::{Scale, mean};
+use super::curves::Scale;
 use super::dips::{self, Dip};
 use super::estimate::Moments;
-use super::order::{Batch, Order};
 use super::reading::{self, Reading, Score};
+use crate::base::numbers::mean;
+use crate::run::{Batch, Order};
 use crate::run::{Run, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -2,11 +2,13 @@
 //!
 //! `docs/statistics.md` gives each rule, its reason and its measured error rates.
 
+pub mod buckets;
 pub mod checks;
 pub mod compare;
 pub mod components;
 pub mod curves;
 pub mod diagnostics;
+pub mod diff;
 pub mod dips;
 pub mod equation;
 pub mod estimate;
@@ -15,10 +17,12 @@ pub mod findings;
 pub mod fixtures;
 pub mod grid;
 pub mod keep;
-pub mod order;
+pub mod leads;
 pub mod reading;
+pub mod retrieval;
 pub mod saturation;
 pub mod sets;
+pub mod slices;
 pub mod smoothing;
 #[cfg(test)]
 mod tests;
@@ -30,10 +34,10 @@ use self::curves::{Scale, StepStats};
 use self::diagnostics::StepDiagnostics;
 use self::findings::{Finding, Signs};
 use self::grid::Grid;
-use self::order::Order;
 use self::saturation::Saturation;
 use self::sets::SetVerdict;
 use self::verdict::{Context, Outcome, Verdict};
+use crate::run::Order;
 use crate::run::{Run, Split};
 
 /// Everything that follows from a run alone. It takes time linear in the rollouts, and is computed once.

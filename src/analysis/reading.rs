@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::{Scale, mean};
+use super::curves::Scale;
 use super::estimate::{Moments, sigmas};
 use super::trend::Line;
+use crate::base::numbers::mean;
 use crate::run::Step;
 
 pub const MIN_CHECKS: usize = 3;

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::components::ComponentTrend;
-use super::curves::{Scale, StepStats, mean};
-use super::order::Order;
+use super::curves::{Scale, StepStats};
+use crate::base::numbers::mean;
+use crate::run::Order;
 use crate::run::{Run, Split};
 
 const SATURATED: f64 = 0.95;

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::mean;
-use super::estimate::{Moments, difference, sigmas};
+use super::estimate::{Moments, sigmas};
+use crate::base::numbers::difference;
+use crate::base::numbers::mean;
 use crate::run::{Point, Step};
 
 /// A training curve with fewer steps than this is not judged.

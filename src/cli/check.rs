@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::inputs;
 use super::terminal::{json_line, plain, print};
+use crate::base::figures::{count, counted};
 use crate::dataset::{Dataset, File, Kind, Problem, Summary};
-use crate::figures::{count, counted};
 use crate::run::Split;
 use crate::store::Store;
 use crate::store::disk::DiskHost;
@@ -51,7 +51,8 @@ fn to_json(summary: &Summary) -> Value {
         json!({"path": file.path, "split": file.split, "form": form, "lines": file.lines, "rows": file.rows})
     };
     let problem = |Problem { kind, file, line, message, .. }: &Problem| json!({"file": summary.files[*file].path, "line": line, "severity": severity(*kind), "kind": kind, "message": message});
-    let by_kind = summary.counts.iter().map(|(kind, count)| (crate::json::to_text(&json!(kind)).into(), json!(count)));
+    let by_kind =
+        summary.counts.iter().map(|(kind, count)| (crate::base::json::to_text(&json!(kind)).into(), json!(count)));
     json!({
         "rows": rows.collect::<Map<_, _>>(),
         "rows_not_ending_in_user": summary.count(Kind::LastNotUser),

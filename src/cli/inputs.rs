@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
+use crate::import::pack::Pieces;
 use crate::import::{self, Body, Fault, Input, Options, Progress};
-use crate::pack::{self, Found, Pieces};
-use crate::run::{Mapping, Role, Run, Subject};
+use crate::import::{Found, Imported};
+use crate::import::{Mapping, Role, Subject};
 use crate::store::disk::{DiskFile, DiskHost, Failing, Pipe};
 use crate::store::{Chunks, ReadError, Source, Store};
 
@@ -62,7 +63,7 @@ fn assumption(text: &str) -> Result<(String, String), String> {
 }
 
 /// Every run in `paths`, the fullest first.
-pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store), String> {
+pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Imported>, Store), String> {
     open_watched(paths, &[], flags, &mut |_| {})
 }
 
@@ -72,13 +73,13 @@ pub fn open_watched(
     left_out: &[PathBuf],
     flags: &ImportFlags,
     watch: &mut dyn FnMut(&Progress),
-) -> Result<(Vec<Run>, Store), String> {
+) -> Result<(Vec<Imported>, Store), String> {
     let (store, inputs) = (Store::new(Rc::new(DiskHost::default())), files_but(paths, left_out)?);
     if inputs.is_empty() && !left_out.is_empty() {
         return Err("There is nothing to read but the output itself. Name the run's own files.".into());
     }
     let (options, pieces) = (flags.options(), Pieces::new(piece_on_disk));
-    let found = pollster::block_on(pack::open(inputs, &options, &store, &pieces, &mut |progress, _| watch(progress)));
+    let found = pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |progress, _| watch(progress)));
     let runs = found.and_then(Found::into_runs).map_err(|error| match error.fault {
         Fault::Ambiguous { .. } => {
             format!("{error} Name the columns with --map, as in --map reward=COLUMN,step=COLUMN.")
@@ -86,7 +87,7 @@ pub fn open_watched(
         Fault::Dataset => format!("{error} To check it, use `rollscope check`."),
         _ => error.to_string(),
     })?;
-    let guesses = || runs.iter().flat_map(|run| &run.guesses);
+    let guesses = || runs.iter().flat_map(|run| &run.provenance.guesses);
     for (key, _) in &flags.assume {
         if !guesses().any(|guess| guess.key == *key || guess.subject.key() == key) {
             eprintln!("rollscope: --assume {key} changes nothing, since that was not guessed.");

@@ -11,10 +11,11 @@ use flate2::write::GzEncoder;
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::inputs::{self, ImportFlags};
-use crate::figures::counted;
+use crate::base::figures::counted;
+use crate::base::json;
+use crate::export::pack::PieceWriter;
 use crate::import::Progress;
-use crate::json;
-use crate::pack::{self, MANIFEST_FILE, MAX_STORED_BYTES, PIECES_FOLDER, Shelf};
+use crate::import::pack::{self, MANIFEST_FILE, MAX_STORED_BYTES, PIECES_FOLDER};
 
 /// Each file is written under this name among the pieces, and renamed when it is whole.
 const PARTIAL_FILE: &str = ".rollscope-partial";
@@ -44,18 +45,22 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let (runs, store) = inputs::open_watched(paths, &own_paths(output, paths), import, &mut watch)?;
     bar.finish_and_clear();
 
-    let rollouts: usize =
-        runs.iter().flat_map(|run| run.baselines.iter().chain([run])).map(|run| run.rollouts.len()).sum();
+    let rollouts: usize = runs
+        .iter()
+        .map(|imported| &imported.run)
+        .flat_map(|run| run.baselines.iter().chain([run]))
+        .map(|run| run.rollouts.len())
+        .sum();
     let mut folder = Folder::begin(output)?;
     folder.bar.set_length(rollouts as u64);
-    let manifest = pollster::block_on(pack::write(&runs, &store, &mut folder))?;
+    let manifest = pollster::block_on(crate::export::pack::write(&runs, &store, &mut folder))?;
     folder.place(&manifest_path, format!("{manifest}\n").as_bytes())?;
     let removed = folder.remove_stale().map_err(|error| {
         format!("The pack is written, but its old pieces in {output:?} cannot be removed: {error}.")
     })?;
     folder.bar.finish_and_clear();
 
-    let skipped: usize = runs.iter().map(|run| run.notices.skipped).sum();
+    let skipped: usize = runs.iter().map(|run| run.run.notices.skipped).sum();
     let skipped =
         if skipped > 0 { format!(" {} could not be read.", counted(skipped, "record")) } else { String::new() };
     let summary = format!(
@@ -156,7 +161,7 @@ fn intact_size_bytes(path: &Path) -> Option<usize> {
     pack::is_intact(path.file_name()?.to_str()?, stored).then_some(size_bytes)
 }
 
-impl Shelf for Folder {
+impl PieceWriter for Folder {
     fn put(&mut self, path: &str, bytes: &[u8]) -> Result<(), String> {
         let path = self.root.join(path);
         if !self.wanted.insert(path.clone()) {

@@ -46,10 +46,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
-    let (mut runs, _store) = inputs::open(&arguments.paths, &arguments.import)?;
+    let open_runs = |paths: &[PathBuf]| -> Result<Vec<Run>, String> {
+        let (imported, _store) = inputs::open(paths, &arguments.import)?;
+        Ok(imported.into_iter().map(|imported| imported.run).collect())
+    };
+    let mut runs = open_runs(&arguments.paths)?;
     let run = take_run(&mut runs, arguments.run.as_deref())?;
     let other_runs: Vec<String> = runs.iter().map(Run::name).collect();
-    let open = |path| take_run(&mut inputs::open(std::slice::from_ref(path), &arguments.import)?.0, None);
+    let open = |path| take_run(&mut open_runs(std::slice::from_ref(path))?, None);
     let against = arguments.against.as_ref().map(open).transpose()?;
 
     let analysis = Analysis::of(&run);

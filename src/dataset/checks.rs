@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::open::Line;
 use super::{Dataset, File, Kind, Problem, Row};
-use crate::figures::count;
+use crate::base::figures::count;
 use crate::run::Split;
-use crate::sorting::Arrange;
 
 /// OpenAI's limits.
 const MAX_TRAINING_ROWS: usize = 50_000;
@@ -105,5 +104,5 @@ pub fn across_files(dataset: &mut Dataset) {
         }
     }
     dataset.summary.prompts = seen.len();
-    dataset.summary.problems.arrange_by_key(|problem| (problem.file, problem.line, problem.kind));
+    dataset.summary.problems.sort_by_key(|problem| (problem.file, problem.line, problem.kind));
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::explain::sampling;
-use crate::json;
+use crate::base::json;
 use crate::run::{Prompt, Run, Split, TextRef, transcript};
+use crate::store::sampling;
 use crate::store::{ReadError, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

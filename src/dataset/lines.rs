@@ -1,7 +1,7 @@
 //! A file's lines, whatever its compression and encoding.
 
+use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::import::{Body, Fault, PlainBytes};
-use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::run::TextRef;
 use crate::store::Store;
 

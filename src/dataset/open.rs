@@ -7,12 +7,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::record::{self, role};
 use super::{Dataset, File, Kind, Row, checks, lines};
+use crate::base::json;
+use crate::base::limits::MAX_NAMES;
 use crate::import::{Fault, Input, OpenError, is_clutter};
-use crate::json;
-use crate::limits::MAX_NAMES;
 use crate::run::transcript::{self, Turn};
 use crate::run::{Prompt, Split, TextRef, excerpt};
-use crate::sorting::Arrange;
 use crate::store::Store;
 
 /// Twenty times what a provider takes.
@@ -42,7 +41,7 @@ impl Dataset {
     pub async fn open(mut inputs: Vec<Input>, store: &Store) -> Result<Self, OpenError> {
         let is_alone = inputs.len() == 1;
         inputs.retain(|input| is_alone || !input.path.split('/').any(is_clutter));
-        inputs.arrange_by_key(|input| (split_of(&input.path), input.path.clone()));
+        inputs.sort_by_key(|input| (split_of(&input.path), input.path.clone()));
         let (mut dataset, mut fields, mut refusal) = (Self::default(), BTreeSet::new(), None);
         for input in inputs {
             let (path, lower) = (input.path.clone(), input.path.to_lowercase());

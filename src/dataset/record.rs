@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
-use crate::json;
+use crate::base::json;
 use crate::run::transcript;
 
 /// What the model is given, as opposed to what the grader reads.

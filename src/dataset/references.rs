@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Dataset, Row, record};
-use crate::figures::{count, counted};
-use crate::json;
+use crate::base::figures::{count, counted};
+use crate::base::json;
 use crate::run::{Prompt, Run};
-use crate::sorting::Arrange;
 use crate::store::{ReadError, Store};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -90,7 +89,7 @@ impl Dataset {
             }));
         };
         self.read_rows(&indexes, store, &mut take).await?;
-        joined.references.arrange_by_key(|reference| reference.prompt);
+        joined.references.sort_by_key(|reference| reference.prompt);
         Ok(joined)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Dataset, Row, record};
-use crate::json;
+use crate::base::json;
 use crate::run::transcript::{self, Turn};
 use crate::store::{ReadError, Store};
 

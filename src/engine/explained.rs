@@ -3,13 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::queries::leads::Suspicions;
+use super::queries::leads::LeadsView;
 use crate::dataset::Dataset;
 use crate::store::Store;
 
 #[derive(Default)]
 pub struct Explained {
-    pub suspicions: RefCell<Option<Suspicions>>,
+    pub leads: RefCell<Option<LeadsView>>,
     /// The run holds the open dataset's references already.
     pub is_joined: Cell<bool>,
 }

@@ -94,7 +94,7 @@ pub enum Remedy {
         after_seconds: Option<f64>,
     },
     /// The user must say what this table's columns mean.
-    MapColumns(Box<crate::run::Table>),
+    MapColumns(Box<crate::import::Table>),
     /// The files are a training dataset.
     OpenAsDataset,
     /// The server wants credentials.

@@ -14,10 +14,10 @@ use super::search::Searches;
 use super::selection::Selected;
 use crate::analysis::Analysis;
 use crate::analysis::curves::{self, StepStats};
-use crate::analysis::order::Order;
-use crate::explain::filter::{Columns, Number};
-use crate::json;
+use crate::base::json;
+use crate::run::Order;
 use crate::run::{Rollout, Run, Split, Step, TextRef};
+use crate::select::filter::{Columns, Number};
 use crate::store::Store;
 
 /// Names a rollout in a way that survives a reload, and more steps being added.
@@ -34,6 +34,7 @@ type CurveKey = (Split, Option<String>, f64);
 
 pub struct Opened {
     pub run: Run,
+    pub provenance: crate::import::Provenance,
     pub store: Rc<Store>,
     /// Set when the records hold only scores, and a service has the rest.
     pub served: Option<Served>,
@@ -50,13 +51,15 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn new(run: Run, store: Rc<Store>) -> Rc<Self> {
+    pub fn new(run: impl Into<crate::import::Imported>, store: Rc<Store>) -> Rc<Self> {
         Self::served_by(run, store, None)
     }
 
-    pub fn served_by(run: Run, store: Rc<Store>, served: Option<Served>) -> Rc<Self> {
+    pub fn served_by(run: impl Into<crate::import::Imported>, store: Rc<Store>, served: Option<Served>) -> Rc<Self> {
+        let crate::import::Imported { run, provenance } = run.into();
         Rc::new(Self {
             run,
+            provenance,
             store,
             served,
             searches: Searches::default(),

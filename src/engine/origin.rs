@@ -9,10 +9,13 @@ use super::download::{self, Download};
 use super::opened::Opened;
 use super::reading::{read, refusal};
 use super::{Context, Failure, Platform, Remedy};
+use crate::import::Imported as Run;
 use crate::import::{Body, Input, Options, ROWS_FORMAT};
-use crate::later;
-use crate::pack::{self, Entry, Found, Pieces};
-use crate::run::Run;
+use crate::import::{
+    Found,
+    index::{self, Entry},
+    pack::Pieces,
+};
 use crate::store::{ReadError, Store};
 
 #[derive(Clone)]
@@ -54,7 +57,7 @@ pub enum Fetched {
 pub async fn fetch(context: &Context, address: &Address, previews: bool) -> Result<Fetched, Failure> {
     let platform = &context.engine.platform;
     if let Some(service) = Service::at(platform, &address.url) {
-        let read = later::finish(service.read(context, false, None)).await??;
+        let read = service.read(context, false, None).await?;
         return read.map(|read| Fetched::Runs(address.served(read))).ok_or_else(|| "The run is empty.".into());
     }
     let response = download::get(&**platform, &address.url, &[]).await?;
@@ -101,7 +104,7 @@ impl Origin {
 
 impl Address {
     fn downloaded(&self, runs: Vec<Run>, store: &Rc<Store>, download: Download, pieces: Rc<Pieces>) -> Loaded {
-        let mut files = runs.iter().flat_map(|run| &run.files);
+        let mut files = runs.iter().flat_map(|run| &run.provenance.files);
         let only_grows = files.all(|file| file.format.as_deref() == Some(ROWS_FORMAT));
         self.loaded(runs, store, Via::File { download, pieces, only_grows })
     }
@@ -113,9 +116,9 @@ impl Address {
     fn loaded(&self, mut runs: Vec<Run>, store: &Rc<Store>, via: Via) -> Loaded {
         if let Some(name) = &self.name.as_ref().filter(|_| !runs.is_empty()) {
             // An entry stands for the file's run of the same name, or else for its first.
-            let own = runs.iter().position(|run| run.name() == **name).unwrap_or(0);
+            let own = runs.iter().position(|run| run.run.name() == **name).unwrap_or(0);
             runs[..=own].rotate_right(1);
-            runs[0].details.set("name", name.as_str());
+            runs[0].run.details.set("name", name.as_str());
         }
         let served = if let Via::Service(served) = &via { Some(served) } else { None };
         let runs = runs.into_iter().map(|run| Opened::served_by(run, store.clone(), served.cloned())).collect();
@@ -131,7 +134,7 @@ fn input(url: &str, body: Body) -> Input {
 
 fn pieces_beside(platform: Rc<dyn Platform>, manifest_url: String) -> Rc<Pieces> {
     Pieces::new(move |_, path| {
-        let (platform, url) = (platform.clone(), pack::resolve(&manifest_url, path));
+        let (platform, url) = (platform.clone(), index::resolve(&manifest_url, path));
         let failed = |Failure { message, remedy }| {
             let advice = if remedy == Remedy::None { " If the run has been packed again, open it again." } else { "" };
             ReadError::Failed(message + advice)

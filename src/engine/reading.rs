@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::opened::Opened;
 use super::{Context, Failure, News, Remedy};
+use crate::import::{self, Found, pack::Pieces};
 use crate::import::{Fault, Input, OpenError, Options, Progress};
-use crate::pack::{self, Found, Pieces};
 use crate::run::Run;
 use crate::store::Store;
 
@@ -52,7 +52,7 @@ pub async fn read(
             preview_due_ms = done_ms + FIRST_PREVIEW_MS.max((done_ms - now_ms) * PREVIEW_SPACING);
         }
     };
-    let found = pack::open(inputs, options, &store, pieces, &mut watch).await.map_err(refusal)?;
+    let found = import::open(inputs, options, &store, pieces, &mut watch).await.map_err(refusal)?;
     Ok((found, store))
 }
 

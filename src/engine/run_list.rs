@@ -2,7 +2,7 @@
 
 use super::origin::{self, Address, Fetched, Loaded};
 use super::{Context, Failure, Remedy};
-use crate::pack::{self, Entry};
+use crate::import::index::{self, Entry};
 
 /// So many runs are tried before an index is given up on. The first may not have been written yet.
 const OPENING_TRIES: usize = 4;
@@ -15,7 +15,7 @@ pub struct RunList {
 
 impl RunList {
     pub fn new(index: Address, mut entries: Vec<Entry>) -> Self {
-        entries.iter_mut().for_each(|entry| entry.url = pack::resolve(&index.url, &entry.url));
+        entries.iter_mut().for_each(|entry| entry.url = index::resolve(&index.url, &entry.url));
         Self { index, entries }
     }
 

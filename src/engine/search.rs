@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 
 use super::Failure;
 use super::opened::Opened;
-use crate::json::{self, scan};
+use crate::base::json::{self, scan};
 use crate::run::{PromptText, TextRef};
 
 /// Whether each of a run's rollouts matches, by position.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::opened::Opened;
 pub use super::search::places;
 use super::{Failure, search};
-use crate::explain::filter::{Filter, FilterError, Number};
-use crate::explain::twenty::{self, Pick};
 use crate::run::{Rollout, Split, Step};
+use crate::select::filter::{Filter, FilterError, Number};
+use crate::select::twenty::{self, Pick};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {

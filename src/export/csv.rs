@@ -1,7 +1,8 @@
 //! The validation grid as CSV: a question a row, a check a column.
 
 use crate::analysis::grid::Grid;
-use crate::run::{Run, formulas};
+use crate::base::spreadsheet;
+use crate::run::Run;
 
 pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
     // The byte-order mark is what tells Excel that the file is UTF-8.
@@ -19,5 +20,5 @@ pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
 }
 
 fn text_cell(text: &str) -> String {
-    format!("\"{}\"", formulas::guarded(text).replace('"', "\"\""))
+    format!("\"{}\"", spreadsheet::guarded(text).replace('"', "\"\""))
 }

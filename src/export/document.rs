@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use serde_json::{Map, Value, json};
 
 use super::rows::{Transcripts, write_rows};
-use crate::json;
+use crate::base::json;
 use crate::run::{Checkpoint, LogEntry, Prompt, PromptText, Run, TextRef};
 use crate::store::{ReadError, Store};
 

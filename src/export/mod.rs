@@ -2,6 +2,8 @@
 
 mod csv;
 mod document;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod pack;
 mod rows;
 #[cfg(test)]
 mod tests;

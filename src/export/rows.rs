@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value, json};
 
-use crate::json::{self, scan};
+use crate::base::json::{self, scan};
 use crate::run::{Length, Rollout, Run, Split, TextRef, ValueKind};
 use crate::store::{ReadError, Store};
 

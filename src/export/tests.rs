@@ -53,7 +53,7 @@ fn every_case_reopens_from_its_exports() {
                 let bytes = document(run, &store, transcripts);
                 assert!(serde_json::from_slice::<Value>(&bytes).is_ok(), "{case:?}");
                 let found = report::to_json(&reopened(&bytes), &[]);
-                for (key, value) in crate::json::entries(&expected) {
+                for (key, value) in crate::base::json::entries(&expected) {
                     assert_eq!(&found[key], value, "{case:?}, {transcripts:?}: {key}");
                 }
             }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::part::{Family, Part};
 use super::{Fault, Options, paths, restarts};
-use crate::figures::counted;
-use crate::run::{FileSummary, Guess, Split, Step, Subject};
+use crate::base::figures::counted;
+use crate::import::{FileSummary, Guess, Subject};
+use crate::run::{Split, Step};
 
 impl Part {
     pub(super) fn close(&mut self, options: &Options) -> Result<(), Fault> {
@@ -32,7 +33,7 @@ impl Part {
         ];
         let amounts: Vec<String> = amounts.iter().filter(|(n, _)| *n > 0).map(|&(n, noun)| counted(n, noun)).collect();
         let outcome = if amounts.is_empty() { "The run's details".into() } else { amounts.join(", ") };
-        self.run.files.push(FileSummary { path: self.path.clone(), format: Some(self.format.into()), outcome });
+        self.provenance.files.push(FileSummary { path: self.path.clone(), format: Some(self.format.into()), outcome });
         Ok(())
     }
 
@@ -56,7 +57,8 @@ impl Part {
             let guess = Guess::new(Subject::Step, &self.path, &in_path.unwrap_or(0).to_string(), reason, &[]);
             let step = self.decide_step(guess, options)?;
             self.run.rollouts.iter_mut().for_each(|rollout| rollout.step = step);
-            self.is_stepless = in_path.is_none() && !self.run.guesses.last().is_some_and(|guess| guess.is_overridden);
+            self.is_stepless =
+                in_path.is_none() && !self.provenance.guesses.last().is_some_and(|guess| guess.is_overridden);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::formats::{self, Head, Reader};
 use super::framing::{Framer, Place, Record};
 use super::part::Part;
 use super::sink::Sink;
-use crate::limits::{Limit, MAX_RECORD_BYTES};
+use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 
 /// How much is looked at first. It doubles while one record fills all of it.
 const HEAD_BYTES: usize = 64 << 10;
@@ -28,11 +28,11 @@ impl<'a> Content<'a> {
         Self { sink, buffer: Vec::new(), place: Place::START, wanted_bytes: HEAD_BYTES, reading: None, is_parquet }
     }
 
-    pub async fn push(&mut self, chunk: &[u8]) -> Result<(), Fault> {
+    pub fn push(&mut self, chunk: &[u8]) -> Result<(), Fault> {
         self.buffer.extend_from_slice(chunk);
         while self.reading.is_none() && self.buffer.len() >= self.wanted_bytes {
             // Exactly this much, so that the guess does not depend on where chunks are cut.
-            self.detect(self.wanted_bytes, false).await?;
+            self.detect(self.wanted_bytes, false)?;
         }
         if self.buffer.len() >= self.wanted_bytes {
             self.frame(false)?;
@@ -41,9 +41,9 @@ impl<'a> Content<'a> {
     }
 
     /// `damage` says why the bytes ended early, when they did.
-    pub async fn finish(mut self, damage: Option<String>) -> Result<Vec<Part>, Fault> {
+    pub fn finish(mut self, damage: Option<String>) -> Result<Vec<Part>, Fault> {
         if self.reading.is_none() {
-            let detected = self.detect(self.buffer.len(), true).await;
+            let detected = self.detect(self.buffer.len(), true);
             detected.map_err(|fault| damage.clone().map_or(fault, Fault::Broken))?;
         }
         self.frame(true)?;
@@ -56,10 +56,10 @@ impl<'a> Content<'a> {
         self.sink.into_parts()
     }
 
-    async fn detect(&mut self, head_bytes: usize, is_whole: bool) -> Result<(), Fault> {
+    fn detect(&mut self, head_bytes: usize, is_whole: bool) -> Result<(), Fault> {
         let mark_bytes = if self.buffer.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let head = Head::new(&self.buffer[mark_bytes..head_bytes], is_whole, self.is_parquet);
-        match formats::begin(&head, &mut self.sink).await? {
+        match formats::begin(&head, &mut self.sink)? {
             Some(reading) => {
                 self.reading = Some(reading);
                 self.buffer.drain(..mark_bytes);

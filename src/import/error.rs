@@ -1,7 +1,8 @@
 //! Why a file could not be opened, in words for the person who holds it.
 
-use crate::limits::Limit;
-use crate::run::{Table, excerpt, is_control_code};
+use crate::base::limits::Limit;
+use crate::import::Table;
+use crate::run::{excerpt, is_control_code};
 use crate::store::ReadError;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -87,8 +88,8 @@ impl From<String> for Reject {
     }
 }
 
-impl From<crate::json::scan::ScanError> for Reject {
-    fn from(error: crate::json::scan::ScanError) -> Self {
+impl From<crate::base::json::scan::ScanError> for Reject {
+    fn from(error: crate::base::json::scan::ScanError) -> Self {
         Self::Record(error.to_string())
     }
 }

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::Add;
 
-use crate::limits::{Limit, MAX_HELD_BYTES, MAX_NUMBERS, MAX_ROLLOUTS};
+use crate::base::limits::{Limit, MAX_HELD_BYTES, MAX_NUMBERS, MAX_ROLLOUTS};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Footprint {

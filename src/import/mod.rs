@@ -3,18 +3,26 @@
 //! Everything below [`containers`] takes pushed chunks and reads nothing itself, and gives the same result
 //! wherever the chunks are cut.
 
+pub mod castform;
 mod closing;
+mod columns;
 mod containers;
 mod content;
 mod error;
 mod footprint;
 mod formats;
 mod framing;
+mod front;
+mod guesses;
+pub mod index;
 mod join;
 mod names;
 mod options;
+pub mod pack;
 mod part;
 mod paths;
+mod peek;
+mod provenance;
 mod restarts;
 mod row;
 mod series;
@@ -26,14 +34,17 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::columns::{Mapping, Role, Table};
 pub use self::containers::PlainBytes;
 use self::containers::Reading;
 pub use self::error::{Fault, OpenError};
 pub use self::formats::ROWS_FORMAT;
+pub use self::front::{Found, open};
+pub use self::guesses::{Guess, Subject};
 pub use self::options::Options;
 pub use self::paths::is_clutter;
+pub use self::provenance::{FileSummary, Imported, Provenance};
 use crate::run::Run;
-use crate::sorting::Arrange;
 use crate::store::{Chunks, Source, Store};
 
 /// One file to read. `path` has forward slashes, and begins at what the user dropped or named.
@@ -70,14 +81,14 @@ pub struct Progress {
 pub type Watcher<'a> = &'a mut dyn FnMut(&Progress, &dyn Fn() -> Vec<Run>);
 
 /// Reads a set of files into one run or more, the fullest first. Dropping the future cancels it.
-pub async fn open(
+async fn read_files(
     mut inputs: Vec<Input>,
     options: &Options,
     store: &Store,
     watch: Watcher<'_>,
-) -> Result<Vec<Run>, OpenError> {
+) -> Result<Vec<Imported>, OpenError> {
     // Browsers hand over a folder's files in no fixed order.
-    inputs.arrange_by_key(|input| paths::natural_key(&input.path));
+    inputs.sort_by_cached_key(|input| paths::natural_key(&input.path));
     let total_bytes = inputs.iter().map(Input::size_bytes).sum();
     let mut reading = Reading::new(options, store, watch, total_bytes);
     // What the user asked for by name is read, wherever it lies.

@@ -1,6 +1,6 @@
 //! What the name of a column or field suggests.
 
-use crate::run::Role;
+use crate::import::Role;
 
 const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs latency duration tokens token length len \
     turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step \

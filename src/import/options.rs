@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
-use crate::run::{Guess, Mapping, Subject, excerpt};
+use crate::import::{Guess, Mapping, Subject};
+use crate::run::excerpt;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// By [`Guess::key`], or by a subject's key alone for every guess on that subject.
     pub overrides: BTreeMap<String, String>,
-    /// By [`crate::run::Table::file`], or under the empty name for every table.
+    /// By [`crate::import::Table::file`], or under the empty name for every table.
     pub mappings: BTreeMap<String, Mapping>,
 }
 

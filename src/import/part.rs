@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::footprint::Footprint;
-use super::{Fault, Options, series};
-use crate::json;
-use crate::limits::Limit;
-use crate::run::{Checkpoint, Guess, LogEntry, Point, Prompt, Run, Scalars, Split, Step, Subject};
+use super::{Fault, Options, Provenance, series};
+use crate::base::json;
+use crate::base::limits::Limit;
+use crate::import::{Guess, Subject};
+use crate::run::{Checkpoint, LogEntry, Point, Prompt, Run, Scalars, Split, Step};
 
 /// Whose files these are. Only files of one family make a run together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +37,7 @@ pub struct Part {
     pub format: &'static str,
     pub family: Family,
     pub run: Run,
+    pub provenance: Provenance,
     /// The run that the file says it belongs to.
     pub label: Option<String>,
     /// Curves under the trainer's own names. They get their meaning once the run's files are joined.
@@ -92,9 +94,17 @@ impl Part {
 
     /// An empty part for another run in the same file.
     pub(super) fn sibling(&self, label: &str) -> Self {
-        let run = Run { guesses: self.run.guesses.clone(), tables: self.run.tables.clone(), ..Run::default() };
+        let provenance = Provenance { files: Vec::new(), ..self.provenance.clone() };
         let Self { format, family, default_split, is_settled, .. } = *self;
-        Self { format, family, default_split, is_settled, run, label: Some(label.into()), ..Self::new(&self.path) }
+        Self {
+            format,
+            family,
+            default_split,
+            is_settled,
+            provenance,
+            label: Some(label.into()),
+            ..Self::new(&self.path)
+        }
     }
 
     pub fn skip(&mut self, line: u64, cause: &str) {
@@ -109,8 +119,8 @@ impl Part {
     pub fn decide(&mut self, guess: Guess, options: &Options) -> Result<String, Fault> {
         let guess = options.settle(guess)?;
         let chosen = guess.chosen.clone();
-        self.run.guesses.retain(|made| made.key != guess.key);
-        self.run.guesses.push(guess);
+        self.provenance.guesses.retain(|made| made.key != guess.key);
+        self.provenance.guesses.push(guess);
         Ok(chosen)
     }
 

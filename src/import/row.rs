@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::error::Reject;
 use super::part::Part;
-use crate::json::{self, scan};
+use crate::base::json::{self, scan};
 use crate::run::{Length, NameId, Prompt, PromptText, Rollout, Split, TextRef, ValueKind, step_from, transcript};
 
 type Raw<'a> = Option<&'a [u8]>;

@@ -2,7 +2,8 @@
 
 use super::part::Part;
 use super::{Fault, Options, names};
-use crate::run::{Guess, Point, Scalars, Split, Subject, logged};
+use crate::import::{Guess, Subject};
+use crate::run::{Point, Scalars, Split, logged};
 
 /// Names for the mean of the total reward, surest first. verl's `critic/rewards` has the KL penalty in it.
 const REWARD_NAMES: [&str; 14] = [

@@ -7,10 +7,10 @@ use super::framing::Record;
 use super::part::{Family, Part};
 use super::row::Row;
 use super::{Options, paths};
-use crate::json;
-use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
-use crate::run::{Guess, PromptText, Subject, TextRef, transcript};
-use crate::sorting::Arrange;
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
+use crate::import::{Guess, Subject};
+use crate::run::{PromptText, TextRef, transcript};
 use crate::store::Store;
 
 pub struct Sink<'a> {
@@ -75,7 +75,7 @@ impl<'a> Sink<'a> {
     pub fn into_parts(self) -> Result<Vec<Part>, Fault> {
         let mut parts = self.others;
         parts.push(self.part);
-        parts.arrange_by_key(|part| part.label.as_deref().map(paths::natural_key));
+        parts.sort_by_cached_key(|part| part.label.as_deref().map(paths::natural_key));
         if parts.iter().all(Part::holds_nothing) {
             let skipped = parts.iter().flat_map(|part| &part.run.notices.listed);
             let first =

@@ -5,7 +5,7 @@ use crate::analysis::checks::{ASSUMED_NOISE, Basis};
 use crate::analysis::curves::Scale;
 use crate::analysis::estimate::Estimate;
 use crate::analysis::verdict::Verdict;
-use crate::figures::{counted, score};
+use crate::base::figures::{counted, score};
 
 const FEW_QUESTIONS: usize = 30;
 const FEW_LOGGED_CHECKS: usize = 8;

@@ -7,7 +7,7 @@ use super::verdict::tone_of;
 use super::{Tile, Tone, caveats, interval, signed};
 use crate::analysis::compare::{Comparison, Row, Side};
 use crate::analysis::verdict::Outcome;
-use crate::figures::{count, counted, score};
+use crate::base::figures::{count, counted, score};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonView {

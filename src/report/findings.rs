@@ -9,7 +9,7 @@ use crate::analysis::checks::Change;
 use crate::analysis::curves::LengthUnit;
 use crate::analysis::findings::{Evidence, Finding, Kind};
 use crate::analysis::trend::Trend;
-use crate::figures::{count, measure, percent, score};
+use crate::base::figures::{count, measure, percent, score};
 use crate::run::{Run, Split, Step};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

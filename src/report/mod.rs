@@ -7,6 +7,7 @@ mod caveats;
 pub mod compare;
 pub mod findings;
 mod json;
+pub mod leads;
 pub mod markdown;
 pub mod notes;
 pub mod readings;
@@ -22,7 +23,7 @@ use self::notes::NoteView;
 use self::verdict::VerdictView;
 use crate::analysis::Analysis;
 use crate::analysis::estimate::Estimate;
-use crate::figures::{fixed, score};
+use crate::base::figures::{fixed, score};
 use crate::run::{Run, Split};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +75,7 @@ fn signed(value: f64) -> String {
     match value.abs() {
         0.0 => fixed(0.0, 2),
         size if size < 5e-5 => format!("{value:+.0e}").replace('-', "−"),
-        _ => crate::figures::signed(value),
+        _ => crate::base::figures::signed(value),
     }
 }
 

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::{Tone, listed, split_name};
 use crate::analysis::Analysis;
 use crate::analysis::components::{ComponentTrend, Movement};
-use crate::analysis::curves::mean;
 use crate::analysis::diagnostics::StepDiagnostics;
 use crate::analysis::saturation::{Instead, Saturation};
 use crate::analysis::trend::MIN_POINTS;
 use crate::analysis::verdict::Phase;
-use crate::figures::{percent, score};
+use crate::base::figures::{percent, score};
+use crate::base::numbers::mean;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NoteView {

@@ -8,7 +8,7 @@ use crate::analysis::curves::Scale;
 use crate::analysis::dips::Dip;
 use crate::analysis::grid::Question;
 use crate::analysis::reading::{self, MIN_CHECKS, Reading, Score};
-use crate::figures::{counted, score};
+use crate::base::figures::{counted, score};
 use crate::run::Step;
 
 /// A row whose ends lie this share of the scale apart does not look flat, even where that is noise.

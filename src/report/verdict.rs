@@ -9,7 +9,7 @@ use crate::analysis::curves::Scale;
 use crate::analysis::findings::Kind;
 use crate::analysis::keep::Savings;
 use crate::analysis::verdict::{Outcome, Phase, Verdict, WARM_UP_STEPS};
-use crate::figures::{counted, measure, percent, score};
+use crate::base::figures::{counted, measure, percent, score};
 use crate::run::{Point, Step};
 
 /// How long to let a live run go on before judging it again.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Step, step_from};
-use crate::json;
+use crate::base::json;
 
 /// The `run` object, kept whole so that unknown fields are shown and exported.
 #[derive(Debug, Clone, Default, PartialEq)]

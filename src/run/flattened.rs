@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json;
+use crate::base::json;
 
 const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "ipython"];
 /// What stands before and after a role's name in ChatML and in Llama 3's template.

@@ -1,31 +1,27 @@
 //! A run in memory: numbers, interned prompts, and references to text that stays outside.
 
-mod columns;
 mod details;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod file;
 mod flattened;
-pub mod formulas;
-mod guesses;
 mod messages;
 mod notices;
+mod order;
 mod prompts;
 mod rollout;
 mod scalars;
 pub mod transcript;
 mod values;
 
-pub use columns::{Mapping, Role, Table};
 pub use details::{Checkpoint, Details, LogEntry};
-pub use guesses::{Guess, Subject};
-pub use notices::{FileSummary, Notice, Notices};
+pub use notices::{Notice, Notices};
+pub use order::{Batch, Order};
 pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt, is_control_code};
 pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
 pub use scalars::{Point, Scalars, logged};
 pub use values::{NameId, ValueKind, Values};
 
-use crate::limits::{Limit, MAX_ROLLOUTS};
-use crate::sorting::Arrange;
+use crate::base::limits::{Limit, MAX_ROLLOUTS};
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {
@@ -46,11 +42,6 @@ pub struct Run {
     /// The first redone step of each restart.
     pub restarts: Vec<Step>,
     pub notices: Notices,
-    pub files: Vec<FileSummary>,
-    /// Each is among the notices too.
-    pub guesses: Vec<Guess>,
-    /// The files that were read by their columns.
-    pub tables: Vec<Table>,
 }
 
 impl Run {
@@ -91,7 +82,7 @@ impl Run {
     /// Puts checkpoints that were pushed in any order into step order. Of those at one step, the last stays.
     pub fn sort_checkpoints(&mut self) {
         self.checkpoints.reverse();
-        self.checkpoints.arrange_by_key(|checkpoint| checkpoint.step);
+        self.checkpoints.sort_by_key(|checkpoint| checkpoint.step);
         self.checkpoints.dedup_by_key(|checkpoint| checkpoint.step);
     }
 }

@@ -50,13 +50,3 @@ impl Notices {
         }
     }
 }
-
-/// One line of the import summary.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct FileSummary {
-    pub path: String,
-    /// The format's name, or `None` for a file that was passed over.
-    pub format: Option<String>,
-    /// What it gave, or why it was passed over.
-    pub outcome: String,
-}

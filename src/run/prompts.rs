@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::TextRef;
 use super::transcript::{self, Turn};
-use crate::json;
+use crate::base::json;
 
 const MAX_LABEL_CHARS: usize = 400;
 const MAX_TAGS: usize = 256;
@@ -138,6 +138,11 @@ impl Prompts {
 
     pub fn find(&self, id: &str) -> Option<u32> {
         self.by_id.get(id).copied()
+    }
+
+    /// The prompt that the rollouts of `split` know by this id.
+    pub fn find_in(&self, _split: super::Split, id: &str) -> Option<u32> {
+        self.find(id)
     }
 
     pub fn len(&self) -> usize {

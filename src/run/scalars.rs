@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Split, Step};
-use crate::limits::{Limit, MAX_NAMES};
+use crate::base::limits::{Limit, MAX_NAMES};
 
 /// The scalar names and modes that Rollscope gives a meaning to.
 pub mod logged {

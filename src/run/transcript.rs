@@ -7,7 +7,7 @@ use super::details::fields_but;
 use super::flattened;
 use super::messages::role_of;
 pub use super::messages::{Part, Turn, turns};
-use crate::json::{self, field};
+use crate::base::json::{self, field};
 
 /// The fields of a row that have a place of their own on screen.
 pub const ROW_FIELDS: [&str; 22] = [

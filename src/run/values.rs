@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Rollout;
-use crate::limits::{Limit, MAX_NAMES};
+use crate::base::limits::{Limit, MAX_NAMES};
 
 pub type NameId = u16;
 

@@ -116,6 +116,6 @@ impl Host for DiskHost {
     }
 
     fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
-        async move { crate::extras::parquet_rows(file) }.boxed_local()
+        async move { rollscope_parquet::json_lines(file).map_err(|error| error.to_string()) }.boxed_local()
     }
 }

@@ -5,6 +5,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 pub mod disk;
+pub mod sampling;
 mod segments;
 mod source;
 

@@ -8,6 +8,7 @@ use futures::future::LocalBoxFuture;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
     #[error("{file:?} changed on disk after it was opened. Open it again to see the new steps.")]
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only a browser refuses a changed file"))]
     ChangedOnDisk { file: String },
     #[error("The run's file is shorter than it was when it was opened. Open it again.")]
     Short,
@@ -32,7 +33,7 @@ pub trait Host {
     /// Holds bytes outside the program's own memory.
     fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError>;
 
-    /// Runs [`crate::extras::parquet_rows`], which the browser loads only when it is needed.
+    /// Runs [`rollscope_parquet::json_lines`], which the browser loads only when it is needed.
     fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>>;
 }
 
@@ -90,7 +91,7 @@ pub mod memory {
         }
 
         fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
-            async move { crate::extras::parquet_rows(file) }.boxed_local()
+            async move { rollscope_parquet::json_lines(file).map_err(|error| error.to_string()) }.boxed_local()
         }
     }
 }

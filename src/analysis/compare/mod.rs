@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use self::matching::Matching;
 pub use self::settings::Setting;
 use super::Analysis;
-use super::estimate::{Estimate, Moments, difference};
+use super::estimate::{Estimate, Moments};
 use super::grid::{Cell, Question};
 use super::verdict::Outcome;
+use crate::base::numbers::difference;
 use crate::run::{Run, Step};
-use crate::sorting::Arrange;
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -88,13 +88,13 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
     let steps = [ours, theirs].map(|side| side.step.or_else(|| side.final_step()));
     let at = |step| paired(&matching, [ours, theirs], [step, steps[1]]);
     let (mut rows, estimate) = at(steps[0]);
-    rows.arrange_by(|a, b| b.difference.total_cmp(&a.difference));
+    rows.sort_by(|a, b| b.difference.total_cmp(&a.difference));
 
     let best_only = ours.analysis.verdict.best.zip(ours.final_step()).and_then(|(best, final_step)| {
         let (best_step, best, at_final) = (best.step, at(Some(best.step)).1?, at(Some(final_step)).1?);
         (best.low > 0.0 && at_final.low <= 0.0).then_some(BestOnly { best_step, best, final_step, at_final })
     });
-    let mean_of = |side: usize| super::curves::mean(rows.iter().map(|row| row.means[side]));
+    let mean_of = |side: usize| crate::base::numbers::mean(rows.iter().map(|row| row.means[side]));
     let count = |is_counted: fn(f64) -> bool| rows.iter().filter(|row| is_counted(row.difference)).count();
     let differs = |row: &&Row| {
         let hashes = ours.run.prompts[row.prompts[0]].text_hash.zip(theirs.run.prompts[row.prompts[1]].text_hash);

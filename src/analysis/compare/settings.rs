@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json;
+use crate::base::json;
 use crate::run::Details;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

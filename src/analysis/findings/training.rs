@@ -1,8 +1,9 @@
 //! Findings that rest on the curves of training.
 
 use super::{Evidence, Finding, Signs};
-use crate::analysis::curves::{self, StepStats, mean};
+use crate::analysis::curves::{self, StepStats};
 use crate::analysis::trend::{CLEAR_SIGMAS, Trend, level, local_variances};
+use crate::base::numbers::mean;
 use crate::run::{Point, Split};
 
 /// A mean reward this near the top, as a share of the scale, has reached it.

@@ -5,7 +5,7 @@ use crate::analysis::Analysis;
 use crate::analysis::compare::{Comparison, Side};
 use crate::analysis::grid::Question;
 use crate::analysis::reading::Reading;
-use crate::figures::{count, counted, score, signed};
+use crate::base::figures::{count, counted, score, signed};
 use crate::report::{self, Summary, Tile, readings};
 use crate::run::{Run, excerpt};
 

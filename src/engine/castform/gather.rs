@@ -5,14 +5,13 @@ use serde_json::{Value, json};
 
 use super::service::{Heatmap, Service, escaped, heatmap_path};
 use super::unfetched::Unfetched;
-use crate::castform::{self, Draft, Example};
+use crate::base::figures::counted;
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_ROLLOUTS};
 use crate::engine::{Context, Failure, News, Remedy};
-use crate::figures::counted;
 use crate::import::Progress;
-use crate::json;
-use crate::limits::{Limit, MAX_ROLLOUTS};
+use crate::import::castform::{self, Draft, Example};
 use crate::run::{Details, Split};
-use crate::sorting::Arrange;
 
 const REQUESTS_AT_ONCE: usize = 6;
 /// Each prompt's rollouts take a request. Past this many training prompts, they wait to be asked for.
@@ -64,7 +63,7 @@ impl<'a> Gathering<'a> {
             None => Split::BOTH.map(Split::key).into(),
         };
         // Of two modes that name one split, the one that Castform documents is the split.
-        modes.arrange_by_key(|&mode| (Split::named(mode).is_none_or(|split| split.key() != mode), mode));
+        modes.sort_by_key(|&mode| (Split::named(mode).is_none_or(|split| split.key() != mode), mode));
         modes.dedup();
         let mut splits = Vec::new();
         for mode in modes.into_iter().take(MAX_MODES) {

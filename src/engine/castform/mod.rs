@@ -16,10 +16,10 @@ pub use self::service::Service;
 pub use self::unfetched::Unfetched;
 use super::reading::refusal;
 use super::{Context, Failure};
-use crate::castform::{self, Draft};
-use crate::figures::counted;
-use crate::json;
-use crate::run::Run;
+use crate::base::figures::counted;
+use crate::base::json;
+use crate::import::Imported as Run;
+use crate::import::castform::{self, Draft};
 use crate::store::Store;
 
 const FORMAT: &str = "Castform API";

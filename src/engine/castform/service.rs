@@ -8,11 +8,11 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 use serde_json::Value;
 
-use crate::castform::{self, Example};
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 use crate::engine::download::{self, interrupted};
 use crate::engine::{Failure, Platform, Remedy};
-use crate::json;
-use crate::limits::{Limit, MAX_RECORD_BYTES};
+use crate::import::castform::{self, Example};
 use crate::run::Point;
 
 const PAGE_SIZE: usize = 100;

@@ -11,13 +11,12 @@ use futures::future::{LocalBoxFuture, Shared};
 
 use super::service::heatmap_path;
 use super::{Served, Service};
-use crate::castform::{self, Draft, Example};
 use crate::engine::opened::Opened;
 use crate::engine::reading::refusal;
 use crate::engine::selection::{Selection, Sort, places};
 use crate::engine::{Context, Failure, Platform};
+use crate::import::castform::{self, Draft, Example};
 use crate::run::{Point, Split};
-use crate::sorting::Arrange;
 use crate::store::Store;
 
 type Fetching = Shared<LocalBoxFuture<'static, Result<Rc<Opened>, Failure>>>;
@@ -50,9 +49,9 @@ impl Unfetched {
         };
         let mut found = Vec::from_iter(self.examples.iter().filter_map(|example| Some((example, latest(example)?))));
         match selection.sort {
-            Sort::Latest => found.arrange_by(|a, b| b.1.step.cmp(&a.1.step)),
-            Sort::Highest => found.arrange_by(|a, b| b.1.value.total_cmp(&a.1.value)),
-            Sort::Lowest => found.arrange_by(|a, b| a.1.value.total_cmp(&b.1.value)),
+            Sort::Latest => found.sort_by(|a, b| b.1.step.cmp(&a.1.step)),
+            Sort::Highest => found.sort_by(|a, b| b.1.value.total_cmp(&a.1.value)),
+            Sort::Lowest => found.sort_by(|a, b| a.1.value.total_cmp(&b.1.value)),
             Sort::Earliest | Sort::Longest => {}
         }
         found

@@ -4,9 +4,9 @@ use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use super::difference::{first_and_last, ranked};
-use super::listing::Glimpse;
+use super::listing::RolloutExcerpt;
 use super::transcript::reference_in;
-use crate::analysis::curves::mean;
+use crate::base::numbers::mean;
 use crate::engine::opened::Opened;
 use crate::engine::{Context, Failure, Query};
 use crate::run::{Split, Step};
@@ -40,7 +40,7 @@ pub struct CheckAnswers {
     pub mean: Option<f64>,
     pub count: usize,
     /// Highest reward first.
-    pub answers: Vec<Glimpse>,
+    pub answers: Vec<RolloutExcerpt>,
 }
 
 impl Query for QuestionAnswers {
@@ -87,6 +87,6 @@ async fn read_check(
         (None, [best, .., worst]) if reward(best) != reward(worst) => ranked = vec![*best, *worst],
         (None, _) => ranked.truncate(1),
     }
-    let answers = Glimpse::of_each(opened, &ranked, &[], ANSWER_CHARS).await?;
+    let answers = RolloutExcerpt::of_each(opened, &ranked, &[], ANSWER_CHARS).await?;
     Ok(CheckAnswers { step, mean, count, answers })
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::retrieval::{self, SourceFields};
+use crate::analysis::{buckets, slices};
+use crate::base::figures::{count, score};
 use crate::engine::{Context, Failure, Query};
-use crate::explain::retrieval::{self, SourceFields};
-use crate::explain::{buckets, slices};
-use crate::figures::{count, score};
 use crate::run::{Split, Step, ValueKind};
 
 const MAX_STACKS: usize = 100;
@@ -82,7 +82,7 @@ impl Query for HasTags {
 pub struct Slice(pub String);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sliced {
+pub struct SlicesView {
     pub tags: Vec<String>,
     pub tag: String,
     /// Without their curves, which a chart asks for.
@@ -90,7 +90,7 @@ pub struct Sliced {
 }
 
 impl Query for Slice {
-    type Answer = Option<Sliced>;
+    type Answer = Option<SlicesView>;
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
         let opened = context.shown()?;
@@ -98,7 +98,7 @@ impl Query for Slice {
         let Some(tag) = tags.iter().find(|tag| **tag == self.0).or(tags.first()).cloned() else { return Ok(None) };
         let mut slices = slices::by_tag(&opened.run, opened.analysis(), &tag);
         slices.list.iter_mut().for_each(|slice| (slice.validation, slice.training) = Default::default());
-        Ok(Some(Sliced { tags, tag, slices }))
+        Ok(Some(SlicesView { tags, tag, slices }))
     }
 }
 

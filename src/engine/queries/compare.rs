@@ -69,7 +69,7 @@ impl Query for Compare {
                 difference: row.difference,
             }
         };
-        let wanted = own.run.prompts.find(&self.pair);
+        let wanted = own.run.prompts.find_in(crate::run::Split::Eval, &self.pair);
         Ok(Compared {
             view: view(&comparison, ours, theirs),
             steps: comparison.steps,

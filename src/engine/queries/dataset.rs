@@ -100,7 +100,11 @@ impl Query for JoinReferences {
                 prompt.add_tags(&reference.tags.iter().cloned().collect());
                 prompt.text = Some(PromptText::Declared(opened.store.spool(record.to_string().as_bytes())?));
             }
-            let with_references = Opened::served_by(run, opened.store.clone(), opened.served.clone());
+            let with_references = Opened::served_by(
+                crate::import::Imported { run, provenance: opened.provenance.clone() },
+                opened.store.clone(),
+                opened.served.clone(),
+            );
             with_references.explained.is_joined.set(true);
             let mut state = context.engine.state.borrow_mut();
             state.runs.iter_mut().filter(|run| Rc::ptr_eq(run, &opened)).for_each(|run| *run = with_references.clone());

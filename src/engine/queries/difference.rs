@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::Outcome;
 use super::transcript::reference_in;
+use crate::analysis::diff::{self, Diff};
 use crate::engine::opened::Opened;
 use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::explain::diff::{self, Diff};
 use crate::run::transcript::{self, Turn};
 use crate::run::{Rollout, Split, Step};
 
@@ -14,7 +14,7 @@ use crate::run::{Rollout, Split, Step};
 pub struct Difference(pub [RolloutKey; 2]);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Differed {
+pub struct AnswerDiff {
     pub question: String,
     pub reference: Option<String>,
     pub outcomes: [Outcome; 2],
@@ -24,9 +24,9 @@ pub struct Differed {
 }
 
 impl Query for Difference {
-    type Answer = Differed;
+    type Answer = AnswerDiff;
 
-    async fn answer(self, context: &Context) -> Result<Differed, Failure> {
+    async fn answer(self, context: &Context) -> Result<AnswerDiff, Failure> {
         let opened = context.holding(self.0[0].split, &self.0[0].prompt).await?;
         let (before, after) =
             (opened.rollout(opened.position_of(&self.0[0])?), opened.rollout(opened.position_of(&self.0[1])?));
@@ -35,7 +35,7 @@ impl Query for Difference {
             let reply = transcript::conversation(&transcript::prompt_in_row(row), row).reply;
             reply.iter().map(Turn::text).collect::<Vec<_>>().join("\n\n")
         });
-        Ok(Differed {
+        Ok(AnswerDiff {
             question: opened.run.prompt_of(after).title().into(),
             reference: reference_in(&rows[1]).or(reference_in(&opened.prompt_record(after.prompt).await?)),
             outcomes: [before.into(), after.into()],

@@ -13,7 +13,6 @@ use crate::engine::selection::places;
 use crate::engine::{Context, Failure, Query};
 use crate::report::readings::{self, ReadingView};
 use crate::run::Step;
-use crate::sorting::Arrange;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GridSort {
@@ -155,7 +154,7 @@ fn filter(opened: &Opened, filter: GridFilter) -> Filtered {
         }
         .unwrap_or(f64::MAX)
     };
-    rows.arrange_by(|a, b| rank(a).total_cmp(&rank(b)));
+    rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
     let sizes = grid.questions.iter().flat_map(|question| &question.cells).map(|cell| cell.answers);
     let answers = sizes.fold((u32::MAX, 0), |(fewest, most), size| (fewest.min(size), most.max(size)));
     let head = GridHead {

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::leads;
 use crate::dataset::leaks_in_run;
 use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::explain::filter::quote_text;
-use crate::explain::leads;
 use crate::run::{Split, Step};
+use crate::select::filter::quote_text;
 
 const MAX_LISTED_LEAKS: usize = 50;
 
@@ -14,7 +14,7 @@ const MAX_LISTED_LEAKS: usize = 50;
 pub struct FindLeads;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Suspicions {
+pub struct LeadsView {
     /// The strongest first.
     pub leads: Vec<LeadView>,
     pub basis: String,
@@ -34,11 +34,11 @@ pub struct LeadView {
 }
 
 impl Query for FindLeads {
-    type Answer = Suspicions;
+    type Answer = LeadsView;
 
-    async fn answer(self, context: &Context) -> Result<Suspicions, Failure> {
+    async fn answer(self, context: &Context) -> Result<LeadsView, Failure> {
         let opened = context.shown()?;
-        if let Some(known) = opened.explained.suspicions.borrow().clone() {
+        if let Some(known) = opened.explained.leads.borrow().clone() {
             return Ok(known);
         }
         let found = leads::find(&opened.run, opened.analysis(), &opened.store).await?;
@@ -47,17 +47,21 @@ impl Query for FindLeads {
             leaks.iter().take(MAX_LISTED_LEAKS).flat_map(|leak| [leak.question, leak.training_prompt]).collect();
         leaked.dedup();
         let is_prompt = |&index: &u32| format!("prompt_id = {}", quote_text(&opened.run.prompts[index].id));
-        let view = |leads::Lead { title, sentence, split, began_step, examples, filter, .. }| {
-            let examples = examples.into_iter().map(|position| opened.key_of(position)).collect();
-            LeadView { title, sentence, split, began_step, examples, filter }
+        let view = |lead: &leads::Lead| LeadView {
+            title: crate::report::leads::title(lead),
+            sentence: crate::report::leads::sentence(lead),
+            split: lead.split,
+            began_step: lead.began_step,
+            examples: lead.examples.iter().map(|&position| opened.key_of(position)).collect(),
+            filter: lead.filter.clone(),
         };
-        let suspicions = Suspicions {
-            basis: found.basis(),
-            leads: found.list.into_iter().map(view).collect(),
+        let leads = LeadsView {
+            basis: crate::report::leads::basis(&found),
+            leads: found.list.iter().map(view).collect(),
             leaked_questions: leaks.len(),
             leak_filter: leaked.iter().map(is_prompt).collect::<Vec<_>>().join(" or "),
         };
-        opened.explained.suspicions.replace(Some(suspicions.clone()));
-        Ok(suspicions)
+        opened.explained.leads.replace(Some(leads.clone()));
+        Ok(leads)
     }
 }

@@ -98,11 +98,11 @@ pub fn of_subject(context: &Context, opened: &Opened, subject: &Subject) -> Resu
             Unit::Plain,
         ),
         Subject::Slices { tag, split } => {
-            let line = |(nth, slice): (u8, crate::explain::slices::Slice)| {
+            let line = |(nth, slice): (u8, crate::analysis::slices::Slice)| {
                 let points = points_of(if *split == Split::Train { slice.training } else { slice.validation });
                 Line::new(slice.value.as_deref().unwrap_or("(no value)"), Stroke::Nth(nth), Some(*split), points)
             };
-            let slices = crate::explain::slices::by_tag(run, analysis, tag).list;
+            let slices = crate::analysis::slices::by_tag(run, analysis, tag).list;
             ((0..).zip(slices).take(MAX_EQUAL_LINES).map(line).collect(), Unit::Reward)
         }
         Subject::Against(name) => {

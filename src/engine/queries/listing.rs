@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::window;
-use crate::analysis::curves::mean;
-use crate::castform::Example;
+use crate::base::numbers::mean;
 use crate::engine::castform::Unfetched;
 use crate::engine::opened::Opened;
 use crate::engine::selection::{Selected, Selection, places};
 use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::explain::filter::{self, FilterError, Number};
+use crate::import::castform::Example;
 use crate::run::transcript::{self, Turn};
 use crate::run::{Length, Point, Rollout, Split, Step, collapse_space, excerpt};
+use crate::select::filter::{self, FilterError, Number};
 
 const EXCERPT_CHARS: usize = 240;
 const TREND_POINTS: usize = 24;
@@ -36,7 +36,7 @@ impl From<&Rollout> for Outcome {
 
 /// A rollout in a list.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Glimpse {
+pub struct RolloutExcerpt {
     pub key: RolloutKey,
     pub outcome: Outcome,
     pub length: Length,
@@ -45,7 +45,7 @@ pub struct Glimpse {
     pub answer: String,
 }
 
-impl Glimpse {
+impl RolloutExcerpt {
     pub(super) async fn of_each(
         opened: &Opened,
         positions: &[u32],
@@ -95,7 +95,7 @@ pub struct Listing {
     pub total: usize,
     pub first_row: usize,
     /// Each with its prompt's mean reward over the steps, when listing by prompt.
-    pub rows: Vec<(Glimpse, Vec<f32>)>,
+    pub rows: Vec<(RolloutExcerpt, Vec<f32>)>,
     pub located: Option<usize>,
     pub needles: Vec<String>,
 }
@@ -122,7 +122,7 @@ impl Query for ListWindow {
                 .position(|rollout| (rollout.prompt, rollout.split) == wanted)
         });
         let shown = window(all, &self.rows);
-        let glimpses = Glimpse::of_each(&opened, shown, &selected.needles, EXCERPT_CHARS).await?;
+        let excerpt_rows = RolloutExcerpt::of_each(&opened, shown, &selected.needles, EXCERPT_CHARS).await?;
         let trends = shown
             .iter()
             .map(|&position| if self.by_prompt { trend(&opened, opened.rollout(position)) } else { Vec::new() });
@@ -130,7 +130,7 @@ impl Query for ListWindow {
             by_prompt: self.by_prompt,
             total: all.len(),
             first_row: self.rows.start,
-            rows: glimpses.into_iter().zip(trends).collect(),
+            rows: excerpt_rows.into_iter().zip(trends).collect(),
             located,
             needles: selected.needles.clone(),
         })
@@ -141,14 +141,14 @@ impl ListWindow {
     fn of_summaries(self, unfetched: &Unfetched) -> Listing {
         let all = unfetched.selected(&self.selection);
         let row = |&(example, Point { step, value }): &(&Example, Point)| {
-            let glimpse = Glimpse {
+            let excerpt_row = RolloutExcerpt {
                 key: RolloutKey { split: Split::Train, prompt: example.id.clone(), step, attempt: 0 },
                 outcome: Outcome { reward: Some(value), errored: false, superseded: false },
                 length: Length::Unknown,
                 prompt: collapse_space(&excerpt(example.text.as_ref().unwrap_or(&example.id), EXCERPT_CHARS)),
                 answer: "(not fetched; the reward is the step’s mean)".into(),
             };
-            (glimpse, trend_points(&example.means, |points| mean(points.iter().map(|point| point.value))))
+            (excerpt_row, trend_points(&example.means, |points| mean(points.iter().map(|point| point.value))))
         };
         Listing {
             by_prompt: true,

@@ -22,10 +22,9 @@ use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Failure, Query};
-use crate::later;
 
 macro_rules! requests {
-    ($($when:ident $module:ident::$query:ident,)*) => {
+    ($($module:ident::$query:ident,)*) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         pub enum Request {
             $($query($module::$query),)*
@@ -40,7 +39,7 @@ macro_rules! requests {
         /// Answers an encoded [`Request`].
         pub async fn serve(request: &[u8], context: &Context) -> Vec<u8> {
             match postcard::from_bytes(request) {
-                $(Ok(Request::$query(query)) => $when(async move { encode(&query.answer(context).await) }).await,)*
+                $(Ok(Request::$query(query)) => encode(&query.answer(context).boxed_local().await),)*
                 Err(_) => encode(&Err::<(), Failure>(GARBLED.into())),
             }
         }
@@ -48,45 +47,36 @@ macro_rules! requests {
 }
 
 requests! {
-    when_loaded answers::QuestionAnswers,
-    when_loaded breakdown::Buckets,
-    when_loaded breakdown::HasTags,
-    when_loaded breakdown::Retrieval,
-    when_loaded breakdown::RolloutSources,
-    when_loaded breakdown::Slice,
-    when_loaded compare::Compare,
-    when_loaded dataset::DatasetRows,
-    when_loaded dataset::ExportDataset,
-    when_loaded dataset::JoinReferences,
-    when_loaded dataset::OpenDataset,
-    when_loaded difference::Difference,
-    when_loaded leads::FindLeads,
-    when_loaded listing::Complete,
-    when_loaded export::Export,
-    when_loaded export::Report,
-    at_once grid::GridWindow,
-    when_loaded heatmap::HeatmapWindow,
-    when_loaded listing::CountMatches,
-    when_loaded listing::ListWindow,
-    when_loaded logs::LogsPage,
-    when_loaded open::FetchTraining,
-    at_once open::Open,
-    when_loaded open::Refresh,
-    at_once open::ShowRun,
-    at_once plot::Plot,
-    at_once summary::Summarise,
-    when_loaded transcript::RawRecord,
-    when_loaded transcript::ReadTranscript,
-    at_once verdict::Judge,
-}
-
-/// For what the first grid needs.
-async fn at_once(reply: impl Future<Output = Vec<u8>>) -> Vec<u8> {
-    reply.boxed_local().await
-}
-
-async fn when_loaded(reply: impl Future<Output = Vec<u8>>) -> Vec<u8> {
-    later::finish(reply).await.unwrap_or_else(|message| encode(&Err::<(), Failure>(message.into())))
+    answers::QuestionAnswers,
+    breakdown::Buckets,
+    breakdown::HasTags,
+    breakdown::Retrieval,
+    breakdown::RolloutSources,
+    breakdown::Slice,
+    compare::Compare,
+    dataset::DatasetRows,
+    dataset::ExportDataset,
+    dataset::JoinReferences,
+    dataset::OpenDataset,
+    difference::Difference,
+    leads::FindLeads,
+    listing::Complete,
+    export::Export,
+    export::Report,
+    grid::GridWindow,
+    heatmap::HeatmapWindow,
+    listing::CountMatches,
+    listing::ListWindow,
+    logs::LogsPage,
+    open::FetchTraining,
+    open::Open,
+    open::Refresh,
+    open::ShowRun,
+    plot::Plot,
+    summary::Summarise,
+    transcript::RawRecord,
+    transcript::ReadTranscript,
+    verdict::Judge,
 }
 
 const GARBLED: &str = "The page and its engine are from different builds. Reload the page.";

@@ -9,8 +9,8 @@ use crate::engine::origin::{self, Address, Fetched, Loaded};
 use crate::engine::reading::{read, refusal};
 use crate::engine::run_list::RunList;
 use crate::engine::{Context, Failure, Query};
+use crate::import::pack::Pieces;
 use crate::import::{Body, Input, Options};
-use crate::pack::Pieces;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Location {

@@ -7,7 +7,6 @@ use crate::analysis::curves::LengthUnit;
 use crate::analysis::smoothing::ema;
 use crate::engine::thinning::thin;
 use crate::engine::{Context, Failure, Query};
-use crate::later;
 use crate::run::{Split, Step};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,10 +121,7 @@ impl Query for Plot {
 
     async fn answer(self, context: &Context) -> Result<Lines, Failure> {
         let opened = context.shown()?;
-        let (mut lines, unit) = match &self.subject {
-            Subject::Verdict => (lines::of_verdict(&opened), Unit::Reward),
-            subject => later::call(|| lines::of_subject(context, &opened, subject)).await??,
-        };
+        let (mut lines, unit) = lines::of_subject(context, &opened, &self.subject)?;
         lines.retain(|line| line.points.iter().any(|(_, value)| value.is_some()));
         if let [only @ Line { stroke: Stroke::Quiet, .. }]
         | [only @ Line { stroke: Stroke::Quiet, .. }, Line { stroke: Stroke::Recomputed, .. }] = &mut lines[..]

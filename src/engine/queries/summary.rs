@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::analysis::curves::{self, Scale};
+use crate::base::json;
 use crate::engine::castform::Served;
 use crate::engine::{Context, Failure, Query, State};
-use crate::json;
-use crate::pack::{self, Entry};
-use crate::run::{Details, FileSummary, Guess, LogEntry, Notice, Run, Split, Step, Table, ValueKind, excerpt, logged};
-use crate::sorting::Arrange;
+use crate::import::{FileSummary, Guess, Table};
+use crate::import::{index::Entry, pack};
+use crate::run::{Details, LogEntry, Notice, Run, Split, Step, ValueKind, excerpt, logged};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summarise;
@@ -115,7 +115,7 @@ impl Query for Summarise {
             on_demand: opened.served.as_ref().map(Served::sentence),
             unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched.examples.len()),
             is_text_remote: opened.served.is_some()
-                || run.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME)),
+                || opened.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME)),
             is_partial: state.preview.is_some(),
             id: details.text("id"),
             updated_at: details.text("updated_at"),
@@ -133,9 +133,9 @@ impl Query for Summarise {
             details: flat_details,
             notices: run.notices.listed.clone(),
             skipped: run.notices.skipped,
-            files: run.files.clone(),
-            guesses: run.guesses.clone(),
-            tables: run.tables.clone(),
+            files: opened.provenance.files.clone(),
+            guesses: opened.provenance.guesses.clone(),
+            tables: opened.provenance.tables.clone(),
             why_no_training_rollouts: details.text(Details::NO_TRAINING_ROLLOUTS),
             lacks_training_text: details.text(crate::export::LEFT_OUT_KEY).is_some(),
             runs: run_lines(&state),
@@ -174,8 +174,11 @@ fn line_of(run: &Run) -> RunLine {
         let scored = || run.counted().filter(move |rollout| rollout.split == split && rollout.reward.is_some());
         let logged = run.scalars.series(split.key(), logged::MEAN_REWARD).next_back();
         let step = scored().map(|rollout| rollout.step).max().max(logged.map(|point| point.step))?;
-        let recomputed =
-            || curves::mean(scored().filter(|rollout| rollout.step == step).filter_map(|rollout| rollout.reward));
+        let recomputed = || {
+            crate::base::numbers::mean(
+                scored().filter(|rollout| rollout.step == step).filter_map(|rollout| rollout.reward),
+            )
+        };
         Some((split, logged.filter(|point| point.step == step).map(|point| point.value).or_else(recomputed)?))
     };
     let series =
@@ -205,7 +208,7 @@ fn other_scalars(run: &Run) -> Vec<(String, Vec<String>)> {
         (!names.is_empty()).then(|| (mode.to_string(), names))
     };
     let mut modes: Vec<_> = run.scalars.modes().filter_map(of_mode).collect();
-    modes.arrange_by_key(|(mode, _)| mode != Split::Train.key());
+    modes.sort_by_key(|(mode, _)| mode != Split::Train.key());
     modes
 }
 

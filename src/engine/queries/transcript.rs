@@ -7,9 +7,9 @@ use super::difference::{attempts_by_step, first_and_last, worst_and_best};
 use super::listing::Outcome;
 use super::summary::flatten;
 use crate::analysis::equation;
+use crate::base::json::{self, field};
 use crate::engine::opened::Opened;
 use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::json::{self, field};
 use crate::run::transcript::{self, Conversation};
 use crate::run::{Length, LogEntry, Rollout, Step, ValueKind};
 
@@ -135,7 +135,9 @@ fn properties(opened: &Opened, rollout: &Rollout, row: &Value, prompt_record: &V
     let (run, mut flat) = (&opened.run, Vec::new());
     let prompt = run.prompt_of(rollout);
     flat.extend(
-        run.values.named(rollout, ValueKind::Metric).map(|(name, value)| (name.into(), crate::figures::measure(value))),
+        run.values
+            .named(rollout, ValueKind::Metric)
+            .map(|(name, value)| (name.into(), crate::base::figures::measure(value))),
     );
     let other_metrics = field(row, "metrics").and_then(Value::as_object).into_iter().flatten();
     other_metrics

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::page::{Files, Page};
 use crate::engine::queries::export::Export;
 use crate::engine::queries::open::ShowRun;
-use crate::pack::tests::packed;
+use crate::import::pack::tests::packed;
 use crate::testing::files_in;
 
 const WHOLE: Export = Export::Document { has_training_text: true };

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::page::{Files, Page, Reply, first_attempt, opening, reply_of, rows};
 use crate::engine::queries::open::{Purpose, Refresh, ShowRun};
 use crate::engine::queries::transcript::ReadTranscript;
-use crate::pack::tests::packed;
+use crate::import::pack::tests::packed;
 use crate::run::Split;
 
 const SITE: &str = "https://host.test/site/";

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use super::zip::{self, Entry};
 use super::{Reading, streams};
+use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::import::error::Reject;
 use crate::import::formats::inspect;
 use crate::import::framing::{Place, Record};
 use crate::import::part::Part;
 use crate::import::sink::Sink;
 use crate::import::{Fault, OpenError, paths};
-use crate::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::store::Source;
 
 impl Reading<'_, '_> {

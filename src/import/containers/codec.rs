@@ -6,8 +6,6 @@ use flate2::write::MultiGzDecoder;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::zstd::Zstd;
-use crate::later;
-use crate::store::ReadError;
 
 const STEP_BYTES: usize = 64 << 10;
 
@@ -20,16 +18,14 @@ pub enum Codec {
 }
 
 impl Codec {
-    pub async fn for_magic(magic: &[u8]) -> Result<Option<Self>, ReadError> {
-        Ok(Some(match magic {
+    pub fn for_magic(magic: &[u8]) -> Option<Self> {
+        Some(match magic {
             [0x1f, 0x8b, 8, ..] => Self::Gzip(Box::new(MultiGzDecoder::new(Vec::new()))),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Self::Zstd(later::call(Box::default).await.map_err(ReadError::Failed)?)
-            }
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd(Box::default()),
             [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Self::Utf16 { is_big_endian: false },
             [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Self::Utf16 { is_big_endian: true },
-            _ => return Ok(None),
-        }))
+            _ => return None,
+        })
     }
 
     pub fn for_zip_method(method: u16) -> Option<Self> {
@@ -72,7 +68,7 @@ impl Codec {
                 *is_finished = status.ok()? == Status::StreamEnd;
                 Some((inflater.total_in() - before) as usize)
             }
-            Self::Zstd(zstd) => later::now(|| zstd.step(input, out))?,
+            Self::Zstd(zstd) => zstd.step(input, out),
             Self::Utf16 { is_big_endian } => {
                 let unit = if *is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
                 let mut units: Vec<u16> = input.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
@@ -93,7 +89,7 @@ impl Codec {
                 is_whole
             }
             Self::Deflate { is_finished, .. } => *is_finished,
-            Self::Zstd(zstd) => later::now(|| zstd.finish(out)).unwrap_or(false),
+            Self::Zstd(zstd) => zstd.finish(out),
             Self::Stored | Self::Utf16 { .. } => true,
         }
     }

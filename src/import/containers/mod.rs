@@ -22,9 +22,8 @@ use super::footprint::Footprint;
 use super::part::Part;
 use super::sink::Sink;
 use super::{Body, Fault, Input, OpenError, Options, Progress, Watcher, join, paths};
-use crate::later;
-use crate::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
-use crate::store::{Chunks, ReadError, Source, Store};
+use crate::base::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
+use crate::store::{Chunks, Source, Store};
 
 /// The state of one call to [`super::open`].
 pub struct Reading<'a, 'w> {
@@ -116,7 +115,7 @@ impl<'a, 'w> Reading<'a, 'w> {
                 return Err(Limit::ContainerDepth.into());
             }
             let (magic, mut chunks) = streams::with_magic(chunks).await?;
-            if let Some(codec) = Codec::for_magic(&magic).await? {
+            if let Some(codec) = Codec::for_magic(&magic) {
                 let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.tally));
                 return self.unwrap(path, unpacked, None, depth + 1).await;
             }
@@ -126,7 +125,7 @@ impl<'a, 'w> Reading<'a, 'w> {
                         Some(source) => source,
                         None => streams::keep_all(&mut *chunks, &*self.store.host).await?,
                     };
-                    later::finish(self.read_archive(path, source, depth)).await.map_err(ReadError::Failed)?
+                    self.read_archive(path, source, depth).await
                 }
                 [b'P', b'A', b'R', b'1', ..] => {
                     let is_too_large = source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64);
@@ -155,12 +154,12 @@ impl<'a, 'w> Reading<'a, 'w> {
         let mut content = Content::new(Sink::new(Part::new(path), self.store, self.options, in_place), is_parquet);
         let mut chunk = Vec::new();
         while chunks.next_into(&mut chunk).await? {
-            content.push(&chunk).await?;
+            content.push(&chunk)?;
             self.report(&content.sink)?;
             chunk.clear();
         }
         let damage = self.damage()?;
-        self.keep(content.finish(damage).await?)
+        self.keep(content.finish(damage)?)
     }
 
     /// Why the bytes that were just read ended early, if they did.
@@ -188,7 +187,11 @@ impl<'a, 'w> Reading<'a, 'w> {
             let close = |mut part: Part| part.close(self.options).is_ok().then_some(part);
             let unfinished = sink.parts().filter(|part| !part.holds_nothing()).cloned().filter_map(close);
             let parts = self.parts.iter().cloned().chain(unfinished).collect();
-            join::runs(parts, Vec::new(), self.options).unwrap_or_default()
+            join::runs(parts, Vec::new(), self.options)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|imported| imported.run)
+                .collect()
         };
         (self.watch)(&self.progress, &snapshot);
         Ok(())

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::codec::Codec;
 use super::streams::{Tally, with_magic};
 use super::unpack::Unpacked;
+use crate::base::limits::{Limit, MAX_CONTAINER_DEPTH};
 use crate::import::Fault;
-use crate::limits::{Limit, MAX_CONTAINER_DEPTH};
 use crate::store::Chunks;
 
 pub struct PlainBytes {
@@ -21,7 +21,7 @@ impl PlainBytes {
         let tally = Rc::default();
         for depth in 0..=MAX_CONTAINER_DEPTH {
             let (magic, whole) = with_magic(chunks).await?;
-            match Codec::for_magic(&magic).await? {
+            match Codec::for_magic(&magic) {
                 Some(codec) => chunks = Box::new(Unpacked::new(whole, codec, None, &tally)),
                 None => return Ok(Self { chunks: whole, tally, is_as_stored: depth == 0 }),
             }

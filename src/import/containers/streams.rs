@@ -6,8 +6,8 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
+use crate::base::limits::{Limit, MAX_UNPACKED_BYTES};
 use crate::import::Fault;
-use crate::limits::{Limit, MAX_UNPACKED_BYTES};
 use crate::store::{Chunks, Host, ReadError, Segments, Source};
 
 /// Enough to see the signature of a tar archive, which lies furthest in.

@@ -7,8 +7,8 @@ use futures::future::LocalBoxFuture;
 
 use super::codec::Codec;
 use super::streams::Tally;
+use crate::base::limits::{Limit, MAX_UNPACKED_BYTES};
 use crate::import::Fault;
-use crate::limits::{Limit, MAX_UNPACKED_BYTES};
 use crate::store::{Chunks, ReadError};
 
 const CHUNK_BYTES: usize = 256 << 10;

@@ -5,10 +5,9 @@ use std::rc::Rc;
 use super::codec::Codec;
 use super::streams::{Counted, Tally};
 use super::unpack::{Declared, Unpacked};
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 use crate::import::{Fault, paths};
-use crate::json;
-use crate::limits::{Limit, MAX_RECORD_BYTES};
-use crate::sorting::Arrange;
 use crate::store::{Chunks, Source, read_range};
 
 /// The end record, the longest comment after it, and zip64's locator before it.
@@ -66,7 +65,7 @@ pub async fn entries(source: &dyn Source) -> Result<Vec<Entry>, Fault> {
         rest = after;
     }
     entries.reverse();
-    entries.arrange_by_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
+    entries.sort_by_cached_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
     entries.dedup_by(|later, kept| later.name == kept.name);
     Ok(entries)
 }

@@ -3,9 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::{Fault, Reject, Sink};
+use crate::base::json;
+use crate::import::Subject;
 use crate::import::names;
-use crate::json;
-use crate::run::{Step, Subject, step_from, transcript};
+use crate::run::{Step, step_from, transcript};
 
 /// A list of more numbers than this has one for each token, and is of no use on screen.
 const MAX_NUMBERS_KEPT: usize = 64;

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use crate::base::json::{self, scan};
 use crate::import::Fault;
 use crate::import::framing::{Dialect, Document, Framer, Place};
-use crate::json::{self, scan};
 use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;

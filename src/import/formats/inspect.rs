@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::convert::{self, Headline};
 use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys};
-use crate::json::{self, field, take};
+use crate::base::json::{self, field, take};
 
 pub const LOG: Format = Format { name: "Inspect log", family: Family::Inspect, detect };
 

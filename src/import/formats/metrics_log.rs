@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object, table};
+use crate::base::json::{self, field, take};
+use crate::import::Role;
 use crate::import::{names, series};
-use crate::json::{self, field, take};
-use crate::run::{Role, Split, transcript};
+use crate::run::{Split, transcript};
 
 pub const FORMAT: Format = Format { name: "Metrics log", family: Family::Curves, detect };
 

@@ -16,8 +16,6 @@ mod verifiers;
 mod verl;
 mod wandb;
 
-use futures::FutureExt;
-use futures::future::LocalBoxFuture;
 pub use head::Head;
 pub use rollscope_rows::NAME as ROWS_FORMAT;
 use serde_json::Value;
@@ -26,10 +24,9 @@ use super::error::{Fault, Reject};
 use super::framing::{Document, Framer, Record};
 use super::part::Family;
 use super::sink::Sink;
-use crate::limits::{Limit, MAX_COLUMNS};
-use crate::run::{Guess, Subject};
-use crate::store::ReadError;
-use crate::{json, later};
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_COLUMNS};
+use crate::import::{Guess, Subject};
 
 /// Turns one file's records into a part of a run.
 pub trait Reader {
@@ -44,8 +41,7 @@ pub trait Reader {
     }
 }
 
-/// The reader comes once its code is loaded.
-type Opened = (Framer, LocalBoxFuture<'static, Result<Box<dyn Reader>, String>>);
+type Opened = (Framer, Box<dyn Reader>);
 
 pub struct Format {
     name: &'static str,
@@ -82,7 +78,7 @@ const KNOWN: &str = "Rollscope run documents and rows, verl, TRL, ms-swift, Open
     Tinker, Inspect, TensorBoard, W&B, and tables (CSV, JSON, Parquet) with a reward column";
 
 /// Starts to read the file that begins with `head`; `None` when more of it must be seen.
-pub async fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Framer, Box<dyn Reader>)>, Fault> {
+pub fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Framer, Box<dyn Reader>)>, Fault> {
     let text = head.bytes.trim_ascii_start();
     let is_markup = matches!(text, [b'<', b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z', ..]);
     match text {
@@ -110,7 +106,7 @@ pub async fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Frame
     if let Some(inner) = &inner {
         found = find(inner).map(|found| (inner, found));
     }
-    let Some((head, (name, family, (mut framer, reader)))) = found else {
+    let Some((head, (name, family, (mut framer, mut reader)))) = found else {
         return match &head.framer {
             _ if head.is_too_short() => Ok(None),
             Framer::Csv(dialect) if head.is_whole && head.rows.is_empty() => {
@@ -132,7 +128,6 @@ pub async fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Frame
             dialect.decimal_mark = if sink.part.decide(guess, sink.options)? == "comma" { ',' } else { '.' };
         }
     }
-    let mut reader = reader.await.map_err(ReadError::Failed)?;
     reader.begin(head, sink)?;
     Ok(Some((framer, reader)))
 }
@@ -154,12 +149,7 @@ fn by_keys(reader: impl Reader + 'static) -> Opened {
 }
 
 fn framed(framer: Framer, reader: impl Reader + 'static) -> Opened {
-    (framer, later::call(|| Box::new(reader) as _).boxed_local())
-}
-
-/// For Rollscope's own formats, whose readers come with the first code.
-fn at_once(framer: Framer, reader: Box<dyn Reader>) -> Opened {
-    (framer, std::future::ready(Ok(reader)).boxed_local())
+    (framer, Box::new(reader))
 }
 
 /// A record that has to be an object.

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::{Family, Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
+use crate::base::json::{self, scan};
+use crate::base::limits::{Limit, MAX_RUNS_IN_FILE};
 use crate::import::footprint::Footprint;
 use crate::import::framing::Document;
 use crate::import::part::Part;
-use crate::json::{self, scan};
-use crate::limits::{Limit, MAX_RUNS_IN_FILE};
 use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
 
 pub const FORMAT: Format = Format { name: "Rollscope run document", family: Family::Document, detect };
@@ -22,7 +22,7 @@ fn detect(head: &Head) -> Option<super::Opened> {
     let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
     let is_row = ["step", "reward", "rewards", "score", "completions", "mode"].iter().any(|key| head.has_key(key));
     (names_itself || (has_own_keys && !is_row))
-        .then(|| super::at_once(Framer::Document(Document::with_empty_lists()), Box::new(RunDocument)))
+        .then(|| super::framed(Framer::Document(Document::with_empty_lists()), RunDocument))
 }
 
 struct RunDocument;

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, at_once, table};
-use crate::json::field;
-use crate::run::Role;
+use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
+use crate::base::json::field;
+use crate::import::Role;
 
 pub const NAME: &str = "Rollscope rows";
 pub const FORMAT: Format = Format { name: NAME, family: Family::Rows, detect };
@@ -12,8 +12,7 @@ pub const FORMAT: Format = Format { name: NAME, family: Family::Rows, detect };
 fn detect(head: &Head) -> Option<Opened> {
     // An episode of verifiers has a `run` object too.
     let names_run = |row: &Value| field(row, "run").is_some_and(Value::is_object) && field(row, "traces").is_none();
-    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head)))
-        .then(|| at_once(head.framer.clone(), Box::new(Rows)))
+    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head))).then(|| by_rows(head, Rows))
 }
 
 /// A row that names its step or its reply otherwise would lose them here, so it is left to the table reader.

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::trl::Completions;
 use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
-use crate::json::{self, field, take};
-use crate::run::{Prompt, Subject, transcript};
+use crate::base::json::{self, field, take};
+use crate::import::Subject;
+use crate::run::{Prompt, transcript};
 
 pub const COMPLETIONS: Format = Format { name: "ms-swift completions", family: Family::Trl, detect };
 

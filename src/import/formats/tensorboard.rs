@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{Family, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use crate::base::json::{self, field};
 use crate::import::framing::events;
 use crate::import::{paths, series};
-use crate::json::{self, field};
 use crate::run::{Split, step_from};
 
 pub const EVENTS: Format = Format { name: "TensorBoard events", family: Family::Curves, detect: detect_events };

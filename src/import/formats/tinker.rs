@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use super::convert::{self, sort_numbers};
 use super::{EachRow, Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
-use crate::json::{self, field, take};
-use crate::run::{Checkpoint, Split, Subject};
+use crate::base::json::{self, field, take};
+use crate::import::Subject;
+use crate::run::{Checkpoint, Split};
 
 pub const SUMMARIES: Format =
     Format { name: "Tinker rollout summaries", family: Family::Tinker, detect: detect_summaries };

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::convert::{self, log_numbers, sort_numbers};
 use super::{Family, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, object};
+use crate::base::json::{self, take};
 use crate::import::{names, paths};
-use crate::json::{self, take};
 use crate::run::{Checkpoint, Step};
 
 pub const STATE: Format = Format { name: "TRL trainer state", family: Family::Trl, detect: detect_state };

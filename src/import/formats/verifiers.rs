@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::convert::{self, sort_numbers};
 use super::{EachRow, Family, Format, Head, Opened, Reject, Sink, by_rows};
+use crate::base::json::{self, field, take};
 use crate::import::paths;
-use crate::json::{self, field, take};
 use crate::run::Split;
 
 pub const RESULTS: Format = Format { name: "verifiers results", family: Family::Verifiers, detect: detect_results };

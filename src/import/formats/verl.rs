@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::convert::{self, log_numbers, sort_numbers};
 use super::{EachRow, Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
+use crate::base::json::{self, field, take};
+use crate::import::Subject;
 use crate::import::paths;
-use crate::json::{self, field, take};
-use crate::run::Subject;
 
 pub const DUMP: Format = Format { name: "verl dump", family: Family::Verl, detect: detect_dump };
 pub const LOG: Format = Format { name: "verl metrics log", family: Family::Verl, detect: detect_log };

@@ -1,8 +1,8 @@
 //! A W&B chart's CSV download: the x axis, then `<run> - <metric>` and its `__MIN` and `__MAX` for each line.
 
 use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use crate::base::json::field;
 use crate::import::names;
-use crate::json::field;
 
 pub const CHART: Format = Format { name: "W&B chart CSV", family: Family::Curves, detect };
 

@@ -6,8 +6,8 @@
 use serde_json::Value;
 
 use super::{Dialect, Emit, Fault, Place, Record, numbers};
-use crate::json;
-use crate::limits::MAX_COLUMNS;
+use crate::base::json;
+use crate::base::limits::MAX_COLUMNS;
 
 /// Short rows on the first lines get a null for every column, since the columns are learnt from them.
 const PADDED_LINES: u64 = 50;
@@ -44,7 +44,7 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
     if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
         return Err(format!(
             "this row has {}, and the header has {width}",
-            crate::figures::counted(cells.len(), "cell")
+            crate::base::figures::counted(cells.len(), "cell")
         ));
     }
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));

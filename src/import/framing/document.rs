@@ -1,7 +1,7 @@
 //! One JSON document of any size, read a top-level value or list item at a time.
 
 use super::{Emit, Fault, Place, Record};
-use crate::json::{self, scan};
+use crate::base::json::{self, scan};
 use crate::run::excerpt;
 
 /// A key is looked at again for each item of its list.

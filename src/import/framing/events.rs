@@ -3,7 +3,7 @@
 //! A record's number stands in for a line.
 
 use super::{Emit, Fault, Place, Record};
-use crate::limits::{Limit, MAX_RECORD_BYTES};
+use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 
 const HEADER_BYTES: usize = 12;
 

@@ -13,7 +13,7 @@ pub use document::Document;
 use serde_json::Value;
 
 use super::Fault;
-use crate::json;
+use crate::base::json;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Place {

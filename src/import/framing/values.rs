@@ -1,7 +1,7 @@
 //! JSON values one after another, as `jq` prints them or as one indented object stands alone.
 
 use super::{Emit, Fault, Place, Record};
-use crate::json::scan;
+use crate::base::json::scan;
 
 pub fn take(bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
     let mut at = 0;

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::import::part::{Family, Part};
 use crate::import::{Fault, Options, paths, series};
-use crate::run::{Guess, Rollout, Run, Scalars, Split, Step, Subject};
+use crate::import::{Guess, Subject};
+use crate::run::{Rollout, Run, Scalars, Split, Step};
 
 const BY_STEP: &str = "by step";
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::overlap::note_repeat;
 use crate::import::part::{Family, Part};
 use crate::import::{Fault, Options, paths};
-use crate::run::{Guess, Step, Subject};
+use crate::import::{Guess, Subject};
+use crate::run::Step;
 
 pub fn settle(parts: &mut Vec<Part>, options: &Options) -> Result<(), Fault> {
     drop_other_shapes(parts);

@@ -6,11 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::overlap::{begins_with, curves_agree, note_repeat};
+use crate::base::limits::{Limit, MAX_BUNDLES};
 use crate::import::part::{Family, Part};
 use crate::import::paths;
-use crate::limits::{Limit, MAX_BUNDLES};
 use crate::run::{Split, Step};
-use crate::sorting::Arrange;
 
 struct Bundle {
     parts: Vec<Part>,
@@ -62,7 +61,7 @@ fn nearest_pairs(bundles: &[Bundle]) -> Vec<(usize, usize)> {
         let later = bundles.iter().enumerate().skip(a + 1);
         pairs.extend(later.filter_map(|(b, second)| Some((first.nearness(second)?, a, b))));
     }
-    pairs.arrange_by_key(|&(nearness, ..)| std::cmp::Reverse(nearness));
+    pairs.sort_by_key(|&(nearness, ..)| std::cmp::Reverse(nearness));
     let mut pairs_by_bundle = vec![Vec::new(); bundles.len()];
     for pair @ &(_, a, b) in &pairs {
         pairs_by_bundle[a].push(pair);
@@ -135,7 +134,7 @@ impl Bundle {
             }
             if may_repeat(kept) && begins_with(&part.run, &kept.run) {
                 let earlier = std::mem::replace(kept, single.parts.remove(0));
-                for file in &earlier.run.files {
+                for file in &earlier.provenance.files {
                     note_repeat(&file.path, kept);
                 }
                 for step in single.claims.into_keys() {

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use crate::base::limits::Limit;
 use crate::import::part::{Family, Part};
 use crate::import::paths;
-use crate::limits::Limit;
 use crate::run::{Run, Scalars, Split, Step};
-use crate::sorting::Arrange;
 
 pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     tag_sets(&mut group);
@@ -14,25 +13,26 @@ pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     let last_step = |part: &Part| part.logged.points().map(|(.., point)| point.step).max();
     let first_step =
         |part: &Part| part.run.rollouts.first().filter(|_| part.family == Family::Rows).map(|rollout| rollout.step);
-    group.arrange_by_key(|part| {
+    group.sort_by_key(|part| {
         (part.run.rollouts.is_empty(), part.family != Family::Curves, last_step(part), first_step(part))
     });
     let has_rollouts = || group.iter().filter(|part| !part.run.rollouts.is_empty());
     let is_stepless = has_rollouts().next().is_some() && has_rollouts().all(|part| part.is_stepless);
     let mut parts = group.into_iter();
     let Some(mut whole) = parts.next() else { return Ok(None) };
-    let mut guessed: HashSet<String> = whole.run.guesses.iter().map(|guess| guess.key.clone()).collect();
+    let mut guessed: HashSet<String> = whole.provenance.guesses.iter().map(|guess| guess.key.clone()).collect();
     for mut part in parts {
         if part.family == Family::Rows && !paths::are_shards(&whole.path, &part.path) {
             supersede(&mut whole, &part);
         }
-        part.run.guesses.retain(|guess| guessed.insert(guess.key.clone()));
+        part.provenance.guesses.retain(|guess| guessed.insert(guess.key.clone()));
         if whole.family == Family::Curves {
             whole.family = part.family;
         }
         whole.label = whole.label.or(part.label);
         whole.hints.lacks_total |= part.hints.lacks_total;
         add_points(&mut whole.logged, &part.logged)?;
+        whole.provenance.append(part.provenance);
         append(&mut whole.run, part.run)?;
     }
     whole.is_stepless = is_stepless && whole.logged.is_empty();
@@ -93,8 +93,5 @@ fn append(run: &mut Run, more: Run) -> Result<(), Limit> {
     run.logs.extend(more.logs);
     run.restarts.extend(more.restarts);
     run.notices.append(more.notices);
-    run.files.extend(more.files);
-    run.guesses.extend(more.guesses);
-    run.tables.extend(more.tables);
     Ok(())
 }

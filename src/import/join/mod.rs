@@ -10,12 +10,12 @@ mod verl_splits;
 mod weights;
 
 use super::part::{Family, Part};
-use super::{Fault, OpenError, Options, paths, series};
-use crate::run::{Details, FileSummary, Guess, Notices, Run, Split, Subject};
-use crate::sorting::Arrange;
+use super::{Fault, Imported, OpenError, Options, paths, series};
+use crate::import::{FileSummary, Guess, Subject};
+use crate::run::{Details, Notices, Split};
 
 /// The runs in `parts`, the fullest first; or else the refusal that says the most.
-pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Options) -> Result<Vec<Run>, OpenError> {
+pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Options) -> Result<Vec<Imported>, OpenError> {
     let first_path = parts.first().map(|part| part.path.clone()).unwrap_or_default();
     let blame = |fault| OpenError { file: first_path.clone(), fault };
     verl_splits::settle(&mut parts, options).map_err(blame)?;
@@ -37,8 +37,10 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, options: &Option
     naming::name_all(&mut joined);
     set_baselines(&mut joined, options).map_err(blame)?;
     list_refusals(&mut joined, &refusals);
-    let mut runs: Vec<Run> = joined.into_iter().map(|part| with_guesses_noticed(part.run)).collect();
-    runs.arrange_by_key(|run| std::cmp::Reverse((run.rollouts.len(), run.scalars.points().count())));
+    let mut runs: Vec<Imported> = joined.into_iter().map(with_guesses_noticed).collect();
+    runs.sort_by_cached_key(|Imported { run, .. }| {
+        std::cmp::Reverse((run.rollouts.len(), run.scalars.points().count()))
+    });
     Ok(runs)
 }
 
@@ -57,7 +59,7 @@ fn join(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, Fault> 
             "Hosted fine-tuning services do not hand out training rollouts, only validation answers and logged curves.";
         part.run.details.set(Details::NO_TRAINING_ROLLOUTS, why);
         // Events come newest first, and pages of them overlap.
-        part.run.logs.arrange_by(|a, b| (&a.time, &a.extra).cmp(&(&b.time, &b.extra)));
+        part.run.logs.sort_by(|a, b| (&a.time, &a.extra).cmp(&(&b.time, &b.extra)));
         part.run.logs.dedup();
     }
     Ok(Some(part))
@@ -72,7 +74,7 @@ fn keep_unless_copy(part: Part, joined: &mut Vec<Part>) {
             && overlap::begins_with(&kept.run, &part.run)
     };
     match joined.iter_mut().find(is_copy) {
-        Some(kept) => part.run.files.iter().for_each(|file| overlap::note_repeat(&file.path, kept)),
+        Some(kept) => part.provenance.files.iter().for_each(|file| overlap::note_repeat(&file.path, kept)),
         None => joined.push(part),
     }
 }
@@ -97,15 +99,13 @@ fn set_baselines(joined: &mut Vec<Part>, options: &Options) -> Result<(), Fault>
             &["baseline", "run"],
         ))?;
         let is_baseline = guess.chosen == "baseline";
-        evaluation.run.guesses.push(guess);
+        evaluation.provenance.guesses.push(guess);
         if !is_baseline {
             joined.push(evaluation);
             continue;
         }
         for trained in joined.iter_mut().filter(|part| is_training(part)) {
-            trained.run.files.extend_from_slice(&evaluation.run.files);
-            trained.run.guesses.extend_from_slice(&evaluation.run.guesses);
-            trained.run.tables.extend_from_slice(&evaluation.run.tables);
+            trained.provenance.append(evaluation.provenance.clone());
             trained.run.notices.append(evaluation.run.notices.clone());
             trained.run.baselines.push(evaluation.run.clone());
         }
@@ -118,7 +118,7 @@ fn list_refusals(joined: &mut [Part], refusals: &[OpenError]) {
     let folders: Vec<String> = joined.iter().map(|part| format!("{}/", paths::base(&part.path))).collect();
     for OpenError { file, fault } in refusals {
         let is_anyones = folders.iter().any(|folder| file.starts_with(folder));
-        for (Part { run, .. }, _) in
+        for (Part { run, provenance, .. }, _) in
             joined.iter_mut().zip(&folders).filter(|(_, folder)| !is_anyones || file.starts_with(*folder))
         {
             let outcome = match fault {
@@ -130,17 +130,17 @@ fn list_refusals(joined: &mut [Part], refusals: &[OpenError]) {
                 run.notices.add(file, None, format!("Passed over: {outcome}"));
             }
             if let Fault::Ambiguous { table, .. } = fault {
-                run.tables.push((**table).clone());
+                provenance.tables.push((**table).clone());
             }
-            run.files.push(FileSummary { path: file.clone(), format: None, outcome });
+            provenance.files.push(FileSummary { path: file.clone(), format: None, outcome });
         }
     }
 }
 
-fn with_guesses_noticed(mut run: Run) -> Run {
+fn with_guesses_noticed(Part { mut run, provenance, .. }: Part) -> Imported {
     // A folder of numbered files would otherwise say the same for each.
     let (mut said, mut guessed) = (std::collections::BTreeSet::new(), Notices::default());
-    for guess in run
+    for guess in provenance
         .guesses
         .iter()
         .filter(|guess| said.insert((guess.subject.key(), paths::base(&guess.about), &guess.reason, &guess.chosen)))
@@ -148,5 +148,5 @@ fn with_guesses_noticed(mut run: Run) -> Run {
         guessed.add(&guess.about, None, guess.message());
     }
     run.notices.listed.extend(guessed.listed);
-    run
+    Imported { run, provenance }
 }

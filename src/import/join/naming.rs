@@ -37,7 +37,7 @@ fn own_name(part: &Part) -> String {
     let details = &part.run.details;
     let given = details.text("name").or_else(|| details.text("id")).or_else(|| part.label.clone());
     // A trainer's files have fixed names, so the folder says more.
-    let files = || part.run.files.iter().filter(|file| file.format.is_some());
+    let files = || part.provenance.files.iter().filter(|file| file.format.is_some());
     let is_named_by_user =
         matches!(part.family, Family::Document | Family::Rows | Family::Table) && files().count() == 1;
     let shortest_home = files().map(|file| paths::home(&file.path)).min_by_key(Vec::len).unwrap_or_default();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::import::FileSummary;
 use crate::import::part::Part;
 use crate::import::series;
-use crate::run::{FileSummary, Rollout, Run, Scalars};
-use crate::sorting::Arrange;
+use crate::run::{Rollout, Run, Scalars};
 
 /// Event files hold 32-bit floats, and spreadsheets round.
 const TOLERANCE: f64 = 1e-4;
@@ -29,7 +29,7 @@ pub fn begins_with(whole: &Run, start: &Run) -> bool {
 pub fn note_repeat(path: &str, kept: &mut Part) {
     let outcome = format!("it repeats what {:?} holds.", kept.path);
     kept.run.notices.add(path, None, format!("Passed over: {outcome}"));
-    kept.run.files.push(FileSummary { path: path.into(), format: None, outcome });
+    kept.provenance.files.push(FileSummary { path: path.into(), format: None, outcome });
 }
 
 /// Whether two logs say the same at most of the steps that both have; `None` when they share no point.
@@ -38,8 +38,7 @@ pub fn curves_agree(a: &Scalars, b: &Scalars) -> Option<bool> {
     let all = a.modes().flat_map(|mode| a.names(mode).map(move |name| (mode, name)));
     let mut shared: Vec<(&str, &str)> = all.filter(|(mode, name)| b.series(mode, name).next().is_some()).collect();
     // Schedules are alike in any two runs of a sweep. These are not.
-    shared
-        .arrange_by_key(|(_, name)| (!series::is_reward(name), !name.contains("grad_norm") && !name.ends_with("loss")));
+    shared.sort_by_key(|(_, name)| (!series::is_reward(name), !name.contains("grad_norm") && !name.ends_with("loss")));
     for (mode, name) in shared.into_iter().take(MAX_SERIES) {
         let pairs = a.series(mode, name).rev().filter_map(|point| Some((point, b.get(mode, name, point.step)?)));
         for (point, other) in pairs.take(MAX_POINTS) {

@@ -3,7 +3,8 @@
 
 use crate::import::part::Part;
 use crate::import::{Fault, Options, paths};
-use crate::run::{Guess, Point, Run, Split, Subject, ValueKind, logged};
+use crate::import::{Guess, Subject};
+use crate::run::{Point, Run, Split, ValueKind, logged};
 
 /// Logged means are 32-bit floats.
 const TOLERANCE: f64 = 2e-5;

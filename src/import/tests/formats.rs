@@ -3,22 +3,23 @@
 use serde_json::Value;
 
 use super::*;
+use crate::import::Role;
 use crate::run::transcript::{self, Part};
-use crate::run::{Details, Role, Split, ValueKind, logged};
+use crate::run::{Details, Split, ValueKind, logged};
 
 fn names(run: &Run, kind: ValueKind) -> Vec<&str> {
     run.values.names(kind).map(|(_, name)| name).collect()
 }
 
 fn format_of(text: &str) -> String {
-    runs(&texts(&[("file", text)]))[0].files[0].format.clone().unwrap()
+    open(&texts(&[("file", text)]), 4096).unwrap().0[0].provenance.files[0].format.clone().unwrap()
 }
 
 #[test]
 fn a_hosted_trace_becomes_calls_and_results() {
     let (runs, store) = open(&fixture("hosted-download"), 4096).unwrap();
-    let record = pollster::block_on(store.read(runs[0].rollouts[0].text)).unwrap();
-    let reply = transcript::reply_in_row(&crate::json::parse(&record).unwrap());
+    let record = pollster::block_on(store.read(runs[0].run.rollouts[0].text)).unwrap();
+    let reply = transcript::reply_in_row(&crate::base::json::parse(&record).unwrap());
     let id = Some("call_1".to_string());
     let expected = [
         Part::ToolCall { id: id.clone(), name: "order".into(), arguments: "{\"id\":7}".into() },
@@ -26,7 +27,7 @@ fn a_hosted_trace_becomes_calls_and_results() {
         Part::Text("It shipped.".into()),
     ];
     assert_eq!(reply.into_iter().flat_map(|turn| turn.parts).collect::<Vec<_>>(), expected);
-    assert!(runs[0].details.text(Details::NO_TRAINING_ROLLOUTS).is_some());
+    assert!(runs[0].run.details.text(Details::NO_TRAINING_ROLLOUTS).is_some());
 }
 
 #[test]

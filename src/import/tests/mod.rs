@@ -5,10 +5,10 @@ mod robustness;
 
 use std::path::Path;
 
-use crate::import::{Fault, OpenError};
+use crate::import::{Fault, Imported, OpenError};
 use crate::run::Run;
 use crate::store::Store;
-use crate::testing::{files_in, open_files};
+use crate::testing::{files_in, import_files};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -19,8 +19,8 @@ fn fixture(name: &str) -> Files {
     files_in(&Path::new(FIXTURES).join(name))
 }
 
-fn open(files: &Files, chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
-    open_files(&files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect::<Vec<_>>(), chunk_bytes)
+fn open(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store), OpenError> {
+    import_files(&files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect::<Vec<_>>(), chunk_bytes)
 }
 
 fn texts(files: &[(&str, &str)]) -> Files {
@@ -28,7 +28,7 @@ fn texts(files: &[(&str, &str)]) -> Files {
 }
 
 fn runs(files: &Files) -> Vec<Run> {
-    open(files, 4096).unwrap().0
+    open(files, 4096).unwrap().0.into_iter().map(|imported| imported.run).collect()
 }
 
 fn fault(files: &Files) -> Fault {

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::*;
+use crate::base::limits::Limit;
 use crate::import::{self, Body, Input, Options};
-use crate::limits::Limit;
 use crate::store::memory::MemoryHost;
 use crate::testing::{inputs, seeded};
 
@@ -21,22 +21,22 @@ fn all_fixtures() -> Vec<Files> {
 }
 
 /// Everything that was read, the text of each rollout included.
-fn outcome(opened: Result<(Vec<Run>, Store), OpenError>) -> Result<Vec<String>, OpenError> {
+fn outcome(opened: Result<(Vec<crate::import::Imported>, Store), OpenError>) -> Result<Vec<String>, OpenError> {
     let (runs, store) = opened?;
-    let described = runs.iter().map(|run| {
+    let described = runs.iter().map(|crate::import::Imported { run, provenance }| {
         let rollouts = run.rollouts.iter().map(|rollout| {
             let text = pollster::block_on(store.read(rollout.text)).unwrap();
             let values: Vec<_> = run.values.of(rollout).map(|(id, number)| (run.values.name(id), number)).collect();
             (rollout.split, rollout.step, rollout.reward, &run.prompt_of(rollout).id, values, text)
         });
         let rollouts: Vec<_> = rollouts.collect();
-        format!("{:?}", (&run.details, rollouts, &run.scalars, &run.notices, &run.files, &run.guesses, &run.logs))
+        format!("{:?}", (&run.details, rollouts, &run.scalars, &run.notices, provenance, &run.logs))
     });
     Ok(described.collect())
 }
 
 /// Opens the files as streams in reverse order, and takes a snapshot whenever one is offered.
-fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Run>, Store), OpenError> {
+fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<crate::import::Imported>, Store), OpenError> {
     let files: Vec<_> = files.iter().rev().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
     let stream = |input: Input| match input.body {
         Body::Stored(source) => {
@@ -46,8 +46,14 @@ fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Run>, Store), Open
     };
     let (inputs, store) =
         (inputs(&files, chunk_bytes).into_iter().map(stream).collect(), Store::new(Rc::new(MemoryHost)));
-    let runs =
-        pollster::block_on(import::open(inputs, &Options::default(), &store, &mut |_, snapshot| drop(snapshot())))?;
+    let runs = pollster::block_on(import::open(
+        inputs,
+        &Options::default(),
+        &store,
+        &import::pack::Pieces::given_only(),
+        &mut |_, snapshot| drop(snapshot()),
+    ))?
+    .into_runs()?;
     Ok((runs, store))
 }
 
@@ -136,7 +142,7 @@ fn a_zip_that_lies_about_a_size_is_not_believed() {
         files
     };
     assert_eq!(fault(&with_size(1 << 40)), Fault::Limit(Limit::UnpackedSize));
-    let files = runs(&with_size(5)).into_iter().flat_map(|run| run.files);
+    let files = open(&with_size(5), 4096).unwrap().0.into_iter().flat_map(|run| run.provenance.files);
     assert!(files.filter(|file| file.format.is_none()).any(|file| file.outcome.contains("damaged")));
 }
 

@@ -49,14 +49,14 @@ fn full_document() -> Value {
 
 /// The keys of all objects within `value`, each with its value.
 fn fields(value: &Value) -> Vec<(&String, &Value)> {
-    let inner = crate::json::entries(value).map(|(_, value)| value).chain(crate::json::list(value));
-    crate::json::entries(value).chain(inner.flat_map(fields)).collect()
+    let inner = crate::base::json::entries(value).map(|(_, value)| value).chain(crate::base::json::list(value));
+    crate::base::json::entries(value).chain(inner.flat_map(fields)).collect()
 }
 
 fn field_names_in_schema() -> BTreeSet<String> {
     let schema = schema();
     let properties = fields(&schema).into_iter().filter(|(key, _)| *key == "properties");
-    properties.flat_map(|(_, names)| crate::json::entries(names).map(|(name, _)| name.clone())).collect()
+    properties.flat_map(|(_, names)| crate::base::json::entries(names).map(|(name, _)| name.clone())).collect()
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn the_published_schema_is_current() {
 fn a_row_has_the_fields_that_the_reader_knows() {
     let schema = schema();
     let in_schema: BTreeSet<&str> =
-        crate::json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
+        crate::base::json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
     assert_eq!(in_schema, transcript::ROW_FIELDS.into_iter().chain(["run"]).collect());
 }
 
@@ -99,7 +99,7 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let prompts = [checked, redone].map(|rollout| run.prompt_of(rollout)).map(|it| (it.title(), it.tag("kind")));
     assert_eq!(prompts, [("Peru?", Some("easy")), ("Chad?", Some("hard"))]);
 
-    let row = crate::json::parse(&pollster::block_on(store.read(checked.text)).unwrap()).unwrap();
+    let row = crate::base::json::parse(&pollster::block_on(store.read(checked.text)).unwrap()).unwrap();
     assert!(transcript::unknown_fields(&row).is_empty());
     let parts: Vec<Part> = transcript::reply_in_row(&row).into_iter().flat_map(|turn| turn.parts).collect();
     assert!(matches!(&parts[..], [Part::Reasoning(_), Part::ToolCall { .. }, Part::ToolResult { name: Some(_), .. }]));

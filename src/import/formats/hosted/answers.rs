@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::convert::{self, Headline};
 use super::metrics::grader_name;
 use super::{Reject, Sink, trace};
-use crate::json::{self, field, take};
+use crate::base::json::{self, field, take};
 
 #[derive(Default)]
 pub struct Answers {
@@ -70,7 +70,7 @@ impl Answers {
 fn reference(item: &mut Value) -> Value {
     let is_reference = |name: &&String| {
         let is_copy_of_prompt = name.ends_with("_message");
-        let is_usual = crate::import::names::rank(crate::run::Role::Reference, name).is_some() || *name == "answer";
+        let is_usual = crate::import::names::rank(crate::import::Role::Reference, name).is_some() || *name == "answer";
         is_usual || (name.starts_with("reference") && !is_copy_of_prompt)
     };
     let names: Vec<String> = json::entries(item).map(|(name, _)| name).filter(is_reference).cloned().collect();

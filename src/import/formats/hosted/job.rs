@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Reject, Sink, convert, metrics};
+use crate::base::json::{self, field};
 use crate::import::paths;
-use crate::json::{self, field};
 use crate::run::{Checkpoint, LogEntry};
 
 pub fn read_job(job: &Value, sink: &mut Sink) -> Result<(), Reject> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Reject, Sink};
-use crate::json;
+use crate::base::json;
 use crate::run::{Point, Split, Step, logged};
 
 /// Logs every number in `value`. Nested names are joined as the results CSV spells them.

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use self::answers::Answers;
 use super::{Family, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, convert};
+use crate::base::json::{self, take};
 use crate::import::{names, paths};
-use crate::json::{self, take};
 
 pub const DOWNLOAD: Format =
     Format { name: "Hosted validation answers", family: Family::Hosted, detect: detect_download };

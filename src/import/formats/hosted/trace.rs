@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json;
+use crate::base::json;
 
 pub fn messages(trace: &Value, outputs: &Value) -> Vec<Value> {
     let mut messages = Vec::new();

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::roles;
+use crate::base::json::{self, take};
+use crate::base::spreadsheet;
 use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, convert, object};
-use crate::json::{self, take};
-use crate::run::{Mapping, Role, Split, Step, formulas};
+use crate::import::{Mapping, Role};
+use crate::run::{Split, Step};
 
 const SUMMARY_LABELS: [&str; 7] = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
 
@@ -55,7 +57,7 @@ impl Reader for Grid {
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let (mut wide, line) = (object(record)?, record.place.line);
-        let unguarded = |cell: Value| cell.as_str().map(formulas::unguarded).map(Value::from).unwrap_or(cell);
+        let unguarded = |cell: Value| cell.as_str().map(spreadsheet::unguarded).map(Value::from).unwrap_or(cell);
         let question: Value =
             self.fields.iter().map(|(field, column)| (*field, unguarded(take(&mut wide, column)))).collect();
         let labels = || ["prompt", "prompt_id"].into_iter().filter_map(|field| json::plain_text(&question, field));

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use self::grid::Grid;
 use super::{Family, Fault, Format, Head, KNOWN, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use crate::base::json::{self, take};
+use crate::import::{Guess, Mapping, Role, Subject, Table};
 use crate::import::{names, paths};
-use crate::json::{self, take};
-use crate::run::{Guess, Mapping, Role, Subject, Table, excerpt};
+use crate::run::excerpt;
 
 pub const FORMAT: Format = Format { name: "Table", family: Family::Table, detect };
 
@@ -121,7 +122,7 @@ impl Reader for Long {
         if prompts.into_iter().flatten().all(|column| head.cells(column).next().is_none()) {
             sink.part.notice(None, "No column gives the prompt, so all rows count as attempts at one prompt.");
         }
-        sink.part.run.tables.push(table(head, &path, &self.mapping));
+        sink.part.provenance.tables.push(table(head, &path, &self.mapping));
         Ok(())
     }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::base::json::{self, field};
 use crate::import::formats::Head;
+use crate::import::{Mapping, Role};
 use crate::import::{names, paths};
-use crate::json::{self, field};
-use crate::run::{Mapping, Role, Split, Step};
-use crate::sorting::Arrange;
+use crate::run::{Split, Step};
 
 /// A score as people write one; any other cell as it is.
 pub fn score(cell: &Value) -> Value {
@@ -65,7 +65,7 @@ pub fn guess_roles(head: &Head) -> Mapping {
         [only] if !has(&mapping, Role::Reward) && !head.has("components") => mapping.push((Role::Reward, only.clone())),
         _ => mapping.extend(rewards.into_iter().map(|column| (Role::Component, column))),
     }
-    mapping.arrange_by_key(|(role, _)| *role);
+    mapping.sort_by_key(|(role, _)| *role);
     mapping
 }
 

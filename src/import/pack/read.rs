@@ -1,0 +1,174 @@
+//! Opens a pack: its numbers now, and its text when something asks for it.
+
+use std::borrow::Cow;
+
+use futures::StreamExt;
+use serde_json::Value;
+
+use super::about;
+use super::block::{Block, Cell, LOG_COLUMNS, PROMPT_COLUMNS, ROLLOUT_COLUMNS, SCALAR_COLUMNS};
+use super::manifest::{self, Contents, Piece};
+use super::pieces::Folder;
+use crate::base::figures::counted;
+use crate::base::json;
+use crate::base::limits::{Limit, MAX_NUMBERS};
+use crate::import::FileSummary;
+use crate::import::{Fault, Imported, Progress, Provenance, Watcher};
+use crate::run::{Length, LogEntry, NameId, Point, PromptText, Rollout, Run, Split, TextRef, ValueKind};
+use crate::store::Store;
+
+const FETCHES_AT_ONCE: usize = 6;
+
+pub async fn runs(
+    manifest: &Value,
+    folder: &Folder,
+    store: &Store,
+    watch: Watcher<'_>,
+) -> Result<Vec<Imported>, Fault> {
+    let listed = manifest::read(manifest)?;
+    let total_bytes = Some(listed.iter().map(Contents::size_bytes).sum());
+    let progress = Progress { file: folder.manifest_path.to_string(), total_bytes, ..Progress::default() };
+    let (mut reader, mut runs) = (Reader { folder, store, watch, progress }, Vec::new());
+    for contents in &listed {
+        let mut run = reader.run(contents).await?;
+        for baseline in &contents.baselines {
+            run.baselines.push(reader.run(baseline).await?);
+        }
+        let (path, outcome) = (folder.manifest_path.to_string(), counted(run.rollouts.len(), "rollout"));
+        let files = vec![FileSummary { path, format: Some(super::FORMAT_NAME.into()), outcome }];
+        runs.push(Imported { run, provenance: Provenance { files, ..Provenance::default() } });
+    }
+    Ok(runs)
+}
+
+struct Reader<'a, 'w> {
+    folder: &'a Folder,
+    store: &'a Store,
+    watch: Watcher<'w>,
+    progress: Progress,
+}
+
+#[derive(Clone, Copy)]
+enum Table {
+    About,
+    Rollouts,
+    Prompts,
+    Scalars,
+    Logs,
+}
+
+impl Reader<'_, '_> {
+    async fn run(&mut self, contents: &Contents) -> Result<Run, Fault> {
+        // Rollouts name the values that the first piece lists, and a prompt's text may be a rollout's.
+        let tables: [(Table, &[Piece]); 5] = [
+            (Table::About, &[contents.about]),
+            (Table::Rollouts, &contents.rollouts),
+            (Table::Prompts, &contents.prompts),
+            (Table::Scalars, &contents.scalars),
+            (Table::Logs, &contents.logs),
+        ];
+        let (folder, mut run) = (self.folder, Run::default());
+        let wanted = tables.iter().flat_map(|&(table, pieces)| pieces.iter().map(move |&piece| (table, piece)));
+        let loads = wanted.map(|(table, piece)| async move { (table, piece, folder.load(piece).await) });
+        let mut loaded = futures::stream::iter(loads).buffered(FETCHES_AT_ONCE);
+        while let Some((table, piece, bytes)) = loaded.next().await {
+            self.add(table, piece, &bytes?, &mut run)?;
+            self.progress.read_bytes += piece.size_bytes;
+            // With no count of rollouts there is no preview, which would lack its prompts.
+            (self.watch)(&self.progress, &Vec::new);
+        }
+        if run.rollouts.iter().any(|rollout| rollout.prompt as usize >= run.prompts.len()) {
+            return Err(Fault::Broken("a rollout names a prompt that the pack does not list".into()));
+        }
+        Ok(run)
+    }
+
+    fn add(&self, table: Table, piece: Piece, bytes: &[u8], run: &mut Run) -> Result<(), Fault> {
+        let block = Block::new(piece, bytes)?;
+        let texts = || block.texts(self.folder, self.store).map(Vec::into_iter);
+        match table {
+            Table::About => {
+                *run = about::read(&json::parse(bytes).map_err(|error| block.fault(&error.to_string()))?)?;
+                Ok(())
+            }
+            Table::Rollouts => {
+                let kinds = [ValueKind::Component, ValueKind::Metric];
+                let name_count = kinds.into_iter().map(|kind| run.values.names(kind).count()).sum();
+                let mut texts = texts()?;
+                block.each_row(&ROLLOUT_COLUMNS, &mut |cells| {
+                    let rollout = texts.next().and_then(|text| rollout(cells, text, name_count, run));
+                    if rollout.as_ref().is_some_and(|rollout| rollout.values.end as usize > MAX_NUMBERS) {
+                        return Err(Limit::Numbers.into());
+                    }
+                    Ok(rollout.map(|rollout| run.push(rollout)).transpose()?)
+                })
+            }
+            Table::Prompts => {
+                let mut texts = texts()?;
+                block.each_row(&PROMPT_COLUMNS, &mut |cells| {
+                    Ok(texts.next().and_then(|text| add_prompt(cells, text, run)))
+                })
+            }
+            Table::Scalars => block.each_row(&SCALAR_COLUMNS, &mut |cells| {
+                Ok(scalar(cells).map(|(mode, name, point)| run.scalars.set(&mode, &name, point)).transpose()?)
+            }),
+            Table::Logs => {
+                block.each_row(&LOG_COLUMNS, &mut |cells| Ok(log_entry(cells).map(|entry| run.logs.push(entry))))
+            }
+        }
+    }
+}
+
+fn rollout(cells: &[Cell], text: TextRef, name_count: usize, run: &mut Run) -> Option<Rollout> {
+    let &[split, step, prompt, group, reward, values, tokens, characters, truncated, errored, superseded] = cells
+    else {
+        return None;
+    };
+    let entry = |(name, number): (Cell, Cell)| {
+        Some((name.whole().filter(|&name| (name as usize) < name_count)? as NameId, number.number()?))
+    };
+    let entries: Vec<(NameId, f64)> = values.pairs()?.into_iter().map(entry).collect::<Option<_>>()?;
+    let tokens = tokens.number().map(|tokens| Length::Tokens(tokens as f32));
+    Some(Rollout {
+        split: Split::named(&split.text()?)?,
+        step: step.whole()?,
+        prompt: prompt.whole()?,
+        group: group.whole()?,
+        reward: reward.number(),
+        values: run.values.push(entries),
+        length: tokens.or(characters.whole().map(Length::Characters)).unwrap_or_default(),
+        truncated: truncated.flag(),
+        errored: errored.flag()?,
+        superseded: superseded.flag()?,
+        text,
+    })
+}
+
+fn add_prompt(cells: &[Cell], text: TextRef, run: &mut Run) -> Option<()> {
+    let &[id, label, text_hash, question_hash, tags, record] = cells else { return None };
+    let index = run.prompts.len() as u32;
+    (run.prompts.intern(&id.text()?) == index).then_some(())?;
+    let hash = |cell: Cell| u64::from_str_radix(&cell.text()?, 16).ok();
+    let tag = |(name, value): (Cell, Cell)| Some((name.text()?.into(), value.text()?.into()));
+    let prompt = &mut run.prompts[index];
+    prompt.label = label.text()?.into();
+    (prompt.text_hash, prompt.question_hash) = (hash(text_hash), hash(question_hash));
+    prompt.tags = tags.pairs()?.into_iter().map(tag).collect::<Option<_>>()?;
+    prompt.text = match (record.whole(), record.text().as_deref()) {
+        (Some(row), _) => Some(PromptText::Inline(run.rollouts.get(row as usize)?.text)),
+        (_, Some("rollout")) => Some(PromptText::Inline(text)),
+        (_, Some("prompt")) => Some(PromptText::Declared(text)),
+        _ => None,
+    };
+    Some(())
+}
+
+fn scalar<'a>(cells: &[Cell<'a>]) -> Option<(Cow<'a, str>, Cow<'a, str>, Point)> {
+    let &[mode, name, step, value] = cells else { return None };
+    Some((mode.text()?, name.text()?, Point { step: step.whole()?, value: value.number()? }))
+}
+
+fn log_entry(cells: &[Cell]) -> Option<LogEntry> {
+    let text = |column: usize| cells.get(column)?.text().map(String::from);
+    Some(LogEntry { time: text(0), level: text(1)?, message: text(2)?, traceback: text(3), extra: text(4) })
+}

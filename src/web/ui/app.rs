@@ -1,0 +1,219 @@
+//! What every component shares.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::opening::Opening;
+use crate::analysis::curves::Scale;
+use crate::engine::queries::summary::Summary;
+use crate::engine::selection::Selection;
+use crate::web::platform::{Bridge, Client, time};
+use crate::web::ui::memo::Memo;
+use crate::web::view::{Scope, Tab, ViewState};
+
+/// The element's attributes and properties.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Settings {
+    pub tab: Option<Tab>,
+    pub theme: String,
+    pub refresh_seconds: Option<f64>,
+    pub panel: Option<Panel>,
+    pub is_stoppable: bool,
+    pub is_linkable: bool,
+    pub examples: Vec<Example>,
+}
+
+/// One part of the viewer, shown alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Panel {
+    Grid,
+    Verdict,
+    Deepdive,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Example {
+    pub name: String,
+    pub url: String,
+    pub is_for_comparing: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialog {
+    Import,
+    Address,
+    Token,
+    Columns,
+    Shortcuts,
+    SavePage,
+    Stop,
+}
+
+#[derive(Clone, Copy)]
+pub struct App {
+    client: StoredValue<Client, LocalStorage>,
+    pub settings: RwSignal<Settings>,
+    pub view: RwSignal<ViewState>,
+    pub summary: RwSignal<Option<Arc<Summary>>>,
+    /// Goes up whenever the engine's runs change, and makes every query ask again.
+    pub revision: RwSignal<u32>,
+    pub opening: Opening,
+    pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
+    /// How many of the run's prompts the dataset matched, in words.
+    pub joined: RwSignal<Option<String>>,
+    pub dialog: RwSignal<Option<Dialog>>,
+    pub toast: RwSignal<Option<String>>,
+    /// The step under the pointer, which every chart marks.
+    pub crosshair: RwSignal<Option<f64>>,
+    pub is_printing: RwSignal<bool>,
+    /// Queries that are under way for what is on screen.
+    pub(super) asking: StoredValue<usize>,
+}
+
+pub fn app() -> App {
+    expect_context()
+}
+
+impl App {
+    pub fn new(bridge: Bridge) -> Self {
+        Self {
+            client: StoredValue::new_local(Client::new(bridge)),
+            settings: RwSignal::default(),
+            view: RwSignal::default(),
+            summary: RwSignal::default(),
+            revision: RwSignal::default(),
+            opening: Opening::default(),
+            dataset: RwSignal::default(),
+            joined: RwSignal::default(),
+            dialog: RwSignal::default(),
+            toast: RwSignal::default(),
+            crosshair: RwSignal::default(),
+            is_printing: RwSignal::default(),
+            asking: StoredValue::default(),
+        }
+    }
+
+    pub fn client(self) -> Client {
+        self.client.get_value()
+    }
+
+    pub fn bridge(self) -> Bridge {
+        self.client().bridge
+    }
+
+    pub fn emit(self, name: &str, detail: &Value) {
+        self.bridge().emit(name, &detail.to_string());
+    }
+
+    /// A part of the view, which notifies only when that part changes.
+    pub fn of_view<T: PartialEq + Send + Sync + 'static>(self, part: fn(&ViewState) -> T) -> Memo<T> {
+        Memo::new(move || part(&self.view.read()))
+    }
+
+    /// A fact of the run, likewise; the default while none is open.
+    pub fn of_summary<T: PartialEq + Default + Send + Sync + 'static>(self, fact: fn(&Summary) -> T) -> Memo<T> {
+        Memo::new(move || self.summary.read().as_deref().map(fact).unwrap_or_default())
+    }
+
+    pub fn scale(self) -> Scale {
+        self.summary
+            .read()
+            .as_ref()
+            .map_or(Scale { top: 1.0, is_inferred: false, bottom: 0.0 }, |summary| summary.scale)
+    }
+
+    pub fn tab(self) -> Tab {
+        let settings = self.settings.read();
+        let first_with_data = || match self.summary.read().as_deref() {
+            Some(summary) if summary.eval.has_curve => Tab::Validation,
+            Some(summary) if summary.train.has_curve || !summary.other_scalars.is_empty() => Tab::Training,
+            Some(_) => Tab::Logs,
+            None => Tab::Validation,
+        };
+        let chosen = self.view.read().tab;
+        match settings.panel {
+            Some(Panel::Deepdive) => Tab::Rollouts,
+            // The verdict's claims lead to their rollouts, even where it stands alone.
+            Some(_) => chosen.filter(|&tab| tab == Tab::Rollouts).unwrap_or(Tab::Validation),
+            None => chosen.or(settings.tab).unwrap_or_else(first_with_data),
+        }
+    }
+
+    pub fn default_scope(self) -> Scope {
+        let has_training = self.summary.read().as_ref().is_some_and(|summary| summary.train.rollouts > 0);
+        if has_training { Scope::Train } else { Scope::Eval }
+    }
+
+    pub fn selection(self) -> Selection {
+        self.view.read().selection(self.default_scope())
+    }
+
+    /// Changes the view as a step that Back undoes.
+    pub fn navigate(self, change: impl FnOnce(&mut ViewState)) {
+        let mut view = self.view.get_untracked();
+        change(&mut view);
+        self.show(view, false);
+    }
+
+    /// Changes the view in place, as typing or dragging does.
+    pub fn adjust(self, change: impl FnOnce(&mut ViewState)) {
+        let mut view = self.view.get_untracked();
+        change(&mut view);
+        self.show(view, true);
+    }
+
+    fn show(self, mut view: ViewState, replaces: bool) {
+        // Only answers to one prompt are compared.
+        view.before.take_if(|before| {
+            view.rollout.as_ref().is_none_or(|after| (after.split, &after.prompt) != (before.split, &before.prompt))
+        });
+        let old = self.view.get_untracked();
+        if view == old {
+            return;
+        }
+        self.emit("rollscope-state", &serde_json::json!({"state": view.to_link(), "replace": replaces}));
+        let selected = |view: &ViewState| match (&view.rollout, &view.prompt) {
+            (Some(key), _) => Some((key.split, key.prompt.clone(), Some(key.step), Some(key.attempt + 1))),
+            _ if !view.question.is_empty() => Some((crate::run::Split::Eval, view.question.clone(), view.check, None)),
+            (_, prompt) => prompt.clone().map(|(split, prompt)| (split, prompt, None, None)),
+        };
+        if let Some((split, prompt, step, attempt)) = selected(&view).filter(|new| Some(new) != selected(&old).as_ref())
+        {
+            let detail =
+                serde_json::json!({"split": split.key(), "promptId": prompt, "step": step, "attempt": attempt});
+            self.emit("rollscope-select", &detail);
+        }
+        self.view.set(view);
+    }
+
+    pub fn show_toast(self, message: impl Into<String>) {
+        self.toast.set(Some(message.into()));
+    }
+
+    /// Runs until it ends or the viewer is removed, whichever is first.
+    pub fn spawn(self, task: impl Future<Output = ()> + 'static) {
+        leptos::task::spawn_local(self.while_mounted(task));
+    }
+
+    /// Stops for good once the viewer is removed, since its signals are gone by then.
+    pub fn while_mounted<T>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
+        let mut task: futures::future::LocalBoxFuture<T> = Box::pin(task);
+        std::future::poll_fn(move |context| {
+            if self.view.is_disposed() { std::task::Poll::Pending } else { task.as_mut().poll(context) }
+        })
+    }
+
+    /// Until what is on screen has its answers, and is about to be drawn.
+    pub async fn settled(self) {
+        loop {
+            time::next_frame().await;
+            // Sizes are reported after a frame's callbacks, and may ask for more rows.
+            time::sleep(0.0).await;
+            if self.asking.get_value() == 0 {
+                return;
+            }
+        }
+    }
+}

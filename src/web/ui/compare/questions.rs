@@ -1,0 +1,68 @@
+//! The matched questions, by how much this run wins or loses each.
+
+use std::ops::Range;
+
+use leptos::prelude::*;
+
+use crate::base::figures::{counted, signed};
+use crate::engine::queries::compare::{Compared, Pair};
+use crate::engine::queries::listing::Outcome;
+use crate::web::ui::App;
+use crate::web::ui::app::app;
+use crate::web::ui::query_result::QueryResult;
+use crate::web::ui::widgets::{RewardChip, RowList, Segments};
+
+#[component]
+pub fn Questions(
+    compared: QueryResult<Compared>,
+    rows: RwSignal<Range<usize>>,
+    losses_first: RwSignal<bool>,
+) -> impl IntoView {
+    let app = app();
+    let (matched, names) =
+        (compared.part(|compared| compared.matched), compared.part(|compared| compared.view.names.clone()));
+    let pair_at = move |index: usize| {
+        compared.get().and_then(|compared| compared.rows.get(index.checked_sub(compared.first_row)?).cloned())
+    };
+    let current = compared.part(|compared| {
+        Some(compared.first_row + compared.rows.iter().position(|row| Some(row) == compared.pair.as_ref())?)
+    });
+    let open = move |index: usize| {
+        untrack(|| pair_at(index)).into_iter().for_each(|Pair { ids: [id, _], .. }| app.navigate(|view| view.pair = id))
+    };
+    view! {
+        <section class="card matched" aria-label="Matched questions" hidden=move || matched.get() == 0>
+            <div class="card-head">
+                <h2>"By question"<span class="aside">{move || counted(matched.get(), "matched question")}</span></h2>
+                <Segments label="Order" options=&["Wins first", "Losses first"] chosen=Signal::derive(move || usize::from(losses_first.get()))
+                    choose=move |at: usize| losses_first.set(at == 1) />
+            </div>
+            <div class="list-row list-head" aria-hidden="true">
+                <span>"Question"</span>
+                {move || names.get().map(|name| view! { <span class="figure" data-tip=name.clone()>{name.clone()}</span> })}
+                <span class="figure">"Difference"</span>
+            </div>
+            <RowList total=matched rows current open content=Callback::new(move |index| pair_at(index).map(|pair| cells(app, pair))) />
+        </section>
+    }
+}
+
+fn cells(app: App, Pair { question, means, difference, .. }: Pair) -> AnyView {
+    let scale = app.scale();
+    let tone = if difference > 0.0 {
+        "good"
+    } else if difference < 0.0 {
+        "bad"
+    } else {
+        "neutral"
+    };
+    view! {
+        <span dir="auto">{question}</span>
+        {means.map(|mean| view! { <span class="figure"><RewardChip outcome=Outcome { reward: Some(mean), errored: false, superseded: false } /></span> })}
+        <span class=format!("figure difference {tone}")>{if difference == 0.0 { "tie".into() } else { signed(difference) }}</span>
+        <span class=format!("extra lead {tone}") aria-hidden="true">
+            <i style:width=format!("{:.0}%", (difference.abs() / (scale.top - scale.bottom)).min(1.0) * 50.0)></i>
+        </span>
+    }
+    .into_any()
+}

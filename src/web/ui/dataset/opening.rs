@@ -1,0 +1,57 @@
+//! Opening a dataset, joining it to the run, and saving its rows.
+
+use std::sync::Arc;
+
+use js_sys::Array;
+use leptos::prelude::*;
+
+use crate::engine::queries::dataset::{ExportDataset, JoinReferences, OpenDataset};
+use crate::web::ui::problems::Offer;
+use crate::web::ui::{App, Source};
+use crate::web::view::Tab;
+
+impl App {
+    /// Where its references match the open run, the view stays; otherwise it goes to the dataset.
+    pub async fn open_dataset(self, source: Source) -> Result<(), String> {
+        let (location, files) = source.location();
+        self.opening.problem.set(None);
+        let opened =
+            self.client().ask_with(OpenDataset(location), &files, None).await.map_err(|failure| failure.message);
+        let (summary, _) = opened.inspect_err(|message| self.show_problem(message.clone(), Offer::None))?;
+        self.dataset.set(Some(Arc::new(summary)));
+        let matched = self.join_references().await;
+        self.summarise(false).await;
+        if let Some(sentence) = self.joined.get_untracked() {
+            self.show_toast(format!("References: {sentence}"));
+        }
+        self.navigate(|view| {
+            (view.dataset_row, view.tab) = (None, if matched > 0 { view.tab } else { Some(Tab::Dataset) })
+        });
+        Ok(())
+    }
+
+    /// Says how many prompts it matched just now.
+    pub async fn join_references(self) -> usize {
+        if self.dataset.read_untracked().is_none() {
+            return 0;
+        }
+        let Ok(Some((matched, sentence))) = self.client().ask(JoinReferences).await else { return 0 };
+        self.joined.set(Some(sentence));
+        matched
+    }
+
+    pub(super) fn export_dataset(self, file: usize, path: &str) {
+        let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or("dataset").to_string();
+        self.spawn(async move {
+            let exported = self
+                .client()
+                .ask_with(ExportDataset(file), &Array::new(), None)
+                .await
+                .map_err(|failure| failure.message);
+            self.save_as(
+                exported.and_then(|((), blob)| blob.ok_or_else(|| "It has no rows.".into())),
+                &format!("{stem}-reinforcement.jsonl"),
+            );
+        });
+    }
+}

@@ -1,0 +1,69 @@
+//! A dataset's rows: a list of them, and one in full.
+
+use leptos::prelude::*;
+
+use crate::base::figures::{count, counted};
+use crate::dataset::RowView;
+use crate::engine::queries::dataset::DatasetRows;
+use crate::run::transcript::Turn;
+use crate::run::{collapse_space, excerpt};
+use crate::web::ui::app::app;
+use crate::web::ui::inspector::{SidePanel, reference, turn};
+use crate::web::ui::widgets::{RowList, failure, pill, properties};
+
+#[component]
+pub fn Rows(total: usize) -> impl IntoView {
+    let (app, rows) = (app(), RwSignal::new(0..24));
+    let window = app.watch(move || Some(DatasetRows(rows.get())));
+    let content = move |index: usize| {
+        let window = window.get()?;
+        let row = window.get(index.checked_sub(window.first()?.index)?)?;
+        let short = |text: &str| collapse_space(&excerpt(text, 200));
+        let fields = || {
+            row.fields
+                .iter()
+                .map(|(name, value)| format!("{name}: {}", excerpt(value, 60)))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let cells = view! {
+            <span class="muted">{count(index + 1)}</span>
+            <span dir="auto">{row.has_error.then(|| pill("bad", "Error"))}" "{short(&row.prompt.last().map(Turn::text).unwrap_or_default())}</span>
+            <span class="completion" dir="auto">{short(&row.reference.clone().unwrap_or_else(fields))}</span>
+            <span class="figure extra">{counted(row.prompt.len(), "turn")}</span>
+        };
+        Some(cells.into_any())
+    };
+    view! {
+        <section class="card dataset-rows" aria-label="Rows">
+            <div class="list-row list-head" aria-hidden="true"><span>"Row"</span><span>"Last message"</span><span>"Reference"</span><span class="figure extra">"Prompt"</span></div>
+            <RowList total rows content=Callback::new(content) current=app.of_view(|view| view.dataset_row.map(|row| row as usize))
+                open=move |index: usize| app.navigate(|view| view.dataset_row = Some(index as u32)) />
+            {failure(window.failure)}
+        </section>
+    }
+}
+
+#[component]
+pub fn RowPanel() -> impl IntoView {
+    let app = app();
+    let index = app.of_view(|view| view.dataset_row.unwrap_or(0) as usize);
+    let window = app.watch(move || Some(DatasetRows(index.get()..index.get().saturating_add(1))));
+    let row = window.part(|rows| rows.first().cloned());
+    let body = move |RowView { file, line, prompt, reference: expected, fields, .. }: RowView| {
+        let path =
+            app.dataset.read_untracked().as_ref().and_then(|summary| Some(summary.files.get(file)?.path.clone()));
+        view! {
+            <p class="facts">{path}{format!(", line {line}")}</p>
+            {prompt.iter().map(|each| turn(each, &[])).collect_view()}
+            {expected.map(reference)}
+            {properties(fields.into_iter().map(|(name, value)| (name, excerpt(&value, 4000))).collect())}
+        }
+    };
+    view! {
+        <SidePanel title=Signal::derive(move || format!("Row {}", count(index.get().saturating_add(1)))) controls=().into_any() close=move || app.navigate(|view| view.dataset_row = None)>
+            {failure(window.failure)}
+            {move || row.get().map(body)}
+        </SidePanel>
+    }
+}

@@ -1,0 +1,88 @@
+//! Files and text that leave the viewer.
+
+use js_sys::Array;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Blob, BlobPropertyBag};
+
+use super::App;
+use super::problems::Offer;
+use crate::engine::queries::export::Export;
+use crate::web::platform::describe;
+use crate::web::view::ViewState;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ExportKind {
+    Json,
+    Csv,
+    /// The rollouts that the Rollouts tab selects.
+    Rows,
+    Html {
+        has_training_text: bool,
+    },
+}
+
+impl ExportKind {
+    fn ending_and_type(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Json => (".json", "application/json"),
+            Self::Csv => ("-grid.csv", "text/csv"),
+            Self::Rows => ("-rollouts.jsonl", "application/jsonl"),
+            Self::Html { .. } => (".html", "text/html"),
+        }
+    }
+}
+
+impl App {
+    pub async fn export(self, kind: ExportKind) -> Result<Blob, String> {
+        let query = match kind {
+            ExportKind::Json => Export::Document { has_training_text: true },
+            ExportKind::Csv => Export::Grid,
+            ExportKind::Rows => Export::Rows(untrack(|| self.selection())),
+            ExportKind::Html { has_training_text } => Export::Document { has_training_text },
+        };
+        let ((), blob) = self.client().ask_with(query, &Array::new(), None).await.map_err(|failure| failure.message)?;
+        let options = BlobPropertyBag::new();
+        options.set_type(kind.ending_and_type().1);
+        let blob = Blob::new_with_blob_sequence_and_options(&Array::from_iter(blob), &options)
+            .map_err(|error| describe(&error))?;
+        if !matches!(kind, ExportKind::Html { .. }) {
+            return Ok(blob);
+        }
+        let view = ViewState { tab: Some(untrack(|| self.tab())), run: String::new(), ..self.view.get_untracked() };
+        Ok(self.bridge().saved_page(&blob, &view.to_link()).await.map_err(|error| describe(&error))?.unchecked_into())
+    }
+
+    pub fn download(self, kind: ExportKind) {
+        self.show_toast("Preparing the export…");
+        self.spawn(async move { self.save(self.export(kind).await, kind.ending_and_type().0) });
+    }
+
+    /// Saves under the run's name, with `ending` after it.
+    pub fn save(self, blob: Result<Blob, String>, ending: &str) {
+        let run = self
+            .summary
+            .read_untracked()
+            .as_ref()
+            .map_or("run".into(), |summary| crate::run::excerpt(&summary.line.name, 80));
+        self.save_as(blob, &(run + ending));
+    }
+
+    pub fn save_as(self, blob: Result<Blob, String>, name: &str) {
+        let name = name.replace(|character: char| !character.is_alphanumeric() && !"-_.".contains(character), "-");
+        match blob {
+            Ok(blob) => {
+                self.bridge().save(&blob, &name);
+                self.show_toast(format!("Saved {name}"));
+            }
+            Err(message) => self.show_problem(format!("The export failed. {message}"), Offer::None),
+        }
+    }
+
+    pub fn copy(self, text: String, what: &'static str) {
+        self.spawn(async move {
+            let copied = self.bridge().copy(&text).await;
+            self.show_toast(copied.map_or_else(|error| describe(&error), |()| format!("{what} copied")));
+        });
+    }
+}

@@ -1,0 +1,62 @@
+//! What went wrong, with the way out that the page offers.
+
+use futures::future::AbortHandle;
+use leptos::prelude::*;
+use serde_json::json;
+
+use super::App;
+use super::app::Dialog;
+use crate::engine::{Failure, Remedy};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Problem {
+    pub message: String,
+    pub offer: Offer,
+}
+
+/// The way out that a [`Problem`] comes with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Offer {
+    None,
+    TryAgain,
+    Reopen,
+    PickAgain,
+    SignIn,
+}
+
+impl App {
+    pub(super) fn refuse(self, failure: &Failure) {
+        let offer = match &failure.remedy {
+            Remedy::Retry { .. } => Offer::TryAgain,
+            Remedy::Reopen => Offer::PickAgain,
+            Remedy::MapColumns(table) => {
+                self.opening.table.set(Some((**table).clone()));
+                self.dialog.set(Some(Dialog::Columns));
+                Offer::None
+            }
+            Remedy::SignIn => Offer::SignIn,
+            Remedy::None | Remedy::OpenAsDataset => Offer::None,
+        };
+        self.show_problem(failure.message.clone(), offer);
+    }
+
+    pub fn show_problem(self, message: String, offer: Offer) {
+        let problem = Some(Problem { message: message.clone(), offer });
+        if *self.opening.problem.read_untracked() != problem {
+            self.emit("rollscope-error", &json!({"message": message}));
+            self.opening.problem.set(problem);
+        }
+    }
+
+    pub fn engine_died(self, cause: &str) {
+        self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
+        self.opening.progress.set(None);
+        self.summary.set(None);
+        self.dataset.set(None);
+        let cause = crate::run::excerpt(cause, 200);
+        self.show_problem(
+            format!("The engine stopped ({cause}). It may have run out of memory. Your files are untouched."),
+            Offer::Reopen,
+        );
+    }
+}

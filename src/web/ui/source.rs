@@ -1,0 +1,34 @@
+//! What a run is opened from.
+
+use js_sys::Array;
+use wasm_bindgen::JsValue;
+
+use crate::engine::queries::open::Location;
+use crate::web::platform::Picked;
+
+#[derive(Clone)]
+pub enum Source {
+    Url(String),
+    Files(Picked),
+}
+
+impl Source {
+    pub fn url(&self) -> Option<&str> {
+        if let Self::Url(url) = self { Some(url) } else { None }
+    }
+
+    /// For a query, with the files to send along.
+    pub fn location(&self) -> (Location, Array) {
+        match self {
+            Self::Url(url) => (Location::Url(url.clone()), Array::new()),
+            Self::Files(picked) => (Location::Files(picked.paths()), picked.files()),
+        }
+    }
+
+    pub fn to_js(&self) -> JsValue {
+        match self {
+            Self::Url(url) => url.into(),
+            Self::Files(picked) => picked.into(),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The view as text that is safe in a URL: `v=1&tab=rollouts&q=because`.
+//!
+//! Defaults are left out, and what cannot be read is passed over, so that any link opens.
+
+use crate::engine::RolloutKey;
+use crate::run::{Split, Step};
+
+pub const VERSION: u32 = 1;
+
+pub trait LinkValue: Sized {
+    fn write(&self) -> String;
+    fn read(text: &str) -> Option<Self>;
+}
+
+macro_rules! view_state {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $key:literal,)*) => {
+        #[derive(Debug, Clone, Default, PartialEq)]
+        pub struct ViewState {
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        impl ViewState {
+            /// Empty for the default view.
+            pub fn to_link(&self) -> String {
+                let (default, mut fields) = (Self::default(), String::new());
+                $(if self.$field != default.$field {
+                    fields += &format!("&{}={}", $key, link::escape(&self.$field.write()));
+                })*
+                if fields.is_empty() { fields } else { format!("v={}{fields}", link::VERSION) }
+            }
+
+            /// Also says whether the link is from a later version, whose view may be shown only in part.
+            pub fn from_link(link: &str) -> (Self, bool) {
+                let (mut view, mut is_newer) = (Self::default(), false);
+                for (key, text) in link.trim_start_matches('#').split('&').filter_map(|field| field.split_once('=')) {
+                    let text = link::unescape(text);
+                    match key {
+                        "v" => is_newer = text.parse().is_ok_and(|version: u32| version > link::VERSION),
+                        $($key => view.$field = LinkValue::read(&text).unwrap_or_default(),)*
+                        _ => {}
+                    }
+                }
+                (view, is_newer)
+            }
+        }
+    };
+}
+
+macro_rules! words {
+    ($type:ty: $($variant:ident $word:literal),*) => {
+        impl LinkValue for $type {
+            fn write(&self) -> String {
+                match self { $(Self::$variant => $word,)* }.into()
+            }
+
+            fn read(text: &str) -> Option<Self> {
+                match text { $($word => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+pub(super) use {view_state, words};
+
+pub fn escape(text: &str) -> String {
+    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte);
+    text.bytes().map(|byte| if is_safe(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
+pub fn unescape(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
+            Some((byte, rest)) => bytes.extend([byte].iter().chain(rest.as_bytes())),
+            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+impl LinkValue for String {
+    fn write(&self) -> String {
+        self.clone()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        Some(text.into())
+    }
+}
+
+impl LinkValue for bool {
+    fn write(&self) -> String {
+        u8::from(*self).to_string()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        Some(text == "1")
+    }
+}
+
+impl LinkValue for Step {
+    fn write(&self) -> String {
+        self.to_string()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+impl LinkValue for f64 {
+    fn write(&self) -> String {
+        self.to_string()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|number: &Self| number.is_finite())
+    }
+}
+
+impl<T: LinkValue> LinkValue for Option<T> {
+    fn write(&self) -> String {
+        self.as_ref().map(T::write).unwrap_or_default()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        T::read(text).map(Some)
+    }
+}
+
+/// Only the second of a pair may hold a colon.
+impl<A: LinkValue, B: LinkValue> LinkValue for (A, B) {
+    fn write(&self) -> String {
+        format!("{}:{}", self.0.write(), self.1.write())
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let (first, second) = text.split_once(':')?;
+        A::read(first).zip(B::read(second))
+    }
+}
+
+impl LinkValue for RolloutKey {
+    fn write(&self) -> String {
+        format!("{}:{}:{}:{}", self.split.write(), self.step, self.attempt + 1, self.prompt)
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let (split, (step, (attempt, prompt))) = <(Split, (Step, (Step, String)))>::read(text)?;
+        Some(Self { split, step, attempt: attempt.checked_sub(1)? as usize, prompt })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+    use crate::web::view::{Tab, ViewState};
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn a_view_survives_its_link(text in ".*", step: u32, reward in -9.0..9.0) {
+            let rollout = RolloutKey { split: Split::Eval, prompt: text.clone(), step, attempt: 2 };
+            let view = ViewState { search: text, rollout: Some(rollout), min_reward: Some(reward), zoom: Some((0, step)), ..ViewState::default() };
+            prop_assert_eq!(ViewState::from_link(&view.to_link()), (view, false));
+        }
+
+        #[test]
+        fn any_text_opens_as_a_view_that_is_stable(link in "([a-z]{1,8}=[%:0-9a-fé]{0,12}&){0,6}") {
+            let view = ViewState::from_link(&link).0;
+            prop_assert_eq!(&ViewState::from_link(&view.to_link()).0, &view);
+        }
+    }
+
+    #[test]
+    fn a_newer_link_shows_what_it_can_and_says_so() {
+        let (view, is_newer) = ViewState::from_link("#v=2&tab=logs&hologram=1&zoom=x");
+        assert_eq!((view, is_newer), (ViewState { tab: Some(Tab::Logs), ..ViewState::default() }, true));
+    }
+}

@@ -1,0 +1,142 @@
+//! What the user is looking at, as one plain value. Links, the element's `state` and saved pages share it.
+
+mod link;
+
+use self::link::{LinkValue, words};
+use crate::engine::RolloutKey;
+use crate::engine::queries::grid::GridSort;
+use crate::engine::selection::{Selection, Sort};
+use crate::run::{Split, Step};
+use crate::select::twenty::Pick;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Validation,
+    Training,
+    Rollouts,
+    Compare,
+    Dataset,
+    Logs,
+}
+
+/// Which rollouts the Rollouts tab lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Train,
+    Eval,
+    Both,
+}
+
+words!(Tab: Validation "validation", Training "training", Rollouts "rollouts", Compare "compare", Dataset "dataset", Logs "logs");
+words!(Scope: Train "train", Eval "eval", Both "both");
+words!(Split: Train "train", Eval "eval");
+words!(Sort: Earliest "earliest", Latest "latest", Highest "highest", Lowest "lowest", Longest "longest");
+words!(Pick: Latest "latest", TopScoring "top", MostRegressed "regressed");
+words!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lowest");
+
+link::view_state! {
+    /// `None` is the first tab that has something to show.
+    tab: Option<Tab> = "tab",
+    /// Among several runs that were opened together.
+    run: String = "name",
+
+    reading: String = "reading",
+    question_search: String = "find",
+    grid_sort: GridSort = "order",
+    validation_set: String = "set",
+    /// The prompt whose answers are open: at `check`, or at every check.
+    question: String = "question",
+    check: Option<Step> = "check",
+
+    zoom: Option<(Step, Step)> = "zoom",
+    smoothing: f64 = "smooth",
+    solve_threshold: f64 = "threshold",
+    /// The component that solve rate goes by, in place of the total.
+    solve_by: String = "by",
+
+    scope: Option<Scope> = "split",
+    search: String = "q",
+    is_literal: bool = "literal",
+    min_reward: Option<f64> = "min",
+    max_reward: Option<f64> = "max",
+    steps: Option<(Step, Step)> = "steps",
+    sort: Sort = "sort",
+    /// List the rollouts themselves, not their prompts.
+    is_flat: bool = "flat",
+    /// The prompt whose heatmap is open.
+    prompt: Option<(Split, String)> = "prompt",
+    /// The rollout in the inspector.
+    rollout: Option<RolloutKey> = "rollout",
+    /// Another rollout of its prompt, to show what changed.
+    before: Option<RolloutKey> = "before",
+    renders_markdown: bool = "markdown",
+    sample: Option<(Pick, u32)> = "twenty",
+
+    bucket_split: Option<Split> = "bucket_split",
+    bucket_by: String = "bucket_by",
+    slice_by: String = "slice",
+    /// Empty for the usual names.
+    gold_field: String = "gold",
+    retrieved_field: String = "retrieved",
+    cited_field: String = "cited",
+    dataset_row: Option<u32> = "row",
+
+    rival: String = "against",
+    own_step: Option<Step> = "at",
+    rival_step: Option<Step> = "against_at",
+    /// The prompt whose transcripts are side by side.
+    pair: String = "pair",
+
+    log_level: String = "level",
+}
+
+impl Tab {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::read(&name.trim().to_ascii_lowercase())
+    }
+
+    pub fn key(self) -> String {
+        self.write()
+    }
+}
+
+impl From<Split> for Scope {
+    fn from(split: Split) -> Self {
+        if split == Split::Train { Self::Train } else { Self::Eval }
+    }
+}
+
+impl ViewState {
+    pub fn selection(&self, default_scope: Scope) -> Selection {
+        Selection {
+            split: match self.scope.unwrap_or(default_scope) {
+                Scope::Train => Some(Split::Train),
+                Scope::Eval => Some(Split::Eval),
+                Scope::Both => None,
+            },
+            text: self.search.clone(),
+            is_literal: self.is_literal,
+            min_reward: self.min_reward,
+            max_reward: self.max_reward,
+            steps: self.steps,
+            sort: self.sort,
+            sample: self.sample,
+        }
+    }
+
+    /// Goes to the rollouts behind a claim.
+    pub fn list(&mut self, selection: Selection) {
+        self.tab = Some(Tab::Rollouts);
+        self.scope = Some(selection.split.map_or(Scope::Both, Scope::from));
+        (self.search, self.is_literal) = (selection.text, selection.is_literal);
+        (self.min_reward, self.max_reward) = (selection.min_reward, selection.max_reward);
+        (self.steps, self.sort, self.is_flat) = (selection.steps, selection.sort, true);
+        self.sample = selection.sample;
+        self.close_panels();
+    }
+
+    pub fn close_panels(&mut self) {
+        (self.question, self.check, self.pair) = Default::default();
+        (self.rollout, self.before, self.dataset_row) = (None, None, None);
+    }
+}
