@@ -18,6 +18,8 @@ export function defineElement(assets) {
     #instance;
     /** @type {string | Picked | undefined} What to open when the element is put back on a page. */
     #source;
+    /** @type {string | Picked | undefined} The last that the host itself gave. */
+    #hostSource;
     #state = "";
     /** @type {import("./types.js").Example[]} */
     #examples = [];
@@ -40,7 +42,7 @@ export function defineElement(assets) {
       const source = this.#source ?? this.getAttribute("src");
       this.#started();
       // The viewer shows a failure, and fires `rollscope-error`.
-      if (source) this.#open(source).catch(() => {});
+      if (source) this.#open(source, !this.#source || source === this.#hostSource).catch(() => {});
     }
 
     disconnectedCallback() {
@@ -121,11 +123,14 @@ export function defineElement(assets) {
       return this.#started().call((viewer) => viewer.export(String(kind)));
     }
 
-    /** @param {string | Picked} source */
-    #open(source) {
+    /**
+     * @param {string | Picked} source
+     * @param {boolean} isFromHost False for what the user opened, which the host's `fetcher` does not serve.
+     */
+    #open(source, isFromHost = true) {
       this.#source = source;
-      if (typeof source === "string") this.#started().trust(source);
-      return this.#started().call((viewer) => viewer.open(source));
+      if (isFromHost) this.#hostSource = source;
+      return this.#started().call((viewer) => viewer.open(source, isFromHost));
     }
 
     #started() {

@@ -2,7 +2,7 @@
 
 import { compile } from "./assets.js";
 import { serveEngine } from "./engine-server.js";
-import { Network } from "./network.js";
+import { HostRequests } from "./host-fetch.js";
 
 /** A blocked worker may neither start nor fail. */
 const START_TIMEOUT_MS = 10_000;
@@ -15,7 +15,7 @@ const START_TIMEOUT_MS = 10_000;
 
 export class EngineLink {
   #assets;
-  #network;
+  #hostRequests;
   #onDeath;
   /** @type {Promise<Line> | undefined} */
   #line;
@@ -25,12 +25,12 @@ export class EngineLink {
 
   /**
    * @param {import("./assets.js").Assets} assets
-   * @param {(url: URL) => import("./network.js").Fetcher} fetcher
+   * @param {import("./host-fetch.js").Fetcher} fetcher
    * @param {(cause: string) => void} onDeath
    */
   constructor(assets, fetcher, onDeath) {
     this.#assets = assets;
-    this.#network = new Network(fetcher);
+    this.#hostRequests = new HostRequests(fetcher);
     this.#onDeath = onDeath;
   }
 
@@ -79,7 +79,7 @@ export class EngineLink {
     );
     this.#line = undefined;
     this.#waiting.clear();
-    this.#network.closeAll();
+    this.#hostRequests.closeAll();
   }
 
   /** A worker from its URL where that is allowed, then from a blob, then the page itself. */
@@ -163,13 +163,19 @@ export class EngineLink {
       this.#waiting.delete(message.id);
     } else if (message.type === "call") {
       const { id, method } = message;
-      const args = /** @type {[number, string, string[]]} */ (message.args);
-      const outcome =
-        method === "parquet" ? compile(this.#assets, method) : this.#network[method](...args);
+      const args = /** @type {[number, string, import("./host-fetch.js").RequestOptions]} */ (message.args);
+      const outcome = method === "parquet" ? compile(this.#assets, method) : this.#hostRequests[method](...args);
       outcome.then(
         (value) => line.post({ type: "return", id, value }, value instanceof Uint8Array ? [value.buffer] : []),
         (/** @type {unknown} */ error) =>
-          line.post({ type: "return", id, error: error instanceof Error ? error.message : String(error) }),
+          line.post({
+            type: "return",
+            id,
+            error: {
+              message: error instanceof Error ? error.message : String(error),
+              isTypeError: error instanceof TypeError,
+            },
+          }),
       );
     } else if (message.type === "died") {
       const waiting = [...this.#waiting.values()];

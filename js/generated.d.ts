@@ -4,7 +4,7 @@ declare module "glue:web" {
   /** The page's half of the WebAssembly module: see `src/web/embed.rs`. */
   export interface Viewer {
     set(name: string, value: string | undefined): void;
-    open(source: string | object): Promise<void>;
+    open(source: string | object, isFromHost: boolean): Promise<void>;
     report(): Promise<string>;
     search(text: string): Promise<number>;
     export(kind: string): Promise<Blob>;
@@ -19,7 +19,7 @@ declare module "glue:web" {
   interface Bindings {
     (options: { module_or_path: WebAssembly.Module }): Promise<WebAssembly.Exports>;
     Viewer: new (parent: HTMLElement, bridge: object) => Viewer;
-    EngineServer: new (platform: object) => EngineServer;
+    EngineServer: new (bridge: object) => EngineServer;
   }
   /** Each call gives bindings for an instance of their own. */
   export default function glue(): Bindings;

@@ -26,10 +26,6 @@ export class Instance {
   /** @type {Viewer | undefined} */
   #viewer;
   #closing = new AbortController();
-  /** @type {Set<string>} */
-  #trustedOrigins = new Set();
-  /** @type {Map<string, string>} Tokens that the user typed, by origin. They are kept nowhere else. */
-  #tokens = new Map();
 
   /**
    * @param {import("./types.js").RollscopeView} host
@@ -39,7 +35,7 @@ export class Instance {
     this.#host = host;
     this.#link = new EngineLink(
       assets,
-      (url) => this.#fetcherFor(url),
+      (url, init) => (host.fetcher ?? fetch)(url, init),
       (cause) => this.set("died", cause),
     );
     // A constructed sheet, since a strict policy blocks style elements.
@@ -85,27 +81,6 @@ export class Instance {
   set(name, value) {
     this.call((viewer) => viewer.set(name, value)).catch(() => {});
     if (name === "state") void this.#holdState(value ?? "");
-    if (name === "against" && value) this.trust(value);
-  }
-
-  /**
-   * Lets the host's `fetcher`, and so its credentials, serve an origin that the host itself named.
-   * An address from a file or from the user gets a plain fetch.
-   * @param {string} address
-   */
-  trust(address) {
-    if (URL.canParse(address, document.baseURI)) this.#trustedOrigins.add(new URL(address, document.baseURI).origin);
-  }
-
-  /**
-   * @param {URL} url
-   * @returns {import("./network.js").Fetcher}
-   */
-  #fetcherFor({ origin }) {
-    const [token, send] = [this.#tokens.get(origin), (this.#trustedOrigins.has(origin) && this.#host.fetcher) || fetch];
-    return token
-      ? (url, init) => send(url, { ...init, headers: { ...init.headers, Authorization: `Bearer ${token}` } })
-      : send;
   }
 
   /** @type {{state: string} | undefined} A state that is on its way to the viewer. */
@@ -178,8 +153,7 @@ export class Instance {
       crashed: () => this.#fail("The viewer hit an error of its own. Reload the page to go on."),
       link: (/** @type {string} */ state) => this.#host.linkTo?.(state) ?? "",
       picked: (/** @type {FileList} */ files) => Picked.of(files),
-      signIn: (/** @type {string} */ address, /** @type {string} */ token) =>
-        this.#tokens.set(new URL(address, document.baseURI).origin, token),
+      hasFetcher: () => typeof this.#host.fetcher === "function",
       dropped,
       canFollowFolder,
       followFolder,

@@ -2,11 +2,20 @@
 
 export type Method = "request" | "next" | "close" | "parquet";
 
+/** Calls one of the page's methods from the engine. */
+export type CallPage = (method: Method, ...args: unknown[]) => Promise<any>;
+
+/** `fetch` reports a network failure as a TypeError. */
+export interface CallError {
+  message: string;
+  isTypeError: boolean;
+}
+
 export type ToEngine =
   | { type: "start"; module: WebAssembly.Module }
   | { type: "ask"; id: number; request: Uint8Array; files: Blob[] }
   | { type: "cancel"; id: number }
-  | { type: "return"; id: number; value?: unknown; error?: string };
+  | { type: "return"; id: number; value?: unknown; error?: CallError };
 
 export type ToPage =
   | { type: "ready" }

@@ -5,3 +5,4 @@ pub mod json;
 pub mod limits;
 pub mod numbers;
 pub mod spreadsheet;
+pub mod task_cache;

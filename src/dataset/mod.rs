@@ -16,7 +16,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::leaks::leaks_in_run;
+pub use self::leaks::{Leak, leaks_in_run};
 pub use self::problems::{Kind, Problem};
 pub use self::rows::RowView;
 use crate::run::{Split, TextRef};

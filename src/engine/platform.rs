@@ -1,14 +1,53 @@
-//! What the engine needs from the browser.
+//! What the engine needs from the browser. It decides nothing: request policy is in `http`.
 
 use futures::future::LocalBoxFuture;
 
 use crate::store::{Chunks, Host};
 
 pub trait Platform: Host {
-    /// Makes a request through the page, so that the host's `fetcher` applies. `Err` is a network failure.
-    fn fetch(&self, url: &str, headers: &[(&str, String)]) -> LocalBoxFuture<'static, Result<Response, String>>;
+    /// `url` as a link on a page at `base` would read it; `None` when it is no URL.
+    fn resolve_url(&self, url: &str, base: &str) -> Option<ResolvedUrl>;
+
+    fn send(&self, request: HttpRequest) -> LocalBoxFuture<'static, Result<Response, SendError>>;
 
     fn now_ms(&self) -> f64;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ResolvedUrl {
+    pub href: String,
+    pub origin: String,
+}
+
+/// A GET request.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HttpRequest {
+    /// Absolute.
+    pub url: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub cache: CacheMode,
+    pub route: Route,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CacheMode {
+    /// The browser may use its copy once the server has confirmed it.
+    Revalidate,
+    Bypass,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Direct,
+    /// Through the page, to the function that the host gave the element.
+    HostFetcher,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SendError {
+    /// A browser does not say whether the network or CORS was the cause.
+    Unreachable,
+    Other(String),
 }
 
 pub struct Response {

@@ -5,4 +5,5 @@ mod exporting;
 mod hosting;
 mod page;
 mod polling;
-mod searching;
+mod requests;
+mod run_ids;

@@ -1,5 +1,7 @@
 //! Thins a line to what its pixels can show.
 
+use std::collections::BTreeSet;
+
 use crate::run::Step;
 
 /// About one for each pixel of the widest chart.
@@ -20,12 +22,13 @@ pub fn thin(points: &[Point], (first, last): (Step, Step)) -> Vec<Point> {
         |&(step, _): &Point| (i64::from(step) - i64::from(first)) * COLUMNS as i64 / (i64::from(last - first) + 1);
     let mut kept = Vec::new();
     for points in points.chunk_by(|a, b| column(a) == column(b)) {
-        let valued = || (0..points.len()).filter_map(|at| Some((at, points[at].1?)));
-        let (lowest, highest) =
-            (valued().min_by(|a, b| a.1.total_cmp(&b.1)), valued().max_by(|a, b| a.1.total_cmp(&b.1)));
+        let values = || points.iter().enumerate().filter_map(|(at, &(_, value))| Some((at, value?)));
+        let lowest = values().min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(at, _)| at);
+        let highest = values().max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(at, _)| at);
         let gap = points.iter().position(|(_, value)| value.is_none());
-        let chosen = [Some(0), lowest.map(|(at, _)| at), highest.map(|(at, _)| at), gap, Some(points.len() - 1)];
-        kept.extend((0..points.len()).filter(|&at| chosen.contains(&Some(at))).map(|at| points[at]));
+        let chosen: BTreeSet<usize> =
+            [Some(0), lowest, highest, gap, Some(points.len() - 1)].into_iter().flatten().collect();
+        kept.extend(chosen.into_iter().map(|at| points[at]));
     }
     kept
 }

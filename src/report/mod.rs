@@ -11,6 +11,7 @@ pub mod leads;
 pub mod markdown;
 pub mod notes;
 pub mod readings;
+pub mod scope;
 pub mod verdict;
 
 use serde::{Deserialize, Serialize};

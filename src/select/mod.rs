@@ -1,4 +1,15 @@
-//! Picking rollouts out of a run, for the page and the command line alike.
+//! Picking rollouts out of a run, for the page and the command line alike: by a filter expression, by a search
+//! of their text, or as a sample.
 
 pub mod filter;
+mod needle;
+mod search;
+mod selection;
+mod selector;
+#[cfg(test)]
+mod tests;
 pub mod twenty;
+
+pub use self::needle::{contains, match_ranges};
+pub use self::selection::{Selection, Sort};
+pub use self::selector::{Selected, Selector};

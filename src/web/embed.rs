@@ -10,10 +10,10 @@ use web_sys::HtmlElement;
 
 use crate::base::json;
 use crate::engine::queries::export::Report;
-use crate::engine::queries::listing::CountMatches;
+use crate::engine::queries::matches::CountMatches;
 use crate::engine::queries::open::Purpose;
-use crate::engine::selection::Selection;
-use crate::web::platform::{self, Bridge};
+use crate::select::Selection;
+use crate::web::platform::Bridge;
 use crate::web::ui::{App, Example, ExportKind, Panel, Root, Source};
 use crate::web::view::Tab;
 
@@ -52,7 +52,11 @@ impl Viewer {
             "state" => return app.set_link(&value),
             "died" => return app.engine_died(&value),
             "printing" => return app.is_printing.set(is_set),
-            "against" => return app.opening.rival_url.set(Some(value).filter(|url| !url.is_empty())),
+            "against" if value.is_empty() => return app.opening.rival_url.set(None),
+            "against" => {
+                app.client().trust(&value);
+                return app.opening.rival_url.set(Some(value));
+            }
             "view" if app.summary.read_untracked().is_some() => app.adjust(|view| view.tab = None),
             _ => {}
         }
@@ -81,8 +85,11 @@ impl Viewer {
     }
 
     /// `source` is a URL, or files from `js/files.js`.
-    pub fn open(&self, source: JsValue) -> Promise {
+    pub fn open(&self, source: JsValue, is_from_host: bool) -> Promise {
         let source = source.as_string().map_or_else(|| Source::Files(source.unchecked_into()), Source::Url);
+        if is_from_host && let Some(url) = source.url() {
+            self.app.client().trust(url);
+        }
         let opened = self.app.open(source, Purpose::Show);
         self.promise(async move { opened.await.map(|()| JsValue::UNDEFINED) })
     }
@@ -91,7 +98,8 @@ impl Viewer {
         let app = self.app;
         self.promise(async move {
             app.opened().await;
-            Ok(app.client().ask(Report).await.map_err(|failure| failure.message)?.into())
+            let run = app.shown_or_failure().map_err(|failure| failure.message)?;
+            Ok(app.client().ask(Report(run)).await.map_err(|failure| failure.message)?.into())
         })
     }
 
@@ -101,7 +109,7 @@ impl Viewer {
             app.opened().await;
             let selection = Selection { text, is_literal: true, ..Selection::default() };
             app.navigate(|view| view.list(selection.clone()));
-            let matches = app.client().ask(CountMatches(selection)).await.map_err(|failure| failure.message)?;
+            let matches = app.ask(CountMatches(selection)).await.map_err(|failure| failure.message)?;
             app.settled().await;
             Ok((matches.count as f64).into())
         })

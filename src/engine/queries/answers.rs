@@ -1,21 +1,24 @@
 //! A question's answers: those of one check, or a few from every check.
 
+use std::rc::Rc;
+
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
-use super::difference::{first_and_last, ranked};
-use super::listing::RolloutExcerpt;
+use super::attempts::{first_and_last, ranked};
+use super::excerpt::{RolloutExcerpt, read_excerpts};
 use super::transcript::reference_in;
+use super::window;
 use crate::base::numbers::mean;
-use crate::engine::opened::Opened;
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::{OpenRun, RolloutKey};
 use crate::run::{Split, Step};
 
 const ANSWER_CHARS: usize = 600;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct QuestionAnswers {
-    pub rival: Option<String>,
     pub prompt: String,
     /// `None` asks for the timeline: the best and the worst answer of each check.
     pub step: Option<Step>,
@@ -31,7 +34,7 @@ pub struct Answers {
     pub steps: Vec<Step>,
     pub checks: Vec<CheckAnswers>,
     pub has_more: bool,
-    pub first_and_last: Option<[crate::engine::RolloutKey; 2]>,
+    pub first_and_last: Option<[RolloutKey; 2]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,50 +46,63 @@ pub struct CheckAnswers {
     pub answers: Vec<RolloutExcerpt>,
 }
 
-impl Query for QuestionAnswers {
+impl RunQuery for QuestionAnswers {
     type Answer = Answers;
 
-    async fn answer(self, context: &Context) -> Result<Answers, Failure> {
-        let opened = context.side(self.rival.as_deref())?;
-        let prompt = opened.prompt_index(&self.prompt)?;
-        let all = opened.steps_of_prompt(prompt, Split::Eval);
-        let steps: Vec<Step> = all.iter().map(|attempts| opened.rollout(attempts[0]).step).collect();
-        let wanted =
-            all.iter().zip(&steps).filter(|&(_, &step)| self.step.is_none_or(|wanted| step == wanted)).take(self.limit);
-        let checks = try_join_all(
-            wanted.map(|(attempts, &step)| read_check(&opened, attempts, step, self.step.map(|_| self.limit))),
-        )
-        .await?;
-        let mut reference = reference_in(&opened.prompt_record(prompt).await?);
-        if let (None, Some([first, ..])) = (&reference, all.first()) {
-            reference = reference_in(&opened.record(opened.rollout(*first).text).await?);
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Answers, Failure> {
+        let prompt = open.prompt_index(Split::Eval, &self.prompt)?;
+        let all_checks = open.steps_of_prompt(prompt, Split::Eval);
+        let step_of = |attempts: &[u32]| open.rollout(attempts[0]).step;
+
+        let mut checks = Vec::new();
+        let has_more;
+        if let Some(step) = self.step {
+            let ranked = ranked(open, open.attempts(prompt, Split::Eval, step));
+            has_more = ranked.len() > self.limit;
+            if all_checks.iter().any(|attempts| step_of(attempts) == step) {
+                checks.push(read_check(open, step, &ranked, window(&ranked, &(0..self.limit))).await?);
+            }
+        } else {
+            has_more = all_checks.len() > self.limit;
+            let read_ends = async |attempts: &&[u32]| {
+                let ranked = ranked(open, attempts);
+                read_check(open, step_of(attempts), &ranked, &best_and_worst(open, &ranked)).await
+            };
+            checks = try_join_all(all_checks.iter().take(self.limit).map(&read_ends)).await?;
         }
-        let available = if self.step.is_some() { checks.first().map_or(0, |check| check.count) } else { steps.len() };
+
+        let mut reference = reference_in(&open.prompt_record(prompt).await?);
+        if reference.is_none()
+            && let Some([first, ..]) = all_checks.first()
+        {
+            reference = reference_in(&open.record(open.rollout(*first).text).await?);
+        }
         Ok(Answers {
-            question: opened.run.prompts[prompt].title().into(),
+            question: open.run.prompts[prompt].title().into(),
             reference,
-            steps,
+            steps: all_checks.iter().map(|attempts| step_of(attempts)).collect(),
             checks,
-            has_more: available > self.limit,
-            first_and_last: first_and_last(&opened, prompt, Split::Eval),
+            has_more,
+            first_and_last: first_and_last(open, prompt, Split::Eval),
         })
     }
 }
 
-async fn read_check(
-    opened: &Opened,
-    attempts: &[u32],
-    step: Step,
-    limit: Option<usize>,
-) -> Result<CheckAnswers, Failure> {
-    let reward = |&position: &u32| opened.rollout(position).reward;
-    let mut ranked = ranked(opened, attempts);
-    let (count, mean) = (ranked.len(), mean(ranked.iter().filter_map(reward)));
-    match (limit, ranked.as_slice()) {
-        (Some(limit), _) => ranked.truncate(limit),
-        (None, [best, .., worst]) if reward(best) != reward(worst) => ranked = vec![*best, *worst],
-        (None, _) => ranked.truncate(1),
+/// Only the best, when all score alike.
+fn best_and_worst(open: &OpenRun, ranked: &[u32]) -> Vec<u32> {
+    match *ranked {
+        [] => Vec::new(),
+        [best, .., worst] if open.rollout(best).reward != open.rollout(worst).reward => vec![best, worst],
+        [best, ..] => vec![best],
     }
-    let answers = RolloutExcerpt::of_each(opened, &ranked, &[], ANSWER_CHARS).await?;
-    Ok(CheckAnswers { step, mean, count, answers })
+}
+
+/// The mean and the count are of `all`, and the answers are those in `shown`.
+async fn read_check(open: &OpenRun, step: Step, all: &[u32], shown: &[u32]) -> Result<CheckAnswers, Failure> {
+    Ok(CheckAnswers {
+        step,
+        mean: mean(all.iter().filter_map(|&position| open.rollout(position).reward)),
+        count: all.len(),
+        answers: read_excerpts(open, shown, &[], ANSWER_CHARS).await?,
+    })
 }

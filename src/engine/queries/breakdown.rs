@@ -1,11 +1,15 @@
-//! A run broken down: by how well answers scored, by a tag, and by what became of gold sources.
+//! Breakdowns of a run: by score band, by a tag, and by whether gold sources were retrieved and cited.
+
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::retrieval::{self, SourceFields};
 use crate::analysis::{buckets, slices};
-use crate::base::figures::{count, score};
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::{OpenRun, RolloutKey};
+use crate::report::scope;
 use crate::run::{Split, Step, ValueKind};
 
 const MAX_STACKS: usize = 100;
@@ -41,26 +45,20 @@ pub struct Buckets {
     pub component: String,
 }
 
-impl Query for Buckets {
+impl RunQuery for Buckets {
     type Answer = Stacks;
 
-    async fn answer(self, context: &Context) -> Result<Stacks, Failure> {
-        let opened = context.shown()?;
-        let component = opened.run.values.find(ValueKind::Component, &self.component);
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Stacks, Failure> {
+        let component = open.run.values.find(ValueKind::Component, &self.component);
         if component.is_none() && !self.component.is_empty() {
             return Err(format!("The rollouts have no scores for {:?}.", self.component).into());
         }
-        let found = buckets::of(&opened.run, opened.order(self.split), opened.analysis().scale, component);
-        let inferred = if found.is_top_inferred { ", going by the highest score seen" } else { "" };
+        let found = buckets::of(&open.run, open.order(self.split), open.analysis().scale, component);
         Ok(Stacks {
             stacks: stacks(found.steps.iter().map(|at| (at.step, at.counts.map(|count| count as usize))).collect()),
             bands: [0, 1, 2].map(|band| (buckets::BANDS[band].into(), found.filters[band].clone())),
             split: self.split,
-            note: format!(
-                "Fully correct is {} or more{inferred}; wrong is {} or less.",
-                score(found.full_from),
-                score(found.wrong_up_to)
-            ),
+            note: scope::buckets(&found),
         })
     }
 }
@@ -69,11 +67,11 @@ impl Query for Buckets {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HasTags;
 
-impl Query for HasTags {
+impl RunQuery for HasTags {
     type Answer = bool;
 
-    async fn answer(self, context: &Context) -> Result<bool, Failure> {
-        Ok(!slices::tags(&context.shown()?.run).is_empty())
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<bool, Failure> {
+        Ok(!slices::tags(&open.run).is_empty())
     }
 }
 
@@ -89,15 +87,17 @@ pub struct SlicesView {
     pub slices: slices::Slices,
 }
 
-impl Query for Slice {
+impl RunQuery for Slice {
     type Answer = Option<SlicesView>;
 
-    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let opened = context.shown()?;
-        let tags: Vec<String> = slices::tags(&opened.run).into_iter().map(|tag| tag.name).collect();
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
+        let tags: Vec<String> = slices::tags(&open.run).into_iter().map(|tag| tag.name).collect();
         let Some(tag) = tags.iter().find(|tag| **tag == self.0).or(tags.first()).cloned() else { return Ok(None) };
-        let mut slices = slices::by_tag(&opened.run, opened.analysis(), &tag);
-        slices.list.iter_mut().for_each(|slice| (slice.validation, slice.training) = Default::default());
+        let mut slices = slices::by_tag(&open.run, open.analysis(), &tag);
+        for slice in &mut slices.list {
+            slice.validation.clear();
+            slice.training.clear();
+        }
         Ok(Some(SlicesView { tags, tag, slices }))
     }
 }
@@ -112,32 +112,23 @@ pub struct Retrieved {
     pub stacks: Option<Stacks>,
 }
 
-impl Query for Retrieval {
+impl RunQuery for Retrieval {
     type Answer = Retrieved;
 
-    async fn answer(self, context: &Context) -> Result<Retrieved, Failure> {
-        let opened = context.shown()?;
-        let split = if opened.order(Split::Eval).positions.is_empty() { Split::Train } else { Split::Eval };
-        let survey = retrieval::survey(&opened.run, opened.order(split), &opened.store, &self.0).await?;
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Retrieved, Failure> {
+        let split = if open.order(Split::Eval).positions.is_empty() { Split::Train } else { Split::Eval };
+        let survey = retrieval::survey(&open.run, open.order(split), &open.store, &self.0).await?;
         if !survey.has_sources {
             return Ok(Retrieved { list_fields: survey.list_fields, stacks: None });
         }
-        let found = retrieval::by_step(&opened.run, opened.order(split), &opened.store, &self.0).await?;
-        let middle = if found.has_citations { "Retrieved, not cited" } else { "Retrieved (citations unknown)" };
-        let sample = if found.read < found.rollouts {
-            format!(" From {} of {} rollouts.", count(found.read), count(found.rollouts))
-        } else {
-            String::new()
-        };
+        let found = retrieval::by_step(&open.run, open.order(split), &open.store, &self.0).await?;
         let stacks = Stacks {
             stacks: stacks(
                 found.steps.iter().map(|at| (at.step, [at.cited, at.retrieved_only, at.never_retrieved])).collect(),
             ),
-            bands: ["Cited", middle, "Never retrieved"].map(|name| (name.into(), String::new())),
+            bands: scope::retrieval_bands(&found).map(|name| (name.into(), String::new())),
             split,
-            note: format!(
-                "What became of the gold sources. Never retrieved points at search; retrieved and not cited points at the answer.{sample}"
-            ),
+            note: scope::retrieval(&found),
         };
         Ok(Retrieved { list_fields: survey.list_fields, stacks: Some(stacks) })
     }
@@ -145,18 +136,17 @@ impl Query for Retrieval {
 
 /// One rollout's gold sources.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RolloutSources(pub crate::engine::RolloutKey, pub SourceFields);
+pub struct RolloutSources(pub RolloutKey, pub SourceFields);
 
-impl Query for RolloutSources {
+impl RunQuery for RolloutSources {
     type Answer = Option<retrieval::Sources>;
 
-    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let opened = context.holding(self.0.split, &self.0.prompt).await?;
-        let rollout = opened.rollout(opened.position_of(&self.0)?);
-        Ok(retrieval::of_rollout(
-            &opened.record(rollout.text).await?,
-            &opened.prompt_record(rollout.prompt).await?,
-            &self.1,
-        ))
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
+        let Self(key, fields) = self;
+        let open = open.holding(key.split, &key.prompt).await?;
+        let rollout = open.rollout_at(&key)?;
+        let record = open.record(rollout.text).await?;
+        let prompt_record = open.prompt_record(rollout.prompt).await?;
+        Ok(retrieval::of_rollout(&record, &prompt_record, &fields))
     }
 }

@@ -1,20 +1,23 @@
-//! The run on screen against another.
+//! One run against another, on the validation questions that they share.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use super::window;
 use crate::analysis::compare::{self, Row, Setting, Side};
-use crate::engine::opened::Opened;
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
+use crate::engine::runs::RunId;
 use crate::report::compare::{ComparisonView, view};
-use crate::run::Step;
+use crate::run::{Split, Step};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Compare {
-    pub rival: String,
-    /// This run's, then the rival's. `None` is the last complete check.
+    pub against: RunId,
+    /// This run's, then the other's. `None` is the last complete check.
     pub steps: [Option<Step>; 2],
     pub losses_first: bool,
     pub rows: Range<usize>,
@@ -22,7 +25,7 @@ pub struct Compare {
     pub pair: String,
 }
 
-/// Every pair holds this run's value, then the rival's.
+/// Every pair holds this run's value, then the other's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Compared {
     pub view: ComparisonView,
@@ -45,23 +48,19 @@ pub struct Pair {
     pub difference: f64,
 }
 
-impl Query for Compare {
+impl RunQuery for Compare {
     type Answer = Compared;
 
-    async fn answer(self, context: &Context) -> Result<Compared, Failure> {
-        fn side(opened: &Opened, step: Option<Step>) -> Side<'_> {
-            let latest = Side { run: &opened.run, analysis: opened.analysis(), step: None };
-            // A step from a link, or from another rival, may not be a check here.
-            Side { step: step.filter(|&step| latest.steps().any(|check| check == step)), ..latest }
-        }
-        let (own, rival) = (context.shown()?, context.side(Some(&self.rival))?);
-        let (ours, theirs) = (side(&own, self.steps[0]), side(&rival, self.steps[1]));
+    async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<Compared, Failure> {
+        let other = context.run(self.against)?;
+        let ours = side(open, self.steps[0]);
+        let theirs = side(&other, self.steps[1]);
         let mut comparison = compare::compare(ours, theirs);
         if self.losses_first {
             comparison.rows.reverse();
         }
         let pair = |row: &Row| {
-            let prompts = [&own.run.prompts[row.prompts[0]], &rival.run.prompts[row.prompts[1]]];
+            let prompts = [&open.run.prompts[row.prompts[0]], &other.run.prompts[row.prompts[1]]];
             Pair {
                 ids: prompts.map(|prompt| prompt.id.clone()),
                 question: prompts[0].title().into(),
@@ -69,7 +68,7 @@ impl Query for Compare {
                 difference: row.difference,
             }
         };
-        let wanted = own.run.prompts.find_in(crate::run::Split::Eval, &self.pair);
+        let wanted = open.run.prompts.find_in(Split::Eval, &self.pair);
         Ok(Compared {
             view: view(&comparison, ours, theirs),
             steps: comparison.steps,
@@ -82,4 +81,10 @@ impl Query for Compare {
             settings: comparison.settings,
         })
     }
+}
+
+fn side(open: &OpenRun, step: Option<Step>) -> Side<'_> {
+    let latest = Side { run: &open.run, analysis: open.analysis(), step: None };
+    // A step from a link, or from another comparison, may not be a check here.
+    Side { step: step.filter(|&step| latest.steps().any(|check| check == step)), ..latest }
 }

@@ -1,48 +1,47 @@
-//! A training dataset: opening it, its rows, its export, and its references joined to the run.
+//! A training dataset: opening it, its rows, its export, and joining its references to a run.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::export::Output;
 use super::open::Location;
 use crate::dataset::{Dataset, RowView, Summary};
-use crate::engine::download::{self, Download};
-use crate::engine::opened::Opened;
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, OpenDataset, Query, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
+use crate::engine::remote::download::Download;
 use crate::export;
-use crate::import::{Body, Input};
-use crate::run::PromptText;
+use crate::import::{Imported, Input};
+use crate::run::{PromptText, Run};
 use crate::store::Store;
 
-fn open_dataset(context: &Context) -> Result<Rc<(Dataset, Store)>, Failure> {
-    context.engine.state.borrow().datasets.open.borrow().clone().ok_or_else(|| "No dataset is open.".into())
+fn open_dataset(context: &Context) -> Result<Rc<OpenDataset>, Failure> {
+    context.engine.dataset.borrow().clone().ok_or_else(|| "No dataset is open.".into())
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct OpenDataset(pub Location);
+pub struct LoadDataset(pub Location);
 
-impl Query for OpenDataset {
+impl Query for LoadDataset {
     type Answer = Summary;
 
     async fn answer(self, context: &Context) -> Result<Summary, Failure> {
-        let platform = &context.engine.platform;
+        let http = &context.engine.http;
         let inputs = match self.0 {
-            Location::Files(paths) => paths
-                .into_iter()
-                .zip(&context.files)
-                .map(|(path, file)| Input { path, body: Body::Stored(file.clone()) })
-                .collect(),
+            Location::Files(paths) => context.inputs(paths),
             Location::Url(url) => {
-                let (_, body) = Download::begin(platform, download::get(&**platform, &url, &[]).await?, false);
-                vec![Input { path: download::display_name(&url).into(), body }]
+                let address = http.address(&url)?;
+                let (_, body) = Download::begin(http, http.get(&address).await?, false);
+                vec![Input { path: address.display_name().into(), body }]
             }
         };
-        let store = Store::new(platform.clone());
+        let store = Store::new(http.platform.clone());
         let dataset = Dataset::open(inputs, &store).await.map_err(|error| error.to_string())?;
-        let (summary, state) = (dataset.summary.clone(), context.engine.state.borrow());
-        state.datasets.open.replace(Some(Rc::new((dataset, store))));
-        state.runs.iter().for_each(|opened| opened.explained.is_joined.set(false));
+        let summary = dataset.summary.clone();
+        let number = open_dataset(context).map_or(0, |before| before.number + 1);
+        context.engine.dataset.replace(Some(Rc::new(OpenDataset { number, dataset, store })));
         Ok(summary)
     }
 }
@@ -54,7 +53,7 @@ impl Query for DatasetRows {
     type Answer = Vec<RowView>;
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let (dataset, store) = &*open_dataset(context)?;
+        let OpenDataset { dataset, store, .. } = &*open_dataset(context)?;
         Ok(dataset.window(self.0, store).await?)
     }
 }
@@ -67,48 +66,51 @@ impl Query for ExportDataset {
     type Answer = ();
 
     async fn answer(self, context: &Context) -> Result<(), Failure> {
-        let ((dataset, store), mut output) = (&*open_dataset(context)?, super::export::Output::new(context));
+        let OpenDataset { dataset, store, .. } = &*open_dataset(context)?;
+        let mut output = Output::new(context);
         dataset.export(self.0, store, &mut |bytes| output.write(bytes)).await?;
         output.finish();
         Ok(())
     }
 }
 
-/// Gives the run on screen the dataset's references and tags. Answers how many prompts matched, in
-/// figures and in words; or nothing, when that was done already.
+/// Gives a run the dataset's references and tags. There is no answer when it has them already.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct JoinReferences;
 
-impl Query for JoinReferences {
-    type Answer = Option<(usize, String)>;
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JoinOutcome {
+    pub matched_prompts: usize,
+    pub sentence: String,
+}
 
-    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let (opened, (dataset, dataset_store)) = (context.shown()?, &*open_dataset(context)?);
-        if opened.explained.is_joined.replace(true) {
+impl RunQuery for JoinReferences {
+    type Answer = Option<JoinOutcome>;
+
+    async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<Self::Answer, Failure> {
+        let OpenDataset { number, dataset, store } = &*open_dataset(context)?;
+        if open.joined_dataset.replace(Some(*number)) == Some(*number) {
             return Ok(None);
         }
-        let joined = dataset.join(&opened.run, dataset_store).await?;
+        let joined = dataset.join(&open.run, store).await?;
         if !joined.references.is_empty() {
             // Each prompt is declared anew, so that transcripts and exports find its reference as they find any other.
-            let (mut run, mut declared) =
-                (opened.run.clone(), export::declared_prompts(&opened.run, &opened.store).await?);
+            let mut run = Run::clone(&open.run);
+            let mut declared = export::declared_prompts(&run, &open.store).await?;
             for reference in &joined.references {
-                let (record, prompt) = (&mut declared[reference.prompt as usize], &mut run.prompts[reference.prompt]);
+                let record = &mut declared[reference.prompt as usize];
                 if record["reference"].is_null() {
                     record["reference"] = reference.text.clone().into();
                 }
+                let prompt = &mut run.prompts[reference.prompt];
                 prompt.add_tags(&reference.tags.iter().cloned().collect());
-                prompt.text = Some(PromptText::Declared(opened.store.spool(record.to_string().as_bytes())?));
+                prompt.text = Some(PromptText::Declared(open.store.spool(record.to_string().as_bytes())?));
             }
-            let with_references = Opened::served_by(
-                crate::import::Imported { run, provenance: opened.provenance.clone() },
-                opened.store.clone(),
-                opened.served.clone(),
-            );
-            with_references.explained.is_joined.set(true);
-            let mut state = context.engine.state.borrow_mut();
-            state.runs.iter_mut().filter(|run| Rc::ptr_eq(run, &opened)).for_each(|run| *run = with_references.clone());
+            let imported = Imported { run, provenance: open.provenance.clone() };
+            let with_references = OpenRun::new(imported, open.store.clone(), open.remote.clone());
+            with_references.joined_dataset.set(Some(*number));
+            context.engine.runs.borrow_mut().replace_run(open, &with_references);
         }
-        Ok(Some((joined.references.len(), joined.sentence())))
+        Ok(Some(JoinOutcome { matched_prompts: joined.references.len(), sentence: joined.sentence() }))
     }
 }

@@ -1,26 +1,35 @@
 //! The report, and files to save.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::engine::selection::{Selected, Selection};
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, Query, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
+use crate::engine::runs::RunId;
 use crate::export::{self, Transcripts};
+use crate::report;
 use crate::run::Rollout;
+use crate::select::Selection;
 
 const PIECE_BYTES: usize = 4 << 20;
 
 /// Answers with the report as JSON.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Report;
+pub struct Report(pub RunId);
 
 impl Query for Report {
     type Answer = String;
 
     async fn answer(self, context: &Context) -> Result<String, Failure> {
-        let (opened, state) = (context.shown()?, context.engine.state.borrow());
-        let others = state.runs.iter().enumerate().filter(|&(index, _)| index != state.shown);
-        let others: Vec<String> = others.map(|(_, other)| other.run.name()).collect();
-        Ok(crate::report::to_json_with(&opened.run, opened.analysis(), &others).to_string())
+        let Self(id) = self;
+        let runs = context.engine.runs.borrow();
+        let open = runs.get(id)?;
+        let opened_with_it = runs.origin_of(id).map(|origin| origin.runs.as_slice()).unwrap_or_default();
+        let others: Vec<String> =
+            opened_with_it.iter().filter(|other| other.id != id).map(|other| other.name.clone()).collect();
+        Ok(report::to_json_with(&open.run, open.analysis(), &others).to_string())
     }
 }
 
@@ -32,28 +41,32 @@ pub enum Export {
     Rows(Selection),
 }
 
-impl Query for Export {
+impl RunQuery for Export {
     type Answer = ();
 
-    async fn answer(self, context: &Context) -> Result<(), Failure> {
-        let opened = context.shown()?;
-        let (run, store, mut output) = (&opened.run, &*opened.store, Output::new(context));
+    async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<(), Failure> {
+        let run = &*open.run;
+        let store = &*open.store;
+        let mut output = Output::new(context);
         let mut write = |bytes: &[u8]| output.write(bytes);
         match self {
             Self::Document { has_training_text } => {
                 let transcripts = if has_training_text { Transcripts::All } else { Transcripts::ValidationOnly };
                 export::write_document(run, store, transcripts, &mut write).await?;
             }
-            Self::Grid if opened.analysis().grid.questions.is_empty() => {
+            Self::Grid if open.analysis().grid.questions.is_empty() => {
                 return Err("This run has no validation answers, so there is no grid.".into());
             }
-            Self::Grid => export::grid_csv(run, &opened.analysis().grid, &mut write),
+            Self::Grid => export::grid_csv(run, &open.analysis().grid, &mut write),
             Self::Rows(selection) => {
                 // In file order: any other would read as a run that keeps restarting.
-                let positions = &Selected::of(&opened, selection).await?.positions;
+                let positions = &open.selector.select(selection).await?.positions;
                 let prompts = export::declared_prompts(run, store).await?;
                 let prompt_of = |rollout: &Rollout| export::inline(&prompts[rollout.prompt as usize]);
-                let mut write_line = |row: &[u8]| [row, b"\n"].into_iter().for_each(&mut write);
+                let mut write_line = |row: &[u8]| {
+                    write(row);
+                    write(b"\n");
+                };
                 export::write_rows(run, store, positions, Transcripts::All, &prompt_of, &mut write_line).await?;
             }
         }

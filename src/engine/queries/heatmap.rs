@@ -1,14 +1,17 @@
 //! One prompt's rollouts: a step a column, an attempt a row.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::listing::Outcome;
+use super::excerpt::Outcome;
 use super::window;
-use crate::engine::selection::{Selected, Selection};
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
 use crate::run::{Split, Step};
+use crate::select::Selection;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HeatmapWindow {
@@ -26,20 +29,30 @@ pub struct Heatmap {
     pub attempts: usize,
     pub first_column: usize,
     pub first_row: usize,
-    /// By column, then row: each outcome, and whether the selection holds it.
-    pub cells: Vec<Vec<(Outcome, bool)>>,
+    /// By column, then row.
+    pub cells: Vec<Vec<HeatmapCell>>,
 }
 
-impl Query for HeatmapWindow {
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct HeatmapCell {
+    pub outcome: Outcome,
+    /// The search and the filters leave it.
+    pub is_match: bool,
+}
+
+impl RunQuery for HeatmapWindow {
     type Answer = Heatmap;
 
-    async fn answer(self, context: &Context) -> Result<Heatmap, Failure> {
-        let opened = context.holding(self.split, &self.prompt).await?;
-        let selected = Selected::of(&opened, self.selection).await?;
-        let columns = opened.steps_of_prompt(opened.prompt_index(&self.prompt)?, self.split);
-        let cell = |&position: &u32| (opened.rollout(position).into(), selected.has(position));
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Heatmap, Failure> {
+        let open = open.holding(self.split, &self.prompt).await?;
+        let selected = open.selector.select(self.selection).await?;
+        let columns = open.steps_of_prompt(open.prompt_index(self.split, &self.prompt)?, self.split);
+        let cell = |&position: &u32| HeatmapCell {
+            outcome: open.rollout(position).into(),
+            is_match: selected.contains(position),
+        };
         Ok(Heatmap {
-            steps: columns.iter().map(|attempts| opened.rollout(attempts[0]).step).collect(),
+            steps: columns.iter().map(|attempts| open.rollout(attempts[0]).step).collect(),
             attempts: columns.iter().map(|attempts| attempts.len()).max().unwrap_or(0),
             first_column: self.columns.start,
             first_row: self.rows.start,

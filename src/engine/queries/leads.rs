@@ -1,11 +1,16 @@
-//! Hints of a gamed grader, and questions that training has seen.
+//! Hints of a gamed grader, and validation questions that training has seen.
+
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::leads;
-use crate::dataset::leaks_in_run;
-use crate::engine::{Context, Failure, Query, RolloutKey};
-use crate::run::{Split, Step};
+use crate::analysis::leads::Lead;
+use crate::dataset::Leak;
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::{LeadsAndLeaks, OpenRun, RolloutKey};
+use crate::report;
+use crate::run::{Run, Split, Step};
 use crate::select::filter::quote_text;
 
 const MAX_LISTED_LEAKS: usize = 50;
@@ -33,35 +38,32 @@ pub struct LeadView {
     pub filter: String,
 }
 
-impl Query for FindLeads {
+impl RunQuery for FindLeads {
     type Answer = LeadsView;
 
-    async fn answer(self, context: &Context) -> Result<LeadsView, Failure> {
-        let opened = context.shown()?;
-        if let Some(known) = opened.explained.leads.borrow().clone() {
-            return Ok(known);
-        }
-        let found = leads::find(&opened.run, opened.analysis(), &opened.store).await?;
-        let leaks = leaks_in_run(&opened.run, &opened.store).await?;
-        let mut leaked: Vec<u32> =
-            leaks.iter().take(MAX_LISTED_LEAKS).flat_map(|leak| [leak.question, leak.training_prompt]).collect();
-        leaked.dedup();
-        let is_prompt = |&index: &u32| format!("prompt_id = {}", quote_text(&opened.run.prompts[index].id));
-        let view = |lead: &leads::Lead| LeadView {
-            title: crate::report::leads::title(lead),
-            sentence: crate::report::leads::sentence(lead),
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<LeadsView, Failure> {
+        let LeadsAndLeaks { leads, leaks } = open.leads().await?;
+        let view = |lead: &Lead| LeadView {
+            title: report::leads::title(lead),
+            sentence: report::leads::sentence(lead),
             split: lead.split,
             began_step: lead.began_step,
-            examples: lead.examples.iter().map(|&position| opened.key_of(position)).collect(),
+            examples: lead.examples.iter().map(|&position| open.key_of(position)).collect(),
             filter: lead.filter.clone(),
         };
-        let leads = LeadsView {
-            basis: crate::report::leads::basis(&found),
-            leads: found.list.iter().map(view).collect(),
+        Ok(LeadsView {
+            leads: leads.list.iter().map(view).collect(),
+            basis: report::leads::basis(leads),
             leaked_questions: leaks.len(),
-            leak_filter: leaked.iter().map(is_prompt).collect::<Vec<_>>().join(" or "),
-        };
-        opened.explained.leads.replace(Some(leads.clone()));
-        Ok(leads)
+            leak_filter: leak_filter(&open.run, leaks),
+        })
     }
+}
+
+fn leak_filter(run: &Run, leaks: &[Leak]) -> String {
+    let prompts = leaks.iter().take(MAX_LISTED_LEAKS).flat_map(|leak| [leak.question, leak.training_prompt]);
+    let mut tests: Vec<String> =
+        prompts.map(|index| format!("prompt_id = {}", quote_text(&run.prompts[index].id))).collect();
+    tests.dedup();
+    tests.join(" or ")
 }

@@ -1,9 +1,16 @@
 //! The run's own log.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
 use crate::run::LogEntry;
+
+/// More than this many are not levels, but a field that was misread.
+const MAX_LEVELS: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LogsPage {
@@ -22,12 +29,11 @@ pub struct Logs {
     pub entries: Vec<LogEntry>,
 }
 
-impl Query for LogsPage {
+impl RunQuery for LogsPage {
     type Answer = Logs;
 
-    async fn answer(self, context: &Context) -> Result<Logs, Failure> {
-        const MAX_LEVELS: usize = 12;
-        let logs = &context.shown()?.run.logs;
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Logs, Failure> {
+        let logs = &open.run.logs;
         let mut levels: Vec<(String, usize)> = Vec::new();
         for entry in logs {
             match levels.iter().position(|(level, _)| *level == entry.level) {

@@ -1,16 +1,25 @@
-//! Opening runs, switching between them, and reading them again as they grow.
+//! Opening runs, from files or from an address, and fetching those that an index lists.
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::opened::Opened;
-use crate::engine::origin::{self, Address, Fetched, Loaded};
-use crate::engine::reading::{read, refusal};
-use crate::engine::run_list::RunList;
-use crate::engine::{Context, Failure, Query};
+use super::run_list::{RunLabel, main_labels};
+use crate::engine::context::{Context, Query, QueryUpdate};
+use crate::engine::failure::{Failure, Remedy};
+use crate::engine::http::Address;
+use crate::engine::loader::{Loader, Observer};
+use crate::engine::open_run::OpenRun;
+use crate::engine::remote::{self, Fetched, Snapshot};
+use crate::engine::runs::{Listing, Origin, RunId};
+use crate::import::index::Entry;
 use crate::import::pack::Pieces;
-use crate::import::{Body, Input, Options};
+use crate::import::{Options, Progress};
+use crate::run::Run;
+use crate::store::Store;
+
+/// So many runs are tried before an index is given up on. The first may not have been written yet.
+const LISTED_RUNS_TRIED: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Location {
@@ -21,129 +30,219 @@ pub enum Location {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
+    /// In place of every open run.
     Show,
-    /// The same run once more: no previews, and the run shown and its rivals stay.
+    /// The same runs once more. They keep their ids, and the runs that are compared with stay.
     Reload,
     Compare,
     /// The same, without going to the comparison.
     CompareQuietly,
 }
 
-/// Answers with the names of the runs found.
+impl Purpose {
+    pub fn is_comparing(self) -> bool {
+        matches!(self, Self::Compare | Self::CompareQuietly)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Open {
     pub location: Location,
     pub purpose: Purpose,
     pub options: Options,
     /// The run will be polled if it is live.
-    pub follows: bool,
+    pub will_poll: bool,
+    /// For a reload, the run that the page wants to go on showing.
+    pub shown: Option<RunId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opened {
+    /// The run to show, or to compare with.
+    pub run: RunId,
+    pub name: String,
+    /// The runs that can be shown now, for a link to choose from.
+    pub choices: Vec<RunLabel>,
 }
 
 impl Query for Open {
-    type Answer = Vec<String>;
+    type Answer = Opened;
 
-    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        let Self { location, purpose, options, follows } = self;
-        let (previews, is_rival) =
-            (purpose == Purpose::Show, matches!(purpose, Purpose::Compare | Purpose::CompareQuietly));
-        let (loaded, list) = match location {
-            Location::Files(paths) => {
-                let bodies = context.files.iter().cloned().map(Body::Stored);
-                let inputs = paths.into_iter().zip(bodies).map(|(path, body)| Input { path, body }).collect();
-                let (found, store) = read(context, inputs, &options, &Pieces::given_only(), previews).await?;
-                let runs = found.into_runs().map_err(refusal)?.into_iter().map(|run| Opened::new(run, store.clone()));
-                (Loaded { runs: runs.collect(), origin: None }, None)
-            }
+    async fn answer(self, context: &Context) -> Result<Opened, Failure> {
+        let previews = Previews { context, id: context.engine.runs.borrow_mut().new_id() };
+        let observer: &dyn Observer = if self.purpose == Purpose::Show { &previews } else { context };
+        let loader = Loader { observer, ..context.loader() };
+        let (address, contents) = match &self.location {
+            Location::Files(paths) => (None, self.read_files(paths, loader, context).await?),
             Location::Url(url) => {
-                let list = context.engine.state.borrow().list.clone().filter(|_| is_rival);
-                let name = list.and_then(|list| list.name_at(&url));
-                let address = Address { url, name, options, follows: follows && !is_rival };
-                match origin::fetch(context, &address, previews).await? {
-                    Fetched::Runs(loaded) => (loaded, None),
-                    Fetched::Index(entries) => {
-                        let list = RunList::new(address, entries);
-                        let shown = context.shown().ok().filter(|_| purpose == Purpose::Reload);
-                        let name = shown.map(|opened| opened.run.name());
-                        (list.fetch_first(context, name.as_deref(), previews).await?, Some(Rc::new(list)))
-                    }
-                }
+                let address = context.engine.http.address(url)?;
+                let contents = self.fetch(&address, loader, context).await?;
+                (Some(address), contents)
             }
         };
-        let names = loaded.runs.iter().map(|opened| opened.run.name()).collect();
-        let mut state = context.engine.state.borrow_mut();
-        if is_rival {
-            state.add_rivals(loaded.runs);
-            return Ok(names);
-        }
-        state.replace(loaded);
-        state.list = list;
-        if purpose == Purpose::Show {
-            (state.shown, state.rivals) = (0, Vec::new());
-        }
-        Ok(names)
+        let Contents { snapshot, listings, fetched } = contents;
+
+        let mut runs = context.engine.runs.borrow_mut();
+        let run = if self.purpose.is_comparing() {
+            let address = listings.get(fetched).map_or(address, |listing| listing.address.clone().ok());
+            runs.add_compared(address, snapshot)
+        } else {
+            let mut origins: Vec<Origin> = Vec::new();
+            for listing in listings {
+                origins.push(runs.new_origin(listing.address.clone().ok(), Some(listing)));
+            }
+            if origins.is_empty() {
+                origins.push(runs.new_origin(address, None));
+            }
+            runs.fill(&mut origins[fetched], snapshot);
+            if self.purpose == Purpose::Reload {
+                runs.reload(origins);
+            } else {
+                runs.replace_all(origins);
+            }
+            let still_open = self.shown.filter(|&shown| runs.get(shown).is_ok());
+            still_open.or_else(|| Some(runs.origins()[fetched].runs.first()?.id))
+        };
+        let run = run.ok_or("The files hold no run.")?;
+        Ok(Opened { run, name: runs.get(run)?.run.name(), choices: main_labels(&runs) })
     }
 }
 
-/// Polls the address of the run that is shown. Answers whether anything changed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Refresh;
+/// What a location holds.
+struct Contents {
+    snapshot: Snapshot,
+    /// Empty unless it is an index.
+    listings: Vec<Listing>,
+    /// The position of the listing that `snapshot` is of, or else 0.
+    fetched: usize,
+}
 
-impl Query for Refresh {
-    type Answer = bool;
-
-    async fn answer(self, context: &Context) -> Result<bool, Failure> {
-        let Some(origin) = context.engine.state.borrow().origin.clone() else { return Ok(false) };
-        let Some(loaded) = origin.poll(context).await? else { return Ok(false) };
-        Ok(context.engine.state.borrow_mut().replace_if(loaded, |open| Rc::ptr_eq(open, &origin)))
+impl From<Snapshot> for Contents {
+    fn from(snapshot: Snapshot) -> Self {
+        Self { snapshot, listings: Vec::new(), fetched: 0 }
     }
 }
 
-/// Shows the run with this name, among those opened together or listed by an index; or the first, when there is none.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ShowRun(pub String);
+impl Open {
+    async fn read_files(&self, paths: &[String], loader: Loader<'_>, context: &Context) -> Result<Contents, Failure> {
+        let (found, store) = loader.import(context.inputs(paths.into()), &self.options, &Pieces::given_only()).await?;
+        Ok(Snapshot { runs: found.into_runs()?, store, remote: None }.into())
+    }
 
-impl Query for ShowRun {
+    async fn fetch(&self, address: &Address, loader: Loader<'_>, context: &Context) -> Result<Contents, Failure> {
+        let will_poll = self.will_poll && !self.purpose.is_comparing();
+        let entries = match remote::fetch(loader, address, &self.options, will_poll).await? {
+            Fetched::Runs(snapshot) => return Ok(snapshot.into()),
+            Fetched::Index(entries) => entries,
+        };
+        let listing = |entry: Entry| Listing {
+            address: loader.http.address_in(address, &entry.url),
+            entry,
+            options: self.options.clone(),
+            will_poll,
+        };
+        let listings: Vec<Listing> = entries.into_iter().map(listing).collect();
+        let (fetched, mut snapshot) = match self.shown_listing(&listings, context) {
+            Some(position) => (position, fetch_listed(&listings[position], loader).await?),
+            None => fetch_first_listed(&listings, loader).await?,
+        };
+        if self.purpose.is_comparing() {
+            listings[fetched].name_its_run(&mut snapshot.runs);
+        }
+        Ok(Contents { snapshot, listings, fetched })
+    }
+
+    /// Where the run on screen stands in a new reading of its index.
+    fn shown_listing(&self, listings: &[Listing], context: &Context) -> Option<usize> {
+        let runs = context.engine.runs.borrow();
+        let name = &runs.origin_of(self.shown?).ok()?.listing.as_ref()?.entry.name;
+        listings.iter().position(|listing| listing.entry.name == *name)
+    }
+}
+
+async fn fetch_listed(listing: &Listing, loader: Loader<'_>) -> Result<Snapshot, Failure> {
+    match remote::fetch(loader, &listing.address.clone()?, &listing.options, listing.will_poll).await? {
+        Fetched::Runs(snapshot) => Ok(snapshot),
+        Fetched::Index(_) => {
+            Err(format!("The index lists {:?}, which is another index, not a run.", listing.entry.name).into())
+        }
+    }
+}
+
+/// The first listed run that opens, and its position.
+async fn fetch_first_listed(listings: &[Listing], loader: Loader<'_>) -> Result<(usize, Snapshot), Failure> {
+    let first = listings.first().ok_or("The index lists no runs.")?;
+    let failure = match fetch_listed(first, loader).await {
+        Ok(snapshot) => return Ok((0, snapshot)),
+        // The user can do something about it, and the other runs would most likely fail alike.
+        Err(failure) if failure.remedy != Remedy::None => return Err(failure),
+        Err(failure) => failure,
+    };
+    for (position, listing) in listings.iter().enumerate().take(LISTED_RUNS_TRIED).skip(1) {
+        if let Ok(snapshot) = fetch_listed(listing, loader).await {
+            return Ok((position, snapshot));
+        }
+    }
+    Err(failure)
+}
+
+/// Shows a run while it is read, and takes the preview down however the read ends, cancellation included.
+struct Previews<'a> {
+    context: &'a Context,
+    id: RunId,
+}
+
+impl Observer for Previews<'_> {
+    fn progress(&self, progress: Progress) {
+        self.context.progress(progress);
+    }
+
+    fn preview(&self, runs_so_far: &dyn Fn() -> Vec<Run>, store: &Rc<Store>) {
+        let runs = &self.context.engine.runs;
+        // The old one goes first, so that two copies never sit beside the run being read.
+        runs.borrow_mut().remove_preview(self.id);
+        let Some(run) = runs_so_far().into_iter().next() else { return };
+        let preview = OpenRun::new(run.into(), store.clone(), None);
+        // Analysed now, so that the time it takes counts towards the spacing of previews.
+        preview.analysis();
+        runs.borrow_mut().set_preview(self.id, preview);
+        (self.context.update)(QueryUpdate::Preview(self.id));
+    }
+}
+
+impl Drop for Previews<'_> {
+    fn drop(&mut self) {
+        self.context.engine.runs.borrow_mut().remove_preview(self.id);
+    }
+}
+
+/// Fetches a run that an index lists, unless it is open already.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LoadRun(pub RunId);
+
+impl Query for LoadRun {
     type Answer = ();
 
     async fn answer(self, context: &Context) -> Result<(), Failure> {
-        let (list, name, turn) = {
-            let mut state = context.engine.state.borrow_mut();
-            state.switches += 1;
-            let position = |name: &str| state.runs.iter().position(|opened| opened.run.name() == name);
-            let name = match &state.list {
-                Some(list) if position(&self.0).is_none() => list.entry_or_first(&self.0).name.clone(),
-                _ => self.0,
-            };
-            match (position(&name), state.list.clone()) {
-                (None, Some(list)) => (list, name, state.switches),
-                (position, _) => {
-                    state.shown = position.unwrap_or(0);
-                    return Ok(());
-                }
-            }
+        let (origin, listing) = match context.engine.runs.borrow().origin_of(self.0)? {
+            origin @ Origin { listing: Some(listing), .. } if !origin.is_loaded() => (origin.id, listing.clone()),
+            _ => return Ok(()),
         };
-        let loaded = list.fetch(context, list.entry_or_first(&name), false).await?;
-        let mut state = context.engine.state.borrow_mut();
-        if state.switches == turn && state.list.as_ref().is_some_and(|open| Rc::ptr_eq(open, &list)) {
-            state.rivals.retain(|rival| rival.run.name() != name);
-            state.replace(loaded);
-            state.shown = 0;
-        }
+        let snapshot = fetch_listed(&listing, context.loader()).await?;
+        context.engine.runs.borrow_mut().update(origin, snapshot);
         Ok(())
     }
 }
 
-/// Fetches all training rollouts, for a run that gives them on demand. Answers whether the run changed.
+/// Frees the runs of an index other than this one, so that going through a long list does not fill memory. Answers
+/// whether there were any.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FetchTraining;
+pub struct UnloadOthers(pub RunId);
 
-impl Query for FetchTraining {
+impl Query for UnloadOthers {
     type Answer = bool;
 
     async fn answer(self, context: &Context) -> Result<bool, Failure> {
-        let Some(origin) = context.engine.state.borrow().origin.clone() else { return Ok(false) };
-        let Some(loaded) = origin.with_training(context).await? else { return Ok(false) };
-        // A poll may have come in between, and this outranks it.
-        Ok(context.engine.state.borrow_mut().replace_if(loaded, |open| open.is_same_run(&origin)))
+        Ok(context.engine.runs.borrow_mut().unload_listed(self.0))
     }
 }

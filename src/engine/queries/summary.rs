@@ -1,18 +1,35 @@
-//! What the header and the tabs need to know of the run.
+//! What the header and the tabs need to know of a run.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::run_list::{self, Comparable, RunLine};
 use crate::analysis::curves::{self, Scale};
 use crate::base::json;
-use crate::engine::castform::Served;
-use crate::engine::{Context, Failure, Query, State};
-use crate::import::{FileSummary, Guess, Table};
-use crate::import::{index::Entry, pack};
+use crate::engine::context::{Context, Query};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
+use crate::engine::runs::RunId;
+use crate::export::LEFT_OUT_KEY;
+use crate::import::{FileSummary, Guess, Table, pack};
+use crate::report;
 use crate::run::{Details, LogEntry, Notice, Run, Split, Step, ValueKind, excerpt, logged};
 
+const MAX_PROPERTIES: usize = 2000;
+const MAX_PROPERTY_CHARS: usize = 4000;
+/// The scalars of a split that the Training tab has a chart for.
+const CHARTED_SCALARS: [&str; 7] = [
+    logged::MEAN_REWARD,
+    logged::MAX_REWARD,
+    logged::SOLVE_RATE,
+    logged::RESPONSE_LENGTH,
+    logged::UNIFORM_GROUPS,
+    logged::TRUNCATION_RATE,
+    logged::ERROR_RATE,
+];
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Summarise;
+pub struct Summarise(pub RunId);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -27,8 +44,9 @@ pub struct Summary {
     pub on_demand: Option<String>,
     /// Reading transcripts may mean downloading them.
     pub is_text_remote: bool,
-    /// Training prompts whose rollouts count for no figure until a [`super::open::FetchTraining`].
+    /// Training prompts whose rollouts count for no figure until a [`super::refresh::FetchTraining`].
     pub unfetched_prompts: usize,
+    /// The id that its trainer or service gave it.
     pub id: Option<String>,
     pub updated_at: Option<String>,
     pub total_steps: Option<Step>,
@@ -54,22 +72,9 @@ pub struct Summary {
     pub lacks_training_text: bool,
     /// The runs that were opened together or that an index lists, this one included.
     pub runs: Vec<RunLine>,
-    /// The name and address of each listed run that is not open. Opening it to compare makes it a rival of that name.
-    pub run_urls: Vec<(String, String)>,
-    pub rivals: Vec<String>,
+    pub comparables: Vec<Comparable>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
-}
-
-/// A run in a list of runs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunLine {
-    pub name: String,
-    pub status: Option<String>,
-    pub last_step: Option<Step>,
-    pub rollouts: Option<usize>,
-    /// The latest mean, and whose it is: validation's, where there is one.
-    pub latest_reward: Option<(Split, f64)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -83,46 +88,31 @@ impl Query for Summarise {
     type Answer = Summary;
 
     async fn answer(self, context: &Context) -> Result<Summary, Failure> {
-        let opened = context.shown()?;
-        let (run, details) = (&opened.run, &opened.run.details);
-        let has_sets = run.scalars.modes().any(|mode| mode.starts_with(logged::SET_MODE_PREFIX));
-        let split_summary = |split: Split| {
-            let rollouts = opened.order(split).positions.len();
-            let is_logged = run.scalars.series(split.key(), logged::MEAN_REWARD).next().is_some();
-            SplitSummary { rollouts, has_curve: rollouts > 0 || is_logged || (split == Split::Eval && has_sets) }
-        };
-        let mut flat_details = Vec::new();
-        details.0.iter().chain(&run.extra).for_each(|(name, value)| flatten(name, value, &mut flat_details));
-        for checkpoint in &run.checkpoints {
-            let name = format!("checkpoint at step {}", checkpoint.step);
-            flat_details.extend(checkpoint.id.clone().map(|id| (name.clone(), id)));
-            checkpoint
-                .extra
-                .iter()
-                .for_each(|(key, value)| flatten(&format!("{name}: {key}"), value, &mut flat_details));
-        }
-        let state = context.engine.state.borrow();
-        let rivals: Vec<String> = context.rivals().iter().map(|rival| rival.run.name()).collect();
-        let listed = state.list.iter().filter(|_| state.preview.is_none()).flat_map(|list| &list.entries);
-        let unopened = listed.filter(|entry| entry.name != run.name() && !rivals.contains(&entry.name));
+        let Self(id) = self;
+        let runs = context.engine.runs.borrow();
+        let open = runs.get(id)?;
+        let run = &*open.run;
+        let details = &run.details;
+        let is_partial = runs.is_preview(id);
+        let unfetched_prompts = open.unfetched_prompts().len();
+        let is_pack = open.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME));
         let training = run.rollouts.iter().filter(|rollout| rollout.split == Split::Train);
         Ok(Summary {
-            line: line_of(run),
+            line: run_list::line_of(id, run),
             model: details.text("model"),
             is_live: details.is_live(),
             is_stalled: details.status_is("stalled"),
             has_failed: details.status_is("failed") || details.status_is("error"),
-            on_demand: opened.served.as_ref().map(Served::sentence),
-            unfetched_prompts: opened.served.as_ref().map_or(0, |served| served.unfetched.examples.len()),
-            is_text_remote: opened.served.is_some()
-                || opened.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME)),
-            is_partial: state.preview.is_some(),
+            is_partial,
+            on_demand: open.fetches_transcripts().then(|| report::scope::on_demand(unfetched_prompts)),
+            is_text_remote: open.fetches_transcripts() || is_pack,
+            unfetched_prompts,
             id: details.text("id"),
             updated_at: details.text("updated_at"),
             total_steps: details.total_steps(),
-            train: split_summary(Split::Train),
-            eval: split_summary(Split::Eval),
-            scale: opened.analysis().scale,
+            train: split_summary(&open, Split::Train),
+            eval: split_summary(&open, Split::Eval),
+            scale: open.analysis().scale,
             components: curves::component_names(run).into_iter().map(String::from).collect(),
             metrics: run.values.names(ValueKind::Metric).map(|(_, name)| name.into()).collect(),
             other_scalars: other_scalars(run),
@@ -130,94 +120,76 @@ impl Query for Summarise {
             restarts: run.restarts.clone(),
             log_count: run.logs.len(),
             last_error: run.logs.iter().rfind(|entry| entry.is_error()).cloned(),
-            details: flat_details,
+            details: flat_details(run),
             notices: run.notices.listed.clone(),
             skipped: run.notices.skipped,
-            files: opened.provenance.files.clone(),
-            guesses: opened.provenance.guesses.clone(),
-            tables: opened.provenance.tables.clone(),
+            files: open.provenance.files.clone(),
+            guesses: open.provenance.guesses.clone(),
+            tables: open.provenance.tables.clone(),
             why_no_training_rollouts: details.text(Details::NO_TRAINING_ROLLOUTS),
-            lacks_training_text: details.text(crate::export::LEFT_OUT_KEY).is_some(),
-            runs: run_lines(&state),
-            run_urls: unopened.map(|entry| (entry.name.clone(), entry.url.clone())).collect(),
-            rivals,
+            lacks_training_text: details.text(LEFT_OUT_KEY).is_some(),
+            // The open runs are those that a preview is about to replace.
+            runs: if is_partial { Vec::new() } else { run_list::main_lines(&runs) },
+            comparables: if is_partial { Vec::new() } else { run_list::comparables(&runs, id, &run.baselines) },
             training_text_bytes: training.map(|rollout| u64::from(rollout.text.len_bytes)).sum(),
         })
     }
 }
 
-/// What a run says of itself outranks what an index says of it.
-fn run_lines(state: &State) -> Vec<RunLine> {
-    let entries = state.list.as_ref().map_or(&[][..], |list| &list.entries);
-    if state.preview.is_some() || entries.len().max(state.runs.len()) < 2 {
-        return Vec::new();
+fn split_summary(open: &OpenRun, split: Split) -> SplitSummary {
+    let scalars = &open.run.scalars;
+    let rollouts = open.order(split).positions.len();
+    let is_logged = scalars.series(split.key(), logged::MEAN_REWARD).next().is_some();
+    let has_sets = split == Split::Eval && scalars.modes().any(|mode| mode.starts_with(logged::SET_MODE_PREFIX));
+    SplitSummary { rollouts, has_curve: rollouts > 0 || is_logged || has_sets }
+}
+
+fn flat_details(run: &Run) -> Vec<(String, String)> {
+    let mut flat = Vec::new();
+    for (name, value) in run.details.0.iter().chain(&run.extra) {
+        flatten(name, value, &mut flat);
     }
-    let listed = entries.iter().cloned().map(|Entry { name, status, last_step, latest_reward, .. }| RunLine {
-        name,
-        status,
-        last_step,
-        rollouts: None,
-        latest_reward,
-    });
-    let mut lines: Vec<RunLine> = listed.collect();
-    for line in state.runs.iter().map(|opened| line_of(&opened.run)) {
-        match entries.iter().position(|entry| entry.name == line.name) {
-            Some(at) => lines[at] = RunLine { status: line.status.or(lines[at].status.take()), ..line },
-            None => lines.push(line),
+    for checkpoint in &run.checkpoints {
+        let name = format!("checkpoint at step {}", checkpoint.step);
+        if let Some(id) = &checkpoint.id {
+            flat.push((name.clone(), id.clone()));
+        }
+        for (key, value) in &checkpoint.extra {
+            flatten(&format!("{name}: {key}"), value, &mut flat);
         }
     }
-    lines
+    flat
 }
 
-fn line_of(run: &Run) -> RunLine {
-    let latest = |split: Split| {
-        let scored = || run.counted().filter(move |rollout| rollout.split == split && rollout.reward.is_some());
-        let logged = run.scalars.series(split.key(), logged::MEAN_REWARD).next_back();
-        let step = scored().map(|rollout| rollout.step).max().max(logged.map(|point| point.step))?;
-        let recomputed = || {
-            crate::base::numbers::mean(
-                scored().filter(|rollout| rollout.step == step).filter_map(|rollout| rollout.reward),
-            )
-        };
-        Some((split, logged.filter(|point| point.step == step).map(|point| point.value).or_else(recomputed)?))
-    };
-    let series =
-        run.scalars.modes().flat_map(|mode| run.scalars.names(mode).map(move |name| run.scalars.series(mode, name)));
-    let logged_steps = series.filter_map(|mut points| Some(points.next_back()?.step));
-    RunLine {
-        name: run.name(),
-        status: run.details.text("status"),
-        last_step: run.counted().map(|rollout| rollout.step).chain(logged_steps).max(),
-        rollouts: Some(run.counted().count()),
-        latest_reward: latest(Split::Eval).or_else(|| latest(Split::Train)),
-    }
-}
-
+/// Training's come first.
 fn other_scalars(run: &Run) -> Vec<(String, Vec<String>)> {
-    use logged::{
-        COMPONENT_PREFIX, ERROR_RATE, MAX_REWARD, MEAN_REWARD, RESPONSE_LENGTH, SOLVE_RATE, TRUNCATION_RATE,
-        UNIFORM_GROUPS,
-    };
-    let charted = [MEAN_REWARD, MAX_REWARD, SOLVE_RATE, RESPONSE_LENGTH, UNIFORM_GROUPS, TRUNCATION_RATE, ERROR_RATE];
-    let of_mode = |mode: &str| {
+    let mut modes = Vec::new();
+    for mode in run.scalars.modes() {
         let has_own_chart = |name: &str| {
-            Split::named(mode).is_some() && (charted.contains(&name) || name.starts_with(COMPONENT_PREFIX))
+            Split::named(mode).is_some()
+                && (CHARTED_SCALARS.contains(&name) || name.starts_with(logged::COMPONENT_PREFIX))
         };
         let names: Vec<String> =
             run.scalars.names(mode).filter(|name| !has_own_chart(name)).map(String::from).collect();
-        (!names.is_empty()).then(|| (mode.to_string(), names))
-    };
-    let mut modes: Vec<_> = run.scalars.modes().filter_map(of_mode).collect();
+        if !names.is_empty() {
+            modes.push((mode.to_string(), names));
+        }
+    }
     modes.sort_by_key(|(mode, _)| mode != Split::Train.key());
     modes
 }
 
+/// Adds each leaf of `value` to `flat`, under its dotted name.
 pub fn flatten(name: &str, value: &Value, flat: &mut Vec<(String, String)>) {
     match value {
-        Value::Object(map) if !map.is_empty() => {
-            map.iter().for_each(|(key, inner)| flatten(&format!("{name}.{key}"), inner, flat))
+        Value::Object(fields) if !fields.is_empty() => {
+            for (key, inner) in fields {
+                flatten(&format!("{name}.{key}"), inner, flat);
+            }
         }
-        _ if flat.len() < 2000 => flat.push((name.into(), excerpt(&json::to_text(value), 4000))),
+        _ if flat.len() < MAX_PROPERTIES => {
+            flat.push((name.into(), excerpt(&json::to_text(value), MAX_PROPERTY_CHARS)))
+        }
         _ => {}
     }
 }

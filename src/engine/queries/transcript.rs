@@ -1,21 +1,24 @@
 //! One rollout in full, read from its file when it is selected.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::difference::{attempts_by_step, first_and_last, worst_and_best};
-use super::listing::Outcome;
+use super::attempts::{self, StepAttempts};
+use super::excerpt::Outcome;
 use super::summary::flatten;
 use crate::analysis::equation;
+use crate::base::figures::measure;
 use crate::base::json::{self, field};
-use crate::engine::opened::Opened;
-use crate::engine::{Context, Failure, Query, RolloutKey};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::{OpenRun, RolloutKey};
 use crate::run::transcript::{self, Conversation};
-use crate::run::{Length, LogEntry, Rollout, Step, ValueKind};
+use crate::run::{Length, LogEntry, PromptText, Rollout, ValueKind};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReadTranscript {
-    pub rival: Option<String>,
     pub key: RolloutKey,
     /// Leave a chat that was flattened into a string as that string.
     pub is_raw: bool,
@@ -38,7 +41,7 @@ pub struct Transcript {
     /// Ids, metrics, tags and the fields that Rollscope does not know.
     pub properties: Vec<(String, String)>,
     /// Each step at which the prompt has rollouts, and how many.
-    pub steps: Vec<(Step, usize)>,
+    pub steps: Vec<StepAttempts>,
     pub first_and_last: Option<[RolloutKey; 2]>,
     pub worst_and_best: Option<[RolloutKey; 2]>,
 }
@@ -57,59 +60,74 @@ pub enum Sum {
     },
 }
 
-impl Query for ReadTranscript {
+impl RunQuery for ReadTranscript {
     type Answer = Transcript;
 
-    async fn answer(self, context: &Context) -> Result<Transcript, Failure> {
-        let opened = match self.rival.as_deref() {
-            None => context.holding(self.key.split, &self.key.prompt).await?,
-            rival => context.side(rival)?,
-        };
-        let rollout = opened.rollout(opened.position_of(&self.key)?);
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Transcript, Failure> {
+        let open = &open.holding(self.key.split, &self.key.prompt).await?;
+        let rollout = open.rollout_at(&self.key)?;
         let (row, prompt_record) =
-            futures::future::try_join(opened.record(rollout.text), opened.prompt_record(rollout.prompt)).await?;
-        let shared_prompt = || opened.run.prompt_of(rollout).text.map(|text| text.within(&prompt_record));
-        let prompt = Some(transcript::prompt_in_row(&row))
-            .filter(|own| !own.is_null())
-            .or_else(shared_prompt)
-            .unwrap_or_default();
+            futures::future::try_join(open.record(rollout.text), open.prompt_record(rollout.prompt)).await?;
+
+        let mut prompt = transcript::prompt_in_row(&row);
+        if prompt.is_null()
+            && let Some(text) = open.run.prompt_of(rollout).text
+        {
+            prompt = text.within(&prompt_record);
+        }
         let mut conversation = transcript::conversation(&prompt, &row);
         if self.is_raw && conversation.was_split {
-            (conversation.prompt, conversation.reply) =
-                (transcript::turns(&prompt, "user"), transcript::reply_in_row(&row));
+            conversation.prompt = transcript::turns(&prompt, "user");
+            conversation.reply = transcript::reply_in_row(&row);
         }
-        let values = &opened.run.values;
-        let mut components: Vec<(String, f64)> =
-            values.named(rollout, ValueKind::Component).map(|(name, value)| (name.into(), value)).collect();
-        if opened.served.is_some() {
-            // A service gives a rollout's components with its transcript, and not before.
-            let given = json::entries(&row["components"]);
-            components.extend(given.filter_map(|(name, value)| Some((name.clone(), json::number_in(value)?))));
-        }
-        let named = field(&row, "components").and_then(Value::as_object).into_iter().flatten();
-        let unscored = named.filter(|(name, value)| {
-            json::number_in(value).is_none() && components.iter().all(|(scored, _)| scored != *name)
-        });
+
+        let components = components(open, rollout, &row);
         Ok(Transcript {
             key: self.key,
             outcome: rollout.into(),
             length: rollout.length,
             is_truncated: rollout.truncated == Some(true),
             sum: sum(&components, rollout.reward),
-            unscored_components: unscored.map(|(name, _)| name.clone()).collect(),
+            unscored_components: unscored_components(&row, &components),
             components,
             conversation,
             reference: reference_in(&row).or_else(|| reference_in(&prompt_record)),
-            error: field(&row, "error").filter(|_| rollout.errored).map(readable),
-            logs: match field(&row, "logs") {
-                Some(Value::Array(logs)) => logs.iter().map(LogEntry::from_value).collect(),
-                single => single.into_iter().map(LogEntry::from_value).collect(),
-            },
-            properties: properties(&opened, rollout, &row, &prompt_record),
-            steps: attempts_by_step(&opened, rollout),
-            first_and_last: first_and_last(&opened, rollout.prompt, rollout.split),
-            worst_and_best: worst_and_best(&opened, rollout),
+            error: if rollout.errored { field(&row, "error").map(readable) } else { None },
+            logs: logs(&row),
+            properties: properties(open, rollout, &row, &prompt_record),
+            steps: attempts::by_step(open, rollout),
+            first_and_last: attempts::first_and_last(open, rollout.prompt, rollout.split),
+            worst_and_best: attempts::worst_and_best(open, rollout),
         })
+    }
+}
+
+fn components(open: &OpenRun, rollout: &Rollout, row: &Value) -> Vec<(String, f64)> {
+    let indexed = open.run.values.named(rollout, ValueKind::Component);
+    let mut components: Vec<(String, f64)> = indexed.map(|(name, value)| (name.into(), value)).collect();
+    if open.fetches_transcripts() {
+        // They came with the transcript, so the run does not have them.
+        let fetched = json::entries(&row["components"]);
+        components.extend(fetched.filter_map(|(name, value)| Some((name.clone(), json::number_in(value)?))));
+    }
+    components
+}
+
+fn unscored_components(row: &Value, scored: &[(String, f64)]) -> Vec<String> {
+    let mut unscored = Vec::new();
+    for (name, value) in field(row, "components").into_iter().flat_map(json::entries) {
+        if json::number_in(value).is_none() && scored.iter().all(|(other, _)| other != name) {
+            unscored.push(name.clone());
+        }
+    }
+    unscored
+}
+
+fn logs(row: &Value) -> Vec<LogEntry> {
+    match field(row, "logs") {
+        Some(Value::Array(entries)) => entries.iter().map(LogEntry::from_value).collect(),
+        Some(entry) => vec![LogEntry::from_value(entry)],
+        None => Vec::new(),
     }
 }
 
@@ -131,24 +149,32 @@ pub(super) fn reference_in(record: &Value) -> Option<String> {
     field(record, "reference").map(readable).filter(|reference| !reference.is_empty())
 }
 
-fn properties(opened: &Opened, rollout: &Rollout, row: &Value, prompt_record: &Value) -> Vec<(String, String)> {
-    let (run, mut flat) = (&opened.run, Vec::new());
-    let prompt = run.prompt_of(rollout);
-    flat.extend(
-        run.values
-            .named(rollout, ValueKind::Metric)
-            .map(|(name, value)| (name.into(), crate::base::figures::measure(value))),
-    );
-    let other_metrics = field(row, "metrics").and_then(Value::as_object).into_iter().flatten();
-    other_metrics
-        .filter(|(_, value)| json::number_in(value).is_none())
-        .for_each(|(name, value)| flatten(name, value, &mut flat));
+fn properties(open: &OpenRun, rollout: &Rollout, row: &Value, prompt_record: &Value) -> Vec<(String, String)> {
+    let prompt = open.run.prompt_of(rollout);
+    let mut flat = Vec::new();
+    for (name, value) in open.run.values.named(rollout, ValueKind::Metric) {
+        flat.push((name.into(), measure(value)));
+    }
+    for (name, value) in field(row, "metrics").into_iter().flat_map(json::entries) {
+        if json::number_in(value).is_none() {
+            flatten(name, value, &mut flat);
+        }
+    }
     flat.extend(prompt.tags.iter().cloned());
-    flat.extend(prompt.has_own_id().then(|| ("prompt id".into(), prompt.id.clone())));
-    flat.extend(["id", "group"].iter().filter_map(|&name| Some((name.into(), json::plain_text(row, name)?))));
-    let is_declared = matches!(prompt.text, Some(crate::run::PromptText::Declared(_)));
-    for record in [row].into_iter().chain(is_declared.then_some(prompt_record)) {
-        transcript::unknown_fields(record).iter().for_each(|(name, value)| flatten(name, value, &mut flat));
+    if prompt.has_own_id() {
+        flat.push(("prompt id".into(), prompt.id.clone()));
+    }
+    for name in ["id", "group"] {
+        if let Some(text) = json::plain_text(row, name) {
+            flat.push((name.into(), text));
+        }
+    }
+    let mut records = vec![row];
+    if matches!(prompt.text, Some(PromptText::Declared(_))) {
+        records.push(prompt_record);
+    }
+    for (name, value) in records.into_iter().flat_map(transcript::unknown_fields) {
+        flatten(&name, &value, &mut flat);
     }
     flat
 }
@@ -157,11 +183,13 @@ fn properties(opened: &Opened, rollout: &Rollout, row: &Value, prompt_record: &V
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RawRecord(pub RolloutKey);
 
-impl Query for RawRecord {
+impl RunQuery for RawRecord {
     type Answer = String;
 
-    async fn answer(self, context: &Context) -> Result<String, Failure> {
-        let opened = context.holding(self.0.split, &self.0.prompt).await?;
-        Ok(format!("{:#}", opened.record(opened.rollout(opened.position_of(&self.0)?).text).await?))
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<String, Failure> {
+        let Self(key) = self;
+        let open = open.holding(key.split, &key.prompt).await?;
+        let record = open.record(open.rollout_at(&key)?.text).await?;
+        Ok(format!("{record:#}"))
     }
 }

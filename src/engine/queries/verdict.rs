@@ -1,8 +1,12 @@
 //! The verdict, findings and notes that head the Validation tab.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Context, Failure, Query};
+use crate::engine::context::{Context, RunQuery};
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
 use crate::report;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,15 +18,16 @@ pub struct Judgement {
     pub markdown: String,
 }
 
-impl Query for Judge {
+impl RunQuery for Judge {
     type Answer = Judgement;
 
-    async fn answer(self, context: &Context) -> Result<Judgement, Failure> {
-        let opened = context.shown()?;
-        let mut summary = report::summary(&opened.run, opened.analysis());
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Judgement, Failure> {
+        let mut summary = report::summary(&open.run, open.analysis());
         // Charts ask for their own lines, thinned to what they can show.
         summary.verdict.curve.clear();
-        summary.sets.iter_mut().for_each(|(_, verdict)| verdict.curve.clear());
-        Ok(Judgement { markdown: report::markdown::of(&opened.run.name(), &summary), summary })
+        for (_, verdict) in &mut summary.sets {
+            verdict.curve.clear();
+        }
+        Ok(Judgement { markdown: report::markdown::of(&open.run.name(), &summary), summary })
     }
 }

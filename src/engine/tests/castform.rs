@@ -6,13 +6,12 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::page::{Page, Reply, first_attempt, reply_of};
-use crate::engine::Remedy;
 use crate::engine::queries::heatmap::HeatmapWindow;
 use crate::engine::queries::listing::ListWindow;
-use crate::engine::queries::open::{FetchTraining, Refresh};
-use crate::engine::queries::transcript::ReadTranscript;
-use crate::engine::selection::Selection;
+use crate::engine::queries::refresh::FetchTraining;
+use crate::engine::{About, Remedy};
 use crate::run::Split;
+use crate::select::Selection;
 
 const RUN: &str = "https://api.test/v1/train/runs/r1";
 /// Fewer than the engine asks for.
@@ -127,7 +126,7 @@ fn the_figures_are_those_of_the_rollouts_however_the_lists_are_paged() {
         assert_eq!(report["components"]["right"]["train"][0]["mean_reward"], 0.125);
         assert_eq!(report["notices"], json!([]));
         let summary = page.summary();
-        assert_eq!((summary.total_steps, summary.rivals), (Some(9), vec!["large".into()]));
+        assert_eq!((summary.total_steps, page.comparable_labels()), (Some(9), vec!["large".into()]));
         assert_eq!(summary.last_error.unwrap().message, "grader timed out");
         assert!(page.urls().iter().all(|url| url.starts_with(RUN) && !url.contains("%2F")));
     }
@@ -143,7 +142,7 @@ fn a_transcript_is_fetched_once_when_it_is_read() {
     assert_eq!(page.urls().len(), 2);
     page.transcript(Split::Eval, "q1", 0).unwrap();
     assert_eq!((page.count("question 3"), page.urls().len()), (6, 0));
-    let theirs = page.ask(ReadTranscript { rival: Some("large".into()), ..first_attempt(Split::Eval, "q1", 0) });
+    let theirs = page.ask(About { run: page.summary().comparables[0].id, query: first_attempt(Split::Eval, "q1", 0) });
     assert!(reply_of(&theirs.unwrap()).starts_with("external-eval"));
 }
 
@@ -153,9 +152,9 @@ fn many_training_prompts_give_only_a_mean_until_they_are_asked_for() {
     assert_eq!(first_point(&page, "train"), [Some(0.002), None, None]);
     assert_eq!((page.summary().train.rollouts, page.summary().unfetched_prompts), (0, 250));
     assert!(page.summary().on_demand.unwrap().contains("250 training prompts"));
-    assert_eq!([page.ask(FetchTraining), page.ask(FetchTraining)], [Ok(true), Ok(false)]);
+    assert_eq!([page.ask(FetchTraining(page.shown())), page.ask(FetchTraining(page.shown()))], [Ok(true), Ok(false)]);
     assert_eq!(first_point(&page, "train"), [Some(0.002), Some(0.004), Some(0.004)]);
-    assert_eq!((page.ask(Refresh), page.summary().train.rollouts), (Ok(false), 1500));
+    assert_eq!((page.refresh(), page.summary().train.rollouts), (Ok(false), 1500));
 }
 
 #[test]
@@ -164,8 +163,8 @@ fn one_of_many_training_prompts_is_fetched_alone_and_changes_no_figure() {
     let (report, _) = (page.report(), page.urls());
     let list = |text: &str, min_reward| {
         let selection = Selection { split: Some(Split::Train), text: text.into(), min_reward, ..Selection::default() };
-        let listing = page.ask(ListWindow { selection, by_prompt: true, rows: 0..1, locate: None }).unwrap();
-        (listing.total, listing.rows[0].0.outcome.reward)
+        let listing = page.ask_shown(ListWindow { selection, by_prompt: true, rows: 0..1, locate: None }).unwrap();
+        (listing.total, listing.rows[0].rollout.outcome.reward)
     };
     assert_eq!(
         [list("", None), list("question 24", None), list("", Some(0.1))],
@@ -178,8 +177,8 @@ fn one_of_many_training_prompts_is_fetched_alone_and_changes_no_figure() {
         columns: 0..9,
         rows: 0..9,
     };
-    let heatmap = page.ask(heatmap).unwrap();
-    assert_eq!((heatmap.steps, heatmap.attempts, heatmap.cells[0][0].0.reward), (vec![0, 1, 2], 2, Some(1.0)));
+    let heatmap = page.ask_shown(heatmap).unwrap();
+    assert_eq!((heatmap.steps, heatmap.attempts, heatmap.cells[0][0].outcome.reward), (vec![0, 1, 2], 2, Some(1.0)));
     assert_eq!(reply_of(&page.transcript(Split::Train, "t0", 2).unwrap()), "train%2F0%2F2%2F0");
     assert_eq!(page.urls().iter().filter(|url| url.contains("heatmap")).count(), 1);
     assert_eq!(page.report(), report);
@@ -189,11 +188,11 @@ fn one_of_many_training_prompts_is_fetched_alone_and_changes_no_figure() {
 fn a_live_run_is_followed_even_where_a_group_grows_and_keeps_its_mean() {
     let live = Trainer { status: "active", ..FINISHED };
     let (page, trainer) = opened(live);
-    assert_eq!(page.ask(Refresh), Ok(false));
+    assert_eq!(page.refresh(), Ok(false));
     trainer.set(Trainer { attempts: 3, ..live });
-    assert_eq!((page.ask(Refresh), page.summary().eval.rollouts), (Ok(true), 36));
+    assert_eq!((page.refresh(), page.summary().eval.rollouts), (Ok(true), 36));
     trainer.set(Trainer { last_step: 3, ..FINISHED });
-    assert_eq!((page.ask(Refresh), page.summary().eval.rollouts, page.summary().is_live), (Ok(true), 32, false));
+    assert_eq!((page.refresh(), page.summary().eval.rollouts, page.summary().is_live), (Ok(true), 32, false));
 }
 
 #[test]

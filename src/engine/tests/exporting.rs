@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use super::page::{Files, Page};
 use crate::engine::queries::export::Export;
-use crate::engine::queries::open::ShowRun;
 use crate::import::pack::tests::packed;
 use crate::testing::files_in;
 
@@ -20,8 +19,9 @@ fn each_sample(check: impl Fn(&Page, &Files) -> Option<String>) {
     for folder in folders.map(|entry| entry.unwrap().path()).chain([root.join("examples/runs/four-questions")]) {
         let (page, files) = (Page::new(), files_in(&folder));
         // Some samples are there to be refused.
-        for name in page.open_files(&files).unwrap_or_default() {
-            page.ask(ShowRun(name.clone())).unwrap();
+        let runs = page.open_files(&files).map(|opened| opened.choices).unwrap_or_default();
+        for name in runs.into_iter().map(|run| run.label) {
+            page.show(&name).unwrap();
             complaints.extend(check(&page, &files).map(|complaint| format!("{folder:?}, {name}: {complaint}")));
             run_count += 1;
         }
@@ -79,7 +79,7 @@ fn a_pack_gives_the_same_report_and_the_same_export() {
     each_sample(|page, files| {
         let reopened = Page::new();
         reopened.open_files(&packed(files)).unwrap();
-        reopened.ask(ShowRun(page.summary().line.name)).unwrap();
+        reopened.show(&page.summary().line.name).unwrap();
         let exported = |page: &Page| serde_json::from_slice::<Value>(&page.export(WHOLE).unwrap()).unwrap();
         difference(&page.report(), &reopened.report()).or_else(|| difference(&exported(page), &exported(&reopened)))
     });

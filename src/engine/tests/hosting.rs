@@ -6,8 +6,8 @@ use futures::FutureExt;
 use serde_json::json;
 
 use super::page::{Files, Page, Reply, first_attempt, opening, reply_of, rows};
-use crate::engine::queries::open::{Purpose, Refresh, ShowRun};
-use crate::engine::queries::transcript::ReadTranscript;
+use crate::engine::About;
+use crate::engine::queries::open::{LoadRun, Open, Purpose};
 use crate::import::pack::tests::packed;
 use crate::run::Split;
 
@@ -51,7 +51,8 @@ fn reads_of_a_piece_that_is_on_its_way_share_the_fetch() {
     page.open(PACK).unwrap();
     page.urls();
     let release = page.hold(&text_url);
-    let [mut first, mut second] = [3, 4].map(|step| page.begin(first_attempt(Split::Train, "p", step), Vec::new()));
+    let [mut first, mut second] = [3, 4]
+        .map(|step| page.begin(About { run: page.shown(), query: first_attempt(Split::Train, "p", step) }, Vec::new()));
     assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
     drop((first, release));
     assert!(reply_of(&pollster::block_on(second).unwrap()).starts_with("answer 4."));
@@ -81,10 +82,10 @@ fn a_live_pack_is_followed_by_its_new_pieces_alone() {
     page.open(PACK).unwrap();
     // An upload that has got as far as its `run.json`.
     upload(&page, grown.iter().filter(|(path, _)| path == "run.json").cloned().collect());
-    assert!(matches!(page.ask(Refresh).unwrap_err().remedy, crate::engine::Remedy::Retry { .. }));
+    assert!(matches!(page.refresh().unwrap_err().remedy, crate::engine::Remedy::Retry { .. }));
     upload(&page, grown);
     page.urls();
-    assert_eq!((page.ask(Refresh), page.summary().train.rollouts), (Ok(true), 20));
+    assert_eq!((page.refresh(), page.summary().train.rollouts), (Ok(true), 20));
     assert_eq!(page.urls().len(), 2);
 }
 
@@ -98,7 +99,7 @@ fn listing() -> Page {
     page.serve(INDEX, Reply::ok(index.to_string()));
     page.serve("https://host.test/site/a/run.jsonl", Reply::ok(rows("own name", 3)));
     page.serve("https://host.test/b.jsonl", Reply::ok(rows("own name", 8)));
-    assert_eq!(page.open(INDEX), Ok(vec!["first".into()]));
+    assert_eq!(page.open(INDEX).unwrap().name, "first");
     page
 }
 
@@ -115,34 +116,47 @@ fn an_index_lists_every_run_and_fetches_the_first() {
 #[test]
 fn polling_follows_the_run_that_is_shown_and_a_failed_switch_changes_nothing() {
     let page = listing();
-    page.ask(ShowRun("second".into())).unwrap();
-    assert!(page.ask(ShowRun("gone".into())).unwrap_err().message.contains("gone.jsonl"));
+    page.show("second").unwrap();
+    assert!(page.show("gone").unwrap_err().message.contains("gone.jsonl"));
     page.serve("https://host.test/b.jsonl", Reply::ok(rows("own name", 9)));
-    assert_eq!(page.ask(Refresh), Ok(true));
-    page.ask(opening(INDEX, Purpose::Reload)).unwrap();
+    assert_eq!(page.refresh(), Ok(true));
+    let reopened = page.ask(Open { shown: Some(page.shown()), ..opening(INDEX, Purpose::Reload) }).unwrap();
+    assert_eq!(reopened.run, page.shown());
     let summary = page.summary();
     assert_eq!((&*summary.line.name, summary.train.rollouts, summary.runs.len()), ("second", 9, 3));
 }
 
 #[test]
-fn the_last_switch_stands_though_an_earlier_one_ends_later() {
+fn a_run_that_arrives_late_leaves_the_one_on_screen_alone() {
     let page = listing();
-    let (release, mut slow) =
-        (page.hold("https://host.test/b.jsonl"), page.begin(ShowRun("second".into()), Vec::new()));
+    let release = page.hold("https://host.test/b.jsonl");
+    let mut slow = page.begin(LoadRun(page.summary().runs[1].id), Vec::new());
     assert!((&mut slow).now_or_never().is_none());
-    page.ask(ShowRun("first".into())).unwrap();
+    page.show("first").unwrap();
     drop(release);
     pollster::block_on(slow).unwrap();
-    assert_eq!(page.summary().line.name, "first");
+    assert_eq!(page.summary().train.rollouts, 3);
 }
 
 #[test]
-fn a_listed_run_becomes_a_rival_under_its_listed_name() {
+fn switching_frees_the_listed_run_that_was_shown() {
     let page = listing();
-    let (name, url) = page.summary().run_urls.remove(0);
-    assert_eq!(page.ask(opening(&url, Purpose::Compare)), Ok(vec![name.clone()]));
-    assert_eq!((page.summary().rivals, page.summary().run_urls.len()), (vec![name.clone()], 1));
-    let theirs = page.ask(ReadTranscript { rival: Some(name), ..first_attempt(Split::Train, "p", 7) });
+    page.show("second").unwrap();
+    let loaded: Vec<_> = page.summary().runs.iter().map(|line| line.rollouts).collect();
+    assert_eq!(loaded, [None, Some(8), None]);
+}
+
+#[test]
+fn a_listed_run_is_compared_under_its_listed_name_and_id() {
+    let page = listing();
+    let listed = page.summary().comparables.remove(0);
+    for _twice in 0..2 {
+        let opened = page.ask(opening(listed.url_to_open.as_ref().unwrap(), Purpose::Compare)).unwrap();
+        assert_eq!((opened.run, opened.name), (listed.id, "second".into()));
+    }
+    assert_eq!(page.comparable_labels(), ["second", "gone"]);
+    assert_eq!(page.summary().comparables[0].url_to_open, None);
+    let theirs = page.ask(About { run: listed.id, query: first_attempt(Split::Train, "p", 7) });
     assert!(reply_of(&theirs.unwrap()).starts_with("answer 7."));
 }
 
@@ -154,7 +168,7 @@ fn an_index_opens_past_a_missing_run_and_never_follows_another_index() {
         Reply::ok(json!({"format": "rollscope-index", "version": 1, "runs": runs}).to_string())
     };
     page.serve(INDEX, index(&["gone.jsonl", "/b.jsonl"]));
-    assert_eq!(page.open(INDEX), Ok(vec!["/b.jsonl".into()]));
+    assert_eq!(page.open(INDEX).unwrap().name, "/b.jsonl");
     page.serve(INDEX, index(&[INDEX]));
     assert!(page.open(INDEX).unwrap_err().message.contains("another index"));
 }

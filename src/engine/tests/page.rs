@@ -1,6 +1,6 @@
 //! Stands in for the page and for the servers behind it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -9,15 +9,21 @@ use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use serde_json::{Value, json};
 
+use crate::engine::http::Access;
+use crate::engine::protocol::{self, Request};
 use crate::engine::queries::export::{Export, Report};
-use crate::engine::queries::listing::CountMatches;
-use crate::engine::queries::open::{Location, Open, Purpose};
+use crate::engine::queries::matches::CountMatches;
+use crate::engine::queries::open::{LoadRun, Location, Open, Opened, Purpose, UnloadOthers};
+use crate::engine::queries::refresh::Refresh;
 use crate::engine::queries::summary::{Summarise, Summary};
 use crate::engine::queries::transcript::{ReadTranscript, Transcript};
-use crate::engine::selection::Selection;
-use crate::engine::{Context, Engine, Failure, Platform, Query, Response, RolloutKey, queries};
+use crate::engine::{
+    About, Context, Engine, Failure, HttpRequest, Platform, Query, QueryUpdate, ResolvedUrl, Response, RolloutKey,
+    RunId, RunQuery, SendError,
+};
 use crate::import::Options;
 use crate::run::{Split, Step};
+use crate::select::Selection;
 use crate::store::memory::{Memory, MemoryHost};
 use crate::store::{Host, ReadError, Source};
 use crate::testing::lines;
@@ -27,6 +33,7 @@ pub type Files = Vec<(String, Vec<u8>)>;
 
 #[derive(Clone, Default)]
 pub struct Reply {
+    /// 0 stands for no answer at all.
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
@@ -53,7 +60,7 @@ type Route = Box<dyn Fn(&str, &Headers) -> Reply>;
 pub struct Network {
     /// The last whose prefix fits answers.
     routes: RefCell<Vec<(String, Route)>>,
-    requests: RefCell<Vec<(String, Headers)>>,
+    requests: RefCell<Vec<HttpRequest>>,
     held: RefCell<BTreeMap<String, oneshot::Receiver<()>>>,
     now_ms: RefCell<f64>,
 }
@@ -69,16 +76,25 @@ impl Host for Network {
 }
 
 impl Platform for Network {
-    fn fetch(&self, url: &str, headers: &[(&str, String)]) -> LocalBoxFuture<'static, Result<Response, String>> {
-        let headers: Headers = headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
+    fn resolve_url(&self, url: &str, base: &str) -> Option<ResolvedUrl> {
+        let url = url::Url::parse(base).ok()?.join(url).ok()?;
+        Some(ResolvedUrl { origin: url.origin().ascii_serialization(), href: url.into() })
+    }
+
+    fn send(&self, request: HttpRequest) -> LocalBoxFuture<'static, Result<Response, SendError>> {
+        let url = &request.url;
+        let headers = headers_of(&request);
         let routes = self.routes.borrow();
         let route = routes.iter().rfind(|(prefix, _)| url.starts_with(prefix));
         let reply = route.map_or(Reply::status(404), |(prefix, route)| route(&url[prefix.len()..], &headers));
-        self.requests.borrow_mut().push((url.into(), headers));
+        self.requests.borrow_mut().push(request.clone());
         let held = self.held.borrow_mut().remove(url);
         async move {
             if let Some(held) = held {
                 held.await.ok();
+            }
+            if reply.status == 0 {
+                return Err(SendError::Unreachable);
             }
             let headers = reply.headers.into_iter().map(|(name, value)| (name.into(), value)).collect();
             let body = Memory { bytes: reply.body.into(), chunk_bytes: 1000 }.read(0..u64::MAX);
@@ -93,7 +109,15 @@ impl Platform for Network {
     }
 }
 
+pub fn headers_of(request: &HttpRequest) -> Headers {
+    request.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect()
+}
+
 pub struct Page {
+    pub access: RefCell<Access>,
+    /// The latest that an opening offered.
+    pub preview: Rc<Cell<Option<RunId>>>,
+    shown: Cell<Option<RunId>>,
     network: Rc<Network>,
     engine: Rc<Engine>,
     output: Rc<RefCell<Vec<u8>>>,
@@ -102,7 +126,19 @@ pub struct Page {
 impl Page {
     pub fn new() -> Self {
         let network = Rc::new(Network::default());
-        Self { engine: Rc::new(Engine::new(network.clone())), network, output: Rc::default() }
+        let access = Access {
+            base_url: "https://host.test/app/page.html".into(),
+            page_origin: "https://host.test".into(),
+            ..Access::default()
+        };
+        Self {
+            access: access.into(),
+            preview: Rc::default(),
+            shown: Cell::default(),
+            engine: Rc::new(Engine::new(network.clone())),
+            network,
+            output: Rc::default(),
+        }
     }
 
     /// `route` gets what follows the prefix.
@@ -122,38 +158,80 @@ impl Page {
     }
 
     /// Those made since this was last asked.
-    pub fn requests(&self) -> Vec<(String, Headers)> {
+    pub fn requests(&self) -> Vec<HttpRequest> {
         self.network.requests.take()
     }
 
     pub fn urls(&self) -> Vec<String> {
-        self.requests().into_iter().map(|(url, _)| url).collect()
+        self.requests().into_iter().map(|request| request.url).collect()
     }
 
-    pub fn begin<Q: Query + 'static>(
+    pub fn begin<Q: Query + Into<Request> + 'static>(
         &self,
         query: Q,
         files: Vec<Rc<dyn Source>>,
     ) -> LocalBoxFuture<'static, Result<Q::Answer, Failure>> {
         let output = self.output.clone();
         let output = Box::new(move |bytes: &[u8]| output.borrow_mut().extend_from_slice(bytes));
-        let context = Context { engine: self.engine.clone(), files, update: Box::new(|_| {}), output };
-        let request: queries::Request = query.into();
-        async move { queries::decode::<Q>(&queries::serve(&queries::encode(&request), &context).await) }.boxed_local()
+        let preview = self.preview.clone();
+        let update = Box::new(move |update| {
+            if let QueryUpdate::Preview(run) = update {
+                preview.set(Some(run));
+            }
+        });
+        let context = Context { engine: self.engine.clone(), files, update, output };
+        let message = protocol::encode_request(&self.access.borrow(), &query.into());
+        async move { protocol::decode_answer::<Q>(&protocol::serve(&message, &context).await) }.boxed_local()
     }
 
-    pub fn ask<Q: Query + 'static>(&self, query: Q) -> Result<Q::Answer, Failure> {
+    pub fn ask<Q: Query + Into<Request> + 'static>(&self, query: Q) -> Result<Q::Answer, Failure> {
         pollster::block_on(self.begin(query, Vec::new()))
     }
 
-    pub fn open(&self, url: &str) -> Result<Vec<String>, Failure> {
-        self.ask(opening(url, Purpose::Show))
+    pub fn shown(&self) -> RunId {
+        self.shown.get().unwrap()
     }
 
-    pub fn open_files(&self, files: &Files) -> Result<Vec<String>, Failure> {
+    /// Asks about the run on screen.
+    pub fn ask_shown<Q: RunQuery + 'static>(&self, query: Q) -> Result<Q::Answer, Failure>
+    where
+        About<Q>: Into<Request>,
+    {
+        self.ask(About { run: self.shown(), query })
+    }
+
+    pub fn open(&self, url: &str) -> Result<Opened, Failure> {
+        self.ask(opening(url, Purpose::Show)).inspect(|opened| self.shown.set(Some(opened.run)))
+    }
+
+    pub fn open_files(&self, files: &Files) -> Result<Opened, Failure> {
+        self.open_files_for(Purpose::Show, files).inspect(|opened| self.shown.set(Some(opened.run)))
+    }
+
+    pub fn open_files_for(&self, purpose: Purpose, files: &Files) -> Result<Opened, Failure> {
         let location = Location::Files(files.iter().map(|(path, _)| path.clone()).collect());
         let sources = files.iter().map(|(_, bytes)| MemoryHost.keep(bytes.clone()).unwrap()).collect();
-        pollster::block_on(self.begin(Open { location, ..opening("", Purpose::Show) }, sources))
+        pollster::block_on(self.begin(Open { location, shown: self.shown.get(), ..opening("", purpose) }, sources))
+    }
+
+    /// Switches to the run that the list of runs has under this name.
+    pub fn show(&self, label: &str) -> Result<(), Failure> {
+        let summary = self.summary();
+        let run = summary.runs.iter().chain([&summary.line]).find(|line| line.name == label).unwrap().id;
+        self.ask(LoadRun(run))?;
+        self.shown.set(Some(run));
+        self.ask(UnloadOthers(run)).map(drop)
+    }
+
+    /// Says whether the run changed.
+    pub fn refresh(&self) -> Result<bool, Failure> {
+        let changed = self.ask(Refresh(self.shown()))?;
+        self.shown.set(changed.or(self.shown.get()));
+        Ok(changed.is_some())
+    }
+
+    pub fn comparable_labels(&self) -> Vec<String> {
+        self.summary().comparables.into_iter().map(|run| run.label).collect()
     }
 
     pub fn showing(file_name: &str, bytes: impl Into<Vec<u8>>) -> Self {
@@ -163,32 +241,34 @@ impl Page {
     }
 
     pub fn summary(&self) -> Summary {
-        self.ask(Summarise).unwrap()
+        self.ask(Summarise(self.shown())).unwrap()
     }
 
     pub fn report(&self) -> Value {
-        serde_json::from_str(&self.ask(Report).unwrap()).unwrap()
+        serde_json::from_str(&self.ask(Report(self.shown())).unwrap()).unwrap()
     }
 
     pub fn count(&self, text: &str) -> usize {
-        self.ask(CountMatches(Selection { text: text.into(), is_literal: true, ..Selection::default() })).unwrap().count
+        self.ask_shown(CountMatches(Selection { text: text.into(), is_literal: true, ..Selection::default() }))
+            .unwrap()
+            .count
     }
 
     pub fn export(&self, export: Export) -> Result<Vec<u8>, Failure> {
-        self.ask(export).map(|()| self.output.take())
+        self.ask_shown(export).map(|()| self.output.take())
     }
 
     pub fn transcript(&self, split: Split, prompt: &str, step: Step) -> Result<Transcript, Failure> {
-        self.ask(first_attempt(split, prompt, step))
+        self.ask_shown(first_attempt(split, prompt, step))
     }
 }
 
 pub fn opening(url: &str, purpose: Purpose) -> Open {
-    Open { location: Location::Url(url.into()), purpose, options: Options::default(), follows: true }
+    Open { location: Location::Url(url.into()), purpose, options: Options::default(), will_poll: true, shown: None }
 }
 
 pub fn first_attempt(split: Split, prompt: &str, step: Step) -> ReadTranscript {
-    ReadTranscript { rival: None, key: RolloutKey { split, prompt: prompt.into(), step, attempt: 0 }, is_raw: false }
+    ReadTranscript { key: RolloutKey { split, prompt: prompt.into(), step, attempt: 0 }, is_raw: false }
 }
 
 pub fn reply_of(transcript: &Transcript) -> String {

@@ -7,9 +7,11 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::page::{Page, Reply, opening, reply_of, rows};
+use super::page::{Page, Reply, headers_of, opening, reply_of, rows};
 use crate::engine::Remedy;
-use crate::engine::queries::open::{Location, Open, Purpose, Refresh};
+use crate::engine::queries::open::{Location, Open, Purpose};
+use crate::engine::queries::refresh::Refresh;
+use crate::engine::queries::summary::Summarise;
 use crate::run::Split;
 use crate::store::{Chunks, ReadError, Source};
 
@@ -39,15 +41,15 @@ fn following(text: String) -> Page {
 }
 
 fn ranges(page: &Page) -> Vec<Option<String>> {
-    page.requests().into_iter().map(|(_, mut headers)| headers.remove("range")).collect()
+    page.requests().into_iter().map(|request| headers_of(&request).remove("range")).collect()
 }
 
 #[test]
 fn an_unchanged_file_costs_one_conditional_request() {
     let page = following(rows("a", 5));
-    assert_eq!(page.ask(Refresh), Ok(false));
+    assert_eq!(page.refresh(), Ok(false));
     let requests = page.requests();
-    assert!(requests.len() == 1 && requests[0].1.contains_key("if-none-match"), "{requests:?}");
+    assert!(requests.len() == 1 && headers_of(&requests[0]).contains_key("if-none-match"), "{requests:?}");
 }
 
 #[test]
@@ -55,7 +57,7 @@ fn a_file_that_grows_is_read_from_near_its_old_end() {
     let page = following(rows("a", 5));
     for (before, after) in [(5, 8), (8, 100)] {
         host(&page, rows("a", after));
-        assert_eq!(page.ask(Refresh), Ok(true));
+        assert_eq!(page.refresh(), Ok(true));
         assert_eq!(ranges(&page), [Some(format!("bytes={}-", rows("a", before).len() - 256))]);
         assert_eq!(page.report(), Page::showing("run.jsonl", rows("a", after)).report());
     }
@@ -68,7 +70,7 @@ fn a_line_that_was_half_written_is_whole_at_the_next_poll() {
     let page = following(whole[..whole.len() - 300].into());
     assert_eq!(page.summary().train.rollouts, 4);
     host(&page, whole);
-    assert_eq!(page.ask(Refresh), Ok(true));
+    assert_eq!(page.refresh(), Ok(true));
     assert_eq!((page.summary().train.rollouts, page.summary().skipped), (5, 0));
 }
 
@@ -77,7 +79,7 @@ fn a_rewritten_file_is_fetched_whole_whether_longer_or_shorter() {
     for rewritten in [rows("another name", 9), rows("b", 2)] {
         let page = following(rows("a", 5));
         host(&page, rewritten.clone());
-        assert_eq!(page.ask(Refresh), Ok(true));
+        assert_eq!(page.refresh(), Ok(true));
         assert!(matches!(ranges(&page).as_slice(), [Some(_), None]));
         assert_eq!(page.report(), Page::showing("run.jsonl", rewritten).report());
     }
@@ -87,21 +89,21 @@ fn a_rewritten_file_is_fetched_whole_whether_longer_or_shorter() {
 fn a_failing_server_is_retried_when_it_says_and_the_run_stays() {
     let page = following(rows("a", 5));
     page.serve(URL, Reply::status(502).with("retry-after", 7));
-    assert_eq!(page.ask(Refresh).unwrap_err().remedy, Remedy::Retry { after_seconds: Some(7.0) });
+    assert_eq!(page.refresh().unwrap_err().remedy, Remedy::Retry { after_seconds: Some(7.0) });
     assert_eq!(page.summary().train.rollouts, 5);
     host(&page, rows("a", 6));
-    assert_eq!((page.ask(Refresh), page.summary().train.rollouts), (Ok(true), 6));
+    assert_eq!((page.refresh(), page.summary().train.rollouts), (Ok(true), 6));
 }
 
 #[test]
 fn a_poll_that_ends_after_another_run_was_opened_is_dropped() {
     let page = following(rows("a", 5));
     host(&page, rows("a", 6));
-    let (release, mut poll) = (page.hold(URL), page.begin(Refresh, Vec::new()));
+    let (release, mut poll) = (page.hold(URL), page.begin(Refresh(page.shown()), Vec::new()));
     assert!((&mut poll).now_or_never().is_none());
     page.open_files(&vec![("b.jsonl".into(), rows("b", 1).into())]).unwrap();
     drop(release);
-    assert_eq!((pollster::block_on(poll), page.summary().line.name), (Ok(false), "b".into()));
+    assert_eq!((pollster::block_on(poll), page.summary().line.name), (Ok(None), "b".into()));
 }
 
 #[test]
@@ -113,7 +115,7 @@ fn a_failed_open_leaves_the_shown_run_and_its_polling() {
         assert_eq!(page.summary().line.name, "a");
     }
     host(&page, rows("a", 6));
-    assert_eq!(page.ask(Refresh), Ok(true));
+    assert_eq!(page.refresh(), Ok(true));
 }
 
 /// A file whose bytes stop coming without ending.
@@ -146,7 +148,10 @@ fn a_cancelled_open_takes_its_preview_with_it() {
     let open = Open { location: Location::Files(vec!["b.jsonl".into()]), ..opening("", Purpose::Show) };
     let mut open = page.begin(open, vec![Rc::new(Stalling(rows("b", 400).into()))]);
     assert!((&mut open).now_or_never().is_none());
-    assert_eq!((page.summary().line.name, page.summary().is_partial), ("b".into(), true));
+    let preview = Summarise(page.preview.get().unwrap());
+    let summary = page.ask(preview.clone()).unwrap();
+    assert_eq!((summary.line.name, summary.is_partial), ("b".into(), true));
     drop(open);
+    assert_eq!(page.ask(preview).unwrap_err().remedy, Remedy::AwaitNextRun);
     assert_eq!((page.summary().line.name, page.summary().is_partial), ("a".into(), false));
 }

@@ -23,9 +23,9 @@ extern "C" {
     pub fn crashed(this: &Bridge);
     #[wasm_bindgen(method)]
     pub fn link(this: &Bridge, state: &str) -> String;
-    /// Adds a bearer token to requests for the origin of `url`.
-    #[wasm_bindgen(method, js_name = signIn)]
-    pub fn sign_in(this: &Bridge, url: &str, token: &str);
+    /// Whether the host has given the element a `fetcher`.
+    #[wasm_bindgen(method, js_name = hasFetcher)]
+    pub fn has_fetcher(this: &Bridge) -> bool;
     #[wasm_bindgen(method)]
     pub fn picked(this: &Bridge, files: &FileList) -> Picked;
     /// Not `async`, since the transfer must be read before its event ends.

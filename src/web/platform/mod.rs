@@ -1,10 +1,13 @@
-//! The browser's side of things: the engine's platform, and the page's line to the engine.
-//! The JavaScript that they call is in `js/`.
+//! The browser's APIs, for both ends of the line between the page and the engine. The JavaScript that they call is
+//! in `js/`.
 
 mod bridge;
 mod client;
+mod readers;
+mod requests;
 mod server;
 pub mod time;
+mod worker_bridge;
 
 pub use bridge::{Bridge, Picked};
 pub use client::Client;
@@ -12,6 +15,8 @@ use wasm_bindgen::{JsCast, JsValue};
 
 /// The message of a thrown value.
 pub fn describe(error: &JsValue) -> String {
-    let message = || Some(String::from(error.dyn_ref::<js_sys::Error>()?.message()));
-    error.as_string().or_else(message).unwrap_or_else(|| "an unknown error".into())
+    match error.dyn_ref::<js_sys::Error>() {
+        Some(error) => error.message().into(),
+        None => error.as_string().unwrap_or_else(|| "an unknown error".into()),
+    }
 }

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
+use crate::engine::protocol::Request;
 use crate::engine::queries::summary::Summary;
-use crate::engine::selection::Selection;
+use crate::engine::{About, Failure, RunId, RunQuery};
+use crate::select::Selection;
 use crate::web::platform::{Bridge, Client, time};
 use crate::web::ui::memo::Memo;
 use crate::web::view::{Scope, Tab, ViewState};
@@ -69,7 +71,7 @@ pub struct App {
     pub crosshair: RwSignal<Option<f64>>,
     pub is_printing: RwSignal<bool>,
     /// Queries that are under way for what is on screen.
-    pub(super) asking: StoredValue<usize>,
+    pub(super) pending_queries: StoredValue<usize>,
 }
 
 pub fn app() -> App {
@@ -91,7 +93,7 @@ impl App {
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),
             is_printing: RwSignal::default(),
-            asking: StoredValue::default(),
+            pending_queries: StoredValue::default(),
         }
     }
 
@@ -101,6 +103,23 @@ impl App {
 
     pub fn bridge(self) -> Bridge {
         self.client().bridge
+    }
+
+    /// The run on screen, or else the preview that stands in for it. `revision` tells of a change.
+    pub fn shown(self) -> Option<RunId> {
+        self.opening.preview.get_value().or(self.opening.shown.get_value())
+    }
+
+    pub fn shown_or_failure(self) -> Result<RunId, Failure> {
+        self.shown().ok_or_else(|| "No run is open.".into())
+    }
+
+    /// Asks once about the run on screen.
+    pub async fn ask<Q: RunQuery>(self, query: Q) -> Result<Q::Answer, Failure>
+    where
+        About<Q>: Into<Request>,
+    {
+        self.client().ask(About { run: self.shown_or_failure()?, query }).await
     }
 
     pub fn emit(self, name: &str, detail: &Value) {
@@ -211,7 +230,7 @@ impl App {
             time::next_frame().await;
             // Sizes are reported after a frame's callbacks, and may ask for more rows.
             time::sleep(0.0).await;
-            if self.asking.get_value() == 0 {
+            if self.pending_queries.get_value() == 0 {
                 return;
             }
         }

@@ -7,6 +7,7 @@ use web_sys::{Blob, BlobPropertyBag};
 
 use super::App;
 use super::problems::Offer;
+use crate::engine::About;
 use crate::engine::queries::export::Export;
 use crate::web::platform::describe;
 use crate::web::view::ViewState;
@@ -41,7 +42,8 @@ impl App {
             ExportKind::Rows => Export::Rows(untrack(|| self.selection())),
             ExportKind::Html { has_training_text } => Export::Document { has_training_text },
         };
-        let ((), blob) = self.client().ask_with(query, &Array::new(), None).await.map_err(|failure| failure.message)?;
+        let run = self.shown_or_failure().map_err(|failure| failure.message)?;
+        let blob = self.client().ask_for_file(About { run, query }).await.map_err(|failure| failure.message)?;
         let options = BlobPropertyBag::new();
         options.set_type(kind.ending_and_type().1);
         let blob = Blob::new_with_blob_sequence_and_options(&Array::from_iter(blob), &options)

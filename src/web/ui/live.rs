@@ -10,7 +10,8 @@ use super::opening::Attempt;
 use super::problems::Offer;
 use super::source::Source;
 use crate::base::figures::counted;
-use crate::engine::queries::open::{Purpose, Refresh};
+use crate::engine::queries::open::Purpose;
+use crate::engine::queries::refresh::Refresh;
 use crate::engine::{Failure, Remedy};
 use crate::web::platform::{describe, time};
 use crate::web::ui::memo::Memo;
@@ -95,15 +96,7 @@ impl App {
     async fn poll(self) -> Result<bool, Failure> {
         let Some(current) = self.opening.current.get_untracked() else { return Ok(false) };
         let Source::Files(picked) = &current.source else {
-            let has_changed = self.client().ask(Refresh).await?;
-            if has_changed {
-                // On a task of its own, since a final status ends the polling that called this.
-                self.spawn(async move {
-                    self.summarise(false).await;
-                    self.announce(true);
-                });
-            }
-            return Ok(has_changed);
+            return self.poll_address().await;
         };
         let changed =
             picked.changed().await.map_err(|error| format!("The files cannot be read: {}", describe(&error)))?;
@@ -116,6 +109,20 @@ impl App {
             });
         }
         Ok(has_changed)
+    }
+
+    async fn poll_address(self) -> Result<bool, Failure> {
+        let Some(run) = self.opening.shown.get_value() else { return Ok(false) };
+        let Some(next) = self.client().ask(Refresh(run)).await? else { return Ok(false) };
+        if self.opening.shown.get_value() == Some(run) {
+            self.opening.shown.set_value(Some(next));
+        }
+        // On a task of its own, since a final status ends the polling that called this.
+        self.spawn(async move {
+            self.summarise(false).await;
+            self.announce(true);
+        });
+        Ok(true)
     }
 
     /// A browser refuses to read a file that has changed since it was picked, so it must be got anew.

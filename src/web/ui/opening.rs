@@ -12,9 +12,9 @@ use wasm_bindgen_futures::JsFuture;
 use super::App;
 use super::problems::{Offer, Problem};
 use super::source::Source;
-use crate::engine::queries::open::{Open, Purpose, ShowRun};
+use crate::engine::queries::open::{LoadRun, Open, Opened, Purpose, UnloadOthers};
 use crate::engine::queries::summary::Summarise;
-use crate::engine::{Failure, News, Remedy};
+use crate::engine::{Failure, QueryUpdate, Remedy, RunId};
 use crate::import::Table;
 use crate::import::{Options, Progress};
 use crate::web::platform::describe;
@@ -43,6 +43,9 @@ pub struct Opening {
     pub generation: RwSignal<u32>,
     /// The `against` attribute.
     pub rival_url: RwSignal<Option<String>>,
+    pub(super) shown: StoredValue<Option<RunId>>,
+    /// A run that is still being read, and is on screen in place of `shown`.
+    pub(super) preview: StoredValue<Option<RunId>>,
     pub(super) under_way: StoredValue<Option<AbortHandle>>,
     /// The view that the run being opened starts at, and the one to go back to if it fails.
     pub(super) next_view: StoredValue<Option<ViewState>>,
@@ -60,6 +63,8 @@ impl Default for Opening {
             table: RwSignal::default(),
             generation: RwSignal::default(),
             rival_url: RwSignal::default(),
+            shown: StoredValue::default(),
+            preview: StoredValue::default(),
             under_way: StoredValue::default(),
             next_view: StoredValue::default(),
             view_before: StoredValue::default(),
@@ -111,7 +116,7 @@ impl App {
             let Ok(outcome) = read.await else { return Err("Opening was cancelled.".into()) };
             opening.under_way.set_value(None);
             match outcome {
-                Ok(names) => self.arrive(attempt, names).await,
+                Ok(opened) => self.arrive(attempt, opened).await,
                 Err(Failure { remedy: Remedy::OpenAsDataset, .. }) => {
                     self.restore().await;
                     self.open_dataset(attempt.source).await
@@ -160,42 +165,86 @@ impl App {
         self.view.set(view);
     }
 
-    async fn read(self, attempt: Attempt) -> Result<Vec<String>, Failure> {
-        let (location, files) = attempt.source.location();
-        let follows = self.settings.read_untracked().refresh_seconds.is_some();
-        let on_news = move |update| match update {
-            News::Progress(progress) => self.opening.progress.update(|shown| *shown = shown.take().map(|_| progress)),
-            News::Preview => self.spawn(async move { self.summarise(true).await }),
+    async fn read(self, attempt: Attempt) -> Result<Opened, Failure> {
+        let opening = self.opening;
+        let on_update = move |update| match update {
+            QueryUpdate::Progress(progress) => opening.progress.update(|shown| *shown = shown.take().map(|_| progress)),
+            QueryUpdate::Preview(run) => {
+                opening.preview.set_value(Some(run));
+                self.spawn(async move { self.summarise(true).await });
+            }
         };
-        let open = Open { location, purpose: attempt.purpose, options: attempt.options, follows };
-        Ok(self.client().ask_with(open, &files, Some(Box::new(on_news))).await?.0)
+        let (location, files) = attempt.source.location();
+        let open = Open {
+            location,
+            purpose: attempt.purpose,
+            options: attempt.options,
+            will_poll: self.settings.read_untracked().refresh_seconds.is_some(),
+            shown: opening.shown.get_value(),
+        };
+        self.client().ask_with_files(open, &files, Some(Box::new(on_update))).await
     }
 
-    async fn arrive(self, attempt: Attempt, names: Vec<String>) -> Result<(), String> {
+    async fn arrive(self, attempt: Attempt, opened: Opened) -> Result<(), String> {
+        let opening = self.opening;
         let purpose = attempt.purpose;
-        let wanted_run = self.opening.next_view.read_value().as_ref().map(|view| view.run.clone());
-        if let Some(name) = wanted_run.filter(|name| !name.is_empty()) {
-            self.client().ask(ShowRun(name)).await.unwrap_or_default();
+        if !purpose.is_comparing() {
+            opening.shown.set_value(Some(self.linked_run(&opened).await.unwrap_or(opened.run)));
+        }
+        if !self.is_opening() {
+            opening.preview.set_value(None);
         }
         self.summarise(purpose == Purpose::Show).await;
-        self.opening.view_before.set_value(None);
-        self.opening.progress.update(|progress| drop(progress.take_if(|_| !self.is_opening())));
-        let src = attempt.source.url().map(String::from);
-        let is_rival = matches!(purpose, Purpose::Compare | Purpose::CompareQuietly);
-        if is_rival {
-            self.emit("rollscope-compare", &json!({"name": names.first(), "src": src}));
+        opening.view_before.set_value(None);
+        if !self.is_opening() {
+            opening.progress.set(None);
+        }
+
+        if purpose.is_comparing() {
+            self.emit("rollscope-compare", &json!({"name": opened.name, "src": attempt.source.url()}));
             if purpose == Purpose::Compare {
-                let rival = names.first().cloned().unwrap_or_default();
-                self.navigate(|view| (view.rival, view.rival_step, view.tab) = (rival, None, Some(Tab::Compare)));
+                self.compare_with(opened.run);
             }
+            self.settled().await;
         } else {
             self.bridge().opened(&attempt.source.to_js());
-            self.opening.current.set(Some(attempt));
-        }
-        self.settled().await;
-        if !is_rival {
+            opening.current.set(Some(attempt));
+            self.settled().await;
             self.announce(purpose == Purpose::Reload);
         }
+        Ok(())
+    }
+
+    /// The run that the view being opened names, if there is one and it can be fetched.
+    async fn linked_run(self, opened: &Opened) -> Option<RunId> {
+        let label = self.opening.next_view.read_value().as_ref()?.run.clone();
+        let run = opened.choices.iter().find(|choice| choice.label == label)?.id;
+        self.client().ask(LoadRun(run)).await.ok()?;
+        Some(run)
+    }
+
+    /// Goes to the Compare tab.
+    pub fn compare_with(self, run: RunId) {
+        let summary = self.summary.get_untracked();
+        let other = summary.as_ref().and_then(|summary| summary.comparables.iter().find(|other| other.id == run));
+        self.navigate(|view| {
+            view.tab = Some(Tab::Compare);
+            view.against = other.map(|other| other.label.clone()).unwrap_or_default();
+            view.against_step = None;
+        });
+    }
+
+    /// Shows another of the runs that were opened together or that an index lists.
+    pub async fn switch_to(self, run: RunId) -> Result<(), Failure> {
+        self.client().ask(LoadRun(run)).await?;
+        self.opening.shown.set_value(Some(run));
+        // On a task of its own, since the switch has happened even if a later one cancels this.
+        self.spawn(async move {
+            self.summarise(false).await;
+            if self.shown() == Some(run) && self.client().ask(UnloadOthers(run)).await == Ok(true) {
+                self.summarise(false).await;
+            }
+        });
         Ok(())
     }
 
@@ -208,12 +257,23 @@ impl App {
         self.emit("rollscope-load", &detail);
     }
 
-    /// Shows what the engine holds now.
+    /// Brings the page up to date with the run on screen.
     pub async fn summarise(self, may_be_new_run: bool) {
         if !self.is_opening() {
             self.join_references().await;
         }
-        let summary = self.client().ask(Summarise).await.ok();
+        let run = self.shown();
+        let mut summary = None;
+        if let Some(run) = run {
+            match self.client().ask(Summarise(run)).await {
+                Err(Failure { remedy: Remedy::AwaitNextRun, .. }) => return,
+                answer => summary = answer.ok(),
+            }
+        }
+        // Whatever put another run on screen meanwhile summarises that one.
+        if self.shown() != run {
+            return;
+        }
         let opening = self.opening;
         if let Some(view) = opening.next_view.write_value().take_if(|_| may_be_new_run) {
             opening.view_before.write_value().get_or_insert(self.view.get_untracked());
@@ -232,6 +292,7 @@ impl App {
         }
         self.opening.progress.set(None);
         self.opening.next_view.set_value(None);
+        self.opening.preview.set_value(None);
         let view_before = self.opening.view_before.write_value().take();
         if let Some(view) = view_before {
             self.view.set(view);

@@ -35,7 +35,7 @@ impl App {
                 Offer::None
             }
             Remedy::SignIn => Offer::SignIn,
-            Remedy::None | Remedy::OpenAsDataset => Offer::None,
+            Remedy::None | Remedy::OpenAsDataset | Remedy::AwaitNextRun => Offer::None,
         };
         self.show_problem(failure.message.clone(), offer);
     }
@@ -51,6 +51,8 @@ impl App {
     pub fn engine_died(self, cause: &str) {
         self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
         self.opening.progress.set(None);
+        self.opening.shown.set_value(None);
+        self.opening.preview.set_value(None);
         self.summary.set(None);
         self.dataset.set(None);
         let cause = crate::run::excerpt(cause, 200);

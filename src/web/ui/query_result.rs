@@ -1,13 +1,13 @@
-//! An answer from the engine that follows the view.
+//! A query that follows the view, and its latest answer as signals.
 
 use std::sync::Arc;
 
-use futures::future::{AbortHandle, abortable};
+use futures::future::abortable;
 use leptos::prelude::*;
 
 use super::App;
-use crate::engine::queries::{self, Request};
-use crate::engine::{Failure, Query, Remedy};
+use crate::engine::protocol::{self, Request};
+use crate::engine::{About, Failure, Query, Remedy, RunQuery};
 use crate::web::ui::memo::Memo;
 
 /// The last answer stays until the next one comes, so that nothing flickers or loses its scroll.
@@ -40,48 +40,70 @@ impl<T: Send + Sync> QueryResult<T> {
     }
 }
 
-type Store = Arc<dyn Fn(Option<&[u8]>) -> Result<(), Failure> + Send + Sync>;
+/// Decodes a reply into a [`QueryResult`], or clears it.
+type SetAnswer = Arc<dyn Fn(Option<&[u8]>) -> Result<(), Failure> + Send + Sync>;
 
 impl App {
-    /// Asks whenever `query` or the run changes, and cancels what that makes stale.
-    pub fn watch<Q: Query>(self, query: impl Fn() -> Option<Q> + Send + Sync + 'static) -> QueryResult<Q::Answer> {
-        let asked =
+    /// Asks about the run on screen whenever `query` or the run changes, and cancels what that makes stale.
+    pub fn watch<Q: RunQuery>(self, query: impl Fn() -> Option<Q> + Send + Sync + 'static) -> QueryResult<Q::Answer>
+    where
+        About<Q>: Into<Request>,
+    {
+        self.watch_any(move || {
+            self.revision.track();
+            Some(About { run: self.shown()?, query: query()? })
+        })
+    }
+
+    /// [`Self::watch`], for a query that names its own run, or needs none.
+    pub fn watch_any<Q: Query + Into<Request>>(
+        self,
+        query: impl Fn() -> Option<Q> + Send + Sync + 'static,
+    ) -> QueryResult<Q::Answer> {
+        let result =
             QueryResult { value: RwSignal::new(None), failure: RwSignal::new(None), is_busy: RwSignal::new(false) };
-        let store = move |reply: Option<&[u8]>| {
-            let answer = reply.map(queries::decode::<Q>).transpose();
-            let (value, outcome) = answer.map_or_else(|failure| (None, Err(failure)), |value| (value, Ok(())));
-            asked.value.try_set(value.map(Arc::new));
-            outcome
+        let set_answer = move |reply: Option<&[u8]>| match reply.map(protocol::decode_answer::<Q>).transpose() {
+            Ok(answer) => {
+                result.value.try_set(answer.map(Arc::new));
+                Ok(())
+            }
+            Err(failure) if failure.remedy == Remedy::AwaitNextRun => Ok(()),
+            Err(failure) => {
+                result.value.try_set(None);
+                Err(failure)
+            }
         };
-        self.follow(Box::new(move || query().map(Into::into)), Arc::new(store), asked.failure, asked.is_busy);
-        asked
+        let request = Memo::new(move || query().map(Into::into));
+        self.follow(request, Arc::new(set_answer), result.failure, result.is_busy);
+        result
     }
 
     fn follow(
         self,
-        request: Box<dyn Fn() -> Option<Request> + Send + Sync>,
-        store: Store,
+        request: Memo<Option<Request>>,
+        set_answer: SetAnswer,
         failure: RwSignal<Option<String>>,
         is_busy: RwSignal<bool>,
     ) {
-        let request = Memo::new(request);
         Effect::new(move |_| {
             self.revision.track();
             let Some(request) = request.get() else {
-                failure.set(store(None).err().map(|failure| failure.message));
-                return is_busy.set(false);
+                failure.set(set_answer(None).err().map(|failure| failure.message));
+                is_busy.set(false);
+                return;
             };
-            let (store, counted) = (store.clone(), Counted::new(self));
+            let set_answer = set_answer.clone();
+            let pending = PendingQuery::new(self);
             is_busy.set(true);
-            let (task, handle): (_, AbortHandle) = abortable(async move {
+            let (task, handle) = abortable(async move {
                 let reply = self.client().send(&request, &js_sys::Array::new(), None).await;
-                let outcome = reply.and_then(|(bytes, _)| store(Some(&bytes))).err();
-                if let Some(Failure { remedy: Remedy::Reopen, message }) = &outcome {
+                let new_failure = reply.and_then(|reply| set_answer(Some(&reply.bytes().to_vec()))).err();
+                if let Some(Failure { remedy: Remedy::Reopen, message }) = &new_failure {
                     self.file_changed(message);
                 }
-                failure.try_set(outcome.map(|failure| failure.message));
+                failure.try_set(new_failure.map(|failure| failure.message));
                 is_busy.try_set(false);
-                drop(counted);
+                drop(pending);
             });
             self.spawn(async move { task.await.unwrap_or_default() });
             on_cleanup(move || handle.abort());
@@ -90,17 +112,17 @@ impl App {
 }
 
 /// Keeps [`App::settled`] waiting for as long as it lives.
-pub struct Counted(App);
+pub struct PendingQuery(App);
 
-impl Counted {
+impl PendingQuery {
     pub fn new(app: App) -> Self {
-        app.asking.update_value(|count| *count += 1);
+        app.pending_queries.update_value(|count| *count += 1);
         Self(app)
     }
 }
 
-impl Drop for Counted {
+impl Drop for PendingQuery {
     fn drop(&mut self) {
-        self.0.asking.try_update_value(|count| *count -= 1);
+        self.0.pending_queries.try_update_value(|count| *count -= 1);
     }
 }

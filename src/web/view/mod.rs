@@ -5,9 +5,9 @@ mod link;
 use self::link::{LinkValue, words};
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::GridSort;
-use crate::engine::selection::{Selection, Sort};
 use crate::run::{Split, Step};
 use crate::select::twenty::Pick;
+use crate::select::{Selection, Sort};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
@@ -37,7 +37,7 @@ words!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lo
 link::view_state! {
     /// `None` is the first tab that has something to show.
     tab: Option<Tab> = "tab",
-    /// Among several runs that were opened together.
+    /// The label of one of several runs that were opened together. Empty for the first.
     run: String = "name",
 
     reading: String = "reading",
@@ -81,9 +81,10 @@ link::view_state! {
     cited_field: String = "cited",
     dataset_row: Option<u32> = "row",
 
-    rival: String = "against",
+    /// The label of the run to compare with.
+    against: String = "against",
     own_step: Option<Step> = "at",
-    rival_step: Option<Step> = "against_at",
+    against_step: Option<Step> = "against_at",
     /// The prompt whose transcripts are side by side.
     pair: String = "pair",
 

@@ -15,6 +15,7 @@ use super::training::ZoomReset;
 use super::validation::tiles;
 use super::widgets::{Menu, Select, button, empty_state, failure, pill, tone_class};
 use super::{App, Example, Source};
+use crate::engine::RunId;
 use crate::engine::queries::compare::{Compare, Compared};
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::plot::Subject;
@@ -23,38 +24,33 @@ use crate::web::ui::memo::Memo;
 #[component]
 pub fn CompareTab() -> impl IntoView {
     let (app, pickers) = (app(), expect_context::<Pickers>());
-    let rivals = app.of_summary(|summary| {
-        summary.rivals.iter().chain(summary.run_urls.iter().map(|(name, _)| name)).cloned().collect::<Vec<_>>()
+    let comparables = app.of_summary(|summary| summary.comparables.clone());
+    let labels = Memo::new(move || comparables.read().iter().map(|run| run.label.clone()).collect::<Vec<_>>());
+    let chosen_label = Memo::new(move || {
+        let in_view = app.view.read().against.clone();
+        if in_view.is_empty() { labels.read().first().cloned() } else { Some(in_view) }
     });
-    let rival = Memo::new(move || {
-        Some(app.view.read().rival.clone()).filter(|name| !name.is_empty()).or_else(|| rivals.read().first().cloned())
+    let chosen = Memo::new(move || {
+        let label = chosen_label.get()?;
+        comparables.read().iter().find(|run| run.label == label).cloned()
     });
-    let open_rival = Memo::new(move || {
-        rival.get().filter(|name| app.summary.get().is_some_and(|summary| summary.rivals.contains(name)))
-    });
+    let against = Memo::new(move || chosen.get().filter(|run| run.url_to_open.is_none()).map(|run| run.id));
     // A run that an index only lists is fetched when it is chosen.
-    let to_fetch = Memo::new(move || {
-        app.summary
-            .get()?
-            .run_urls
-            .iter()
-            .find(|(name, _)| Some(name) == rival.read().as_ref())
-            .map(|(_, url)| url.clone())
-    });
+    let to_fetch = Memo::new(move || chosen.get()?.url_to_open);
     Effect::new(move |_| {
         to_fetch.get().into_iter().for_each(|url| app.start_opening(Source::Url(url), Purpose::CompareQuietly))
     });
     let (rows, losses_first) = (RwSignal::new(0..24), RwSignal::new(false));
     let compared = app.watch(move || {
         let view = app.view.read();
-        let (steps, pair) = ([view.own_step, view.rival_step], view.pair.clone());
-        Some(Compare { rival: open_rival.get()?, steps, losses_first: losses_first.get(), rows: rows.get(), pair })
+        let (steps, pair) = ([view.own_step, view.against_step], view.pair.clone());
+        Some(Compare { against: against.get()?, steps, losses_first: losses_first.get(), rows: rows.get(), pair })
     });
-    let (has_rival, has_pair) =
-        (Memo::new(move || open_rival.read().is_some()), compared.part(|compared| compared.pair.is_some()));
+    let (is_comparing, has_pair) =
+        (Memo::new(move || against.read().is_some()), compared.part(|compared| compared.pair.is_some()));
     let invitation = move || {
         let advice = "Open a second run, or an external model’s evaluation of the same questions. You can also drop its files here.";
-        let title = rival
+        let title = chosen_label
             .get()
             .filter(|_| app.opening.progress.read().is_none())
             .map_or("Compare with another run".into(), |name| format!("“{name}” is not open"));
@@ -62,27 +58,27 @@ pub fn CompareTab() -> impl IntoView {
     };
     view! {
         <div class="content">
-            {move || (!rivals.read().is_empty()).then(|| view! {
+            {move || (!labels.read().is_empty()).then(|| view! {
                 <div class="toolbar">
                     <div class="together">
                         <strong dir="auto">{move || app.summary.get().map(|summary| summary.line.name.clone())}</strong>
                         <StepChoice compared side=0 />
                         "against"
-                        <Select label="Run to compare with" options=rivals
-                            chosen=Signal::derive(move || rivals.read().iter().position(|name| Some(name) == rival.read().as_ref()).unwrap_or(usize::MAX))
-                            choose=move |at: usize| app.navigate(|view| (view.rival, view.rival_step) = (rivals.read_untracked()[at].clone(), None)) />
+                        <Select label="Run to compare with" options=labels
+                            chosen=Signal::derive(move || labels.read().iter().position(|name| Some(name) == chosen_label.read().as_ref()).unwrap_or(usize::MAX))
+                            choose=move |at: usize| app.navigate(|view| (view.against, view.against_step) = (labels.read_untracked()[at].clone(), None)) />
                         <StepChoice compared side=1 />
                     </div>
                     <div class="last"><Menu label="Compare with another…">{ways_to_open(app, pickers, "")}</Menu></div>
                 </div>
             })}
-            {move || if has_rival.get() {
-                view! { <Headline compared rival=open_rival /><Questions compared rows losses_first /><Settings compared /> }.into_any()
+            {move || if is_comparing.get() {
+                view! { <Headline compared against /><Questions compared rows losses_first /><Settings compared /> }.into_any()
             } else {
                 invitation().into_any()
             }}
         </div>
-        {move || has_pair.get().then(|| view! { <PairPanel compared rival=open_rival /> })}
+        {move || has_pair.get().then(|| view! { <PairPanel compared against /> })}
     }
 }
 
@@ -112,7 +108,7 @@ fn StepChoice(compared: QueryResult<Compared>, side: usize) -> impl IntoView {
     });
     let choose = move |at: usize| {
         app.navigate(|view| {
-            *if side == 0 { &mut view.own_step } else { &mut view.rival_step } =
+            *if side == 0 { &mut view.own_step } else { &mut view.against_step } =
                 choices.read_untracked().get(at).copied()
         })
     };
@@ -125,7 +121,7 @@ fn StepChoice(compared: QueryResult<Compared>, side: usize) -> impl IntoView {
 }
 
 #[component]
-fn Headline(compared: QueryResult<Compared>, rival: Memo<Option<String>>) -> impl IntoView {
+fn Headline(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) -> impl IntoView {
     let app = app();
     let words = compared.part(|compared| Some((compared.view.clone(), compared.winning_step)));
     let marks = compared.part(|compared| compared.steps[0].map(Mark::Ring).into_iter().collect::<Vec<_>>());
@@ -145,7 +141,7 @@ fn Headline(compared: QueryResult<Compared>, rival: Memo<Option<String>>) -> imp
                 })}
                 {failure(compared.failure)}
             </div>
-            <Chart title="Validation reward" subject=Signal::derive(move || Subject::Against(rival.get().unwrap_or_default())) marks height_px=190.0
+            <Chart title="Validation reward" subject=Signal::derive(move || against.get().map_or(Subject::Verdict, Subject::Against)) marks height_px=190.0
                 needs="Neither run has a validation curve."><ZoomReset /></Chart>
         </section>
     }

@@ -5,8 +5,9 @@ use leptos::prelude::*;
 use crate::base::figures::score;
 use crate::engine::queries::answers::QuestionAnswers;
 use crate::engine::queries::compare::Compared;
-use crate::engine::queries::listing::RolloutExcerpt;
+use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::engine::queries::transcript::ReadTranscript;
+use crate::engine::{About, RunId};
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, conversation, reference, reward_sum};
 use crate::web::ui::memo::Memo;
@@ -16,18 +17,19 @@ use crate::web::ui::widgets::{RewardChip, describe_outcome, failure};
 const MAX_ANSWERS: usize = 32;
 
 #[component]
-pub fn PairPanel(compared: QueryResult<Compared>, rival: Memo<Option<String>>) -> impl IntoView {
+pub fn PairPanel(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) -> impl IntoView {
     let app = app();
+    let shown = app.of_summary(|summary| Some(summary.line.id));
     let title = compared.part(|compared| compared.pair.as_ref().map(|pair| pair.question.clone()).unwrap_or_default());
     view! {
         <SidePanel title controls=().into_any() close=move || app.navigate(|view| view.pair.clear())>
-            <div class="beside"><Side compared side=0 rival=None /><Side compared side=1 rival /></div>
+            <div class="beside"><Side compared side=0 run=shown /><Side compared side=1 run=against /></div>
         </SidePanel>
     }
 }
 
 #[component]
-fn Side(compared: QueryResult<Compared>, side: usize, #[prop(into)] rival: Signal<Option<String>>) -> impl IntoView {
+fn Side(compared: QueryResult<Compared>, side: usize, run: Memo<Option<RunId>>) -> impl IntoView {
     let app = app();
     let subject = Memo::new(move || {
         let compared = compared.get()?;
@@ -38,13 +40,9 @@ fn Side(compared: QueryResult<Compared>, side: usize, #[prop(into)] rival: Signa
             format!("{} · mean {}", compared.view.names[side], score(pair.means[side])),
         ))
     });
-    let answers = app.watch(move || {
-        subject.get().map(|(prompt, step, _)| QuestionAnswers {
-            rival: rival.get(),
-            prompt,
-            step: Some(step),
-            limit: MAX_ANSWERS,
-        })
+    let answers = app.watch_any(move || {
+        let (prompt, step, _) = subject.get()?;
+        Some(About { run: run.get()?, query: QuestionAnswers { prompt, step: Some(step), limit: MAX_ANSWERS } })
     });
     let excerpt_rows =
         answers.part(|answers| answers.checks.first().map(|check| check.answers.clone()).unwrap_or_default());
@@ -57,7 +55,8 @@ fn Side(compared: QueryResult<Compared>, side: usize, #[prop(into)] rival: Signa
             .filter(|key| excerpt_rows.iter().any(|excerpt_row| excerpt_row.key == *key))
             .or_else(|| Some(excerpt_rows.get(excerpt_rows.len() / 2)?.key.clone()))
     });
-    let transcript = app.watch(move || Some(ReadTranscript { rival: rival.get(), key: shown.get()?, is_raw: false }));
+    let transcript = app
+        .watch_any(move || Some(About { run: run.get()?, query: ReadTranscript { key: shown.get()?, is_raw: false } }));
     let read = Memo::new(move || transcript.get());
     let choice = move |RolloutExcerpt { key, outcome, .. }| {
         let (label, key) =

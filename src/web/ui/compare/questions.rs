@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::base::figures::{counted, signed};
 use crate::engine::queries::compare::{Compared, Pair};
-use crate::engine::queries::listing::Outcome;
+use crate::engine::queries::excerpt::Outcome;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::engine::queries::dataset::{ExportDataset, JoinReferences, OpenDataset};
+use crate::engine::queries::dataset::{ExportDataset, JoinReferences, LoadDataset};
 use crate::web::ui::problems::Offer;
 use crate::web::ui::{App, Source};
 use crate::web::view::Tab;
@@ -16,8 +15,8 @@ impl App {
         let (location, files) = source.location();
         self.opening.problem.set(None);
         let opened =
-            self.client().ask_with(OpenDataset(location), &files, None).await.map_err(|failure| failure.message);
-        let (summary, _) = opened.inspect_err(|message| self.show_problem(message.clone(), Offer::None))?;
+            self.client().ask_with_files(LoadDataset(location), &files, None).await.map_err(|failure| failure.message);
+        let summary = opened.inspect_err(|message| self.show_problem(message.clone(), Offer::None))?;
         self.dataset.set(Some(Arc::new(summary)));
         let matched = self.join_references().await;
         self.summarise(false).await;
@@ -35,21 +34,17 @@ impl App {
         if self.dataset.read_untracked().is_none() {
             return 0;
         }
-        let Ok(Some((matched, sentence))) = self.client().ask(JoinReferences).await else { return 0 };
-        self.joined.set(Some(sentence));
-        matched
+        let Ok(Some(outcome)) = self.ask(JoinReferences).await else { return 0 };
+        self.joined.set(Some(outcome.sentence));
+        outcome.matched_prompts
     }
 
     pub(super) fn export_dataset(self, file: usize, path: &str) {
         let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or("dataset").to_string();
         self.spawn(async move {
-            let exported = self
-                .client()
-                .ask_with(ExportDataset(file), &Array::new(), None)
-                .await
-                .map_err(|failure| failure.message);
+            let exported = self.client().ask_for_file(ExportDataset(file)).await.map_err(|failure| failure.message);
             self.save_as(
-                exported.and_then(|((), blob)| blob.ok_or_else(|| "It has no rows.".into())),
+                exported.and_then(|blob| blob.ok_or_else(|| "It has no rows.".into())),
                 &format!("{stem}-reinforcement.jsonl"),
             );
         });

@@ -14,7 +14,7 @@ use crate::web::ui::widgets::{RowList, failure, pill, properties};
 #[component]
 pub fn Rows(total: usize) -> impl IntoView {
     let (app, rows) = (app(), RwSignal::new(0..24));
-    let window = app.watch(move || Some(DatasetRows(rows.get())));
+    let window = app.watch_any(move || Some(DatasetRows(rows.get())));
     let content = move |index: usize| {
         let window = window.get()?;
         let row = window.get(index.checked_sub(window.first()?.index)?)?;
@@ -48,7 +48,7 @@ pub fn Rows(total: usize) -> impl IntoView {
 pub fn RowPanel() -> impl IntoView {
     let app = app();
     let index = app.of_view(|view| view.dataset_row.unwrap_or(0) as usize);
-    let window = app.watch(move || Some(DatasetRows(index.get()..index.get().saturating_add(1))));
+    let window = app.watch_any(move || Some(DatasetRows(index.get()..index.get().saturating_add(1))));
     let row = window.part(|rows| rows.first().cloned());
     let body = move |RowView { file, line, prompt, reference: expected, fields, .. }: RowView| {
         let path =

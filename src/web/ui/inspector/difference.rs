@@ -40,9 +40,9 @@ pub fn DifferencePanel() -> impl IntoView {
                     Some(RolloutKey { step, attempt, ..untrack(key) })
             })
         };
-        let at = Signal::derive(move || steps.read().binary_search_by_key(&key().step, |&(step, _)| step).unwrap_or(0));
+        let at = Signal::derive(move || steps.read().binary_search_by_key(&key().step, |each| each.step).unwrap_or(0));
         let attempts = Signal::derive(move || {
-            (1..=steps.read().get(at.get()).map_or(0, |&(_, attempts)| attempts))
+            (1..=steps.read().get(at.get()).map_or(0, |each| each.attempts))
                 .map(|nth| format!("attempt {nth}"))
                 .collect()
         });
@@ -51,8 +51,8 @@ pub fn DifferencePanel() -> impl IntoView {
             <div>
                 <div class="together">
                     {move || shown.read().as_ref().map(|differed| view! { <RewardChip outcome=differed.outcomes[side] /> })}
-                    <Select label=format!("Step on the {which}") options=Signal::derive(move || steps.read().iter().map(|(step, _)| format!("Step {step}")).collect())
-                        chosen=at choose=move |at: usize| set(steps.read_untracked()[at].0, 0) />
+                    <Select label=format!("Step on the {which}") options=Signal::derive(move || steps.read().iter().map(|each| format!("Step {}", each.step)).collect())
+                        chosen=at choose=move |at: usize| set(steps.read_untracked()[at].step, 0) />
                     <Select label=format!("Attempt on the {which}") options=attempts chosen=Signal::derive(move || key().attempt)
                         choose=move |attempt: usize| set(untrack(key).step, attempt) />
                 </div>

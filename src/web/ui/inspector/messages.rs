@@ -107,7 +107,7 @@ fn arguments_of(arguments: &str, needles: &[String]) -> AnyView {
 
 fn folded(text: String, needles: &[String], class: &'static str) -> AnyView {
     let is_long = text.len() > FOLD_BYTES || text.lines().count() > 12;
-    let is_open = RwSignal::new(!is_long || !crate::engine::selection::places(&text, needles).is_empty());
+    let is_open = RwSignal::new(!is_long || !crate::select::match_ranges(&text, needles).is_empty());
     let opening = match excerpt(&text, 240) {
         opening if class == "text" => collapse_space(&opening),
         code => code.split_inclusive('\n').take(6).collect(),

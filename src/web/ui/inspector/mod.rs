@@ -47,7 +47,7 @@ fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let (app, navigator) = (app(), expect_context::<Navigator>());
     let (key, is_raw, shows_json) =
         (app.of_view(|view| view.rollout.clone()), RwSignal::new(false), RwSignal::new(false));
-    let transcript = app.watch(move || Some(ReadTranscript { rival: None, key: key.get()?, is_raw: is_raw.get() }));
+    let transcript = app.watch(move || Some(ReadTranscript { key: key.get()?, is_raw: is_raw.get() }));
     let record = app.watch(move || key.get().filter(|_| shows_json.get()).map(RawRecord));
     // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
     let shown = Memo::new(move || transcript.get());

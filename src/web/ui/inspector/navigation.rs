@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 
 use crate::engine::RolloutKey;
-use crate::run::{Split, Step};
+use crate::engine::queries::attempts::StepAttempts;
+use crate::run::Split;
 use crate::web::ui::App;
 use crate::web::ui::memo::Memo;
 
@@ -16,7 +17,7 @@ pub enum Move {
 }
 
 /// A prompt, and each step at which it has rollouts with their number.
-type Layout = Option<(Split, String, Vec<(Step, usize)>)>;
+type Layout = Option<(Split, String, Vec<StepAttempts>)>;
 
 /// Moves are worked out in the page, so that keys pressed faster than text is read are not lost.
 #[derive(Clone, Copy)]
@@ -40,13 +41,13 @@ impl Navigator {
         let (key, layout) = (self.app.view.read().rollout.clone()?, self.layout.read());
         let (_, _, steps) =
             layout.as_ref().filter(|(split, prompt, _)| (*split, prompt) == (key.split, &key.prompt))?;
-        let at = steps.binary_search_by_key(&key.step, |&(step, _)| step).ok()?;
-        let at_step = |&(step, attempts): &(Step, usize)| (step, key.attempt.min(attempts - 1));
+        let at = steps.binary_search_by_key(&key.step, |each| each.step).ok()?;
+        let at_step = |&StepAttempts { step, attempts }| (step, key.attempt.min(attempts - 1));
         let (step, attempt) = match direction {
             Move::Earlier => at_step(steps.get(at.checked_sub(1)?)?),
             Move::Later => at_step(steps.get(at + 1)?),
             Move::Previous => (key.step, key.attempt.checked_sub(1)?),
-            Move::Next => (key.step, Some(key.attempt + 1).filter(|&next| next < steps[at].1)?),
+            Move::Next => (key.step, Some(key.attempt + 1).filter(|&next| next < steps[at].attempts)?),
         };
         Some(RolloutKey { step, attempt, ..key })
     }
@@ -90,6 +91,6 @@ impl Navigator {
             .into_iter()
             .find(|&(name, _)| name == key)
             .filter(|_| self.app.view.read_untracked().rollout.is_some());
-        direction.map(|(_, direction)| self.navigate(direction)).is_some()
+        direction.map(|(_, direction)| self.go(direction)).is_some()
     }
 }

@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use super::hits::Hits;
 use super::twenty::{TwentyBar, TwentyMenu};
 use crate::base::figures::counted;
-use crate::engine::queries::listing::{Complete, CountMatches};
-use crate::engine::selection::Sort;
+use crate::engine::queries::matches::{Complete, CountMatches, Suggestion};
+use crate::select::Sort;
 use crate::select::filter::{FilterError, quote_name};
 use crate::web::ui::ExportKind;
 use crate::web::ui::app::app;
@@ -69,7 +69,7 @@ pub fn Filters() -> impl IntoView {
             <Segments label="Split" options=&["Train", "Validation", "Both"] chosen=scope choose=move |at: usize| app.navigate(|view| view.scope = Some(SCOPES[at])) />
             <SearchBox label="Search prompts and completions" placeholder value=text list="completions"
                 set=search />
-            <datalist id="completions">{move || completions.get().into_iter().map(|(text, kind)| view! { <option value=text>{kind}</option> }).collect_view()}</datalist>
+            <datalist id="completions">{move || completions.get().into_iter().map(|Suggestion { text, kind }| view! { <option value=text>{kind}</option> }).collect_view()}</datalist>
             <TwentyMenu />
         </div>
         {move || error.get().map(pointed)}

@@ -6,8 +6,7 @@ use web_sys::{KeyboardEvent, MouseEvent};
 
 use crate::base::figures::score;
 use crate::engine::RolloutKey;
-use crate::engine::queries::heatmap::{self, HeatmapWindow};
-use crate::engine::queries::listing::Outcome;
+use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
 use crate::run::Split;
 use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
@@ -105,8 +104,8 @@ fn cells(heatmap: &heatmap::Heatmap, scale: crate::analysis::curves::Scale, sele
     let spacer = || view! { <div class="spacer" role="presentation" style:width=px(heatmap.first_column as f64 * COLUMN_PX)></div> };
     let columns = || (heatmap.first_column..).zip(&heatmap.cells);
     let row = |row: usize| {
-        let cell = |(column, attempts): (usize, &Vec<(Outcome, bool)>)| {
-            let Some(&(outcome, is_match)) = attempts.get(row - heatmap.first_row) else {
+        let cell = |(column, attempts): (usize, &Vec<HeatmapCell>)| {
+            let Some(&HeatmapCell { outcome, is_match }) = attempts.get(row - heatmap.first_row) else {
                 return view! { <div class="cell blank" role="gridcell" aria-colindex=column + 2></div> }.into_any();
             };
             let (is_selected, words) = (selected == Some(Cursor { row, column }), describe_outcome(outcome));

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::base::figures::{count, percent};
-use crate::engine::queries::listing::HitBin;
+use crate::engine::queries::matches::HitBin;
 use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{data_of, steps_text};

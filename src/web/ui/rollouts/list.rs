@@ -104,7 +104,7 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
             let button: HtmlElement =
                 scroller.try_get_untracked()??.query_selector(&format!("[data-index='{row}']")).ok()??.unchecked_into();
             let listing = listing.peek()?;
-            let (excerpt_row, _) = listing.rows.get(row.checked_sub(listing.first_row)?)?;
+            let excerpt_row = &listing.rows.get(row.checked_sub(listing.first_row)?)?.rollout;
             if !listing.by_prompt && open_rollout.read_untracked().is_some() {
                 app.adjust(|view| view.rollout = Some(excerpt_row.key.clone()));
             }
@@ -123,7 +123,7 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
         let entry = Memo::new(move || {
             listing.get().and_then(|listing| listing.rows.get(index.checked_sub(listing.first_row)?).cloned())
         });
-        let key = Memo::new(move || entry.read().as_ref().map(|(excerpt_row, _)| excerpt_row.key.clone()));
+        let key = Memo::new(move || entry.read().as_ref().map(|row| row.rollout.key.clone()));
         let prompt = Memo::new(move || key.get().map(|key| (key.split, key.prompt)));
         let is_expanded = Memo::new(move || gap_row.get() == Some(index) && prompt.get() == open_prompt.get());
         view! {
@@ -131,7 +131,7 @@ pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
                 <button type="button" class="list-row" data-index=index aria-expanded=move || shown_by_prompt.get().then(|| is_expanded.get().to_string())
                     aria-current=move || (!shown_by_prompt.get() && key.read().is_some() && key.get() == open_rollout.get()).then_some("true")
                     aria-label=move || key.read().is_none().then_some("Loading") on:click=move |_| key.get_untracked().into_iter().for_each(choose)>
-                    {move || entry.get().map(|(excerpt_row, trend)| row_content(app, excerpt_row, shown_by_prompt.get().then_some(trend), shows_split.get(), &searched.read()))}
+                    {move || entry.get().map(|row| row_content(app, row.rollout, shown_by_prompt.get().then_some(row.trend), shows_split.get(), &searched.read()))}
                 </button>
                 {move || prompt.get().filter(|_| is_expanded.get()).map(|(split, prompt)| view! { <Heatmap split prompt height_px=heatmap_px /> })}
             </li>

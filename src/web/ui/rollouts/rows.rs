@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::base::figures::count;
-use crate::engine::queries::listing::RolloutExcerpt;
+use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::run::Split;
 use crate::web::ui::App;
 use crate::web::ui::inspector::length_text;

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::engine::queries::listing::ListWindow;
-use crate::engine::selection::Selection;
+use crate::select::Selection;
 use crate::select::twenty::Pick;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::Navigator;
@@ -29,8 +29,7 @@ pub fn TwentyBar() -> impl IntoView {
     let (app, navigator) = (app(), expect_context::<Navigator>());
     let listing =
         app.watch(move || Some(ListWindow { selection: app.selection(), by_prompt: false, rows: 0..20, locate: None }));
-    let keys =
-        listing.part(|listing| listing.rows.iter().map(|(excerpt_row, _)| excerpt_row.key.clone()).collect::<Vec<_>>());
+    let keys = listing.part(|listing| listing.rows.iter().map(|row| row.rollout.key.clone()).collect::<Vec<_>>());
     Effect::new(move |_| {
         navigator.sequence.set(keys.get());
         if let (Some(first), None) = (keys.read().first(), &app.view.get_untracked().rollout) {

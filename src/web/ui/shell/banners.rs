@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use super::Pickers;
 use crate::base::figures::{counted, size};
-use crate::engine::queries::open::{FetchTraining, Purpose};
+use crate::engine::queries::open::Purpose;
+use crate::engine::queries::refresh::FetchTraining;
 use crate::web::platform::time;
 use crate::web::ui::Source;
 use crate::web::ui::app::{Dialog, app};
@@ -69,7 +70,10 @@ fn OnDemand() -> impl IntoView {
             .get()
             .then(|| button("button small", "Fetch all training rollouts", move || wants_training.set(true)))
     };
-    let expanded = app.watch(move || (has_unfetched.get() && wants_training.get()).then_some(FetchTraining));
+    let expanded =
+        app.watch_any(
+            move || if has_unfetched.get() && wants_training.get() { app.shown().map(FetchTraining) } else { None },
+        );
     Effect::new(move |_| {
         if expanded.get().is_some_and(|has_changed| *has_changed) {
             app.spawn(app.summarise(false));

@@ -97,7 +97,7 @@ fn token(app: App) -> AnyView {
     let address = move || attempt.read_value().as_ref().and_then(|attempt| attempt.source.url().map(String::from));
     let sign_in = move || {
         if let Some((field, url)) = field.get_untracked().zip(address()) {
-            app.bridge().sign_in(&url, field.value().trim());
+            app.client().sign_in(&url, field.value().trim());
             app.dialog.set(None);
             attempt.get_value().into_iter().for_each(|attempt| app.retry(attempt));
         }

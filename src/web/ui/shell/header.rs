@@ -119,7 +119,7 @@ fn ExportMenu() -> impl IntoView {
     };
     let copy_verdict = move || {
         app.spawn(async move {
-            match app.client().ask(Judge).await {
+            match app.ask(Judge).await {
                 Ok(judgement) => app.copy(judgement.markdown, "Verdict"),
                 Err(failure) => app.show_toast(failure.message),
             }

@@ -1,43 +1,50 @@
 //! The list of runs, when several were opened together.
 
+use futures::future::abortable;
 use leptos::prelude::*;
 
 use super::header::status_pill;
 use crate::base::figures::{count, counted, score};
-use crate::engine::queries::open::ShowRun;
-use crate::engine::queries::summary::RunLine;
+use crate::engine::Remedy;
+use crate::engine::queries::run_list::RunLine;
 use crate::run::Split;
 use crate::web::ui::app::app;
+use crate::web::ui::problems::Offer;
 use crate::web::ui::widgets::button;
-use crate::web::view::{Tab, ViewState};
+use crate::web::view::ViewState;
 
 #[component]
 pub fn RunList() -> impl IntoView {
     let app = app();
     let (runs, shown, wanted) = (
         app.of_summary(|summary| summary.runs.clone()),
-        app.of_summary(|summary| summary.line.name.clone()),
+        app.of_summary(|summary| Some(summary.line.id)),
         app.of_view(|view| view.run.clone()),
     );
     Effect::new(move |_| {
-        let name = wanted.get();
-        if runs.read_untracked().len() > 1 && name != *shown.read_untracked() {
-            app.spawn(async move {
-                match app.client().ask(ShowRun(name)).await {
-                    Ok(()) => app.summarise(false).await,
-                    Err(failure) => app.show_problem(failure.message, crate::web::ui::problems::Offer::None),
-                }
-            });
+        let label = wanted.get();
+        let runs = runs.read_untracked();
+        let Some(run) = runs.iter().find(|run| run.name == label).or(runs.first()).map(|run| run.id) else { return };
+        if app.shown() == Some(run) {
+            return;
         }
+        // The last choice stands, however long an earlier one takes to fetch.
+        let (switching, handle) = abortable(app.switch_to(run));
+        on_cleanup(move || handle.abort());
+        app.spawn(async move {
+            if let Ok(Err(failure)) = switching.await
+                && failure.remedy != Remedy::AwaitNextRun
+            {
+                app.show_problem(failure.message, Offer::None);
+            }
+        });
     });
-    let row = move |RunLine { name, status, last_step, rollouts, latest_reward }| {
-        let (is_shown, name) = (name == *shown.read(), StoredValue::new(name));
+    let row = move |RunLine { id, name, status, last_step, rollouts, latest_reward }| {
+        let (is_shown, name) = (Some(id) == shown.get(), StoredValue::new(name));
         let show = move || {
             app.navigate(|view| *view = ViewState { run: name.get_value(), tab: view.tab, ..ViewState::default() })
         };
-        let compare = move || {
-            app.navigate(|view| (view.tab, view.rival, view.rival_step) = (Some(Tab::Compare), name.get_value(), None))
-        };
+        let compare = move || app.compare_with(id);
         let reward = |(split, reward)| view! { <b>{score(reward)}</b> " " <span class="muted">{if split == Split::Eval { "validation" } else { "training" }}</span> };
         view! {
             <tr aria-current=is_shown.then_some("true")>

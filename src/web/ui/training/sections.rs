@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::{NEEDS_GROUPS, use_solving};
 use crate::base::figures::{count, counted};
 use crate::engine::queries::plot::{Diagnostic, Measure, Subject};
-use crate::engine::selection::places;
+use crate::select::match_ranges;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
 use crate::web::ui::memo::Memo;
@@ -114,7 +114,7 @@ fn ManyCharts(charts: Signal<Vec<(String, Subject)>>) -> impl IntoView {
     let (search, shown) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
     let found = Memo::new(move || {
         let (needles, mut charts) = ([search.get()], charts.get());
-        charts.retain(|(name, _)| needles[0].is_empty() || !places(name, &needles).is_empty());
+        charts.retain(|(name, _)| needles[0].is_empty() || !match_ranges(name, &needles).is_empty());
         charts
     });
     view! {

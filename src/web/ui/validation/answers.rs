@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use crate::base::figures::{counted, score};
 use crate::engine::queries::answers::{Answers, CheckAnswers, QuestionAnswers};
-use crate::engine::queries::listing::RolloutExcerpt;
+use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::run::Step;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
@@ -19,7 +19,7 @@ pub fn AnswersPanel() -> impl IntoView {
     let (subject, limit) = (app.of_view(|view| (view.question.clone(), view.check)), RwSignal::new(PAGE));
     let answers = app.watch(move || {
         let (prompt, step) = subject.get();
-        (!prompt.is_empty()).then(|| QuestionAnswers { rival: None, prompt, step, limit: limit.get() })
+        (!prompt.is_empty()).then(|| QuestionAnswers { prompt, step, limit: limit.get() })
     });
     let shown = answers.part(|answers| Some(answers.clone()));
     let steps = answers.part(|answers| answers.steps.clone());

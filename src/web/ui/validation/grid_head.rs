@@ -5,9 +5,9 @@ use leptos::prelude::*;
 use super::layout::Layout;
 use crate::base::figures::score;
 use crate::engine::queries::grid::GridHead;
-use crate::engine::selection::{Selection, Sort};
 use crate::report::verdict::VerdictView;
 use crate::run::{Split, Step};
+use crate::select::{Selection, Sort};
 use crate::web::ui::App;
 
 pub fn head_rows(app: App, head: &GridHead, verdict: Option<VerdictView>, layout: Layout) -> AnyView {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use crate::base::figures::counted;
 use crate::engine::queries::leads::{FindLeads, LeadView, LeadsView};
-use crate::engine::selection::{Selection, Sort};
+use crate::select::{Selection, Sort};
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;

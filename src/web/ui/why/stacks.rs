@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use crate::base::figures::{count, percent};
 use crate::engine::queries::breakdown::{Stack, Stacks};
-use crate::engine::selection::Selection;
 use crate::run::Step;
+use crate::select::Selection;
 use crate::web::ui::App;
 use crate::web::ui::widgets::{data_of, steps_text};
 

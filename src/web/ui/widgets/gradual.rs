@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use crate::web::platform::time;
 use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
-use crate::web::ui::query_result::Counted;
+use crate::web::ui::query_result::PendingQuery;
 
 const ROWS_A_FRAME: usize = 10;
 
@@ -30,7 +30,7 @@ pub fn use_gradual(wanted: Memo<Range<usize>>) -> Memo<Range<usize>> {
         let next = overlap(wanted.clone(), start.saturating_sub(ROWS_A_FRAME)..end + ROWS_A_FRAME);
         if next != wanted {
             is_waiting.set(true);
-            let counted = Counted::new(app);
+            let counted = PendingQuery::new(app);
             app.spawn(async move {
                 time::next_frame().await;
                 // Out of the frame's own task, which has the last rows to lay out.

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use crate::analysis::curves::Scale;
 use crate::base::figures::score;
-use crate::engine::queries::listing::Outcome;
+use crate::engine::queries::excerpt::Outcome;
 use crate::web::ui::app::app;
 
 const RAMP: [&str; 11] = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10"];

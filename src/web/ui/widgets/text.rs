@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::button;
 use crate::base::figures::size;
-use crate::engine::selection::places;
+use crate::select::match_ranges;
 
 /// Laying out this much takes a few milliseconds. A longer text is shown a piece at a time.
 const PIECE_BYTES: usize = 12_000;
@@ -12,7 +12,7 @@ const PIECE_BYTES: usize = 12_000;
 pub fn highlighted(text: &str, needles: &[String]) -> AnyView {
     const MAX_MARKS: usize = 300;
     let (mut pieces, mut at) = (Vec::new(), 0);
-    for place in places(text, needles).into_iter().take(MAX_MARKS) {
+    for place in match_ranges(text, needles).into_iter().take(MAX_MARKS) {
         pieces.push(text[at..place.start].to_string().into_any());
         pieces.push(view! { <mark>{text[place.clone()].to_string()}</mark> }.into_any());
         at = place.end;
@@ -33,8 +33,9 @@ pub fn LongText(
     let pieces = cut(&text);
     let last = pieces.len() - 1;
     // The end is where a model gives its answer, so it is shown from the start, as is the first match.
-    let first_match =
-        places(&text, &needles).first().and_then(|place| pieces.iter().position(|piece| piece.contains(&place.start)));
+    let first_match = match_ranges(&text, &needles)
+        .first()
+        .and_then(|place| pieces.iter().position(|piece| piece.contains(&place.start)));
     let (shown, hidden_from) = (RwSignal::new(1), StoredValue::new(pieces.clone()));
     let is_shown = move |index: &usize| *index < shown.get() || *index == last || Some(*index) == first_match;
     let piece = move |index: usize| {

@@ -1,0 +1,95 @@
+// Reads blobs and streams for the engine, a chunk at a time.
+
+/** A range up to this size is read in one piece; a stream costs more to set up than it saves. */
+const ONE_PIECE_BYTES = 1 << 21;
+/** A long read stops this often, to let other queries (or the page) run. */
+const TURN_MS = 10;
+
+/** @typedef {{next: () => Promise<Uint8Array | undefined>, close: () => void}} Reader */
+
+/**
+ * @param {Blob} blob
+ * @param {number} start
+ * @param {number} end
+ * @returns {Reader}
+ */
+export function readBlob(blob, start, end) {
+  /** @type {Blob | undefined} */
+  let rest = blob.slice(start, end);
+  if (rest.size > ONE_PIECE_BYTES) {
+    const { read, reader } = pieces(rest.stream());
+    return {
+      async next() {
+        // A stream reports a changed file as a network error; a plain read names the cause.
+        const value = await read().catch(async (/** @type {unknown} */ error) => {
+          await blob.slice(start, start + 1).arrayBuffer();
+          throw error;
+        });
+        return takeTurns(value);
+      },
+      close: () => void reader.cancel().catch(() => {}),
+    };
+  }
+  return {
+    async next() {
+      const piece = rest;
+      rest = undefined;
+      return piece?.size ? new Uint8Array(await piece.arrayBuffer()) : undefined;
+    },
+    close() {},
+  };
+}
+
+/**
+ * @param {ReadableStream<Uint8Array> | undefined} stream A response's body, if it has one.
+ * @returns {Reader}
+ */
+export function readStream(stream) {
+  const reader = stream?.getReader();
+  return {
+    next: async () => takeTurns((await reader?.read())?.value),
+    close: () => void reader?.cancel().catch(() => {}),
+  };
+}
+
+/**
+ * Where the browser can, each piece lands in the buffer of the one before, which saves allocating it.
+ * @param {ReadableStream<Uint8Array>} stream
+ */
+function pieces(stream) {
+  try {
+    const reader = stream.getReader({ mode: "byob" });
+    let buffer = new ArrayBuffer(ONE_PIECE_BYTES);
+    const read = async () => {
+      const { value, done } = await reader.read(new Uint8Array(buffer));
+      if (done) return undefined;
+      buffer = value.buffer;
+      return value;
+    };
+    return { reader, read };
+  } catch {
+    const reader = stream.getReader();
+    return { reader, read: async () => (await reader.read()).value };
+  }
+}
+
+let turnStartMs = 0;
+
+/**
+ * @template T
+ * @param {T} value
+ * @returns {Promise<T>}
+ */
+async function takeTurns(value) {
+  if (performance.now() - turnStartMs > TURN_MS) {
+    // A message, because a timer is slowed down in a hidden tab.
+    const { port1, port2 } = new MessageChannel();
+    await new Promise((resolve) => {
+      port1.onmessage = resolve;
+      port2.postMessage(null);
+    });
+    port1.close();
+    turnStartMs = performance.now();
+  }
+  return value;
+}

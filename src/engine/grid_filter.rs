@@ -1,0 +1,94 @@
+//! Which rows of the validation grid are shown, and in what order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::grid::{Grid, Question};
+use crate::analysis::reading::Reading;
+use crate::analysis::sets::set_of;
+use crate::run::{Prompt, Run};
+use crate::select::contains;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum GridSort {
+    #[default]
+    File,
+    MostGain,
+    LeastGain,
+    LowestScore,
+}
+
+impl GridSort {
+    /// The least comes first, and a question that has no such number last.
+    fn rank(self, question: &Question) -> f64 {
+        let rank = match self {
+            Self::File => None,
+            Self::MostGain => question.gain.map(|gain| -gain),
+            Self::LeastGain => question.gain,
+            Self::LowestScore => question.cells.iter().rev().find_map(|cell| cell.mean),
+        };
+        rank.unwrap_or(f64::MAX)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct GridFilter {
+    /// A reading's key, or empty for all. "dip" is every row with a dip.
+    pub reading: String,
+    pub search: String,
+    /// A validation set, or empty for all.
+    pub set: String,
+    pub sort: GridSort,
+}
+
+impl GridFilter {
+    fn admits(&self, prompt: &Prompt) -> bool {
+        if !self.set.is_empty() && set_of(prompt) != Some(&self.set) {
+            return false;
+        }
+        let tag_values = prompt.tags.iter().map(|(_, value)| value);
+        [&prompt.label, &prompt.id].into_iter().chain(tag_values).any(|text| contains(text, self.search.trim()))
+    }
+}
+
+pub struct FilteredGrid {
+    pub filter: GridFilter,
+    /// Indexes into the grid's questions.
+    pub rows: Vec<usize>,
+    /// How many rows each reading has, before the filter picks one of them.
+    pub reading_counts: Vec<(Reading, usize)>,
+    /// The fewest and the most answers in any cell of the grid.
+    pub answers: (u32, u32),
+}
+
+impl FilteredGrid {
+    pub fn new(run: &Run, grid: &Grid, filter: GridFilter) -> Self {
+        let questions = &grid.questions;
+        let mut rows: Vec<usize> =
+            (0..questions.len()).filter(|&row| filter.admits(&run.prompts[questions[row].prompt])).collect();
+
+        let mut reading_counts = Vec::new();
+        for reading in Reading::ALL {
+            let count = rows.iter().filter(|&&row| reads_as(&questions[row], reading)).count();
+            if count > 0 {
+                reading_counts.push((reading, count));
+            }
+        }
+        if let Some(reading) = Reading::ALL.into_iter().find(|&reading| reading_key(reading) == filter.reading) {
+            rows.retain(|&row| reads_as(&questions[row], reading));
+        }
+        rows.sort_by(|&a, &b| filter.sort.rank(&questions[a]).total_cmp(&filter.sort.rank(&questions[b])));
+
+        let sizes = || questions.iter().flat_map(|question| &question.cells).map(|cell| cell.answers);
+        let answers = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+        Self { filter, rows, reading_counts, answers }
+    }
+}
+
+fn reads_as(question: &Question, reading: Reading) -> bool {
+    question.reading == reading || (reading == Reading::Dip && !question.dips.is_empty())
+}
+
+/// A reading's name in the report, and in links.
+pub fn reading_key(reading: Reading) -> String {
+    serde_json::json!(reading).as_str().unwrap_or_default().into()
+}

@@ -1,0 +1,58 @@
+//! Imports files for the engine, reporting progress and offering previews of a slow run at a steady pace.
+
+use std::rc::Rc;
+
+use super::failure::Failure;
+use super::http::Http;
+use crate::import::pack::Pieces;
+use crate::import::{self, Found, Input, Options, Progress};
+use crate::run::Run;
+use crate::store::Store;
+
+const PROGRESS_EVERY_MS: f64 = 80.0;
+/// A read that takes longer than this shows the run so far.
+const FIRST_PREVIEW_MS: f64 = 700.0;
+/// Previews are spaced so that they take about a tenth of the time.
+const PREVIEW_SPACING: f64 = 10.0;
+
+/// Whoever waits for a run to be read.
+pub trait Observer {
+    fn progress(&self, progress: Progress);
+
+    /// `runs_so_far` copies all that has been read, so it is called only if a preview is wanted.
+    fn preview(&self, _runs_so_far: &dyn Fn() -> Vec<Run>, _store: &Rc<Store>) {}
+}
+
+#[derive(Clone, Copy)]
+pub struct Loader<'a> {
+    pub http: &'a Rc<Http>,
+    pub observer: &'a dyn Observer,
+}
+
+impl Loader<'_> {
+    pub async fn import(
+        self,
+        inputs: Vec<Input>,
+        options: &Options,
+        pieces: &Rc<Pieces>,
+    ) -> Result<(Found, Rc<Store>), Failure> {
+        let platform = &self.http.platform;
+        let store = Rc::new(Store::new(platform.clone()));
+        let mut progress_due_ms = 0.0;
+        let mut preview_due_ms = platform.now_ms() + FIRST_PREVIEW_MS;
+        let mut watch = |progress: &Progress, runs_so_far: &dyn Fn() -> Vec<Run>| {
+            let now_ms = platform.now_ms();
+            if now_ms >= progress_due_ms {
+                progress_due_ms = now_ms + PROGRESS_EVERY_MS;
+                self.observer.progress(progress.clone());
+            }
+            if now_ms >= preview_due_ms && progress.rollouts > 0 {
+                self.observer.preview(runs_so_far, &store);
+                let done_ms = platform.now_ms();
+                preview_due_ms = done_ms + FIRST_PREVIEW_MS.max((done_ms - now_ms) * PREVIEW_SPACING);
+            }
+        };
+        let found = import::open(inputs, options, &store, pieces, &mut watch).await?;
+        Ok((found, store))
+    }
+}

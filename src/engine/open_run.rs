@@ -1,0 +1,237 @@
+//! One open run: its model, its text, and caches of what has been worked out about it.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+
+use futures::future::try_join_all;
+use lru::LruCache;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::failure::Failure;
+use super::grid_filter::{FilteredGrid, GridFilter};
+use super::remote::{PromptMeans, RemoteSource};
+use crate::analysis::Analysis;
+use crate::analysis::curves::{self, StepStats};
+use crate::analysis::leads::{self, Leads};
+use crate::base::json;
+use crate::base::task_cache::TaskCache;
+use crate::dataset::{Leak, leaks_in_run};
+use crate::import::{Imported, Provenance};
+use crate::run::{Order, Rollout, Run, Split, Step, TextRef};
+use crate::select::Selector;
+use crate::store::{ReadError, Store};
+
+/// Enough for the charts of one screen, which ask again at every zoom.
+const CACHED_CURVES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
+
+/// Names a rollout in a way that survives a reload, and more steps being added.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RolloutKey {
+    pub split: Split,
+    pub prompt: String,
+    pub step: Step,
+    /// From 0, in file order among the rollouts of this prompt at this step.
+    pub attempt: usize,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct CurveKey {
+    split: Split,
+    component: Option<String>,
+    solve_threshold_bits: u64,
+}
+
+/// What a sample of the run's text shows.
+pub struct LeadsAndLeaks {
+    pub leads: Leads,
+    pub leaks: Vec<Leak>,
+}
+
+pub struct OpenRun {
+    pub run: Rc<Run>,
+    pub provenance: Provenance,
+    pub store: Rc<Store>,
+    pub remote: Option<Rc<dyn RemoteSource>>,
+    pub selector: Selector,
+    /// The number of the dataset whose references the run has been given.
+    pub joined_dataset: Cell<Option<u32>>,
+    analysis: OnceCell<Analysis>,
+    leads: OnceCell<LeadsAndLeaks>,
+    /// Every position in the run's rollouts, by prompt, split, step and file order.
+    by_prompt: OnceCell<Vec<u32>>,
+    baselines: OnceCell<Vec<Rc<OpenRun>>>,
+    curves: RefCell<LruCache<CurveKey, Rc<[StepStats]>>>,
+    /// The grid asks again at every scroll.
+    filtered_grid: RefCell<Option<Rc<FilteredGrid>>>,
+    /// The one unfetched prompt that is being looked at.
+    fetched_prompt: TaskCache<String, Rc<OpenRun>, Failure>,
+}
+
+impl OpenRun {
+    pub fn new(imported: Imported, store: Rc<Store>, remote: Option<Rc<dyn RemoteSource>>) -> Rc<Self> {
+        let run = Rc::new(imported.run);
+        Rc::new(Self {
+            selector: Selector::new(run.clone(), store.clone()),
+            run,
+            provenance: imported.provenance,
+            store,
+            remote,
+            joined_dataset: Cell::default(),
+            analysis: OnceCell::new(),
+            leads: OnceCell::new(),
+            by_prompt: OnceCell::new(),
+            baselines: OnceCell::new(),
+            curves: RefCell::new(LruCache::new(CACHED_CURVES)),
+            filtered_grid: RefCell::default(),
+            fetched_prompt: TaskCache::new(1),
+        })
+    }
+
+    pub fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| Analysis::of(&self.run))
+    }
+
+    pub fn order(&self, split: Split) -> &Order {
+        self.analysis().order(split)
+    }
+
+    pub async fn leads(&self) -> Result<&LeadsAndLeaks, ReadError> {
+        if let Some(leads) = self.leads.get() {
+            return Ok(leads);
+        }
+        let leads = leads::find(&self.run, self.analysis(), &self.store).await?;
+        let leaks = leaks_in_run(&self.run, &self.store).await?;
+        Ok(self.leads.get_or_init(|| LeadsAndLeaks { leads, leaks }))
+    }
+
+    pub fn baselines(&self) -> &[Rc<Self>] {
+        let open = |run: &Run| Self::new(run.clone().into(), self.store.clone(), self.remote.clone());
+        self.baselines.get_or_init(|| self.run.baselines.iter().map(open).collect())
+    }
+
+    /// The curves of the total reward, or of one component.
+    pub fn curve(&self, split: Split, component: Option<&str>, solve_threshold: f64) -> Rc<[StepStats]> {
+        let key =
+            CurveKey { split, component: component.map(String::from), solve_threshold_bits: solve_threshold.to_bits() };
+        let compute = || match component {
+            Some(name) => curves::component_curve(&self.run, self.order(split), name, solve_threshold).into(),
+            None if solve_threshold == 0.0 => self.analysis().curves.get(split).as_slice().into(),
+            None => curves::reward_curve(&self.run, self.order(split), solve_threshold).into(),
+        };
+        self.curves.borrow_mut().get_or_insert(key, compute).clone()
+    }
+
+    pub fn filtered_grid(&self, filter: GridFilter) -> Rc<FilteredGrid> {
+        let mut cached = self.filtered_grid.borrow_mut();
+        cached.take_if(|cached| cached.filter != filter);
+        cached.get_or_insert_with(|| Rc::new(FilteredGrid::new(&self.run, &self.analysis().grid, filter))).clone()
+    }
+
+    pub fn fetches_transcripts(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.fetches_transcripts())
+    }
+
+    pub fn unfetched_prompts(&self) -> &[PromptMeans] {
+        self.remote.as_ref().map_or(&[], |remote| remote.unfetched_prompts())
+    }
+
+    /// The run that holds a prompt's rollouts, which is this one unless they were left on a server.
+    ///
+    /// Curves made from some of a split's prompts would be wrong. So a prompt that is fetched alone becomes a
+    /// small run of its own, which serves its heatmap and its transcripts and adds to no figure.
+    pub async fn holding(self: &Rc<Self>, split: Split, prompt: &str) -> Result<Rc<Self>, Failure> {
+        let is_unfetched = split == Split::Train && self.unfetched_prompts().iter().any(|each| each.id == prompt);
+        let (true, Some(remote)) = (is_unfetched, &self.remote) else { return Ok(self.clone()) };
+        let start = || {
+            let fetching = remote.fetch_prompt(prompt);
+            async move {
+                let mut snapshot = fetching.await?;
+                let run = snapshot.runs.pop().ok_or("This prompt has no rollouts.")?;
+                Ok(Self::new(run, snapshot.store, snapshot.remote))
+            }
+        };
+        self.fetched_prompt.get_or_start(prompt.into(), start).await
+    }
+
+    pub fn rollout(&self, position: u32) -> &Rollout {
+        &self.run.rollouts[position as usize]
+    }
+
+    pub fn prompt_index(&self, split: Split, id: &str) -> Result<u32, Failure> {
+        self.run.prompts.find_in(split, id).ok_or_else(|| "This run has no such prompt.".into())
+    }
+
+    /// A prompt's rollouts in one split, by step. Superseded ones are included.
+    fn of_prompt(&self, prompt: u32, split: Split) -> &[u32] {
+        let all = self.by_prompt.get_or_init(|| positions_by_prompt(&self.run));
+        let key = |&position: &u32| (self.rollout(position).prompt, self.rollout(position).split);
+        let start = all.partition_point(|position| key(position) < (prompt, split));
+        let end = all.partition_point(|position| key(position) <= (prompt, split));
+        &all[start..end]
+    }
+
+    /// A prompt's rollouts in one split, a slice a step. Superseded ones are included.
+    pub fn steps_of_prompt(&self, prompt: u32, split: Split) -> Vec<&[u32]> {
+        self.of_prompt(prompt, split).chunk_by(|&a, &b| self.rollout(a).step == self.rollout(b).step).collect()
+    }
+
+    pub fn attempts(&self, prompt: u32, split: Split, step: Step) -> &[u32] {
+        let all = self.of_prompt(prompt, split);
+        let start = all.partition_point(|&position| self.rollout(position).step < step);
+        let end = all.partition_point(|&position| self.rollout(position).step <= step);
+        &all[start..end]
+    }
+
+    pub fn key_of(&self, position: u32) -> RolloutKey {
+        let &Rollout { split, step, prompt, .. } = self.rollout(position);
+        let attempt = self.attempts(prompt, split, step).partition_point(|&other| other < position);
+        RolloutKey { split, prompt: self.run.prompts[prompt].id.clone(), step, attempt }
+    }
+
+    pub fn position_of(&self, key: &RolloutKey) -> Result<u32, Failure> {
+        let attempts = self.attempts(self.prompt_index(key.split, &key.prompt)?, key.split, key.step);
+        attempts.get(key.attempt).copied().ok_or_else(|| "This run has no such rollout.".into())
+    }
+
+    pub fn rollout_at(&self, key: &RolloutKey) -> Result<&Rollout, Failure> {
+        Ok(self.rollout(self.position_of(key)?))
+    }
+
+    pub async fn record(&self, text: TextRef) -> Result<Value, Failure> {
+        self.decode(&self.store.read(text).await?).await
+    }
+
+    /// The records of some rollouts, in fewer reads than one each.
+    pub async fn records(&self, positions: &[u32]) -> Result<Vec<Value>, Failure> {
+        let texts: Vec<TextRef> = positions.iter().map(|&position| self.rollout(position).text).collect();
+        let records = self.store.read_each(&texts).await?;
+        try_join_all(records.iter().map(|record| self.decode(record))).await
+    }
+
+    /// The record that holds a prompt's text, or null.
+    pub async fn prompt_record(&self, prompt: u32) -> Result<Value, Failure> {
+        match self.run.prompts[prompt].text {
+            Some(text) => self.record(text.record()).await,
+            None => Ok(Value::Null),
+        }
+    }
+
+    async fn decode(&self, record: &[u8]) -> Result<Value, Failure> {
+        let mut record = json::parse(record).map_err(|error| format!("The text cannot be read: {error}."))?;
+        if let Some(remote) = &self.remote {
+            remote.complete_record(&mut record).await?;
+        }
+        Ok(record)
+    }
+}
+
+fn positions_by_prompt(run: &Run) -> Vec<u32> {
+    // Sorting keys that are packed into one integer spares a trip to the rollout for each comparison.
+    let key =
+        |rollout: &Rollout| u64::from(rollout.prompt) << 33 | (rollout.split as u64) << 32 | u64::from(rollout.step);
+    let mut keyed: Vec<(u64, u32)> = run.rollouts.iter().map(key).zip(0..).collect();
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, position)| position).collect()
+}

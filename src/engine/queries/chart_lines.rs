@@ -1,0 +1,167 @@
+//! The lines of each kind of chart, at full detail.
+
+use super::chart::{Diagnostic, Line, MAX_EQUAL_LINES, Measure, Stroke, Subject, Unit};
+use crate::analysis::checks::Basis;
+use crate::analysis::curves::{self, LengthUnit, StepStats};
+use crate::analysis::diagnostics::{self, StepDiagnostics};
+use crate::analysis::slices;
+use crate::engine::context::Context;
+use crate::engine::failure::Failure;
+use crate::engine::open_run::OpenRun;
+use crate::run::{Point, Split, Step, ValueKind};
+
+/// `None` is a gap.
+type Points = Vec<(Step, Option<f64>)>;
+
+pub fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Result<(Vec<Line>, Unit), Failure> {
+    Ok(match subject {
+        Subject::Verdict => (verdict_lines(open), Unit::Reward),
+        Subject::Curve { measure, component, solve_threshold } => {
+            curve_lines(open, *measure, component.as_deref(), *solve_threshold)
+        }
+        Subject::PassAtK { component, solve_threshold } => {
+            (pass_at_k_lines(open, component.as_deref(), *solve_threshold), Unit::Share)
+        }
+        Subject::Diagnostic(diagnostic) => (diagnostic_lines(open, *diagnostic), Unit::Share),
+        Subject::Metric(name) => (metric_lines(open, name)?, Unit::Plain),
+        Subject::Scalar { mode, name } => {
+            let points = points_of(open.run.scalars.series(mode, name));
+            (vec![Line::new(mode, Stroke::Main, Split::named(mode), points)], Unit::Plain)
+        }
+        Subject::Slices { tag, split } => (slice_lines(open, tag, *split), Unit::Reward),
+        Subject::Against(other) => (comparison_lines(open, &*context.run(*other)?), Unit::Reward),
+    })
+}
+
+fn verdict_lines(open: &OpenRun) -> Vec<Line> {
+    let analysis = open.analysis();
+    let training = measured(open, Split::Train, &analysis.curves.train, Measure::Mean);
+    let mut lines = vec![Line::of_split(Split::Train, training)];
+    for (nth, set) in (1..).zip(analysis.sets.iter().take(MAX_EQUAL_LINES - 1)) {
+        lines.push(Line::new(&set.name, Stroke::Nth(nth), Some(Split::Eval), points_of(set.verdict.curve.clone())));
+    }
+    lines.push(Line::of_split(Split::Eval, validation_curve(open)));
+    lines
+}
+
+fn curve_lines(open: &OpenRun, measure: Measure, component: Option<&str>, solve_threshold: f64) -> (Vec<Line>, Unit) {
+    let curve = |split| open.curve(split, component, solve_threshold);
+    let line = |split| Line::of_split(split, measured(open, split, &curve(split), measure));
+    let [training, mut validation] = Split::BOTH.map(line);
+    match measure {
+        Measure::Max => (vec![training, validation], Unit::Reward),
+        Measure::SolveRate => (vec![training, validation], Unit::Share),
+        Measure::Length => {
+            let [train_unit, eval_unit] = Split::BOTH.map(|split| LengthUnit::of(&open.run, open.order(split)));
+            if !training.has_values() {
+                (vec![validation], Unit::Length(eval_unit))
+            } else if train_unit == eval_unit {
+                (vec![training, validation], Unit::Length(train_unit))
+            } else {
+                // Tokens and characters cannot share an axis.
+                (vec![training], Unit::Length(train_unit))
+            }
+        }
+        Measure::Mean => {
+            if component.is_none() {
+                validation.points = validation_curve(open);
+            }
+            let mut lines = vec![training, validation];
+            for (split, name) in [(Split::Train, "training rollouts"), (Split::Eval, "validation rollouts")] {
+                let recomputed = curves::points(&curve(split), |stats| stats.recomputed_mean);
+                lines.push(Line::new(name, Stroke::Recomputed, Some(split), points_of(recomputed)));
+            }
+            (lines, Unit::Reward)
+        }
+    }
+}
+
+fn pass_at_k_lines(open: &OpenRun, component: Option<&str>, solve_threshold: f64) -> Vec<Line> {
+    let run = &*open.run;
+    let component_id = component.and_then(|name| run.values.find(ValueKind::Component, name));
+    if component.is_some() && component_id.is_none() {
+        return Vec::new();
+    }
+    let split = if open.order(Split::Eval).positions.is_empty() { Split::Train } else { Split::Eval };
+    let order = open.order(split);
+    let mut lines = Vec::new();
+    for (nth, k) in (0..).zip(diagnostics::pass_ks(run, order)).take(MAX_EQUAL_LINES) {
+        let points = points_of(diagnostics::pass_at_k(run, order, k, solve_threshold, component_id));
+        lines.push(Line::new(&format!("pass@{k}"), Stroke::Nth(nth), Some(split), points));
+    }
+    lines
+}
+
+fn diagnostic_lines(open: &OpenRun, diagnostic: Diagnostic) -> Vec<Line> {
+    let point = |at: &StepDiagnostics| {
+        let value = match diagnostic {
+            Diagnostic::UniformGroups => at.uniform_groups,
+            Diagnostic::Truncation => at.truncation_rate,
+            Diagnostic::Errors => at.error_rate,
+        };
+        Some(Point { step: at.step, value: value? })
+    };
+    let line =
+        |split| Line::of_split(split, points_of(open.analysis().diagnostics.get(split).iter().filter_map(point)));
+    Split::BOTH.map(line).into()
+}
+
+fn metric_lines(open: &OpenRun, name: &str) -> Result<Vec<Line>, Failure> {
+    let metric = open.run.values.find(ValueKind::Metric, name).ok_or("This run has no such metric.")?;
+    let line = |split| {
+        let curve = curves::rollout_curve(&open.run, open.order(split), Some(metric), 0.0);
+        Line::of_split(split, measured(open, split, &curve, Measure::Mean))
+    };
+    Ok(Split::BOTH.map(line).into())
+}
+
+fn slice_lines(open: &OpenRun, tag: &str, split: Split) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (nth, slice) in (0..).zip(slices::by_tag(&open.run, open.analysis(), tag).list).take(MAX_EQUAL_LINES) {
+        let points = points_of(if split == Split::Train { slice.training } else { slice.validation });
+        lines.push(Line::new(slice.value.as_deref().unwrap_or("(no value)"), Stroke::Nth(nth), Some(split), points));
+    }
+    lines
+}
+
+fn comparison_lines(open: &OpenRun, other: &OpenRun) -> Vec<Line> {
+    let ours = validation_curve(open);
+    let mut theirs = validation_curve(other);
+    // A single evaluation belongs to no step of this run, so it lies across all of them.
+    if let (&[(_, level)], &[(first, _), .., (last, _)]) = (theirs.as_slice(), ours.as_slice()) {
+        theirs = vec![(first, level), (last, level)];
+    }
+    vec![
+        Line::new(&other.run.name(), Stroke::Nth(1), None, theirs),
+        Line::new(&open.run.name(), Stroke::Main, Some(Split::Eval), ours),
+    ]
+}
+
+fn points_of(points: impl IntoIterator<Item = Point>) -> Points {
+    points.into_iter().map(|point| (point.step, Some(point.value))).collect()
+}
+
+fn validation_curve(open: &OpenRun) -> Points {
+    let analysis = open.analysis();
+    match analysis.verdict.basis {
+        Basis::MeanOfSets => points_of(analysis.verdict.curve.clone()),
+        _ => measured(open, Split::Eval, &analysis.curves.eval, Measure::Mean),
+    }
+}
+
+/// A step whose rollouts have no value is a gap. One at which only some other scalar was logged is left out.
+fn measured(open: &OpenRun, split: Split, curve: &[StepStats], measure: Measure) -> Points {
+    let mut points = Vec::new();
+    for stats in curve {
+        let value = match measure {
+            Measure::Mean => stats.mean_reward,
+            Measure::Max => stats.max_reward,
+            Measure::SolveRate => stats.solve_rate,
+            Measure::Length => stats.response_length,
+        };
+        if value.is_some() || !open.order(split).at(&open.run, stats.step).positions.is_empty() {
+            points.push((stats.step, value));
+        }
+    }
+    points
+}

@@ -1,0 +1,152 @@
+//! Looks for a text, in any letter case, in a rollout's JSON record or in plain text.
+//!
+//! A record's raw bytes are searched first, and it is decoded only if it may match.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+use crate::base::json::{self, scan};
+
+/// The longest escape in JSON, `\uXXXX`, less its last byte.
+const MAX_ESCAPE_PREFIX_BYTES: usize = 5;
+
+/// Which parts of a record hold the text.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Found {
+    pub in_prompt: bool,
+    pub in_reply: bool,
+}
+
+pub struct Needle {
+    /// The text in lower case.
+    folded: Finder<'static>,
+    is_ascii: bool,
+    /// Its longest run of characters that JSON writers leave unescaped.
+    literal_part: Vec<u8>,
+    escape: Finder<'static>,
+    /// Reused for each string that has to be unescaped.
+    unescaped: Vec<u8>,
+}
+
+impl Needle {
+    pub fn new(text: &str) -> Self {
+        let folded = fold_case(text);
+        let is_literal = |letter: char| letter.is_ascii_alphanumeric() || " .,:;!?-_()[]{}*#%".contains(letter);
+        let literal_part = folded.split(|letter| !is_literal(letter)).max_by_key(|part| part.len());
+        Self {
+            folded: Finder::new(&folded).into_owned(),
+            is_ascii: folded.is_ascii(),
+            literal_part: literal_part.unwrap_or_default().into(),
+            escape: Finder::new("\\u00").into_owned(),
+            unescaped: Vec::new(),
+        }
+    }
+
+    pub fn find_in(&mut self, record: &[u8]) -> Found {
+        let mut found = Found::default();
+        if !self.may_be_in(record) {
+            return found;
+        }
+        let _was_valid_on_import = scan::fields(record, |key, value| {
+            let is = |name: &str| key.trim_ascii().eq_ignore_ascii_case(name.as_bytes());
+            if is("prompt") {
+                found.in_prompt |= self.is_in_value(value);
+            } else if is("messages") || is("completion") {
+                found.in_reply |= self.is_in_value(value);
+            }
+        });
+        found
+    }
+
+    fn may_be_in(&self, raw: &[u8]) -> bool {
+        // Any character may be written as an escape, though hardly any writer does that to a letter.
+        let escapes_ascii = |at: usize| matches!(raw.get(at + 4), Some(b'2'..=b'7'));
+        scan::find_caseless(raw, &self.literal_part).is_some() || self.escape.find_iter(raw).any(escapes_ascii)
+    }
+
+    fn is_in_value(&mut self, value: &[u8]) -> bool {
+        let mut is_found = false;
+        let _was_valid_on_import = match value {
+            [b'"', inner @ .., b'"'] => return self.is_in_string(inner),
+            [b'[', ..] => scan::items(value, |item| is_found = is_found || self.is_in_value(item)),
+            [b'{', ..] => scan::fields(value, |key, inner| {
+                let is_markup = matches!(key, b"role" | b"type" | b"id" | b"tool_call_id");
+                is_found = is_found || (!is_markup && self.is_in_value(inner));
+            }),
+            _ => return self.is_in_string(value) && !json::is_null(value),
+        };
+        is_found
+    }
+
+    /// `raw` is a JSON string without its quotes.
+    fn is_in_string(&mut self, raw: &[u8]) -> bool {
+        match scan::find_caseless(raw, &self.literal_part) {
+            Some(at) => {
+                let may_be_in_escape = raw[at.saturating_sub(MAX_ESCAPE_PREFIX_BYTES)..at].contains(&b'\\');
+                if self.literal_part == self.folded.needle() && !may_be_in_escape {
+                    return true;
+                }
+            }
+            None if !self.may_be_in(raw) => return false,
+            None => {}
+        }
+        self.unescaped.clear();
+        json::unescape_into(raw, &mut self.unescaped);
+        if self.is_ascii {
+            scan::find_caseless(&self.unescaped, self.folded.needle()).is_some()
+        } else {
+            self.folded.find(fold_case(&String::from_utf8_lossy(&self.unescaped)).as_bytes()).is_some()
+        }
+    }
+}
+
+/// Lower case, keeping every character's width so that a match's range carries over to the original.
+fn fold_case(text: &str) -> String {
+    let fold = |letter: char| {
+        let mut lower = letter.to_lowercase();
+        match (lower.next(), lower.next()) {
+            (Some(only), None) if only.len_utf8() == letter.len_utf8() => only,
+            _ => letter,
+        }
+    };
+    text.chars().map(fold).collect()
+}
+
+/// Whether `text` holds `needle`, in any letter case. Every text holds the empty one.
+pub fn contains(text: &str, needle: &str) -> bool {
+    needle.is_empty() || fold_case(text).contains(&fold_case(needle))
+}
+
+/// The byte ranges at which any of `needles` stands in `text`, in order, with those that touch merged.
+pub fn match_ranges(text: &str, needles: &[String]) -> Vec<Range<usize>> {
+    if needles.is_empty() {
+        return Vec::new();
+    }
+    let folded = fold_case(text);
+    let mut ranges = Vec::new();
+    for needle in needles.iter().filter(|needle| !needle.is_empty()) {
+        ranges.extend(folded.match_indices(&fold_case(needle)).map(|(start, found)| start..start + found.len()));
+    }
+    ranges.sort_by_key(|range| range.start);
+
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_that_overlap_are_one_range_of_the_original_text() {
+        let needles = ["école", "LE d", "x"].map(String::from);
+        assert_eq!(match_ranges("İ École de x", &needles), [3..11, 13..14]);
+    }
+}

@@ -1,0 +1,67 @@
+//! Searching a run's text.
+
+use std::rc::Rc;
+
+use serde_json::json;
+
+use super::{Selection, Selector};
+use crate::testing::{lines, open_files};
+
+fn selector_of(text: String) -> Selector {
+    let (mut runs, store) = open_files(&[("run.jsonl", text.as_bytes())], 4096).unwrap();
+    Selector::new(Rc::new(runs.remove(0)), Rc::new(store))
+}
+
+fn count(selector: &Selector, text: &str) -> usize {
+    let selection = Selection { text: text.into(), is_literal: true, ..Selection::default() };
+    pollster::block_on(selector.select(selection)).unwrap().positions.len()
+}
+
+/// One rollout for each completion, which is given as it lies in the file.
+fn completions(raw: &[&str]) -> Selector {
+    let row = |text: &&str| format!(r#"{{"step": 1, "prompt": "Q", "reward": 1, "completion": "{text}"}}"#) + "\n";
+    selector_of(raw.iter().map(row).collect::<String>())
+}
+
+#[test]
+fn letter_case_is_ignored_beyond_ascii_too() {
+    let selector = completions(&["Paris", "PARIS", "École", "éCOLE", "ecole", "Привет", "東京"]);
+    assert_eq!(["paris", "ÉCOLE", "привет", "東京", "京都"].map(|text| count(&selector, text)), [2, 2, 1, 1, 0]);
+}
+
+#[test]
+fn text_is_found_however_it_was_escaped() {
+    let selector =
+        completions(&[r"caf\u00e9", "café", r#"say \"hi\""#, r"a\/b", r"\u0050aris", r"\ud83d\ude00", r"C:\\new"]);
+    assert_eq!(
+        ["café", "\"hi\"", "a/b", "paris", "😀", r"C:\new"].map(|text| count(&selector, text)),
+        [2, 1, 1, 1, 1, 1]
+    );
+}
+
+#[test]
+fn an_escape_is_not_the_letters_that_spell_it() {
+    let selector = completions(&[r"one\ntwo", r"caf\u00e9"]);
+    assert_eq!(["ntwo", "u00e9", r"\n", "one\ntwo"].map(|text| count(&selector, text)), [0, 0, 0, 1]);
+}
+
+#[test]
+fn keys_and_roles_are_not_text() {
+    let reply = |text| json!([{"role": "assistant", "content": [{"type": "text", "text": text}]}]);
+    let row = |text| json!({"step": 1, "prompt": "Q", "reward": 1, "messages": reply(text)});
+    let selector = selector_of(lines([row("a leading role"), row("nothing")]));
+    assert_eq!(["role", "assistant", "content", "text", "reward"].map(|text| count(&selector, text)), [1, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_prompt_belongs_to_every_rollout_that_names_it() {
+    let naming = |id| json!({"step": 1, "prompt_id": id, "reward": 1, "completion": "yes"});
+    let carrying = json!({"step": 1, "prompt_id": "b", "prompt": "Name a river", "reward": 1});
+    let document = json!({
+        "format": "rollscope", "version": 1,
+        "prompts": [{"id": "a", "messages": [{"role": "user", "content": "Name a mountain"}]}],
+        "rollouts": [naming("a"), naming("a"), naming("a"), carrying, naming("b")],
+    });
+    let selector = selector_of(document.to_string());
+    assert_eq!(["mountain", "river", "name a", "user"].map(|text| count(&selector, text)), [3, 2, 5, 0]);
+}
