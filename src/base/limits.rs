@@ -20,6 +20,7 @@ pub const MAX_RUNS_IN_FILE: usize = 1000;
 pub const MAX_CONTAINER_DEPTH: usize = 4;
 pub const MAX_PARQUET_BYTES: usize = rollscope_parquet::MAX_BYTES;
 
+/// The limit that was passed, in words that follow "Cannot open FILE: ".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
     #[error("one record is larger than the limit of 64 MiB")]

@@ -1,4 +1,4 @@
-//! Text that a spreadsheet would run as a formula, and the apostrophe that stops it.
+//! Guards against CSV injection: a cell that a spreadsheet would run as a formula gets a leading apostrophe.
 
 /// Apostrophes that were there already are looked past, so that [`unguarded`] can tell them from the guard.
 fn needs_guard(text: &str) -> bool {
@@ -6,10 +6,15 @@ fn needs_guard(text: &str) -> bool {
     text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with(['\t', '\r'])
 }
 
+/// `text` as a cell that is safe to open in a spreadsheet.
 pub fn guarded(text: &str) -> String {
-    format!("{}{text}", if needs_guard(text) { "'" } else { "" })
+    if needs_guard(text) { format!("'{text}") } else { text.into() }
 }
 
+/// The inverse of [`guarded`].
 pub fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
+    match cell.strip_prefix('\'') {
+        Some(text) if needs_guard(text) => text,
+        _ => cell,
+    }
 }

@@ -1,16 +1,16 @@
-//! Paths on the command line, opened as runs.
+//! Opens the paths on the command line as runs, under the `--map` and `--assume` flags.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
+use super::walk;
 use crate::import::pack::Pieces;
-use crate::import::{self, Body, Fault, Input, Options, Progress};
+use crate::import::{self, Fault, Options, Progress};
 use crate::import::{Found, Imported};
 use crate::import::{Mapping, Role, Subject};
-use crate::store::disk::{DiskFile, DiskHost, Failing, Pipe};
+use crate::store::disk::{DiskFile, DiskHost};
 use crate::store::{Chunks, ReadError, Source, Store};
 
 /// The flags that steer how files are read.
@@ -20,65 +20,93 @@ pub struct ImportFlags {
     ///
     /// Roles: reward, step, split, prompt, prompt_id, completion, reference, group, tokens, error, run, and
     /// component, which may repeat. `role=` says that no column has that role.
-    #[arg(long, value_name = "ROLE=COLUMN,…", value_parser = mapping)]
+    #[arg(long, value_name = "ROLE=COLUMN,…", value_parser = parse_mapping)]
     map: Vec<Mapping>,
     /// Overrides a guess, as in `split=eval`, or `split:dumps/a=eval` for one file or folder.
     ///
     /// Subjects: split, step, identity, reward, weights, decimal, evaluation.
-    #[arg(long, value_name = "SUBJECT[:PATH]=CHOICE", value_parser = assumption)]
-    assume: Vec<(String, String)>,
+    #[arg(long, value_name = "SUBJECT[:PATH]=CHOICE", value_parser = parse_assumption)]
+    assume: Vec<Assumption>,
+}
+
+/// The value of one `--assume`.
+#[derive(Clone)]
+struct Assumption {
+    /// A subject, or `subject:path`.
+    key: String,
+    choice: String,
 }
 
 impl ImportFlags {
     fn options(&self) -> Options {
-        let mappings = (!self.map.is_empty()).then(|| (String::new(), self.map.concat()));
-        Options { overrides: self.assume.iter().cloned().collect(), mappings: mappings.into_iter().collect() }
+        let mut options = Options::default();
+        for Assumption { key, choice } in &self.assume {
+            options.overrides.insert(key.clone(), choice.clone());
+        }
+        if !self.map.is_empty() {
+            // The empty path stands for every file.
+            options.mappings.insert(String::new(), self.map.concat());
+        }
+        options
+    }
+
+    fn warn_of_unused_assumptions(&self, runs: &[Imported]) {
+        for Assumption { key, .. } in &self.assume {
+            let mut guesses = runs.iter().flat_map(|run| &run.provenance.guesses);
+            if !guesses.any(|guess| guess.key == *key || guess.subject.key() == key) {
+                eprintln!("rollscope: --assume {key} changes nothing, since that was not guessed.");
+            }
+        }
     }
 }
 
-fn mapping(text: &str) -> Result<Mapping, String> {
+fn parse_mapping(text: &str) -> Result<Mapping, String> {
+    let usage = || format!("write ROLE=COLUMN, with a role from {}", Role::ALL.map(Role::key).join(", "));
     let mut mapping = Mapping::new();
     for piece in text.split(',') {
-        let named = piece.split_once('=').and_then(|(name, column)| {
-            Some((Role::ALL.into_iter().find(|role| role.key().eq_ignore_ascii_case(name.trim()))?, column))
-        });
-        match (named, mapping.last_mut()) {
-            (Some((role, column)), _) => mapping.push((role, column.into())),
-            // A column's name may hold a comma.
-            (None, Some((_, column))) if !piece.contains('=') => *column += &format!(",{piece}"),
-            _ => return Err(format!("write ROLE=COLUMN, with a role from {}", Role::ALL.map(Role::key).join(", "))),
+        if let Some((name, column)) = piece.split_once('=') {
+            let role = Role::ALL.into_iter().find(|role| role.key().eq_ignore_ascii_case(name.trim()));
+            mapping.push((role.ok_or_else(usage)?, column.into()));
+        } else {
+            // The comma was part of the previous column's name.
+            let (_, column) = mapping.last_mut().ok_or_else(usage)?;
+            column.push(',');
+            column.push_str(piece);
         }
     }
     Ok(mapping)
 }
 
-fn assumption(text: &str) -> Result<(String, String), String> {
-    let name = text.split([':', '=']).next().unwrap_or_default();
+fn parse_assumption(text: &str) -> Result<Assumption, String> {
+    let subject = text.split([':', '=']).next().unwrap_or_default();
+    let is_known = Subject::ALL.iter().any(|known| known.key() == subject);
     // A path may hold `=`, and among the choices only weights do.
-    let pair = if name == Subject::Weights.key() { text.split_once('=') } else { text.rsplit_once('=') };
-    match pair.filter(|_| Subject::ALL.iter().any(|subject| subject.key() == name)) {
-        Some((key, choice)) => Ok((key.into(), choice.into())),
-        None => Err(format!("write SUBJECT=CHOICE, with a subject from {}", Subject::ALL.map(Subject::key).join(", "))),
+    let sides = if subject == Subject::Weights.key() { text.split_once('=') } else { text.rsplit_once('=') };
+    match sides {
+        Some((key, choice)) if is_known => Ok(Assumption { key: key.into(), choice: choice.into() }),
+        _ => Err(format!("write SUBJECT=CHOICE, with a subject from {}", Subject::ALL.map(Subject::key).join(", "))),
     }
 }
 
 /// Every run in `paths`, the fullest first.
 pub fn open(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Imported>, Store), String> {
-    open_watched(paths, &[], flags, &mut |_| {})
+    open_with_progress(paths, &[], flags, &mut |_| {})
 }
 
-/// [`open`], passing over the canonical paths in `left_out`, and saying how far it has read.
-pub fn open_watched(
+/// [`open`], skipping the canonical paths in `excluded`, and telling `watch` how far it has read.
+pub fn open_with_progress(
     paths: &[PathBuf],
-    left_out: &[PathBuf],
+    excluded: &[PathBuf],
     flags: &ImportFlags,
     watch: &mut dyn FnMut(&Progress),
 ) -> Result<(Vec<Imported>, Store), String> {
-    let (store, inputs) = (Store::new(Rc::new(DiskHost::default())), files_but(paths, left_out)?);
-    if inputs.is_empty() && !left_out.is_empty() {
+    let inputs = walk::files(paths, excluded)?;
+    if inputs.is_empty() && !excluded.is_empty() {
         return Err("There is nothing to read but the output itself. Name the run's own files.".into());
     }
-    let (options, pieces) = (flags.options(), Pieces::new(piece_on_disk));
+    let store = Store::new(Rc::new(DiskHost::default()));
+    let options = flags.options();
+    let pieces = Pieces::new(piece_on_disk);
     let found = pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |progress, _| watch(progress)));
     let runs = found.and_then(Found::into_runs).map_err(|error| match error.fault {
         Fault::Ambiguous { .. } => {
@@ -87,75 +115,16 @@ pub fn open_watched(
         Fault::Dataset => format!("{error} To check it, use `rollscope check`."),
         _ => error.to_string(),
     })?;
-    let guesses = || runs.iter().flat_map(|run| &run.provenance.guesses);
-    for (key, _) in &flags.assume {
-        if !guesses().any(|guess| guess.key == *key || guess.subject.key() == key) {
-            eprintln!("rollscope: --assume {key} changes nothing, since that was not guessed.");
-        }
-    }
+    flags.warn_of_unused_assumptions(&runs);
     Ok((runs, store))
 }
 
-/// For a pack that was named by its `run.json` alone.
+/// Opens a piece of a pack that was named by its `run.json` alone.
 fn piece_on_disk(manifest_path: &str, piece_path: &str) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
     let path = Path::new(manifest_path).with_file_name(piece_path);
-    let chunks = DiskFile::new(&path).map(|file| file.read(0..file.size_bytes()));
-    Box::pin(std::future::ready(
-        chunks.map_err(|error| ReadError::Failed(format!("its piece {path:?} cannot be read: {error}."))),
-    ))
-}
-
-pub fn files(paths: &[PathBuf]) -> Result<Vec<Input>, String> {
-    files_but(paths, &[])
-}
-
-fn files_but(paths: &[PathBuf], left_out: &[PathBuf]) -> Result<Vec<Input>, String> {
-    let mut walk = Walk { seen: left_out.iter().cloned().collect(), ..Walk::default() };
-    for path in paths {
-        let before = walk.seen.len();
-        // The name of the folder itself may give a split or a run's name.
-        let resolved = path.canonicalize().ok().filter(|_| path.file_name().is_none());
-        let shown = resolved.as_deref().and_then(Path::file_name).map_or(path.as_path(), Path::new);
-        let shown = shown.to_string_lossy().replace('\\', "/");
-        walk.add(path, shown.trim_end_matches('/'), true).map_err(|error| format!("Cannot open {path:?}: {error}."))?;
-        if walk.inputs.is_empty() && walk.seen.len() > before && paths.len() == 1 {
-            return Err(format!("Cannot open {path:?}: the folder is empty."));
-        }
-    }
-    Ok(walk.inputs)
-}
-
-#[derive(Default)]
-struct Walk {
-    inputs: Vec<Input>,
-    /// Links may lead to a file twice, or round in a circle.
-    seen: HashSet<PathBuf>,
-}
-
-impl Walk {
-    fn add(&mut self, path: &Path, shown: &str, was_named: bool) -> std::io::Result<()> {
-        let kind = path.metadata()?;
-        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
-            return Ok(());
-        }
-        if kind.is_file() {
-            self.inputs.push(Input { path: shown.into(), body: Body::Stored(Rc::new(DiskFile::new(path)?)) });
-        } else if kind.is_dir() {
-            let mut entries = path.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
-            // What is really there comes first, so that `latest` does not name the folder it links to.
-            entries.sort_by_key(|entry| (entry.path().is_symlink(), entry.file_name()));
-            for entry in entries.iter().filter(|entry| !import::is_clutter(&entry.file_name().to_string_lossy())) {
-                let shown = format!("{shown}/{}", entry.file_name().to_string_lossy());
-                if let Err(error) = self.add(&entry.path(), &shown, false) {
-                    let chunks = Box::new(Failing(ReadError::Failed(format!("it cannot be read: {error}."))));
-                    self.inputs.push(Input { path: shown, body: Body::Stream { chunks, size_bytes: Some(0) } });
-                }
-            }
-        } else if was_named {
-            // A pipe. One that merely lies in a folder could keep a reader waiting for ever.
-            let chunks = Box::new(Pipe(std::fs::File::open(path)?));
-            self.inputs.push(Input { path: shown.into(), body: Body::Stream { chunks, size_bytes: None } });
-        }
-        Ok(())
-    }
+    let chunks = match DiskFile::new(&path) {
+        Ok(file) => Ok(file.read(0..file.size_bytes())),
+        Err(error) => Err(ReadError::Failed(format!("its piece {path:?} cannot be read: {error}."))),
+    };
+    Box::pin(std::future::ready(chunks))
 }

@@ -1,10 +1,11 @@
-//! The command line.
+//! The command line: `report`, `check` and `pack`. A command that cannot do its work exits with status 2.
 
 mod check;
 mod inputs;
 mod pack;
 mod report;
 mod terminal;
+mod walk;
 
 use std::process::ExitCode;
 

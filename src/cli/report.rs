@@ -1,4 +1,4 @@
-//! `rollscope report`.
+//! `rollscope report`: prints a run's verdict and findings as text, JSON or Markdown.
 
 mod page;
 mod text;
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::inputs::{self, ImportFlags};
-use super::terminal::{json_line, plain, print};
+use super::terminal::{json_line, print, strip_controls};
 use crate::analysis::Analysis;
 use crate::analysis::compare::{Comparison, Side, compare};
 use crate::analysis::findings::Kind;
@@ -36,7 +36,7 @@ pub struct Arguments {
     #[arg(long, value_name = "STEP", requires = "against")]
     against_step: Option<Step>,
     /// Exits with status 1 if the run has any of these findings.
-    #[arg(long, value_name = "KIND,…", value_delimiter = ',', value_parser = kind_named)]
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',', value_parser = parse_finding_kind)]
     fail_on: Vec<Kind>,
     #[command(flatten)]
     import: ImportFlags,
@@ -45,54 +45,82 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
 }
 
+/// A run that the reported one is compared with: that of `--against`, or one of its own baselines.
+struct Rival<'a> {
+    run: &'a Run,
+    analysis: Analysis,
+    step: Option<Step>,
+}
+
+/// The comparison with one [`Rival`].
+struct Compared<'a> {
+    theirs: Side<'a>,
+    comparison: Comparison,
+}
+
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
-    let open_runs = |paths: &[PathBuf]| -> Result<Vec<Run>, String> {
-        let (imported, _store) = inputs::open(paths, &arguments.import)?;
-        Ok(imported.into_iter().map(|imported| imported.run).collect())
-    };
-    let mut runs = open_runs(&arguments.paths)?;
+    let mut runs = open_runs(&arguments.paths, &arguments.import)?;
     let run = take_run(&mut runs, arguments.run.as_deref())?;
     let other_runs: Vec<String> = runs.iter().map(Run::name).collect();
-    let open = |path| take_run(&mut open_runs(std::slice::from_ref(path))?, None);
-    let against = arguments.against.as_ref().map(open).transpose()?;
+    let against = match &arguments.against {
+        Some(path) => Some(take_run(&mut open_runs(std::slice::from_ref(path), &arguments.import)?, None)?),
+        None => None,
+    };
 
     let analysis = Analysis::of(&run);
-    let ours = checked(Side { run: &run, analysis: &analysis, step: arguments.step })?;
-    let rivals = against.iter().map(|run| (run, arguments.against_step));
-    let rivals = rivals.chain(run.baselines.iter().map(|run| (run, None)));
-    let rivals: Vec<_> = rivals.map(|(run, step)| (run, Analysis::of(run), step)).collect();
-    let mut comparisons: Vec<(Comparison, Side)> = Vec::new();
-    for (run, analysis, step) in &rivals {
-        let theirs = checked(Side { run, analysis, step: *step })?;
-        comparisons.push((compare(ours, theirs), theirs));
+    let ours = Side { run: &run, analysis: &analysis, step: arguments.step };
+    require_check_at_step(ours)?;
+
+    let mut rivals = Vec::new();
+    if let Some(run) = &against {
+        rivals.push(Rival { run, analysis: Analysis::of(run), step: arguments.against_step });
+    }
+    for run in &run.baselines {
+        rivals.push(Rival { run, analysis: Analysis::of(run), step: None });
+    }
+    let mut comparisons = Vec::new();
+    for rival in &rivals {
+        let theirs = Side { run: rival.run, analysis: &rival.analysis, step: rival.step };
+        require_check_at_step(theirs)?;
+        comparisons.push(Compared { theirs, comparison: compare(ours, theirs) });
     }
 
-    print(&if arguments.json {
+    let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
-        let each = comparisons.iter().map(|(comparison, theirs)| report::compare::to_json(comparison, ours, *theirs));
-        json["comparisons"] = each.collect();
+        let to_json = |compared: &Compared| report::compare::to_json(&compared.comparison, ours, compared.theirs);
+        json["comparisons"] = comparisons.iter().map(to_json).collect();
         json_line(&json)
     } else if arguments.markdown {
         report::markdown::of(&run.name(), &report::summary(&run, &analysis))
     } else {
-        text::of(ours, &comparisons, &other_runs)
-    })?;
+        text::render(ours, &comparisons, &other_runs)
+    };
+    print(&output)?;
+    Ok(exit_code(&analysis, &arguments.fail_on))
+}
 
+fn open_runs(paths: &[PathBuf], flags: &ImportFlags) -> Result<Vec<Run>, String> {
+    let (imported, _store) = inputs::open(paths, flags)?;
+    Ok(imported.into_iter().map(|imported| imported.run).collect())
+}
+
+fn exit_code(analysis: &Analysis, fail_on: &[Kind]) -> ExitCode {
     let kinds = analysis.findings.iter().map(|finding| finding.kind());
-    let matched: Vec<&str> = kinds.filter(|kind| arguments.fail_on.contains(kind)).map(Kind::key).collect();
+    let matched: Vec<&str> = kinds.filter(|kind| fail_on.contains(kind)).map(Kind::key).collect();
     if matched.is_empty() {
-        return Ok(ExitCode::SUCCESS);
+        return ExitCode::SUCCESS;
     }
     // The status says it too, so a closed stream loses nothing.
     writeln!(std::io::stderr(), "rollscope: --fail-on matched {}.", matched.join(", ")).ok();
-    Ok(ExitCode::FAILURE)
+    ExitCode::FAILURE
 }
 
-fn kind_named(name: &str) -> Result<Kind, String> {
+fn parse_finding_kind(name: &str) -> Result<Kind, String> {
     let found = Kind::ALL.into_iter().find(|kind| kind.key() == name.trim());
     found.ok_or_else(|| format!("the kinds of finding are {}", Kind::ALL.map(Kind::key).join(", ")))
 }
 
+/// Removes the run with this name or id, or the first if none is named.
 fn take_run(runs: &mut Vec<Run>, name: Option<&str>) -> Result<Run, String> {
     let is_wanted =
         |run: &Run| name.is_none_or(|name| run.name() == name || run.details.text("id").as_deref() == Some(name));
@@ -104,11 +132,11 @@ fn take_run(runs: &mut Vec<Run>, name: Option<&str>) -> Result<Run, String> {
 }
 
 /// Refuses a chosen step at which the run has no check.
-fn checked(side: Side) -> Result<Side, String> {
-    let Some(step) = side.step else { return Ok(side) };
-    let name = plain(&side.run.name());
+fn require_check_at_step(side: Side) -> Result<(), String> {
+    let Some(step) = side.step else { return Ok(()) };
+    let name = strip_controls(&side.run.name());
     match side.steps().min_by_key(|check| check.abs_diff(step)) {
-        Some(nearest) if nearest == step => Ok(side),
+        Some(nearest) if nearest == step => Ok(()),
         Some(nearest) => Err(format!("{name} has no check at step {step}. The nearest is at step {nearest}.")),
         None => Err(format!("{name} has no scored validation rollouts, so no step can be chosen.")),
     }

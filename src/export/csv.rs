@@ -1,19 +1,21 @@
-//! The validation grid as CSV: a question a row, a check a column.
+//! Writes the validation grid as CSV, with a row for each question and a column for each check.
 
 use crate::analysis::grid::Grid;
 use crate::base::spreadsheet;
 use crate::run::Run;
 
 pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
-    // The byte-order mark is what tells Excel that the file is UTF-8.
     let steps: String = grid.steps.iter().map(|step| format!(",Step {step}")).collect();
+    // The byte-order mark is what tells Excel that the file is UTF-8.
     write(format!("\u{feff}Prompt id,Question{steps}\r\n").as_bytes());
     for question in &grid.questions {
         let prompt = &run.prompts[question.prompt];
         let mut line = format!("{},{}", text_cell(&prompt.id), text_cell(&prompt.label));
         for check in 0..grid.steps.len() {
             line.push(',');
-            line.extend(question.cell(check).and_then(|cell| cell.mean).map(|mean| mean.to_string()));
+            if let Some(mean) = question.cell(check).and_then(|cell| cell.mean) {
+                line += &mean.to_string();
+            }
         }
         write((line + "\r\n").as_bytes());
     }

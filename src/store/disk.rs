@@ -1,4 +1,4 @@
-//! Sources on a file system, for the command line.
+//! The command line's [`Source`]s and [`Host`], which use the file system.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -18,28 +18,30 @@ const CHUNK_BYTES: u64 = 256 << 10;
 /// A range of a file. It is opened for each read, so a folder of any size needs one handle.
 pub struct DiskFile {
     path: PathBuf,
-    within: Range<u64>,
+    extent: Range<u64>,
 }
 
 impl DiskFile {
     pub fn new(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.into(), within: 0..path.metadata()?.len() })
+        Ok(Self { path: path.into(), extent: 0..path.metadata()?.len() })
     }
 }
 
 impl Source for DiskFile {
     fn size_bytes(&self) -> u64 {
-        self.within.end - self.within.start
+        self.extent.end - self.extent.start
     }
 
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-        let at = |offset: u64| self.within.start + offset.min(self.size_bytes());
-        Box::new(DiskChunks { path: self.path.clone(), file: None, rest: at(range.start)..at(range.end) })
+        let in_file = |offset: u64| self.extent.start + offset.min(self.size_bytes());
+        let rest = in_file(range.start)..in_file(range.end);
+        Box::new(DiskChunks { path: self.path.clone(), file: None, rest })
     }
 }
 
 struct DiskChunks {
     path: PathBuf,
+    /// Opened at the first read.
     file: Option<File>,
     rest: Range<u64>,
 }
@@ -72,17 +74,18 @@ pub struct Pipe(pub File);
 
 impl Chunks for Pipe {
     fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        let read = (&self.0).take(CHUNK_BYTES).read_to_end(buffer);
-        let read =
-            read.map(|count| count > 0).map_err(|error| ReadError::Failed(format!("it cannot be read: {error}.")));
+        let read = match (&self.0).take(CHUNK_BYTES).read_to_end(buffer) {
+            Ok(count) => Ok(count > 0),
+            Err(error) => Err(ReadError::Failed(format!("it cannot be read: {error}."))),
+        };
         async move { read }.boxed_local()
     }
 }
 
 /// Stands for a file that cannot be read, so that it is listed with the others.
-pub struct Failing(pub ReadError);
+pub struct Unreadable(pub ReadError);
 
-impl Chunks for Failing {
+impl Chunks for Unreadable {
     fn next_into<'a>(&'a mut self, _buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
         async move { Err(self.0.clone()) }.boxed_local()
     }
@@ -103,7 +106,7 @@ impl DiskHost {
         };
         let start = spool.stream_position()?;
         spool.write_all(bytes)?;
-        Ok(DiskFile { path: spool.path().into(), within: start..start + bytes.len() as u64 })
+        Ok(DiskFile { path: spool.path().into(), extent: start..start + bytes.len() as u64 })
     }
 }
 

@@ -25,9 +25,13 @@ use crate::run::TextRef;
 const SEGMENT_BYTES: usize = 1 << 20;
 /// Records this close together are fetched in one read.
 const MAX_GAP_BYTES: u64 = 1 << 20;
+/// The same for [`Store::read_each`], whose separate reads overlap and so cost less.
+const MAX_CONCURRENT_GAP_BYTES: u64 = MAX_GAP_BYTES / 8;
 
+/// What a [`TextRef::source`] indexes.
 enum Slot {
     Kept(Rc<dyn Source>),
+    /// Spooled records that are still in memory. Only the last slot can be one.
     Filling(Vec<u8>),
 }
 
@@ -89,45 +93,52 @@ impl Store {
         read_range(&*self.source(text.source)?, text.range()).await
     }
 
-    /// A screenful of records. Each read has a fixed cost, so close neighbours share one, and the rest overlap.
+    /// Reads a screenful of records. Each read has a fixed cost, so neighbours share one, and all run concurrently.
     pub async fn read_each(&self, texts: &[TextRef]) -> Result<Vec<Vec<u8>>, ReadError> {
-        let read = async |stretch: &[TextRef]| {
-            let mut records = Vec::new();
-            let mut keep = |_, record: &[u8]| {
-                records.push(record.to_vec());
-                ControlFlow::Continue(())
-            };
-            self.scan(stretch, &mut keep).await.map(|()| records)
-        };
-        let stretches = texts.chunk_by(|a, b| follows(a, b, MAX_GAP_BYTES / 8));
-        Ok(try_join_all(stretches.map(&read)).await?.into_iter().flatten().collect())
+        let batches = texts.chunk_by(|a, b| can_share_read(a, b, MAX_CONCURRENT_GAP_BYTES));
+        let records = try_join_all(batches.map(|batch| self.read_batch(batch))).await?;
+        Ok(records.into_iter().flatten().collect())
     }
 
-    /// Visits many records in the order given, streaming each stretch of neighbours in one read.
+    async fn read_batch(&self, texts: &[TextRef]) -> Result<Vec<Vec<u8>>, ReadError> {
+        let mut records = Vec::new();
+        let mut keep = |_, record: &[u8]| {
+            records.push(record.to_vec());
+            ControlFlow::Continue(())
+        };
+        self.scan(texts, &mut keep).await?;
+        Ok(records)
+    }
+
+    /// Visits many records in the order given, streaming each batch of neighbours in one read.
     /// `visit` gets the record's position in `texts`.
     pub async fn scan(
         &self,
         texts: &[TextRef],
         visit: &mut dyn FnMut(usize, &[u8]) -> ControlFlow<()>,
     ) -> Result<(), ReadError> {
-        let (mut position, mut buffer) = (0, Vec::new());
-        for stretch in texts.chunk_by(|a, b| follows(a, b, MAX_GAP_BYTES)) {
-            let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
+        let mut position = 0;
+        let mut buffer = Vec::new();
+        for batch in texts.chunk_by(|a, b| can_share_read(a, b, MAX_GAP_BYTES)) {
+            let first = batch[0];
+            let last = batch[batch.len() - 1];
             let mut chunks = self.source(first.source)?.read(first.offset_bytes..last.range().end);
+            // Where in the source `buffer` begins.
             let mut buffer_offset = first.offset_bytes;
             buffer.clear();
-            for text in stretch {
+            for text in batch {
                 let Range { start, end } = text.range();
                 while buffer_offset + (buffer.len() as u64) < end {
-                    let passed = (start - buffer_offset).min(buffer.len() as u64);
-                    buffer.drain(..passed as usize);
-                    buffer_offset += passed;
+                    // What lies before this record is dropped only here, so that bytes move once for each chunk.
+                    let consumed = (start - buffer_offset).min(buffer.len() as u64);
+                    buffer.drain(..consumed as usize);
+                    buffer_offset += consumed;
                     if !chunks.next_into(&mut buffer).await? {
                         return Err(ReadError::Short);
                     }
                 }
-                if visit(position, &buffer[(start - buffer_offset) as usize..(end - buffer_offset) as usize]).is_break()
-                {
+                let record = &buffer[(start - buffer_offset) as usize..(end - buffer_offset) as usize];
+                if visit(position, record).is_break() {
                     return Ok(());
                 }
                 position += 1;
@@ -137,6 +148,7 @@ impl Store {
     }
 }
 
-fn follows(a: &TextRef, b: &TextRef, max_gap_bytes: u64) -> bool {
+/// Whether `b` comes after `a` in the same source, with at most `max_gap_bytes` between them.
+fn can_share_read(a: &TextRef, b: &TextRef, max_gap_bytes: u64) -> bool {
     a.source == b.source && b.offset_bytes.checked_sub(a.range().end).is_some_and(|gap| gap <= max_gap_bytes)
 }

@@ -1,4 +1,4 @@
-//! Reading a bounded part of a run's text.
+//! Picks a stratified sample of a run's rollouts that fits a budget, and reads its text.
 
 use std::ops::ControlFlow;
 
@@ -7,9 +7,12 @@ use crate::store::{ReadError, Store};
 
 pub const SEED: u64 = 20;
 /// Neighbours are taken together, since a read costs far more than a record does.
-const BLOCK: usize = 8;
+const BLOCK_ROLLOUTS: usize = 8;
+/// A smaller sample takes rollouts one by one, since blocks would leave it too few independent draws.
+const MIN_ROLLOUTS_FOR_BLOCKS: usize = 2000;
 /// [`Store::scan`] reads through wide gaps, which for a thin sample would be the whole file.
 const MAX_GAP_BYTES: u64 = 32 << 10;
+/// The budget in bytes never shrinks a sample below this.
 const MIN_ROLLOUTS: usize = 128;
 
 #[derive(Clone, Copy)]
@@ -18,7 +21,7 @@ pub struct Budget {
     pub bytes: u64,
 }
 
-/// All of `positions` where they fit the budget; else a seeded block from each of many equal stretches.
+/// All of `positions` where they fit the budget; else a seeded block from each of many equal strata.
 pub fn spread(run: &Run, positions: &[u32], budget: Budget) -> Vec<u32> {
     let total_bytes: u64 = positions.iter().map(|&at| u64::from(run.rollouts[at as usize].text.len_bytes)).sum();
     let affordable = (budget.bytes as f64 / total_bytes.max(1) as f64 * positions.len() as f64) as usize;
@@ -26,15 +29,18 @@ pub fn spread(run: &Run, positions: &[u32], budget: Budget) -> Vec<u32> {
     if positions.len() <= wanted {
         return positions.to_vec();
     }
-    let block = if wanted >= 2000 { BLOCK } else { 1 };
-    let (mut random, stretches) = (fastrand::Rng::with_seed(SEED), (wanted / block) as u64);
-    let edge = |stretch: u64| (stretch * positions.len() as u64 / stretches) as usize;
-    let blocks = (0..stretches).flat_map(|stretch| {
-        let within = &positions[edge(stretch)..edge(stretch + 1)];
+    let block = if wanted >= MIN_ROLLOUTS_FOR_BLOCKS { BLOCK_ROLLOUTS } else { 1 };
+    let strata = (wanted / block) as u64;
+    let stratum_start = |stratum: u64| (stratum * positions.len() as u64 / strata) as usize;
+    let mut random = fastrand::Rng::with_seed(SEED);
+    let mut sample = Vec::with_capacity(wanted);
+    for stratum in 0..strata {
+        let members = &positions[stratum_start(stratum)..stratum_start(stratum + 1)];
         // As a u32, so that 32-bit and 64-bit targets draw alike.
-        &within[random.u32(..=(within.len() - block) as u32) as usize..][..block]
-    });
-    blocks.copied().collect()
+        let start = random.u32(..=(members.len() - block) as u32) as usize;
+        sample.extend_from_slice(&members[start..start + block]);
+    }
+    sample
 }
 
 /// Visits records in file order. `visit` gets each one's position in `texts`.
@@ -42,10 +48,10 @@ pub async fn read(store: &Store, texts: &[TextRef], visit: &mut dyn FnMut(usize,
     let mut order: Vec<usize> = (0..texts.len()).filter(|&at| texts[at].len_bytes > 0).collect();
     order.sort_unstable_by_key(|&at| texts[at]);
     let is_near = |&a: &usize, &b: &usize| texts[b].offset_bytes.saturating_sub(texts[a].range().end) <= MAX_GAP_BYTES;
-    for stretch in order.chunk_by(is_near) {
-        let near: Vec<TextRef> = stretch.iter().map(|&at| texts[at]).collect();
+    for batch in order.chunk_by(is_near) {
+        let near: Vec<TextRef> = batch.iter().map(|&at| texts[at]).collect();
         let mut each = |at: usize, record: &[u8]| {
-            visit(stretch[at], record);
+            visit(batch[at], record);
             ControlFlow::Continue(())
         };
         store.scan(&near, &mut each).await?;

@@ -1,4 +1,4 @@
-//! Several sources read as one.
+//! A [`Source`] that is the concatenation of several others.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -18,13 +18,15 @@ impl Source for Segments {
     }
 
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-        let (mut rest, mut start) = (VecDeque::new(), 0);
+        let mut rest = VecDeque::new();
+        let mut segment_start = 0;
         for segment in &self.0 {
-            let within = |offset: u64| offset.saturating_sub(start).min(segment.size_bytes());
-            if within(range.start) < within(range.end) {
-                rest.push_back((segment.clone(), within(range.start)..within(range.end)));
+            let in_segment = |offset: u64| offset.saturating_sub(segment_start).min(segment.size_bytes());
+            let overlap = in_segment(range.start)..in_segment(range.end);
+            if !overlap.is_empty() {
+                rest.push_back(PendingRead { segment: segment.clone(), range: overlap });
             }
-            start += segment.size_bytes();
+            segment_start += segment.size_bytes();
         }
         Box::new(Chain { current: None, rest })
     }
@@ -33,7 +35,12 @@ impl Source for Segments {
 /// Opens a segment only when its turn comes.
 struct Chain {
     current: Option<Box<dyn Chunks>>,
-    rest: VecDeque<(Rc<dyn Source>, Range<u64>)>,
+    rest: VecDeque<PendingRead>,
+}
+
+struct PendingRead {
+    segment: Rc<dyn Source>,
+    range: Range<u64>,
 }
 
 impl Chunks for Chain {
@@ -45,7 +52,7 @@ impl Chunks for Chain {
                 {
                     return Ok(true);
                 }
-                let Some((segment, range)) = self.rest.pop_front() else { return Ok(false) };
+                let Some(PendingRead { segment, range }) = self.rest.pop_front() else { return Ok(false) };
                 self.current = Some(segment.read(range));
             }
         }

@@ -1,4 +1,4 @@
-//! The only doors to I/O. The browser and the command line each implement them.
+//! The traits through which all reading is done. The browser and the command line each implement them.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -37,9 +37,11 @@ pub trait Host {
     fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>>;
 }
 
+/// Reads all of `range`, or fails if the source ends before it does.
 pub async fn read_range(source: &dyn Source, range: Range<u64>) -> Result<Vec<u8>, ReadError> {
     let wanted = range.end.saturating_sub(range.start);
-    let (mut chunks, mut bytes) = (source.read(range), Vec::new());
+    let mut chunks = source.read(range);
+    let mut bytes = Vec::new();
     while chunks.next_into(&mut bytes).await? {}
     if bytes.len() as u64 == wanted { Ok(bytes) } else { Err(ReadError::Short) }
 }
@@ -62,8 +64,8 @@ pub mod memory {
         }
 
         fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-            let within = |offset: u64| offset.min(self.size_bytes()) as usize;
-            let rest = within(range.start)..within(range.end);
+            let clamp = |offset: u64| offset.min(self.size_bytes()) as usize;
+            let rest = clamp(range.start)..clamp(range.end);
             Box::new(Cursor { bytes: self.bytes.clone(), chunk_bytes: self.chunk_bytes, rest })
         }
     }
