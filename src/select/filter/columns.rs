@@ -1,26 +1,29 @@
-//! One number of every rollout, side by side. A pass over these is far quicker than one over the rollouts.
+//! A cache of one number for every rollout, as a column. A pass over a column is far quicker than one over rollouts.
 
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::rc::Rc;
+
+use lru::LruCache;
 
 use super::Number;
 use crate::run::Run;
 
-/// The last few that were used, all of one run.
-#[derive(Default)]
-pub struct Columns(RefCell<Vec<(Number, Rc<Vec<f64>>)>>);
+const MAX_COLUMNS: NonZeroUsize = NonZeroUsize::new(6).unwrap();
+
+/// The columns of one run that were used last.
+pub struct Columns(RefCell<LruCache<Number, Rc<Vec<f64>>>>);
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self(RefCell::new(LruCache::new(MAX_COLUMNS)))
+    }
+}
 
 impl Columns {
     /// By position, with NaN where a rollout has no such number.
     pub fn of(&self, run: &Run, number: Number) -> Rc<Vec<f64>> {
-        const KEPT: usize = 6;
-        let mut kept = self.0.borrow_mut();
-        let column = match kept.iter().position(|(known, _)| *known == number) {
-            Some(at) => kept.remove(at).1,
-            None => Rc::new(run.rollouts.iter().map(|rollout| number.of(run, rollout).unwrap_or(f64::NAN)).collect()),
-        };
-        kept.insert(0, (number, column.clone()));
-        kept.truncate(KEPT);
-        column
+        let build = || run.rollouts.iter().map(|rollout| number.of(run, rollout).unwrap_or(f64::NAN)).collect();
+        self.0.borrow_mut().get_or_insert(number, || Rc::new(build())).clone()
     }
 }

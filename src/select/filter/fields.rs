@@ -1,4 +1,4 @@
-//! What the names in an expression stand for.
+//! The fields that an expression can name: the built-in ones, and a run's components, metrics and tags.
 
 use std::collections::BTreeSet;
 
@@ -14,12 +14,14 @@ pub enum Field {
     Tag(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Number {
     Reward,
     Step,
+    /// In tokens, or else in characters.
     Length,
     Tokens,
+    /// A component or a metric.
     Value(NameId),
 }
 
@@ -70,74 +72,95 @@ impl Flag {
     }
 }
 
-/// A run's names, each with its field. Where two are spelt alike, the earlier has the bare name.
-pub struct Fields<'a>(Vec<(&'static str, &'a str, Field)>);
+pub struct NamedField<'a> {
+    /// `components.`, `metrics.` or `tags.`, which may be written before the name. Empty for a built-in field.
+    pub prefix: &'static str,
+    pub name: &'a str,
+    pub field: Field,
+}
+
+/// A run's fields. Where two have one name, the earlier has it bare and the later needs its prefix.
+pub struct Fields<'a>(Vec<NamedField<'a>>);
 
 impl<'a> Fields<'a> {
     pub fn of(run: &'a Run) -> Self {
-        let mut fields: Vec<_> = BUILT_IN.into_iter().map(|(name, field)| ("", name, field)).collect();
-        for (prefix, kind) in [("components.", ValueKind::Component), ("metrics.", ValueKind::Metric)] {
-            fields.extend(run.values.names(kind).map(|(id, name)| (prefix, name, Field::Number(Number::Value(id)))));
+        let mut fields = Vec::new();
+        for (name, field) in BUILT_IN {
+            fields.push(NamedField { prefix: "", name, field });
         }
-        let mut tags = BTreeSet::new();
-        tags.extend(run.prompts.iter().flat_map(|(_, prompt)| &prompt.tags).map(|(name, _)| name.as_str()));
-        fields.extend(tags.into_iter().map(|name| ("tags.", name, Field::Tag(name.into()))));
+        for (prefix, kind) in [("components.", ValueKind::Component), ("metrics.", ValueKind::Metric)] {
+            for (id, name) in run.values.names(kind) {
+                fields.push(NamedField { prefix, name, field: Field::Number(Number::Value(id)) });
+            }
+        }
+        let mut tag_names = BTreeSet::new();
+        for (_, prompt) in run.prompts.iter() {
+            tag_names.extend(prompt.tags.iter().map(|(name, _)| name.as_str()));
+        }
+        for name in tag_names {
+            fields.push(NamedField { prefix: "tags.", name, field: Field::Tag(name.into()) });
+        }
         Self(fields)
     }
 
+    /// Letter case is ignored only where no name is spelt exactly as typed.
     pub fn find(&self, typed: &str) -> Option<&Field> {
-        let by = |is_same: &dyn Fn(&str, &str) -> bool| {
-            let in_full = |prefix: &str, name| {
-                !prefix.is_empty() && typed.strip_prefix(prefix).is_some_and(|rest| is_same(rest, name))
-            };
-            let found = self.0.iter().find(|(prefix, name, _)| in_full(prefix, name));
-            found.or_else(|| self.0.iter().find(|(_, name, _)| is_same(typed, name))).map(|(_, _, field)| field)
-        };
-        by(&|a, b| a == b).or_else(|| by(&str::eq_ignore_ascii_case))
+        self.find_by(typed, |a, b| a == b).or_else(|| self.find_by(typed, str::eq_ignore_ascii_case))
     }
 
-    /// Each name as it is known, beside its field and its kind's prefix.
-    pub fn iter(&self) -> impl Iterator<Item = &(&'static str, &'a str, Field)> {
+    fn find_by(&self, typed: &str, is_same: fn(&str, &str) -> bool) -> Option<&Field> {
+        let matches_with_prefix = |known: &&NamedField| {
+            !known.prefix.is_empty() && typed.strip_prefix(known.prefix).is_some_and(|rest| is_same(rest, known.name))
+        };
+        let matches_bare = |known: &&NamedField| is_same(typed, known.name);
+        let found = self.iter().find(matches_with_prefix).or_else(|| self.iter().find(matches_bare))?;
+        Some(&found.field)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &NamedField<'a>> {
         self.0.iter()
     }
 
     /// The shortest way to write a field.
     pub fn spell(&self, field: &Field) -> Option<String> {
-        let (prefix, name, _) = self.0.iter().find(|(_, _, known)| known == field)?;
+        let NamedField { prefix, name, .. } = self.iter().find(|known| known.field == *field)?;
         Some(if self.find(name) == Some(field) { quote_name(name) } else { quote_name(&format!("{prefix}{name}")) })
     }
 
-    /// The name that `typed` is most likely a slip for.
+    /// The name that `typed` is most likely a typo for.
     pub fn nearest(&self, typed: &str) -> Option<String> {
-        let (_, _, field) = &self.0[nearest(typed, self.0.iter().map(|(_, name, _)| *name))?];
-        self.spell(field)
+        let position = nearest(typed, self.iter().map(|known| known.name))?;
+        self.spell(&self.0[position].field)
     }
 }
 
-/// The position of the candidate within a few slips of `typed`, if there is one.
+/// The position of the first candidate that is closest to `typed`, if it is close enough to be a typo for it.
 pub fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<usize> {
-    let typed = typed.to_lowercase().into_bytes();
-    let allowed = (typed.len() / 4).min(3);
-    let close =
-        candidates.enumerate().filter(|(_, name)| typed.len() <= 100 && name.len().abs_diff(typed.len()) <= allowed);
-    let distances = close.map(|(at, name)| (slips(&typed, name.to_lowercase().as_bytes()), at));
-    distances.min().filter(|&(distance, _)| distance <= allowed).map(|(_, at)| at)
-}
+    /// The cost of an edit distance grows with the square of the length.
+    const MAX_CHARS: usize = 100;
+    const CHARS_PER_EDIT: usize = 4;
+    const MAX_EDITS: usize = 3;
 
-/// Edit distance, in which swapping two neighbours is one edit.
-fn slips(a: &[u8], b: &[u8]) -> usize {
-    let mut table = vec![vec![0; b.len() + 1]; a.len() + 1];
-    for (i, j) in (0..=a.len()).flat_map(|i| (0..=b.len()).map(move |j| (i, j))) {
-        table[i][j] = if i == 0 || j == 0 {
-            i + j
-        } else {
-            let is_swap = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
-            let swapped = if is_swap { table[i - 2][j - 2] + 1 } else { usize::MAX };
-            let replaced = table[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]);
-            swapped.min(replaced).min(table[i - 1][j] + 1).min(table[i][j - 1] + 1)
-        };
+    let typed = typed.to_lowercase();
+    let length = typed.chars().count();
+    if length > MAX_CHARS {
+        return None;
     }
-    table[a.len()][b.len()]
+    let allowed = (length / CHARS_PER_EDIT).min(MAX_EDITS);
+    let mut best = None;
+    let mut best_distance = allowed + 1;
+    for (position, candidate) in candidates.enumerate() {
+        if candidate.chars().count().abs_diff(length) > allowed {
+            continue;
+        }
+        // This distance counts swapping two neighbours as one edit.
+        let distance = strsim::osa_distance(&typed, &candidate.to_lowercase());
+        if distance < best_distance {
+            best = Some(position);
+            best_distance = distance;
+        }
+    }
+    best
 }
 
 /// How an expression names the total reward, or one of the run's components or metrics.

@@ -1,4 +1,6 @@
-//! An expression's tokens. Any text has some, since most of what is typed is no expression at all.
+//! Splits text into tokens, and quotes names and texts so that they read back as one token.
+//!
+//! Lexing never fails, since most of what is typed into the search box is no expression at all.
 
 use std::ops::Range;
 
@@ -61,21 +63,29 @@ const SYMBOLS: [(&str, Kind); 15] = [
 ];
 
 pub fn tokens(text: &str) -> Vec<Token> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
         let start = text.len() - rest.len();
-        let (kind, len_bytes) = symbol(rest).or_else(|| quoted(rest)).unwrap_or_else(|| word(rest));
+        let Lexeme { kind, len_bytes } = symbol(rest).or_else(|| quoted(rest)).unwrap_or_else(|| word(rest));
         tokens.push(Token { kind, range_bytes: start..start + len_bytes });
         rest = rest[len_bytes..].trim_start();
     }
     tokens
 }
 
-fn symbol(text: &str) -> Option<(Kind, usize)> {
-    SYMBOLS.iter().find(|(symbol, _)| text.starts_with(symbol)).map(|(symbol, kind)| (kind.clone(), symbol.len()))
+/// The token at the start of a text.
+struct Lexeme {
+    kind: Kind,
+    len_bytes: usize,
 }
 
-fn quoted(text: &str) -> Option<(Kind, usize)> {
+fn symbol(text: &str) -> Option<Lexeme> {
+    let (symbol, kind) = SYMBOLS.iter().find(|(symbol, _)| text.starts_with(symbol))?;
+    Some(Lexeme { kind: kind.clone(), len_bytes: symbol.len() })
+}
+
+fn quoted(text: &str) -> Option<Lexeme> {
     let mut characters = text.char_indices().peekable();
     let closer = match characters.next()?.1 {
         quote @ ('"' | '\'' | '`') => quote,
@@ -85,16 +95,22 @@ fn quoted(text: &str) -> Option<(Kind, usize)> {
     let mut inner = String::new();
     while let Some((at, character)) = characters.next() {
         if character == closer {
-            return Some((if closer == '`' { Kind::Name(inner) } else { Kind::Text(inner) }, at + closer.len_utf8()));
+            let kind = if closer == '`' { Kind::Name(inner) } else { Kind::Text(inner) };
+            return Some(Lexeme { kind, len_bytes: at + closer.len_utf8() });
         }
-        // Any other backslash stays, so that "\boxed" and "\neq" find what they say.
-        let escaped = characters.next_if(|&(_, next)| character == '\\' && (next == closer || next == '\\'));
-        inner.push(escaped.map_or(character, |(_, next)| next));
+        // A backslash escapes only the closer and itself, so that "\boxed" and "\neq" find what they say.
+        if character == '\\'
+            && let Some((_, escaped)) = characters.next_if(|&(_, next)| next == closer || next == '\\')
+        {
+            inner.push(escaped);
+        } else {
+            inner.push(character);
+        }
     }
-    Some((Kind::Unclosed(inner), text.len()))
+    Some(Lexeme { kind: Kind::Unclosed(inner), len_bytes: text.len() })
 }
 
-fn word(text: &str) -> (Kind, usize) {
+fn word(text: &str) -> Lexeme {
     let ends = |&(at, next): &(usize, char)| next.is_whitespace() || next == '"' || symbol(&text[at..]).is_some();
     let end = text.char_indices().skip(1).find(ends).map_or(text.len(), |(at, _)| at);
     let kind = match text[..end].to_ascii_lowercase().as_str() {
@@ -103,12 +119,13 @@ fn word(text: &str) -> (Kind, usize) {
         "not" => Kind::Not,
         _ => Kind::Word(text[..end].into()),
     };
-    (kind, end)
+    Lexeme { kind, len_bytes: end }
 }
 
 pub fn number(word: &str) -> Option<f64> {
+    let number: f64 = word.replace('−', "-").parse().ok()?;
     // Adding zero turns −0 into 0.
-    word.replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite()).map(|number| number + 0.0)
+    number.is_finite().then_some(number + 0.0)
 }
 
 fn is_one_word(text: &str) -> bool {

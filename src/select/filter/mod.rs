@@ -1,15 +1,18 @@
-//! Expressions that pick rollouts, such as `judge > 0.9 and correct < 0.4`.
+//! The filter language: expressions that pick rollouts, such as `judge > 0.9 and correct < 0.4`.
+//!
+//! `lex` makes tokens, `parse` resolves them against a run's `fields` into a `Predicate`, and `evaluate` applies that
+//! to every rollout. `complete` suggests what to type next.
 
 mod columns;
 mod complete;
 mod evaluate;
 mod fields;
 mod lex;
+mod operator;
 mod parse;
 #[cfg(test)]
 mod tests;
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -23,6 +26,8 @@ pub use self::fields::{Number, quote_score, quote_tag};
 #[cfg(target_arch = "wasm32")]
 pub use self::lex::quote_name;
 pub use self::lex::quote_text;
+use self::operator::Operator;
+pub use self::operator::{compare, round_bound};
 use crate::run::Run;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -36,32 +41,23 @@ pub struct FilterError {
 /// An expression with its names and tags resolved against one run. Read it again when the run grows.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Filter {
-    test: Test,
+    predicate: Predicate,
     needles: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-enum Test {
-    All(Vec<Test>),
-    Any(Vec<Test>),
-    Not(Box<Test>),
+enum Predicate {
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
+    Not(Box<Predicate>),
     Compare(Number, Operator, f64),
     CompareFields(Number, Operator, Number),
     Missing(Number),
     Flag(Flag),
     /// The outcome for each prompt, by its index.
     Prompts(Vec<bool>),
+    /// The rollout's text holds this one of [`Filter::needles`].
     Needle(usize),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Operator {
-    Less,
-    AtMost,
-    Equal,
-    Unequal,
-    AtLeast,
-    Greater,
 }
 
 impl Filter {
@@ -86,7 +82,7 @@ impl Filter {
 
     /// Whether each rollout matches, by position. `hits` says the same of each needle.
     pub fn outcomes(&self, run: &Run, columns: &Columns, hits: &[Rc<[bool]>]) -> Vec<bool> {
-        Evaluation { run, columns, hits }.of(&self.test)
+        Evaluation { run, columns, hits }.outcomes(&self.predicate)
     }
 
     /// The rollouts that match, given which of them hold every needle.
@@ -100,49 +96,4 @@ impl Filter {
         let outcomes = run.rollouts.iter().zip(self.outcomes(run, &Columns::default(), &hits));
         outcomes.filter(|(_, matches)| *matches).map(|(rollout, _)| rollout).collect()
     }
-}
-
-impl Operator {
-    /// Whether it holds for a value below the bound, at it, and above it.
-    fn accepts(self) -> [bool; 3] {
-        match self {
-            Self::Less => [true, false, false],
-            Self::AtMost => [true, true, false],
-            Self::Equal => [false, true, false],
-            Self::Unequal => [true, false, true],
-            Self::AtLeast => [false, true, true],
-            Self::Greater => [false, false, true],
-        }
-    }
-
-    fn holds(self, value: f64, bound: f64) -> bool {
-        self.accepts()[(compare(value, bound) as isize + 1) as usize]
-    }
-
-    /// The same comparison, read from its other side.
-    fn mirrored(self) -> Self {
-        match self {
-            Self::Less => Self::Greater,
-            Self::AtMost => Self::AtLeast,
-            Self::AtLeast => Self::AtMost,
-            Self::Greater => Self::Less,
-            same => same,
-        }
-    }
-}
-
-/// How a filter orders two numbers. Trainers log 32-bit floats, and their 0.6000000238 is not above 0.6.
-pub fn compare(value: f64, bound: f64) -> Ordering {
-    if is_near(value, bound) { Ordering::Equal } else { value.total_cmp(&bound) }
-}
-
-#[inline(always)]
-fn is_near(value: f64, bound: f64) -> bool {
-    let distance = (value - bound).abs();
-    (distance <= 2e-7 * bound.abs()) & (distance < 0.5)
-}
-
-/// A bound to four significant digits, short enough to show in an expression.
-pub fn round_bound(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }

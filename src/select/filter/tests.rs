@@ -81,6 +81,13 @@ fn errors_point_at_the_place() {
 }
 
 #[test]
+fn a_typo_is_measured_in_characters() {
+    let nearest = |typed| fields::nearest(typed, ["qualite", "qualité", "正确答案"].into_iter());
+    assert_eq!(["qualiét", "正确答桉", "quantity"].map(nearest), [Some(1), Some(2), None]);
+    assert_eq!(nearest("QUALITÉ"), Some(1));
+}
+
+#[test]
 fn text_combines_with_numbers() {
     let run = run();
     let filter = Filter::read(r#"step = 1 or step = 2 and "\boxed{""#, &run).unwrap().unwrap();
@@ -112,7 +119,7 @@ proptest! {
         let run = run();
         match Filter::read(&text, &run) {
             Err(error) => prop_assert!(text.get(error.range_bytes).is_some()),
-            Ok(filter) => _ = filter.map(|filter| filter.matching(&run, |_| true)),
+            Ok(Some(filter)) => prop_assert!(filter.matching(&run, |_| true).len() <= run.rollouts.len()), Ok(None) => {}
         }
         prop_assert!(text.get(complete(&text, cursor, &run).range_bytes).is_some());
     }
