@@ -1,4 +1,4 @@
-//! The checks on each line, on each file and between files.
+//! Turns a file's lines into rows, and checks each line, each file, and the files against each other.
 
 use std::collections::BTreeMap;
 
@@ -11,96 +11,128 @@ use crate::run::Split;
 const MAX_TRAINING_ROWS: usize = 50_000;
 const MAX_VALIDATION_ROWS: usize = 1000;
 
+/// Something wrong with a line, before it is given its place.
+struct LineProblem {
+    kind: Kind,
+    message: String,
+}
+
+/// Adds a file's rows to the dataset, with the problems that the file shows on its own.
 pub fn add_file(dataset: &mut Dataset, mut file: File, lines: Vec<Line>) {
-    let sound = || lines.iter().filter(|line| line.fault.is_none());
-    let is_most = |test: fn(&Line) -> bool| 2 * sound().filter(|line| test(line)).count() > sound().count();
     // A row that has a reference and ends with a reply is a mistake, and no chat.
-    file.is_chat = is_most(|line| line.last_role != "user" && !line.as_chat.is_empty() && !line.has_named_reference);
-    let names_its_reference = is_most(|line| line.has_named_reference);
-    let index = dataset.summary.files.len();
+    file.is_chat = holds_for_most(&lines, |line| {
+        line.last_role != "user" && !line.as_chat.is_empty() && !line.has_named_reference
+    });
+    let expects_named_reference = holds_for_most(&lines, |line| line.has_named_reference);
+    let file_index = dataset.summary.files.len();
     file.first_row = dataset.rows.len();
-    for line in lines {
-        let (first_row, mut found) = (dataset.rows.len(), Vec::new());
-        let is_ready = line.last_role == "user" && line.has_named_reference;
-        if file.is_chat && !line.as_chat.is_empty() && !is_ready {
-            if line.as_chat.iter().any(|(_, says_anything)| !says_anything) {
-                found.push((Kind::NoReference, "A reply in this chat is empty, so its row has no reference.".into()));
-            }
-            dataset.rows.extend(line.as_chat.into_iter().map(|(row, _)| row));
+    for line in &lines {
+        let first_row = dataset.rows.len();
+        let is_ready_to_train_on = line.last_role == "user" && line.has_named_reference;
+        let problems = if file.is_chat && !line.as_chat.is_empty() && !is_ready_to_train_on {
+            dataset.rows.extend(line.as_chat.iter().map(|(row, _)| *row));
+            check_chat(line)
         } else {
-            found = line.fault.clone().map_or_else(|| of_row(&line, names_its_reference), |fault| vec![fault]);
-            let is_sound = !found.iter().any(|(kind, _)| kind.is_error());
-            dataset.rows.extend(line.as_it_is.map(|row| Row { is_sound, ..row }));
-        }
-        let row = (dataset.rows.len() > first_row).then_some(first_row);
-        for (kind, message) in found {
-            dataset.summary.note(Problem { kind, file: index, line: line.number, row, message });
+            let problems = check_row(line, expects_named_reference);
+            if let Some(row) = line.as_it_is {
+                let is_sound = !problems.iter().any(|problem| problem.kind.is_error());
+                dataset.rows.push(Row { is_sound, ..row });
+            }
+            problems
+        };
+        let row = if dataset.rows.len() > first_row { Some(first_row) } else { None };
+        for LineProblem { kind, message } in problems {
+            dataset.summary.add_problem(Problem { kind, file: file_index, line: line.number, row, message });
         }
     }
     file.rows = dataset.rows.len() - file.first_row;
-    let (most, split) =
-        if file.split == Split::Train { (MAX_TRAINING_ROWS, "training") } else { (MAX_VALIDATION_ROWS, "validation") };
-    if file.rows > most {
-        let message = format!("The file has {} rows, and OpenAI takes {} for {split}.", count(file.rows), count(most));
-        note_row(dataset, Kind::TooManyRows, file.first_row + most, message);
-    }
+    check_row_count(dataset, &file);
     dataset.summary.files.push(file);
 }
 
-fn of_row(line: &Line, names_its_reference: bool) -> Vec<(Kind, String)> {
-    let mut found = Vec::new();
+/// Whether `test` holds for more than half of the lines that could be read.
+fn holds_for_most(lines: &[Line], test: fn(&Line) -> bool) -> bool {
+    let readable = lines.iter().filter(|line| line.fault.is_none());
+    2 * readable.clone().filter(|line| test(line)).count() > readable.count()
+}
+
+fn check_chat(line: &Line) -> Vec<LineProblem> {
+    if line.as_chat.iter().all(|&(_, has_reference)| has_reference) {
+        return Vec::new();
+    }
+    let message = "A reply in this chat is empty, so its row has no reference.".into();
+    vec![LineProblem { kind: Kind::NoReference, message }]
+}
+
+fn check_row(line: &Line, expects_named_reference: bool) -> Vec<LineProblem> {
+    if let Some((kind, message)) = line.fault.clone() {
+        return vec![LineProblem { kind, message }];
+    }
+    let mut problems = Vec::new();
     if line.last_role != "user" {
-        found.push((
-            Kind::LastNotUser,
-            format!("The last message has the role “{}”. It must be the user's.", line.last_role),
-        ));
+        let message = format!("The last message has the role “{}”. It must be the user's.", line.last_role);
+        problems.push(LineProblem { kind: Kind::LastNotUser, message });
     }
     if line.has_system_message {
-        found.push((
-            Kind::SystemMessage,
-            "It has a system message. The o-series models want the role “developer”.".into(),
-        ));
+        let message = "It has a system message. The o-series models want the role “developer”.".into();
+        problems.push(LineProblem { kind: Kind::SystemMessage, message });
     }
-    if !(if names_its_reference { line.has_named_reference } else { line.has_any_reference }) {
-        found.push((
-            Kind::NoReference,
-            "Its reference is missing or empty, so a grader has nothing to compare with.".into(),
-        ));
+    let has_reference = if expects_named_reference { line.has_named_reference } else { line.has_any_reference };
+    if !has_reference {
+        let message = "Its reference is missing or empty, so a grader has nothing to compare with.".into();
+        problems.push(LineProblem { kind: Kind::NoReference, message });
     }
-    found
+    problems
 }
 
-fn note_row(dataset: &mut Dataset, kind: Kind, at: usize, message: String) {
-    let Row { file, line, .. } = dataset.rows[at];
-    dataset.summary.note(Problem { kind, file, line, row: Some(at), message });
+fn check_row_count(dataset: &mut Dataset, file: &File) {
+    let (limit, purpose) = match file.split {
+        Split::Train => (MAX_TRAINING_ROWS, "training"),
+        Split::Eval => (MAX_VALIDATION_ROWS, "validation"),
+    };
+    if file.rows > limit {
+        let message =
+            format!("The file has {} rows, and OpenAI takes {} for {purpose}.", count(file.rows), count(limit));
+        add_problem_at_row(dataset, Kind::TooManyRows, file.first_row + limit, message);
+    }
 }
 
-/// Repeats within a file, and validation prompts that occur in training. Training files come first.
+fn add_problem_at_row(dataset: &mut Dataset, kind: Kind, row: usize, message: String) {
+    let Row { file, line, .. } = dataset.rows[row];
+    dataset.summary.add_problem(Problem { kind, file, line, row: Some(row), message });
+}
+
+/// The indexes of the rows where a prompt was first seen.
+struct FirstSeen {
+    overall: usize,
+    /// In the latest file that has the prompt.
+    in_file: usize,
+}
+
+/// Finds repeats within a file, and validation prompts that occur in training. Training files must come first.
 pub fn across_files(dataset: &mut Dataset) {
-    // For each prompt: its first row of all, and its first in the latest file that has it.
-    let mut seen: BTreeMap<u64, [usize; 2]> = BTreeMap::new();
-    for at in 0..dataset.rows.len() {
-        let row = dataset.rows[at];
+    let mut seen: BTreeMap<u64, FirstSeen> = BTreeMap::new();
+    for index in 0..dataset.rows.len() {
+        let row = dataset.rows[index];
         let Some(hash) = row.text_hash else { continue };
-        let firsts = seen.entry(hash).or_insert([at; 2]);
-        let [first, in_file] = firsts.map(|at| dataset.rows[at]);
-        if in_file.file != row.file {
-            firsts[1] = at;
-        } else if firsts[1] != at {
+        let first_seen = seen.entry(hash).or_insert(FirstSeen { overall: index, in_file: index });
+
+        let original = dataset.rows[first_seen.in_file];
+        if original.file != row.file {
+            first_seen.in_file = index;
+        } else if first_seen.in_file != index {
             let differing =
-                if in_file.label_hash == row.label_hash { "" } else { ", with another reference or other tags" };
-            note_row(
-                dataset,
-                Kind::Duplicate,
-                at,
-                format!("It repeats the prompt of line {}{differing}.", in_file.line),
-            );
+                if original.label_hash == row.label_hash { "" } else { ", with another reference or other tags" };
+            let message = format!("It repeats the prompt of line {}{differing}.", original.line);
+            add_problem_at_row(dataset, Kind::Duplicate, index, message);
         }
-        let [earlier, own] = [first, row].map(|row| &dataset.summary.files[row.file]);
-        if (earlier.split, own.split) == (Split::Train, Split::Eval) {
+
+        let first = dataset.rows[first_seen.overall];
+        let first_file = &dataset.summary.files[first.file];
+        if first_file.split == Split::Train && dataset.summary.files[row.file].split == Split::Eval {
             let message =
-                format!("This validation prompt is also trained on, at line {} of {}.", first.line, earlier.path);
-            note_row(dataset, Kind::Leak, at, message);
+                format!("This validation prompt is also trained on, at line {} of {}.", first.line, first_file.path);
+            add_problem_at_row(dataset, Kind::Leak, index, message);
         }
     }
     dataset.summary.prompts = seen.len();

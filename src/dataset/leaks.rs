@@ -1,4 +1,4 @@
-//! Validation questions of a run that it was also trained on.
+//! Finds the validation questions of a run that it was also trained on.
 
 use std::collections::BTreeMap;
 
@@ -16,36 +16,64 @@ pub struct Leak {
     pub training_prompt: u32,
 }
 
+/// A prompt as the rollouts of one split have it.
+#[derive(Clone, Copy)]
+struct Usage {
+    first_rollout: TextRef,
+    text_hash: u64,
+}
+
 /// One for each question whose whole prompt, white space collapsed, is also a training prompt.
 pub async fn leaks_in_run(run: &Run, store: &Store) -> Result<Vec<Leak>, ReadError> {
-    let mut firsts: Vec<[Option<TextRef>; 2]> = vec![[None; 2]; run.prompts.len()];
-    for rollout in run.counted() {
-        firsts[rollout.prompt as usize][usize::from(rollout.split == Split::Eval)].get_or_insert(rollout.text);
-    }
-    let mut hashes: Vec<[Option<u64>; 2]> = run
-        .prompts
-        .iter()
-        .zip(&firsts)
-        .map(|((_, prompt), firsts)| firsts.map(|first| first.and(prompt.text_hash)))
-        .collect();
+    let mut training = usages(run, Split::Train);
+    let mut validation = usages(run, Split::Eval);
 
     // Trainers that number each split from 0 give two different prompts one id, and a run keeps one text for it.
-    let shared: Vec<usize> = (0..firsts.len()).filter(|&at| hashes[at].iter().all(Option::is_some)).collect();
-    let texts: Vec<TextRef> = shared.iter().flat_map(|&at| firsts[at]).flatten().collect();
-    let mut correct = |at: usize, record: &[u8]| {
-        let mut own = Prompt::default();
-        own.describe(&transcript::prompt_turns(&transcript::prompt_in_row(&json::parse(record).unwrap_or_default())));
-        let hash = &mut hashes[shared[at / 2]][at % 2];
-        *hash = own.text_hash.or(*hash);
-    };
-    sampling::read(store, &texts, &mut correct).await?;
-
-    let mut trained = BTreeMap::new();
-    for (prompt, hash) in (0..).zip(&hashes).filter_map(|(prompt, [training, _])| Some((prompt, (*training)?))) {
-        trained.entry(hash).or_insert(prompt);
+    let mut shared: Vec<&mut Usage> = Vec::new();
+    for usages in training.iter_mut().zip(&mut validation) {
+        if let (Some(in_training), Some(in_validation)) = usages {
+            shared.extend([in_training, in_validation]);
+        }
     }
-    let leak = |(question, [_, asked]): (u32, &[Option<u64>; 2])| {
-        Some(Leak { question, training_prompt: *trained.get(asked.as_ref()?)? })
+    let texts: Vec<TextRef> = shared.iter().map(|usage| usage.first_rollout).collect();
+    let mut rehash = |at: usize, record: &[u8]| {
+        if let Some(hash) = prompt_hash_in(record) {
+            shared[at].text_hash = hash;
+        }
     };
-    Ok((0..).zip(&hashes).filter_map(leak).collect())
+    sampling::read(store, &texts, &mut rehash).await?;
+
+    let mut trained_by_hash = BTreeMap::new();
+    for (prompt, usage) in training.iter().enumerate() {
+        if let Some(usage) = usage {
+            trained_by_hash.entry(usage.text_hash).or_insert(prompt as u32);
+        }
+    }
+    let mut leaks = Vec::new();
+    for (question, usage) in validation.iter().enumerate() {
+        if let Some(usage) = usage
+            && let Some(&training_prompt) = trained_by_hash.get(&usage.text_hash)
+        {
+            leaks.push(Leak { question: question as u32, training_prompt });
+        }
+    }
+    Ok(leaks)
+}
+
+/// By prompt index. `None` for a prompt that has no text, or no rollout in the split.
+fn usages(run: &Run, split: Split) -> Vec<Option<Usage>> {
+    let mut usages = vec![None; run.prompts.len()];
+    for rollout in run.counted().filter(|rollout| rollout.split == split) {
+        if let Some(text_hash) = run.prompt_of(rollout).text_hash {
+            usages[rollout.prompt as usize].get_or_insert(Usage { first_rollout: rollout.text, text_hash });
+        }
+    }
+    usages
+}
+
+fn prompt_hash_in(record: &[u8]) -> Option<u64> {
+    let row = json::parse(record).unwrap_or_default();
+    let mut prompt = Prompt::default();
+    prompt.describe(&transcript::prompt_turns(&transcript::prompt_in_row(&row)));
+    prompt.text_hash
 }

@@ -69,6 +69,7 @@ struct Row {
     question_hash: Option<u64>,
     /// A hash of its reference and its tags.
     label_hash: u64,
+    /// Its line has no error, so it is exported.
     is_sound: bool,
 }
 

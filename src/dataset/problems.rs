@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Summary;
 
-const MAX_LISTED_OF_A_KIND: usize = 200;
+const MAX_LISTED_PER_KIND: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,13 +50,18 @@ impl Kind {
 }
 
 impl Summary {
-    pub(super) fn note(&mut self, problem: Problem) {
-        let at = self.counts.binary_search_by_key(&problem.kind, |(kind, _)| *kind).unwrap_or_else(|at| {
-            self.counts.insert(at, (problem.kind, 0));
-            at
-        });
-        self.counts[at].1 += 1;
-        if self.counts[at].1 <= MAX_LISTED_OF_A_KIND {
+    /// Counts a problem, and lists it if it is among the first of its kind.
+    pub(super) fn add_problem(&mut self, problem: Problem) {
+        let at = match self.counts.binary_search_by_key(&problem.kind, |(kind, _)| *kind) {
+            Ok(at) => at,
+            Err(at) => {
+                self.counts.insert(at, (problem.kind, 0));
+                at
+            }
+        };
+        let (_, count) = &mut self.counts[at];
+        *count += 1;
+        if *count <= MAX_LISTED_PER_KIND {
             self.problems.push(problem);
         }
     }

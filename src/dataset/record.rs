@@ -1,11 +1,11 @@
-//! What one line holds: its messages, its replies, its reference and its tags.
+//! Reads the parts of one line of a dataset: its messages, replies, reference and tags.
 
 use std::ops::Range;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::base::json;
-use crate::run::transcript;
+use crate::run::{Prompt, transcript};
 
 /// What the model is given, as opposed to what the grader reads.
 const INPUT_FIELDS: [&str; 6] = ["messages", "tools", "parallel_tool_calls", "functions", "prompt", "question"];
@@ -59,9 +59,14 @@ fn reply_end(messages: &[Value], start: usize) -> usize {
 /// What a grader compares with: a reply's last words, or its tool calls where it has no words.
 pub fn reply_reference(reply: &[Value]) -> Value {
     let words = transcript::final_answer(&transcript::turns(&Value::from(reply), "assistant"));
-    let calls =
-        reply.iter().find_map(|message| json::field(message, "tool_calls").or(json::field(message, "function_call")));
-    calls.filter(|_| words.is_empty()).cloned().unwrap_or(words.into())
+    if words.is_empty() {
+        for message in reply {
+            if let Some(calls) = json::field(message, "tool_calls").or(json::field(message, "function_call")) {
+                return calls.clone();
+            }
+        }
+    }
+    words.into()
 }
 
 /// A line as the row that is trained on. `reply` is where the row's reply begins, for a row cut from a chat.
@@ -71,7 +76,9 @@ pub fn row(mut record: Value, reply: Option<usize>) -> Value {
     for message in messages.iter_mut().filter(|message| role(message) == "system") {
         message["role"] = "developer".into();
     }
-    if let Some(start) = reply.filter(|&start| start < messages.len()) {
+    if let Some(start) = reply
+        && start < messages.len()
+    {
         messages.truncate(reply_end(messages, start));
         let reply = messages.split_off(start);
         if let Some(earlier) = fields.insert("reference".into(), reply_reference(&reply)) {
@@ -85,10 +92,13 @@ pub fn row(mut record: Value, reply: Option<usize>) -> Value {
 }
 
 pub fn is_blank(value: &Value) -> bool {
-    value.is_null()
-        || value.as_str().is_some_and(|text| text.trim().is_empty())
-        || *value == json!([])
-        || *value == json!({})
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
 }
 
 fn is_among(names: &[&str], key: &str) -> bool {
@@ -104,41 +114,51 @@ pub fn is_named_as_reference(key: &str) -> bool {
     is_among(&REFERENCE_FIELDS, key) || ["reference_", "expected_"].iter().any(|start| key.starts_with(start))
 }
 
-/// The field with the likeliest name; else those named like a reference; else all that a grader could read.
-/// Beside it, the keys that went into it.
+/// The record's reference, and the keys that went into it. Several fields are gathered into an object.
 pub fn reference(record: &Value) -> (Option<Value>, Vec<&str>) {
-    let all: Vec<(&String, &Value)> = grader_fields(record).collect();
-    let likeliest = REFERENCE_FIELDS
-        .iter()
-        .find_map(|name| all.iter().find(|(key, value)| is_among(&[name], key) && !is_blank(value)));
-    let named: Vec<_> = all.iter().filter(|(key, _)| is_named_as_reference(key)).collect();
-    let mut chosen = match likeliest {
-        Some(field) => vec![field],
-        None if named.is_empty() => all.iter().filter(|(key, _)| *key != "metadata").collect(),
-        None => named,
-    };
-    chosen.retain(|(_, value)| !is_blank(value));
-    let value = match chosen[..] {
+    let mut fields = reference_fields(record);
+    fields.retain(|(_, value)| !is_blank(value));
+    let value = match fields[..] {
         [] => None,
-        [(_, value)] => Some((*value).clone()),
-        _ => Some(Value::Object(
-            chosen.iter().map(|(key, value)| ((*key).clone(), (*value).clone())).collect::<Map<_, _>>(),
-        )),
+        [(_, value)] => Some(value.clone()),
+        _ => Some(Value::Object(fields.iter().map(|&(key, value)| (key.clone(), value.clone())).collect())),
     };
-    (value, chosen.into_iter().map(|(key, _)| key.as_str()).collect())
+    (value, fields.iter().map(|&(key, _)| key.as_str()).collect())
+}
+
+/// The field with the likeliest name; else those named like a reference; else all that a grader could read.
+fn reference_fields(record: &Value) -> Vec<(&String, &Value)> {
+    let mut fields: Vec<(&String, &Value)> = grader_fields(record).collect();
+    for name in REFERENCE_FIELDS {
+        if let Some(&field) = fields.iter().find(|(key, value)| is_among(&[name], key) && !is_blank(value)) {
+            return vec![field];
+        }
+    }
+    if fields.iter().any(|(key, _)| is_named_as_reference(key)) {
+        fields.retain(|(key, _)| is_named_as_reference(key));
+    } else {
+        fields.retain(|(key, _)| *key != "metadata");
+    }
+    fields
 }
 
 /// The `tags` field, and every short word or number beside it or in `metadata` that is not the reference.
 pub fn tags(record: &Value, reference_keys: &[&str]) -> Vec<(String, String)> {
-    let mut prompt = crate::run::Prompt::default();
-    prompt.add_tags(json::field(record, "tags").unwrap_or(&Value::Null));
     let source = json::entries(record).filter(|(key, _)| *key == "data_source");
-    let fields = source.chain(grader_fields(record)).chain(json::entries(&record["metadata"]));
-    let is_tag = |(key, value): &(&String, &Value)| {
-        let is_short =
-            value.is_number() || value.is_boolean() || value.as_str().is_some_and(|text| text.len() <= MAX_TAG_BYTES);
-        is_short && !is_blank(value) && !is_named_as_reference(key) && !reference_keys.contains(&key.as_str())
-    };
-    prompt.add_tags(&Value::Object(fields.filter(is_tag).map(|(key, value)| (key.clone(), value.clone())).collect()));
+    let mut short_fields = Map::new();
+    for (key, value) in source.chain(grader_fields(record)).chain(json::entries(&record["metadata"])) {
+        let is_reference = is_named_as_reference(key) || reference_keys.contains(&key.as_str());
+        if is_short(value) && !is_blank(value) && !is_reference {
+            short_fields.insert(key.clone(), value.clone());
+        }
+    }
+    // Through a prompt, so that tags are read and cut to size as a run's are.
+    let mut prompt = Prompt::default();
+    prompt.add_tags(json::field(record, "tags").unwrap_or(&Value::Null));
+    prompt.add_tags(&Value::Object(short_fields));
     prompt.tags
+}
+
+fn is_short(value: &Value) -> bool {
+    value.is_number() || value.is_boolean() || value.as_str().is_some_and(|text| text.len() <= MAX_TAG_BYTES)
 }

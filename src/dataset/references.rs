@@ -1,10 +1,10 @@
-//! A dataset's references and tags, joined to a run's prompts by their exact text.
+//! Joins a dataset's references and tags to a run's prompts, by their exact text.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dataset, Row, record};
+use super::{Dataset, record};
 use crate::base::figures::{count, counted};
 use crate::base::json;
 use crate::run::{Prompt, Run};
@@ -39,56 +39,96 @@ impl Joined {
     }
 }
 
-/// For each key, the first item that has it; `None` where a later one disagrees with that.
-fn agreed(items: impl Iterator<Item = (Option<u64>, usize, u64)>) -> BTreeMap<u64, Option<usize>> {
-    let mut firsts = BTreeMap::new();
-    for (key, at, content) in items.filter_map(|(key, at, content)| Some((key?, at, content))) {
-        let first = firsts.entry(key).or_insert(Some((at, content)));
-        *first = first.filter(|&(_, known)| known == content);
+/// What a hash of text leads to.
+#[derive(Clone, Copy)]
+enum Match {
+    /// The first item with that text. Any others have the same content.
+    Unique {
+        index: usize,
+        content_hash: u64,
+    },
+    Ambiguous,
+}
+
+/// Rows or prompts, by a hash of their text.
+#[derive(Default)]
+struct TextIndex(BTreeMap<u64, Match>);
+
+impl TextIndex {
+    fn insert(&mut self, text_hash: Option<u64>, index: usize, content_hash: u64) {
+        let Some(text_hash) = text_hash else { return };
+        let known = self.0.entry(text_hash).or_insert(Match::Unique { index, content_hash });
+        if matches!(*known, Match::Unique { content_hash: first, .. } if first != content_hash) {
+            *known = Match::Ambiguous;
+        }
     }
-    firsts.into_iter().map(|(key, first)| (key, first.map(|(at, _)| at))).collect()
+
+    fn get(&self, text_hash: u64) -> Option<Match> {
+        self.0.get(&text_hash).copied()
+    }
+}
+
+/// Finds the row for a prompt. A question is the last user message alone.
+#[derive(Default)]
+struct Matcher {
+    rows_by_text: TextIndex,
+    rows_by_question: TextIndex,
+    prompts_by_question: TextIndex,
+}
+
+impl Matcher {
+    fn new(dataset: &Dataset, run: &Run) -> Self {
+        let mut matcher = Self::default();
+        for (index, row) in dataset.rows.iter().enumerate() {
+            matcher.rows_by_text.insert(row.text_hash, index, row.label_hash);
+            matcher.rows_by_question.insert(row.question_hash, index, row.label_hash);
+        }
+        for (index, prompt) in run.prompts.iter() {
+            matcher.prompts_by_question.insert(prompt.question_hash, index as usize, prompt.text_hash.unwrap_or(0));
+        }
+        matcher
+    }
+
+    fn row_for(&self, prompt: &Prompt) -> Option<Match> {
+        let text = prompt.text_hash?;
+        let question = prompt.question_hash?;
+        if let Some(row) = self.rows_by_text.get(text) {
+            return Some(row);
+        }
+        let is_only_a_question = text == question;
+        let rows = if is_only_a_question { &self.rows_by_question } else { &self.rows_by_text };
+        let row = rows.get(question)?;
+        match self.prompts_by_question.get(question) {
+            Some(Match::Unique { .. }) => Some(row),
+            _ => Some(Match::Ambiguous),
+        }
+    }
 }
 
 impl Dataset {
     /// Whole prompts are compared. Where one side holds only a question, it is compared with the other's last
     /// user message, provided that this belongs to a single prompt.
     pub async fn join(&self, run: &Run, store: &Store) -> Result<Joined, ReadError> {
-        let rows_by = |key: fn(&Row) -> Option<u64>| {
-            agreed(self.rows.iter().enumerate().map(|(at, row)| (key(row), at, row.label_hash)))
-        };
-        let (by_text, by_question) = (rows_by(|row| row.text_hash), rows_by(|row| row.question_hash));
-        let asked =
-            agreed(run.prompts.iter().map(|(_, prompt)| (prompt.question_hash, 0, prompt.text_hash.unwrap_or(0))));
-        let row_of = |prompt: &Prompt| {
-            let (text, question) = (prompt.text_hash?, prompt.question_hash?);
-            let in_part = || if text == question { &by_question } else { &by_text }.get(&question);
-            by_text
-                .get(&text)
-                .copied()
-                .or_else(|| Some(in_part()?.and_then(|row| asked.get(&question)?.and(Some(row)))))
-        };
+        let matcher = Matcher::new(self, run);
         let mut joined = Joined { prompts: run.prompts.len(), ..Joined::default() };
         let mut prompts_by_row: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
-        for (index, prompt) in run.prompts.iter() {
-            match row_of(prompt) {
-                Some(Some(row)) => prompts_by_row.entry(row).or_default().push(index),
-                Some(None) => joined.ambiguous += 1,
+        for (prompt_index, prompt) in run.prompts.iter() {
+            match matcher.row_for(prompt) {
+                Some(Match::Unique { index, .. }) => prompts_by_row.entry(index).or_default().push(prompt_index),
+                Some(Match::Ambiguous) => joined.ambiguous += 1,
                 None => {}
             }
         }
         let indexes: Vec<usize> = prompts_by_row.keys().copied().collect();
-        let mut take = |index: usize, row: serde_json::Value| {
+        let mut add_references = |index: usize, row: serde_json::Value| {
             let (reference, keys) = record::reference(&row);
-            let (text, tags) =
-                (reference.as_ref().map(|value| json::to_text(value).into_owned()), record::tags(&row, &keys));
-            let prompts = prompts_by_row.remove(&index).unwrap_or_default();
-            joined.references.extend(prompts.into_iter().map(|prompt| Reference {
-                prompt,
-                text: text.clone(),
-                tags: tags.clone(),
-            }));
+            let text = reference.map(|value| json::to_text(&value).into_owned());
+            let tags = record::tags(&row, &keys);
+            for prompt in prompts_by_row.remove(&index).unwrap_or_default() {
+                joined.references.push(Reference { prompt, text: text.clone(), tags: tags.clone() });
+            }
         };
-        self.read_rows(&indexes, store, &mut take).await?;
+        self.read_rows(&indexes, store, &mut add_references).await?;
         joined.references.sort_by_key(|reference| reference.prompt);
         Ok(joined)
     }

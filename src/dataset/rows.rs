@@ -1,4 +1,4 @@
-//! Rows read back from their files, to show or to export.
+//! Reads rows back from their files, to show or to export.
 
 use std::ops::{ControlFlow, Range};
 
@@ -31,22 +31,26 @@ impl Dataset {
     pub async fn window(&self, rows: Range<usize>, store: &Store) -> Result<Vec<RowView>, ReadError> {
         let indexes: Vec<usize> = (rows.start..rows.end.min(self.rows.len())).collect();
         let mut views = Vec::new();
-        let mut show = |index: usize, row: Value| {
-            let Row { file, line, is_sound, .. } = self.rows[index];
-            let (reference, keys) = record::reference(&row);
-            let others = json::entries(&row).filter(|(key, _)| *key != "messages" && keys != [key.as_str()]);
-            views.push(RowView {
-                index,
-                file,
-                line,
-                prompt: record::prompt(&row).map(transcript::prompt_turns).unwrap_or_default(),
-                reference: reference.as_ref().filter(|_| keys.len() == 1).map(|value| json::to_text(value).into()),
-                fields: others.map(|(key, value)| (key.clone(), json::to_text(value).into())).collect(),
-                has_error: !is_sound,
-            });
-        };
-        self.read_rows(&indexes, store, &mut show).await?;
+        self.read_rows(&indexes, store, &mut |index, row| views.push(self.view(index, &row))).await?;
         Ok(views)
+    }
+
+    fn view(&self, index: usize, row: &Value) -> RowView {
+        let Row { file, line, is_sound, .. } = self.rows[index];
+        let (reference, keys) = record::reference(row);
+        let reference = match reference {
+            Some(value) if keys.len() == 1 => Some(json::to_text(&value).into_owned()),
+            _ => None,
+        };
+        let mut fields = Vec::new();
+        for (key, value) in json::entries(row) {
+            let is_the_reference = keys == [key.as_str()];
+            if key != "messages" && !is_the_reference {
+                fields.push((key.clone(), json::to_text(value).into_owned()));
+            }
+        }
+        let prompt = record::prompt(row).map(transcript::prompt_turns).unwrap_or_default();
+        RowView { index, file, line, prompt, reference, fields, has_error: !is_sound }
     }
 
     /// Writes one file's rows as reinforcement JSONL, a line at a time, and returns how many.
@@ -68,7 +72,9 @@ impl Dataset {
         let texts: Vec<_> = lines.iter().map(|rows| self.rows[rows[0]].text).collect();
         let mut each = |line: usize, bytes: &[u8]| {
             let record = json::parse(bytes).unwrap_or_default();
-            lines[line].iter().for_each(|&index| visit(index, record::row(record.clone(), self.rows[index].reply)));
+            for &index in lines[line] {
+                visit(index, record::row(record.clone(), self.rows[index].reply));
+            }
             ControlFlow::Continue(())
         };
         store.scan(&texts, &mut each).await

@@ -40,7 +40,8 @@ fn problems(dataset: &Dataset) -> Vec<(usize, u64, Kind)> {
 fn a_chat_with_three_replies_becomes_three_rows_that_pass_the_check() {
     let call =
         json!({"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "add", "arguments": "{}"}}]});
-    let (result, sum) = (json!({"role": "tool", "tool_call_id": "c", "content": "4"}), say("assistant", "Four."));
+    let result = json!({"role": "tool", "tool_call_id": "c", "content": "4"});
+    let sum = say("assistant", "Four.");
     let mut chat = vec![say("system", "Be brief."), say("user", "Hi"), say("assistant", "Hello"), say("user", "2+2?")];
     chat.extend([call.clone(), result.clone(), sum.clone(), say("user", "Thanks"), say("assistant", "Bye")]);
     let (dataset, store) =
@@ -48,7 +49,8 @@ fn a_chat_with_three_replies_becomes_three_rows_that_pass_the_check() {
     chat[0]["role"] = "developer".into();
     let expected = lines([
         json!({"messages": chat[..2], "topic": "sums", "reference": "Hello"}),
-        json!({"messages": chat[..4], "topic": "sums", "reference": "Four.", "reference_messages": [call, result, sum]}),
+        json!({"messages": chat[..4], "topic": "sums", "reference": "Four.",
+               "reference_messages": [call, result, sum]}),
         json!({"messages": chat[..8], "topic": "sums", "reference": "Bye"}),
     ]);
     assert_eq!((exported(&dataset, &store), problems(&dataset)), (expected.clone(), vec![]));
@@ -167,11 +169,19 @@ fn a_run_leaks_by_text_and_not_by_id_or_last_message() {
     assert_eq!(block_on(leaks_in_run(&run, &store)).unwrap(), leaks);
 }
 
+/// Short chats, well formed or not, among stray characters.
+const FILE_PATTERN: &str = concat!(
+    r#"(\{"messages":\["#,
+    r#"((\{"role":"(user|assistant|system|tool)"(,"content":(1|"a"|null))?\}|7),){0,4}"#,
+    r#"\{"role":"(user|assistant)"\}\]\}\n"#,
+    r#"|[\[\]{}"\n\x00é]){0,6}"#,
+);
+
 proptest! {
     #![proptest_config(seeded(256))]
 
     #[test]
-    fn no_file_panics(text in r#"(\{"messages":\[((\{"role":"(user|assistant|system|tool)"(,"content":(1|"a"|null))?\}|7),){0,4}\{"role":"(user|assistant)"\}\]\}\n|[\[\]{}"\n\x00é]){0,6}"#) {
+    fn no_file_panics(text in FILE_PATTERN) {
         if let Ok((dataset, store)) = open(&[("rows.jsonl", text.as_bytes())]) {
             prop_assert_eq!(block_on(dataset.window(0..usize::MAX, &store)).unwrap().len(), dataset.summary.rows());
         }
