@@ -1,4 +1,5 @@
-//! Packed chunks as unpacked ones, within the limit on their total size.
+//! Runs a stream of chunks through a [`Codec`], and checks the result against its declared size and checksum, and
+//! against the limit on unpacked bytes.
 
 use std::rc::Rc;
 
@@ -20,13 +21,23 @@ pub struct Declared {
     pub checksum: u32,
 }
 
+/// Where the packed data stands after a chunk was decoded.
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Continues,
+    Complete,
+    Damaged,
+}
+
 pub struct Unpacked {
     /// `None` once it has ended.
     packed: Option<Box<dyn Chunks>>,
     codec: Codec,
     input: Vec<u8>,
-    taken: usize,
+    /// How much of `input` the codec has taken.
+    consumed_bytes: usize,
     declared: Option<Declared>,
+    /// Of the output so far, as is `checksum`.
     size_bytes: u64,
     checksum: crc32fast::Hasher,
     tally: Rc<Tally>,
@@ -34,43 +45,59 @@ pub struct Unpacked {
 
 impl Unpacked {
     pub fn new(packed: Box<dyn Chunks>, codec: Codec, declared: Option<Declared>, tally: &Rc<Tally>) -> Self {
-        let (input, checksum, tally) = (Vec::new(), crc32fast::Hasher::new(), tally.clone());
-        Self { packed: Some(packed), codec, input, taken: 0, declared, size_bytes: 0, checksum, tally }
+        Self {
+            packed: Some(packed),
+            codec,
+            input: Vec::new(),
+            consumed_bytes: 0,
+            declared,
+            size_bytes: 0,
+            checksum: crc32fast::Hasher::new(),
+            tally: tally.clone(),
+        }
     }
 
-    /// Adds a chunk to `out`. At the end of the data, it says whether that was whole.
-    async fn fill(&mut self, out: &mut Vec<u8>) -> Result<Option<bool>, ReadError> {
+    /// Appends about a chunk to `out`.
+    async fn decode_chunk(&mut self, out: &mut Vec<u8>) -> Result<Status, ReadError> {
+        let Some(packed) = &mut self.packed else { return Ok(Status::Complete) };
         let enough = out.len() + CHUNK_BYTES;
-        while let Some(packed) = self.packed.as_mut().filter(|_| out.len() < enough) {
+        while out.len() < enough {
             let before = out.len();
-            let Some(taken) = self.codec.step(&self.input[self.taken..], out) else {
+            let Some(taken) = self.codec.step(&self.input[self.consumed_bytes..], out) else {
                 self.codec.finish(out);
-                return Ok(Some(false));
+                return Ok(Status::Damaged);
             };
-            self.taken += taken;
-            if taken == 0 && out.len() == before {
-                self.input.drain(..std::mem::take(&mut self.taken));
+            self.consumed_bytes += taken;
+            let needs_input = taken == 0 && out.len() == before;
+            if needs_input {
+                self.input.drain(..self.consumed_bytes);
+                self.consumed_bytes = 0;
                 if !packed.next_into(&mut self.input).await? {
-                    return Ok(Some(self.codec.finish(out) && self.input.is_empty()));
+                    let is_complete = self.codec.finish(out) && self.input.is_empty();
+                    return Ok(if is_complete { Status::Complete } else { Status::Damaged });
                 }
             }
         }
-        Ok(None)
+        Ok(Status::Continues)
     }
 
-    fn trouble(&mut self, fresh: &[u8], ending: Option<bool>) -> Option<Fault> {
-        self.size_bytes += fresh.len() as u64;
-        self.tally.unpacked_bytes.update(|bytes| bytes + fresh.len() as u64);
+    /// Counts a decoded chunk, and fails if the data is damaged or too large.
+    fn verify(&mut self, chunk: &[u8], status: Status) -> Result<(), Fault> {
+        self.size_bytes += chunk.len() as u64;
+        self.tally.unpacked_bytes.update(|bytes| bytes + chunk.len() as u64);
         if self.tally.unpacked_bytes.get() > MAX_UNPACKED_BYTES {
-            return Some(Limit::UnpackedSize.into());
+            return Err(Limit::UnpackedSize.into());
         }
-        let mut is_damaged = ending == Some(false);
+        let mut is_damaged = status == Status::Damaged;
         if let Some(declared) = self.declared {
-            self.checksum.update(fresh);
+            self.checksum.update(chunk);
             let found = Declared { size_bytes: self.size_bytes, checksum: self.checksum.clone().finalize() };
-            is_damaged |= found.size_bytes > declared.size_bytes || (ending.is_some() && found != declared);
+            is_damaged |= found.size_bytes > declared.size_bytes || (status == Status::Complete && found != declared);
         }
-        is_damaged.then(|| Fault::Broken(format!("the {} data is cut off or damaged", self.codec.name())))
+        if is_damaged {
+            return Err(Fault::Broken(format!("the {} data is cut off or damaged", self.codec.name())));
+        }
+        Ok(())
     }
 }
 
@@ -81,15 +108,17 @@ impl Chunks for Unpacked {
                 return Ok(false);
             }
             let before = buffer.len();
-            let ending = self.fill(buffer).await?;
-            let trouble = self.trouble(&buffer[before..], ending);
-            if ending.is_some() || trouble.is_some() {
+            let status = self.decode_chunk(buffer).await?;
+            let fault = self.verify(&buffer[before..], status).err();
+            if status != Status::Continues || fault.is_some() {
                 self.packed = None;
-                // An outer layer's trouble is the cause of this one's.
-                self.tally.trouble.set(self.tally.trouble.take().or(trouble));
+                // An outer layer's fault is the cause of this one's, so it is the one that is kept.
+                self.tally.trouble.set(self.tally.trouble.take().or(fault));
             }
-            let excess = self.declared.map_or(0, |declared| self.size_bytes.saturating_sub(declared.size_bytes));
-            buffer.truncate(buffer.len() - excess as usize);
+            if let Some(declared) = self.declared {
+                let excess_bytes = self.size_bytes.saturating_sub(declared.size_bytes);
+                buffer.truncate(buffer.len() - excess_bytes as usize);
+            }
             Ok(buffer.len() > before)
         }
         .boxed_local()

@@ -1,4 +1,7 @@
-//! The directory of a zip archive, read through ranges so that the archive is never held in memory.
+//! Reads the central directory of a zip archive, and opens its entries.
+//!
+//! The `zip` crate needs a blocking `Read + Seek`. A browser gives a file or a URL only as asynchronous reads of
+//! ranges, and an archive may be too large to hold in memory. The layout is that of PKWARE's APPNOTE, section 4.3.
 
 use std::rc::Rc;
 
@@ -10,10 +13,24 @@ use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 use crate::import::{Fault, paths};
 use crate::store::{Chunks, Source, read_range};
 
+const END_SIGNATURE: &[u8] = b"PK\x05\x06";
+const ZIP64_LOCATOR_SIGNATURE: &[u8] = b"PK\x06\x07";
+const DIRECTORY_HEADER_SIGNATURE: &[u8] = b"PK\x01\x02";
+const LOCAL_HEADER_SIGNATURE: &[u8] = b"PK\x03\x04";
+
+const END_BYTES: usize = 22;
+const MAX_COMMENT_BYTES: usize = 0xffff;
+const ZIP64_LOCATOR_BYTES: usize = 20;
+const ZIP64_END_BYTES: u64 = 56;
+const DIRECTORY_HEADER_BYTES: usize = 46;
+const LOCAL_HEADER_BYTES: u64 = 30;
 /// The end record, the longest comment after it, and zip64's locator before it.
-const MAX_TAIL_BYTES: u64 = 22 + 0xffff + 20;
-/// In a 32-bit field: the value is in the zip64 record.
+const MAX_TAIL_BYTES: u64 = (ZIP64_LOCATOR_BYTES + END_BYTES + MAX_COMMENT_BYTES) as u64;
+
+/// In a 32-bit field: the value is in the zip64 extra field.
 const SEE_ZIP64: u64 = 0xffff_ffff;
+const ZIP64_EXTRA_ID: u64 = 1;
+const ENCRYPTED_FLAG: u64 = 1;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -31,7 +48,7 @@ fn damaged() -> Fault {
 }
 
 /// A little-endian number of `width` bytes.
-fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
+fn number_at(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
     Some(bytes.get(at..at + width)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
 }
 
@@ -45,55 +62,82 @@ async fn read(source: &dyn Source, start: u64, len_bytes: u64) -> Result<Vec<u8>
 
 /// The archive's files in natural order. Of a name that repeats, the last counts.
 pub async fn entries(source: &dyn Source) -> Result<Vec<Entry>, Fault> {
-    let tail_bytes = source.size_bytes().min(MAX_TAIL_BYTES);
-    let tail = read(source, source.size_bytes() - tail_bytes, tail_bytes).await?;
-    let end = memchr::memmem::rfind(&tail, b"PK\x05\x06").ok_or_else(damaged)?;
-    let locator = end.checked_sub(20).map(|at| &tail[at..]).filter(|locator| locator.starts_with(b"PK\x06\x07"));
-    let extent = match locator.and_then(|locator| number(locator, 8, 8)) {
-        Some(offset_bytes) => {
-            let record = read(source, offset_bytes, 56).await?;
-            number(&record, 48, 8).zip(number(&record, 40, 8))
-        }
-        None => number(&tail, end + 16, 4).zip(number(&tail, end + 12, 4)),
-    };
-    let (start, len_bytes) = extent.ok_or_else(damaged)?;
-    let directory = read(source, start, len_bytes).await?;
-    let (mut entries, mut rest) = (Vec::new(), directory.as_slice());
+    let directory = read_directory(source).await?;
+    let mut entries = Vec::new();
+    let mut rest = directory.as_slice();
     while !rest.is_empty() {
-        let (entry, after) = Entry::parse(rest).ok_or_else(damaged)?;
-        entries.extend((!entry.name.ends_with('/')).then_some(entry));
-        rest = after;
+        let entry = Entry::take_from(&mut rest).ok_or_else(damaged)?;
+        let is_folder = entry.name.ends_with('/');
+        if !is_folder {
+            entries.push(entry);
+        }
     }
+    // The sort is stable, and `dedup_by` keeps the first of its kind.
     entries.reverse();
     entries.sort_by_cached_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
     entries.dedup_by(|later, kept| later.name == kept.name);
     Ok(entries)
 }
 
+/// The bytes of the central directory, which the end record or its zip64 counterpart points to.
+async fn read_directory(source: &dyn Source) -> Result<Vec<u8>, Fault> {
+    let tail_bytes = source.size_bytes().min(MAX_TAIL_BYTES);
+    let tail = read(source, source.size_bytes() - tail_bytes, tail_bytes).await?;
+    let end_at = memchr::memmem::rfind(&tail, END_SIGNATURE).ok_or_else(damaged)?;
+    let field = |record: &[u8], at, width| number_at(record, at, width).ok_or_else(damaged);
+    if let Some(locator_at) = end_at.checked_sub(ZIP64_LOCATOR_BYTES)
+        && tail[locator_at..].starts_with(ZIP64_LOCATOR_SIGNATURE)
+    {
+        let zip64_end_at = field(&tail[locator_at..], 8, 8)?;
+        let zip64_end = read(source, zip64_end_at, ZIP64_END_BYTES).await?;
+        let len_bytes = field(&zip64_end, 40, 8)?;
+        let start = field(&zip64_end, 48, 8)?;
+        return read(source, start, len_bytes).await;
+    }
+    let len_bytes = field(&tail[end_at..], 12, 4)?;
+    let start = field(&tail[end_at..], 16, 4)?;
+    read(source, start, len_bytes).await
+}
+
 impl Entry {
-    fn parse(bytes: &[u8]) -> Option<(Self, &[u8])> {
-        let field = |at, width| number(bytes, at, width);
-        let (name, rest) = bytes.strip_prefix(b"PK\x01\x02")?.get(42..)?.split_at_checked(field(28, 2)? as usize)?;
-        let (mut extras, rest) = rest.split_at_checked(field(30, 2)? as usize)?;
-        let mut sizes = [field(24, 4)?, field(20, 4)?, field(42, 4)?];
-        while let Some((id, width)) = number(extras, 0, 2).zip(number(extras, 2, 2)) {
-            let Some((data, after)) = extras[4..].split_at_checked(width as usize) else { break };
-            for (index, size) in sizes.iter_mut().filter(|size| id == 1 && **size == SEE_ZIP64).enumerate() {
-                *size = number(data, index * 8, 8)?;
-            }
-            extras = after;
+    /// Parses the directory header at the start of `rest`, and moves past it.
+    fn take_from(rest: &mut &[u8]) -> Option<Self> {
+        let header = rest.split_off(..DIRECTORY_HEADER_BYTES)?;
+        if !header.starts_with(DIRECTORY_HEADER_SIGNATURE) {
+            return None;
         }
-        let [size_bytes, packed_bytes, offset_bytes] = sizes;
-        let entry = Self {
+        let field = |at, width| number_at(header, at, width);
+        let name = rest.split_off(..field(28, 2)? as usize)?;
+        let extras = rest.split_off(..field(30, 2)? as usize)?;
+        let _comment = rest.split_off(..field(32, 2)? as usize)?;
+        let mut entry = Self {
             name: json::utf8(name).replace('\\', "/"),
-            size_bytes,
-            packed_bytes,
-            offset_bytes,
+            is_encrypted: field(8, 2)? & ENCRYPTED_FLAG != 0,
             method: field(10, 2)? as u16,
             checksum: field(16, 4)? as u32,
-            is_encrypted: field(8, 2)? & 1 == 1,
+            packed_bytes: field(20, 4)?,
+            size_bytes: field(24, 4)?,
+            offset_bytes: field(42, 4)?,
         };
-        Some((entry, rest.get(field(32, 2)? as usize..)?))
+        entry.apply_zip64(extras)?;
+        Some(entry)
+    }
+
+    /// Fills in the values that did not fit in 32 bits. `None` if the zip64 field is too short for them.
+    fn apply_zip64(&mut self, mut extras: &[u8]) -> Option<()> {
+        while let Some(header) = extras.split_off(..4)
+            && let Some(mut data) = extras.split_off(..number_at(header, 2, 2)? as usize)
+        {
+            if number_at(header, 0, 2)? != ZIP64_EXTRA_ID {
+                continue;
+            }
+            for value in [&mut self.size_bytes, &mut self.packed_bytes, &mut self.offset_bytes] {
+                if *value == SEE_ZIP64 {
+                    *value = number_at(data.split_off(..8)?, 0, 8)?;
+                }
+            }
+        }
+        Some(())
     }
 
     pub async fn open(&self, source: &dyn Source, tally: &Rc<Tally>) -> Result<Box<dyn Chunks>, Fault> {
@@ -102,9 +146,13 @@ impl Entry {
         }
         let unknown = || Fault::Broken(format!("it is packed with zip method {}, which is not read", self.method));
         let codec = Codec::for_zip_method(self.method).ok_or_else(unknown)?;
-        let header = read(source, self.offset_bytes, 30).await?;
-        let widths = number(&header, 26, 2).zip(number(&header, 28, 2)).filter(|_| header.starts_with(b"PK\x03\x04"));
-        let start = widths.map(|(name, extras)| self.offset_bytes + 30 + name + extras).ok_or_else(damaged)?;
+        let header = read(source, self.offset_bytes, LOCAL_HEADER_BYTES).await?;
+        if !header.starts_with(LOCAL_HEADER_SIGNATURE) {
+            return Err(damaged());
+        }
+        let name_bytes = number_at(&header, 26, 2).ok_or_else(damaged)?;
+        let extra_bytes = number_at(&header, 28, 2).ok_or_else(damaged)?;
+        let start = self.offset_bytes + LOCAL_HEADER_BYTES + name_bytes + extra_bytes;
         let end = start.checked_add(self.packed_bytes).filter(|&end| end <= source.size_bytes()).ok_or_else(damaged)?;
         let packed = Box::new(Counted { chunks: source.read(start..end), tally: tally.clone() });
         let declared = Declared { size_bytes: self.size_bytes, checksum: self.checksum };

@@ -1,4 +1,4 @@
-//! The piece that holds whatever a run has little of: details, checkpoints, notices and names.
+//! Writes and reads a pack's `about` piece: a run's details, value names, checkpoints, restarts and notices.
 
 use serde_json::Value;
 #[cfg(not(target_arch = "wasm32"))]
@@ -8,13 +8,24 @@ use crate::base::json;
 use crate::import::Fault;
 use crate::run::{Checkpoint, Details, Notice, Run, ValueKind, step_from};
 
-const KINDS: [(ValueKind, &str); 2] = [(ValueKind::Component, "component"), (ValueKind::Metric, "metric")];
+/// So that a count from the file can be added to without overflow, on 32-bit targets too.
+const MAX_SKIPPED: u64 = 1 << 30;
+
+fn key_of(kind: ValueKind) -> &'static str {
+    match kind {
+        ValueKind::Component => "component",
+        ValueKind::Metric => "metric",
+    }
+}
+
+const KINDS: [ValueKind; 2] = [ValueKind::Component, ValueKind::Metric];
 
 #[cfg(not(target_arch = "wasm32"))]
 pub fn write(run: &Run) -> Value {
-    let named = |(kind, key)| run.values.names(kind).map(move |(id, name)| (id, json!([key, name])));
-    let mut names: Vec<_> = KINDS.into_iter().flat_map(named).collect();
-    names.sort_by_key(|&(id, _)| id);
+    // Rollouts refer to a name by its position in this list.
+    let mut ids: Vec<_> = KINDS.into_iter().flat_map(|kind| run.values.names(kind)).map(|(id, _)| id).collect();
+    ids.sort_unstable();
+    let names = ids.into_iter().map(|id| json!([key_of(run.values.kind(id)), run.values.name(id)]));
     let checkpoints = run.checkpoints.iter().map(|checkpoint| {
         let mut fields = Value::Object(checkpoint.extra.clone());
         fields["step"] = json!(checkpoint.step);
@@ -27,7 +38,7 @@ pub fn write(run: &Run) -> Value {
     json!({
         "run": run.details.0,
         "extra": run.extra,
-        "names": Value::from_iter(names.into_iter().map(|(_, name)| name)),
+        "names": Value::from_iter(names),
         "checkpoints": Value::from_iter(checkpoints),
         "restarts": run.restarts,
         "skipped": run.notices.skipped,
@@ -41,20 +52,21 @@ pub fn read(about: &Value) -> Result<Run, Fault> {
     let list = |key: &str| json::list(&about[key]).iter();
     let mut run = Run { details: Details(object("run")), extra: object("extra"), ..Run::default() };
     for (position, entry) in list("names").enumerate() {
-        let named = KINDS.into_iter().find(|(_, key)| entry[0] == *key).zip(entry[1].as_str());
-        let id = named.map(|((kind, _), name)| run.values.intern(kind, name)).transpose()?;
-        if id.map(usize::from) != Some(position) {
-            return Err(Fault::Broken(format!("entry {} of its names is not a new component or metric", position + 1)));
+        let invalid = || Fault::Broken(format!("entry {} of its names is not a new component or metric", position + 1));
+        let kind = KINDS.into_iter().find(|&kind| entry[0] == key_of(kind)).ok_or_else(invalid)?;
+        let name = entry[1].as_str().ok_or_else(invalid)?;
+        if usize::from(run.values.intern(kind, name)?) != position {
+            return Err(invalid());
         }
     }
     for checkpoint in list("checkpoints") {
         run.add_checkpoint(Checkpoint::from_value(checkpoint).map_err(Fault::Broken)?);
     }
     run.restarts = list("restarts").filter_map(|step| step_from(step.as_f64()?).ok()).collect();
-    run.notices.skipped = about["skipped"].as_u64().unwrap_or(0).min(1 << 30) as usize;
-    run.notices.listed.extend(list("notices").map(|notice| {
+    run.notices.skipped = about["skipped"].as_u64().unwrap_or(0).min(MAX_SKIPPED) as usize;
+    for notice in list("notices") {
         let text = |key| json::plain_text(notice, key).unwrap_or_default();
-        Notice { file: text("file"), line: notice["line"].as_u64(), message: text("message") }
-    }));
+        run.notices.listed.push(Notice { file: text("file"), line: notice["line"].as_u64(), message: text("message") });
+    }
     Ok(run)
 }

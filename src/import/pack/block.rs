@@ -1,4 +1,6 @@
-//! A block: some rows of a table, as a JSON object with a list for each column. Like values compress well together.
+//! Reads a block: a piece that holds some rows of a table, as a JSON object with a list for each column.
+//!
+//! It is stored by column because like values compress well together.
 
 use std::borrow::Cow;
 
@@ -31,17 +33,23 @@ pub const SCALAR_COLUMNS: [&str; 4] = ["mode", "name", "step", "value"];
 pub const LOG_COLUMNS: [&str; 5] = ["time", "level", "message", "traceback", "extra"];
 
 /// `None` for a row that is not valid.
-type Taken = Result<Option<()>, Fault>;
+type RowOutcome = Result<Option<()>, Fault>;
 
 pub struct Block<'a> {
     piece: Piece,
-    fields: Vec<(&'a [u8], &'a [u8])>,
+    fields: Vec<RawField<'a>>,
+}
+
+/// A field of the block's object, still as JSON text.
+struct RawField<'a> {
+    key: &'a [u8],
+    value: &'a [u8],
 }
 
 impl<'a> Block<'a> {
     pub fn new(piece: Piece, bytes: &'a [u8]) -> Result<Self, Fault> {
         let mut fields = Vec::new();
-        let scanned = scan::fields(bytes, |key, raw| fields.push((key, raw)));
+        let scanned = scan::fields(bytes, |key, value| fields.push(RawField { key, value }));
         let block = Self { piece, fields };
         scanned.map_err(|error| block.fault(&error.to_string()))?;
         Ok(block)
@@ -52,13 +60,17 @@ impl<'a> Block<'a> {
     }
 
     fn field(&self, name: &str) -> &'a [u8] {
-        self.fields.iter().find(|(key, _)| *key == name.as_bytes()).map_or(b"null", |&(_, raw)| raw)
+        self.fields.iter().find(|field| field.key == name.as_bytes()).map_or(b"null", |field| field.value)
     }
 
     fn column(&self, name: &str) -> Result<Vec<Cell<'a>>, Fault> {
         let mut cells = Vec::new();
-        // One cell too many is enough to tell.
-        let keep = |raw| cells.extend((cells.len() as u64 <= self.piece.rows).then_some(Cell(raw)));
+        let keep = |raw| {
+            // One cell too many is enough to show that the column is too long.
+            if cells.len() as u64 <= self.piece.rows {
+                cells.push(Cell(raw));
+            }
+        };
         let is_list = scan::items(self.field(name), keep).is_ok();
         if is_list && cells.len() as u64 == self.piece.rows {
             return Ok(cells);
@@ -67,13 +79,15 @@ impl<'a> Block<'a> {
     }
 
     /// Calls `take` with the cells of each row, in the order of `names`.
-    pub fn each_row(&self, names: &[&str], take: &mut dyn FnMut(&[Cell<'a>]) -> Taken) -> Result<(), Fault> {
+    pub fn each_row(&self, names: &[&str], take: &mut dyn FnMut(&[Cell<'a>]) -> RowOutcome) -> Result<(), Fault> {
         let columns: Vec<_> = names.iter().map(|name| self.column(name)).collect::<Result<_, _>>()?;
         let mut cells = Vec::new();
         for row in 0..self.piece.rows as usize {
             cells.clear();
             cells.extend(columns.iter().map(|column| column[row]));
-            take(&cells)?.ok_or_else(|| self.fault(&format!("row {} is not valid", row + 1)))?;
+            if take(&cells)?.is_none() {
+                return Err(self.fault(&format!("row {} is not valid", row + 1)));
+            }
         }
         Ok(())
     }
@@ -81,20 +95,26 @@ impl<'a> Block<'a> {
     /// Where each row's record is, with the pieces of text added to `store` unread.
     pub fn texts(&self, folder: &Folder, store: &Store) -> Result<Vec<TextRef>, Fault> {
         let disagreement = || self.fault("the sizes of the records and of their pieces disagree");
-        let (mut lengths, mut texts) = (self.column(TEXT_BYTES)?.into_iter(), Vec::new());
+        let mut lengths = self.column(TEXT_BYTES)?.into_iter();
+        let mut texts = Vec::new();
         for piece in json::list(&json::parse(self.field(TEXT)).unwrap_or_default()) {
             let piece = Piece::from_value(piece)?;
-            let (source, mut offset_bytes) = (store.add(folder.source(piece))?, 0);
+            let source = store.add(folder.source(piece))?;
+            let mut offset_bytes = 0;
             for _ in 0..piece.rows {
                 let len_bytes = lengths.next().and_then(Cell::whole).ok_or_else(disagreement)?;
                 texts.push(TextRef { source, offset_bytes, len_bytes });
+                // A newline ends each record.
                 offset_bytes += u64::from(len_bytes) + 1;
             }
             if offset_bytes != piece.size_bytes {
                 return Err(disagreement());
             }
         }
-        lengths.next().map_or(Ok(texts), |_| Err(disagreement()))
+        if lengths.next().is_some() {
+            return Err(disagreement());
+        }
+        Ok(texts)
     }
 }
 
@@ -112,16 +132,21 @@ impl<'a> Cell<'a> {
     }
 
     pub fn flag(self) -> Option<bool> {
-        matches!(self.0, b"true" | b"false").then_some(self.0 == b"true")
+        match self.0 {
+            b"true" => Some(true),
+            b"false" => Some(false),
+            _ => None,
+        }
     }
 
     pub fn text(self) -> Option<Cow<'a, str>> {
-        self.0.starts_with(b"\"").then(|| json::text(self.0))
+        if self.0.starts_with(b"\"") { Some(json::text(self.0)) } else { None }
     }
 
     /// A flat list, two items at a time.
     pub fn pairs(self) -> Option<Vec<(Self, Self)>> {
-        let (mut pairs, mut first) = (Vec::new(), None);
+        let mut pairs = Vec::new();
+        let mut first = None;
         let pair_up = |raw| match first.take() {
             Some(first) => pairs.push((first, Self(raw))),
             None => first = Some(Self(raw)),

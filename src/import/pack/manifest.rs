@@ -21,7 +21,7 @@ pub const PIECES_FOLDER: &str = "pieces";
 pub const MAX_PIECE_BYTES: u64 = MAX_RECORD_BYTES as u64 + (8 << 20);
 
 /// A piece, named by a hash of its unpacked bytes. No other path can be expressed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub hash: u128,
     pub size_bytes: u64,
@@ -49,9 +49,9 @@ impl Piece {
             let path = excerpt(path, 80);
             return Err(Fault::Broken(format!("it names {path:?}, which is not a piece inside its own folder")));
         };
-        let count = |key: &str| {
-            let whole = value[key].as_f64().filter(|count| *count >= 0.0 && count.fract() == 0.0);
-            whole.map(|count| count as u64).ok_or_else(|| Fault::Broken(format!("it gives no {key} for {path:?}")))
+        let count = |key: &str| match value[key].as_f64() {
+            Some(count) if count >= 0.0 && count.fract() == 0.0 => Ok(count as u64),
+            _ => Err(Fault::Broken(format!("it gives no {key} for {path:?}"))),
         };
         let piece = Self { hash, size_bytes: count("bytes")?, rows: count("rows")? };
         match piece.size_bytes {
@@ -65,7 +65,10 @@ impl Piece {
 /// The hash that a piece's file name holds.
 pub fn hash_in(file_name: &str) -> Option<u128> {
     let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-    let digits = file_name.strip_suffix(".gz").filter(|digits| digits.len() == 32 && digits.bytes().all(is_digit))?;
+    let digits = file_name.strip_suffix(".gz")?;
+    if digits.len() != 32 || !digits.bytes().all(is_digit) {
+        return None;
+    }
     u128::from_str_radix(digits, 16).ok()
 }
 
@@ -95,25 +98,29 @@ impl Contents {
 
     fn from_value(value: &Value, is_baseline: bool) -> Result<Self, Fault> {
         let list = |key: &str| json::list(&value[key]).iter().map(Piece::from_value).collect::<Result<_, _>>();
-        let baselines = json::list(&value["baselines"]).iter().filter(|_| !is_baseline);
+        // A baseline has no baselines of its own.
+        let baselines = if is_baseline { &[] } else { json::list(&value["baselines"]) };
         Ok(Self {
             about: Piece::from_value(&value["about"])?,
             rollouts: list("rollouts")?,
             prompts: list("prompts")?,
             scalars: list("scalars")?,
             logs: list("logs")?,
-            baselines: baselines.map(|baseline| Self::from_value(baseline, true)).collect::<Result<_, _>>()?,
+            baselines: baselines.iter().map(|baseline| Self::from_value(baseline, true)).collect::<Result<_, _>>()?,
         })
     }
 
     /// About how much memory it needs, beside its rollouts and baselines.
     fn held_bytes(&self) -> u64 {
-        let held = |pieces: &[Piece], row_bytes: u64| {
-            let of_piece = |piece: &Piece| piece.size_bytes.max(piece.rows.saturating_mul(row_bytes));
-            pieces.iter().map(of_piece).fold(0, u64::saturating_add)
+        let of_table = |pieces: &[Piece], min_row_bytes: u64| {
+            saturating_sum(pieces.iter().map(|piece| piece.size_bytes.max(piece.rows.saturating_mul(min_row_bytes))))
         };
-        let tables = [held(&self.prompts, 128), held(&self.logs, 128), held(&self.scalars, 16)];
-        tables.into_iter().fold(self.about.size_bytes, u64::saturating_add)
+        saturating_sum([
+            self.about.size_bytes,
+            of_table(&self.prompts, 128),
+            of_table(&self.logs, 128),
+            of_table(&self.scalars, 16),
+        ])
     }
 
     /// The size of what opening it reads, baselines included.
@@ -140,20 +147,32 @@ pub fn read(manifest: &Value) -> Result<Vec<Contents>, Fault> {
     check_version(manifest, VERSION)?;
     let runs = json::list(&manifest["runs"]).iter().map(|run| Contents::from_value(run, false));
     let runs: Vec<Contents> = runs.collect::<Result<_, _>>()?;
-    let all = || runs.iter().flat_map(|run| run.baselines.iter().chain([run]));
     if runs.is_empty() {
-        Err(Fault::Broken("it is a pack that lists no runs".into()))
-    } else if all().count() > MAX_RUNS_IN_FILE {
-        Err(Limit::Runs.into())
-    } else if all().flat_map(|run| &run.rollouts).map(|piece| piece.rows).fold(0, u64::saturating_add)
-        > MAX_ROLLOUTS as u64
-    {
-        Err(Limit::Rollouts.into())
-    } else if runs.iter().map(Contents::size_bytes).sum::<u64>() > MAX_UNPACKED_BYTES {
-        Err(Limit::UnpackedSize.into())
-    } else if all().map(Contents::held_bytes).fold(0, u64::saturating_add) > MAX_HELD_BYTES as u64 {
-        Err(Limit::Memory.into())
-    } else {
-        Ok(runs)
+        return Err(Fault::Broken("it is a pack that lists no runs".into()));
     }
+    check_limits(&runs)?;
+    Ok(runs)
+}
+
+fn check_limits(runs: &[Contents]) -> Result<(), Limit> {
+    let with_baselines: Vec<&Contents> = runs.iter().flat_map(|run| run.baselines.iter().chain([run])).collect();
+    if with_baselines.len() > MAX_RUNS_IN_FILE {
+        return Err(Limit::Runs);
+    }
+    let rollouts = saturating_sum(with_baselines.iter().flat_map(|run| &run.rollouts).map(|piece| piece.rows));
+    if rollouts > MAX_ROLLOUTS as u64 {
+        return Err(Limit::Rollouts);
+    }
+    if runs.iter().map(Contents::size_bytes).sum::<u64>() > MAX_UNPACKED_BYTES {
+        return Err(Limit::UnpackedSize);
+    }
+    if saturating_sum(with_baselines.iter().map(|run| run.held_bytes())) > MAX_HELD_BYTES as u64 {
+        return Err(Limit::Memory);
+    }
+    Ok(())
+}
+
+/// A manifest may claim any number of rows.
+fn saturating_sum(numbers: impl IntoIterator<Item = u64>) -> u64 {
+    numbers.into_iter().fold(0, u64::saturating_add)
 }

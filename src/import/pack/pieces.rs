@@ -1,4 +1,4 @@
-//! Fetches, unpacks and checks pieces, and keeps the last few.
+//! Fetches, unpacks and verifies a pack's pieces, and caches those that were used last.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -8,13 +8,20 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
+use lru::LruCache;
 
-use super::manifest::{MAX_PIECE_BYTES, Piece};
+#[cfg(not(target_arch = "wasm32"))]
+use super::manifest::MAX_PIECE_BYTES;
+use super::manifest::Piece;
 use crate::store::{Chunks, ReadError, Source};
 
 /// Bytes that do not compress grow a little in gzip.
-pub const MAX_STORED_BYTES: u64 = MAX_PIECE_BYTES + (1 << 20);
+const MAX_GZIP_OVERHEAD_BYTES: u64 = 1 << 20;
+#[cfg(not(target_arch = "wasm32"))]
+pub const MAX_STORED_BYTES: u64 = MAX_PIECE_BYTES + MAX_GZIP_OVERHEAD_BYTES;
+/// Beside the piece that was asked for last, which is kept whatever its size.
 const CACHE_BYTES: u64 = 32 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 type Loading = Shared<LocalBoxFuture<'static, Result<Rc<[u8]>, ReadError>>>;
 type Opening = LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>>;
@@ -25,13 +32,14 @@ pub struct Pieces {
     open_beside: OpenBeside,
     /// Pieces that came as files along with their `run.json`.
     given: RefCell<BTreeMap<u128, Rc<dyn Source>>>,
-    /// Finished or not, so that reads of one piece share a fetch. The latest used is last.
-    cache: RefCell<Vec<(Piece, Loading)>>,
+    /// Finished or not, so that reads of one piece share a fetch. It is bounded in bytes, by [`Self::load`].
+    cache: RefCell<LruCache<Piece, Loading>>,
 }
 
 impl Pieces {
     pub fn new(open_beside: impl Fn(&str, &str) -> Opening + 'static) -> Rc<Self> {
-        Rc::new(Self { open_beside: Box::new(open_beside), given: RefCell::default(), cache: RefCell::default() })
+        let cache = RefCell::new(LruCache::unbounded());
+        Rc::new(Self { open_beside: Box::new(open_beside), given: RefCell::default(), cache })
     }
 
     /// For files that have no folder to look in.
@@ -48,27 +56,33 @@ impl Pieces {
 
     fn load(&self, manifest_path: &str, piece: Piece) -> Loading {
         let mut cache = self.cache.borrow_mut();
-        cache.retain(|(_, loading)| loading.peek().is_none_or(Result::is_ok));
-        let known = cache.iter().position(|(known, _)| *known == piece).map(|at| cache.remove(at).1);
-        let loading = known.unwrap_or_else(|| {
-            let opening = match self.given.borrow().get(&piece.hash) {
-                Some(file) => std::future::ready(Ok(file.read(0..file.size_bytes()))).boxed_local(),
-                None => (self.open_beside)(manifest_path, &piece.path()),
-            };
-            receive(opening, piece).boxed_local().shared()
-        });
-        while !cache.is_empty() && cache.iter().map(|(kept, _)| kept.size_bytes).sum::<u64>() > CACHE_BYTES {
-            drop(cache.remove(0));
+        // Failures are forgotten, so that the next read tries again.
+        cache.retain(|_, loading| !matches!(loading.peek(), Some(Err(_))));
+        let loading = cache.pop(&piece).unwrap_or_else(|| self.fetch(manifest_path, piece));
+        let mut cached_bytes: u64 = cache.iter().map(|(cached, _)| cached.size_bytes).sum();
+        while cached_bytes > CACHE_BYTES
+            && let Some((evicted, _)) = cache.pop_lru()
+        {
+            cached_bytes -= evicted.size_bytes;
         }
-        cache.push((piece, loading.clone()));
+        cache.put(piece, loading.clone());
         loading
+    }
+
+    fn fetch(&self, manifest_path: &str, piece: Piece) -> Loading {
+        let opening = match self.given.borrow().get(&piece.hash) {
+            Some(file) => std::future::ready(Ok(file.read(0..file.size_bytes()))).boxed_local(),
+            None => (self.open_beside)(manifest_path, &piece.path()),
+        };
+        read_and_verify(opening, piece).boxed_local().shared()
     }
 }
 
-async fn receive(opening: Opening, piece: Piece) -> Result<Rc<[u8]>, ReadError> {
-    let (mut chunks, mut stored) = (opening.await?, Vec::new());
-    let most_bytes = piece.size_bytes + (MAX_STORED_BYTES - MAX_PIECE_BYTES);
-    while stored.len() as u64 <= most_bytes && chunks.next_into(&mut stored).await? {}
+async fn read_and_verify(opening: Opening, piece: Piece) -> Result<Rc<[u8]>, ReadError> {
+    let mut chunks = opening.await?;
+    let mut stored = Vec::new();
+    let max_bytes = piece.size_bytes + MAX_GZIP_OVERHEAD_BYTES;
+    while stored.len() as u64 <= max_bytes && chunks.next_into(&mut stored).await? {}
     let cause = match unpack(stored, piece.size_bytes) {
         Some(bytes) if Piece::of(&bytes, piece.rows) == piece => return Ok(bytes.into()),
         Some(bytes) if bytes.len() as u64 != piece.size_bytes => {
@@ -79,21 +93,21 @@ async fn receive(opening: Opening, piece: Piece) -> Result<Rc<[u8]>, ReadError> 
     Err(ReadError::Failed(format!("The piece {:?} {cause}. Pack or upload the run again.", piece.path())))
 }
 
-/// Stops just past `most_bytes`. A host that labels `.gz` files as encoded has the browser unpack them on the way.
-fn unpack(stored: Vec<u8>, most_bytes: u64) -> Option<Vec<u8>> {
-    if !stored.starts_with(&[0x1f, 0x8b]) {
+/// Stops just past `max_bytes`. A host that labels `.gz` files as encoded has the browser unpack them on the way.
+fn unpack(stored: Vec<u8>, max_bytes: u64) -> Option<Vec<u8>> {
+    if !stored.starts_with(&GZIP_MAGIC) {
         return Some(stored);
     }
     let mut bytes = Vec::new();
-    flate2::bufread::GzDecoder::new(stored.as_slice()).take(most_bytes + 1).read_to_end(&mut bytes).ok()?;
+    flate2::bufread::GzDecoder::new(stored.as_slice()).take(max_bytes + 1).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 
 /// Whether a file is a piece, holding what its name says.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn is_intact(file_name: &str, stored: Vec<u8>) -> bool {
-    super::manifest::hash_in(file_name)
-        .is_some_and(|hash| unpack(stored, MAX_PIECE_BYTES).is_some_and(|bytes| Piece::of(&bytes, 0).hash == hash))
+    let Some(hash) = super::manifest::hash_in(file_name) else { return false };
+    unpack(stored, MAX_PIECE_BYTES).is_some_and(|bytes| Piece::of(&bytes, 0).hash == hash)
 }
 
 /// The pieces of one pack.

@@ -1,12 +1,17 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::FutureExt;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::manifest::Piece;
+use super::{Folder, Pieces};
 use crate::export::pack::{PieceWriter, write};
 use crate::import::Found;
 use crate::import::OpenError;
 use crate::import::index::resolve;
-use crate::store::Store;
+use crate::store::{ReadError, Store};
 use crate::testing::{inputs, lines, open_inputs, seeded};
 
 type Files = Vec<(String, Vec<u8>)>;
@@ -26,7 +31,8 @@ pub fn open(files: &[(String, Vec<u8>)]) -> Result<(Found, Store), OpenError> {
 
 /// The pieces, left uncompressed, and then `run.json`.
 pub fn packed(files: &[(String, Vec<u8>)]) -> Files {
-    let ((found, store), mut writer) = (open(files).unwrap(), Files::new());
+    let (found, store) = open(files).unwrap();
+    let mut writer = Files::new();
     let manifest = pollster::block_on(write(&found.into_runs().unwrap(), &store, &mut writer)).unwrap();
     writer.push(("run.json".into(), manifest.to_string().into()));
     writer
@@ -73,6 +79,26 @@ fn a_manifest_that_lies_is_refused_with_the_reason() {
 }
 
 #[test]
+fn the_cache_evicts_the_least_recently_used_piece_and_forgets_failures() {
+    let fetched = Rc::new(RefCell::new(Vec::new()));
+    let log = fetched.clone();
+    let pieces = Pieces::new(move |_, path| {
+        log.borrow_mut().push(path.to_string());
+        async { Err(ReadError::Short) }.boxed_local()
+    });
+    let folder = Folder { pieces, manifest_path: "run.json".into() };
+    // Two fit in the cache, beside the one that is asked for.
+    let [a, b, c, d] = [1, 2, 3, 4].map(|hash| Piece { hash, size_bytes: 16 << 20, rows: 1 });
+    let _pending = [a, b, c, a, d, a, b].map(|piece| folder.load(piece));
+    assert_eq!(fetched.take(), [a, b, c, d, b].map(Piece::path));
+
+    for _ in 0..2 {
+        assert_eq!(pollster::block_on(folder.load(b)), Err(ReadError::Short));
+    }
+    assert_eq!(fetched.take(), [b.path()]);
+}
+
+#[test]
 fn a_piece_with_one_digit_changed_is_refused() {
     let (mut files, manifest) = small_pack();
     for (_, bytes) in &mut files {
@@ -93,7 +119,8 @@ proptest! {
     ) {
         let (mut files, mut manifest) = small_pack();
         let entry = &mut manifest["runs"][0][table][0];
-        let mut block: Value = serde_json::from_slice(&files.iter().find(|(path, _)| entry["path"] == **path).unwrap().1).unwrap();
+        let (_, bytes) = files.iter().find(|(path, _)| entry["path"] == **path).unwrap();
+        let mut block: Value = serde_json::from_slice(bytes).unwrap();
         let columns = block.as_object_mut().unwrap();
         let at = column.index(columns.len());
         columns.values_mut().nth(at).unwrap()[0] = serde_json::from_str(cell).unwrap();
