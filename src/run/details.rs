@@ -23,6 +23,7 @@ impl Details {
 
     /// Sets a detail, and returns what it was.
     pub fn replace(&mut self, key: &str, value: Value) -> Option<Value> {
+        // A known key is stored in lower case, however the file spells it.
         let known = Self::KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(key));
         self.0.insert(known.unwrap_or(key).into(), value)
     }
@@ -66,7 +67,7 @@ impl Checkpoint {
             step: step_from(number("step").ok_or("this checkpoint has no step")?)?,
             id: json::plain_text(value, "id"),
             elapsed_seconds: number("elapsed_seconds"),
-            extra: fields_but(value, &["step", "id", "elapsed_seconds"]),
+            extra: fields_except(value, &["step", "id", "elapsed_seconds"]),
         })
     }
 }
@@ -84,7 +85,7 @@ pub struct LogEntry {
 
 impl LogEntry {
     pub fn from_value(value: &Value) -> Self {
-        let extra = fields_but(value, &["time", "level", "message", "traceback"]);
+        let extra = fields_except(value, &["time", "level", "message", "traceback"]);
         let level = json::plain_text(value, "level").map_or("INFO".into(), |level| level.trim().to_ascii_uppercase());
         let bare_line = || if value.is_object() { String::new() } else { json::to_text(value).into_owned() };
         Self {
@@ -92,7 +93,7 @@ impl LogEntry {
             level: if level == "WARN" { "WARNING".into() } else { level },
             message: json::plain_text(value, "message").unwrap_or_else(bare_line),
             traceback: json::plain_text(value, "traceback"),
-            extra: (!extra.is_empty()).then(|| Value::Object(extra).to_string()),
+            extra: if extra.is_empty() { None } else { Some(Value::Object(extra).to_string()) },
         }
     }
 
@@ -102,7 +103,7 @@ impl LogEntry {
 }
 
 /// The fields of an object other than the `known` ones.
-pub(super) fn fields_but(object: &Value, known: &[&str]) -> Map<String, Value> {
+pub(super) fn fields_except(object: &Value, known: &[&str]) -> Map<String, Value> {
     let is_known = |key: &str| known.iter().any(|name| name.eq_ignore_ascii_case(key.trim()));
     let fields = object.as_object().into_iter().flatten();
     fields.filter(|(key, _)| !is_known(key)).map(|(key, value)| (key.clone(), value.clone())).collect()

@@ -1,98 +1,132 @@
-//! Chats that a trainer flattened into one string, as messages again. Splitting is a guess, so it
-//! needs a clear sign: a template's special tokens, or role names on lines of their own.
+//! Splits a chat that a trainer flattened into one string back into messages. Splitting is a guess, so it needs a
+//! clear sign: a chat template's special tokens, or role names on lines of their own.
 
 use serde_json::{Value, json};
 
 use crate::base::json;
 
 const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "ipython"];
-/// What stands before and after a role's name in ChatML and in Llama 3's template.
-const HEADERS: [(&str, &str); 2] = [("<|im_start|>", "\n"), ("<|start_header_id|>", "<|end_header_id|>")];
+/// ChatML's, and that of Llama 3's template.
+const HEADERS: [Header; 2] =
+    [Header { open: "<|im_start|>", close: "\n" }, Header { open: "<|start_header_id|>", close: "<|end_header_id|>" }];
 const BOUNDARY_TOKENS: [&str; 6] =
     ["<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|endoftext|>", "<|end_of_text|>", "<|begin_of_text|>"];
 
-/// A role and what it said.
-type Said<'a> = (&'a str, &'a str);
+/// The role of a prompt's text before its first role line.
+const NO_ROLE: &str = "";
+
+/// What a chat template puts before and after a role's name.
+struct Header {
+    open: &'static str,
+    close: &'static str,
+}
+
+/// The text of one turn, with its tags and boundary tokens still in it.
+#[derive(Clone, Copy)]
+struct RawTurn<'a> {
+    role: &'a str,
+    text: &'a str,
+}
 
 /// The messages of a flattened prompt; `None` for ordinary text.
 pub fn prompt(text: &str) -> Option<Value> {
-    let said = by_tokens(text, "user").or_else(|| {
-        let said = by_role_lines(text, "", |_, _, _| true);
-        // Text before the first role line is ordinary text that happens to hold such a line.
-        (said.len() > 2 && said.first().is_some_and(|(_, before)| before.trim().is_empty())).then_some(said)
-    })?;
+    let mut turns = split_at_headers(text, "user").or_else(|| split_prompt_at_role_lines(text))?;
     // A template may open the reply for the model, which leaves a turn that says nothing.
-    let is_opening = |(role, text): &Said| *role == "assistant" && text.trim() == "<think>";
-    Some(messages(said.iter().filter(|said| !is_opening(said)))).filter(|list| list[0] != Value::Null)
+    turns.retain(|turn| !(turn.role == "assistant" && turn.text.trim() == "<think>"));
+    let messages = messages(&turns);
+    if messages.is_empty() { None } else { Some(messages.into()) }
 }
 
 /// The messages of a reply; `None` for ordinary text. Tags alone count only after a flattened prompt.
 pub fn reply(text: &str, prompt_was_flattened: bool) -> Option<Value> {
-    let said = by_tokens(text, "assistant").unwrap_or_else(|| {
-        let last_reply_bytes = text.rfind("\nassistant\n").map(|start| text.len() - start);
-        // A model may write the word "user" on a line; a tool's answer is what marks a real turn.
-        by_role_lines(text, "assistant", |speaking, next, rest| match (speaking, next) {
-            ("assistant", "user" | "tool") => {
-                rest.trim_start().starts_with("<tool_response>")
-                    || (prompt_was_flattened && last_reply_bytes.is_some_and(|bytes| bytes <= rest.len()))
-            }
-            (speaking, next) => speaking != "assistant" && next == "assistant",
-        })
-    });
-    let has_tags = ["</think>", "</tool_call>"].iter().chain(&BOUNDARY_TOKENS).any(|tag| text.contains(tag));
-    (said.len() > 1 || (prompt_was_flattened && has_tags)).then(|| messages(said.iter()))
+    let turns =
+        split_at_headers(text, "assistant").unwrap_or_else(|| split_reply_at_role_lines(text, prompt_was_flattened));
+    let has_tags = || ["</think>", "</tool_call>"].iter().chain(&BOUNDARY_TOKENS).any(|tag| text.contains(tag));
+    if turns.len() > 1 || (prompt_was_flattened && has_tags()) { Some(messages(&turns).into()) } else { None }
 }
 
-fn by_tokens<'a>(text: &'a str, first_role: &'a str) -> Option<Vec<Said<'a>>> {
-    let (open, close) = HEADERS.into_iter().find(|(open, _)| text.contains(open))?;
-    let mut pieces = text.split(open);
-    let mut said = vec![(first_role, pieces.next()?)];
+/// `None` if the text has no template's headers, or one of them names an unknown role.
+fn split_at_headers<'a>(text: &'a str, first_role: &'a str) -> Option<Vec<RawTurn<'a>>> {
+    let header = HEADERS.iter().find(|header| text.contains(header.open))?;
+    let mut pieces = text.split(header.open);
+    let mut turns = vec![RawTurn { role: first_role, text: pieces.next()? }];
     for piece in pieces {
-        let (role, words) = piece.split_once(close).unwrap_or((piece, ""));
-        said.push((ROLES.into_iter().find(|known| *known == role.trim())?, words));
+        let (name, text) = piece.split_once(header.close).unwrap_or((piece, ""));
+        let role = ROLES.into_iter().find(|role| *role == name.trim())?;
+        turns.push(RawTurn { role, text });
     }
-    Some(said)
+    Some(turns)
 }
 
-/// `is_turn` is asked about each role line, with who is speaking, who would be next, and the text after it.
-fn by_role_lines<'a>(text: &'a str, first_role: &'a str, is_turn: impl Fn(&str, &str, &str) -> bool) -> Vec<Said<'a>> {
-    let (mut said, mut speaking, mut start, mut at) = (Vec::new(), first_role, 0, 0);
+fn split_prompt_at_role_lines(text: &str) -> Option<Vec<RawTurn<'_>>> {
+    let turns = split_at_role_lines(text, NO_ROLE, |_, _, _| true);
+    // With anything before its first role line, it is ordinary text that happens to hold such lines.
+    let is_chat = matches!(&turns[..], [preamble, _, _, ..] if preamble.text.trim().is_empty());
+    if is_chat { Some(turns) } else { None }
+}
+
+fn split_reply_at_role_lines(text: &str, prompt_was_flattened: bool) -> Vec<RawTurn<'_>> {
+    let last_assistant_line = text.rfind("\nassistant\n");
+    // A model may write the word "user" on a line. A real turn is marked by a tool's answer, or by a later reply.
+    split_at_role_lines(text, "assistant", |current, next, rest| match (current, next) {
+        ("assistant", "user" | "tool") => {
+            let is_answered = last_assistant_line.is_some_and(|start| start >= text.len() - rest.len());
+            rest.trim_start().starts_with("<tool_response>") || (prompt_was_flattened && is_answered)
+        }
+        _ => current != "assistant" && next == "assistant",
+    })
+}
+
+/// `starts_turn` is asked about each role line, with the current role, the line's role, and the text after it.
+fn split_at_role_lines<'a>(
+    text: &'a str,
+    first_role: &'a str,
+    starts_turn: impl Fn(&str, &str, &str) -> bool,
+) -> Vec<RawTurn<'a>> {
+    let mut turns = Vec::new();
+    let mut current_role = first_role;
+    let mut turn_start = 0;
+    let mut line_start = 0;
     for line in text.split_inclusive('\n') {
-        let (end, word) = (at + line.len(), line.trim_end_matches(['\r', '\n']));
+        let line_end = line_start + line.len();
+        let rest = &text[line_end..];
+        let content = line.trim_end_matches(['\r', '\n']);
         // With Llama's tokens removed, the role is glued to the end of the turn before it.
         let is_glued = |role: &str| {
             let is_after_words = |before: &str| before.ends_with(|last: char| !last.is_whitespace());
-            first_role.is_empty()
-                && word.strip_suffix(role).is_some_and(is_after_words)
-                && text[end..].starts_with('\n')
+            first_role == NO_ROLE && content.strip_suffix(role).is_some_and(is_after_words) && rest.starts_with('\n')
         };
-        let role = ROLES.into_iter().find(|role| word == *role || is_glued(role));
-        if let Some(role) = role.filter(|role| is_turn(speaking, role, &text[end..])) {
-            said.push((speaking, &text[start..at + word.len() - role.len()]));
-            (speaking, start) = (role, end);
+        if let Some(role) = ROLES.into_iter().find(|role| content == *role || is_glued(role))
+            && starts_turn(current_role, role, rest)
+        {
+            let role_start = line_start + content.len() - role.len();
+            turns.push(RawTurn { role: current_role, text: &text[turn_start..role_start] });
+            current_role = role;
+            turn_start = line_end;
         }
-        at = end;
+        line_start = line_end;
     }
-    said.push((speaking, &text[start..]));
-    said
+    turns.push(RawTurn { role: current_role, text: &text[turn_start..] });
+    turns
 }
 
-fn messages<'a>(said: impl Iterator<Item = &'a Said<'a>>) -> Value {
+fn messages(turns: &[RawTurn]) -> Vec<Value> {
     let mut messages = Vec::new();
-    for &(role, text) in said {
+    for &RawTurn { role, text } in turns {
         let text = without_boundaries(text);
         match role {
             _ if text.is_empty() => {}
-            "assistant" => messages.push(json!({"role": role, "content": spoken_parts(text)})),
+            "assistant" => messages.push(json!({"role": role, "content": assistant_parts(text)})),
             "user" | "tool" if text.starts_with("<tool_response>") => {
-                let results = text.split("<tool_response>").skip(1).map(str::trim);
-                let results = results.map(|result| result.strip_suffix("</tool_response>").unwrap_or(result).trim());
-                messages.extend(results.map(|result| json!({"role": "tool", "content": result})));
+                for result in text.split("<tool_response>").skip(1).map(str::trim) {
+                    let result = result.strip_suffix("</tool_response>").unwrap_or(result).trim();
+                    messages.push(json!({"role": "tool", "content": result}));
+                }
             }
             _ => messages.push(json!({"role": if role == "ipython" { "tool" } else { role }, "content": text})),
         }
     }
-    Value::Array(messages)
+    messages
 }
 
 fn without_boundaries(mut text: &str) -> &str {
@@ -106,19 +140,19 @@ fn without_boundaries(mut text: &str) -> &str {
 }
 
 /// A model's turn as reasoning, text and tool calls. A tag that is not closed stays as text.
-fn spoken_parts(mut rest: &str) -> Vec<Value> {
+fn assistant_parts(mut rest: &str) -> Vec<Value> {
     let mut parts = Vec::new();
-    let typed = |kind: &str, text: &str| (!text.trim().is_empty()).then(|| json!({"type": kind, "text": text.trim()}));
     if let Some((thought, after)) = rest.split_once("</think>") {
         // The opening tag is missing when the template wrote it into the prompt.
         let (before, thought) = thought.split_once("<think>").unwrap_or(("", thought));
-        parts.extend(typed("text", before).into_iter().chain(typed("reasoning", thought)));
+        push_part(&mut parts, "text", before);
+        push_part(&mut parts, "reasoning", thought);
         rest = after;
     }
-    while let Some((before, (call, after))) =
-        rest.split_once("<tool_call>").and_then(|(before, inner)| Some((before, inner.split_once("</tool_call>")?)))
+    while let Some((before, opened)) = rest.split_once("<tool_call>")
+        && let Some((call, after)) = opened.split_once("</tool_call>")
     {
-        parts.extend(typed("text", before));
+        push_part(&mut parts, "text", before);
         let parsed = json::parse(call.as_bytes()).ok().filter(|call| call["name"].is_string());
         parts.push(match parsed {
             Some(call) => json!({"type": "tool_call", "name": call["name"], "arguments": call["arguments"]}),
@@ -126,8 +160,16 @@ fn spoken_parts(mut rest: &str) -> Vec<Value> {
         });
         rest = after;
     }
-    parts.extend(typed("text", rest));
+    push_part(&mut parts, "text", rest);
     parts
+}
+
+/// Blank text makes no part.
+fn push_part(parts: &mut Vec<Value>, kind: &str, text: &str) {
+    let text = text.trim();
+    if !text.is_empty() {
+        parts.push(json!({"type": kind, "text": text}));
+    }
 }
 
 #[cfg(test)]
@@ -145,9 +187,11 @@ mod tests {
         for text in [
             "system\nBe brief.\nuser\nWhy?\nassistant\n",
             "system\n\nBe brief.user\n\nWhy?assistant\n\n",
-            "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nWhy?<|im_end|>\n<|im_start|>assistant\n<think>\n",
+            "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nWhy?<|im_end|>\n\
+             <|im_start|>assistant\n<think>\n",
             "<|begin_of_text|><|start_header_id|>system<|end_header_id|>\n\nBe brief.<|eot_id|>\
-             <|start_header_id|>user<|end_header_id|>\n\nWhy?<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n",
+             <|start_header_id|>user<|end_header_id|>\n\nWhy?<|eot_id|>\
+             <|start_header_id|>assistant<|end_header_id|>\n\n",
         ] {
             assert_eq!(prompt(text), Some(expected.clone()), "{text}");
         }

@@ -1,4 +1,6 @@
-//! Chat messages in their many spellings, as one list of turns.
+//! Reads chat messages, in the shapes that different APIs and trainers write them, as one list of turns.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,7 +64,7 @@ pub fn turns(messages: &Value, role: &str) -> Vec<Turn> {
         Value::Array(list) => list.iter().map(|message| turn(message, role)).collect(),
         single => vec![turn(single, role)],
     };
-    name_results(&mut turns);
+    name_tool_results(&mut turns);
     turns
 }
 
@@ -83,7 +85,11 @@ fn turn(message: &Value, default_role: &str) -> Turn {
         return Turn { role, parts };
     }
     let reasoning = ["reasoning_content", "reasoning", "thinking"].iter().find_map(|name| field(message, name));
-    parts.extend(reasoning.map(inner_text).filter(|text| !text.is_empty()).map(Part::Reasoning));
+    if let Some(text) = reasoning.map(inner_text)
+        && !text.is_empty()
+    {
+        parts.push(Part::Reasoning(text));
+    }
     match field(message, "content") {
         Some(content) if role == "tool" || role == "function" => parts.push(Part::ToolResult {
             id: plain_text(message, "tool_call_id"),
@@ -103,7 +109,11 @@ fn push_content(content: &Value, parts: &mut Vec<Part>) {
     let kind = plain_text(content, "type").unwrap_or_default();
     match (content, kind.as_str()) {
         (Value::Null, _) => {}
-        (Value::Array(list), _) => list.iter().for_each(|part| push_content(part, parts)),
+        (Value::Array(list), _) => {
+            for part in list {
+                push_content(part, parts);
+            }
+        }
         (_, "reasoning" | "thinking") => parts.push(Part::Reasoning(inner_text(content))),
         (_, "tool_use" | "tool_call" | "function_call") => parts.push(tool_call(content)),
         (_, "tool_result" | "function_call_output") => parts.push(Part::ToolResult {
@@ -115,7 +125,12 @@ fn push_content(content: &Value, parts: &mut Vec<Part>) {
             let kind = if kind.is_empty() { "data".into() } else { kind };
             parts.push(Part::Other { kind, json: content.to_string() });
         }
-        _ => parts.extend(Some(inner_text(content)).filter(|text| !text.is_empty()).map(Part::Text)),
+        _ => {
+            let text = inner_text(content);
+            if !text.is_empty() {
+                parts.push(Part::Text(text));
+            }
+        }
     }
 }
 
@@ -137,19 +152,26 @@ fn tool_call(call: &Value) -> Part {
     let parsed = call.as_str().and_then(|text| json::parse(text.as_bytes()).ok());
     let call = parsed.as_ref().unwrap_or(call);
     let function = field(call, "function").filter(|function| function.is_object()).unwrap_or(call);
-    let arguments = ["arguments", "input", "args"].iter().find_map(|name| field(function, name));
+    let arguments = match ["arguments", "input", "args"].iter().find_map(|name| field(function, name)) {
+        Some(arguments) => json::to_text(arguments).into_owned(),
+        // A call that is only a string is shown whole.
+        None => call.as_str().unwrap_or_default().into(),
+    };
     Part::ToolCall {
         id: plain_text(call, "call_id").or_else(|| plain_text(call, "id")),
         name: plain_text(function, "name").or_else(|| plain_text(call, "function")).unwrap_or_else(|| "tool".into()),
-        arguments: arguments.or(call.is_string().then_some(call)).map(json::to_text).unwrap_or_default().into_owned(),
+        arguments,
     }
 }
 
-fn name_results(turns: &mut [Turn]) {
-    let mut names = std::collections::BTreeMap::new();
+/// Gives each result that lacks a tool's name the name in the call that it answers.
+fn name_tool_results(turns: &mut [Turn]) {
+    let mut names = BTreeMap::new();
     for part in turns.iter_mut().flat_map(|turn| &mut turn.parts) {
         match part {
-            Part::ToolCall { id: Some(id), name, .. } => drop(names.insert(id.clone(), name.clone())),
+            Part::ToolCall { id: Some(id), name, .. } => {
+                names.insert(id.clone(), name.clone());
+            }
             Part::ToolResult { id: Some(id), name: name @ None, .. } => *name = names.get(id).cloned(),
             _ => {}
         }

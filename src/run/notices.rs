@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::excerpt;
 
 /// Past this many, skipped records are counted and no longer listed.
-const MAX_LISTED: usize = 200;
+const MAX_SKIPS_LISTED: usize = 200;
+/// Of all kinds, so that skipped records leave room for the others.
+const MAX_LISTED: usize = 2 * MAX_SKIPS_LISTED;
 /// A message may quote a name from the file, which can be of any length.
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -24,11 +26,11 @@ pub struct Notices {
 }
 
 impl Notices {
-    /// Says something once, however often it is met.
+    /// Lists a notice, unless the file already has one with this message.
     pub fn add(&mut self, file: &str, line: Option<u64>, message: impl Into<String>) {
         let message = excerpt(&message.into(), MAX_MESSAGE_CHARS);
         let is_repeat = |notice: &Notice| notice.file == file && notice.message == message;
-        if self.listed.len() < 2 * MAX_LISTED && !self.listed.iter().any(is_repeat) {
+        if self.listed.len() < MAX_LISTED && !self.listed.iter().any(is_repeat) {
             self.listed.push(Notice { file: file.into(), line, message });
         }
     }
@@ -36,16 +38,17 @@ impl Notices {
     /// Takes over another file's notices.
     pub fn append(&mut self, other: Self) {
         self.skipped = self.skipped.saturating_add(other.skipped);
-        let room = (2 * MAX_LISTED).saturating_sub(self.listed.len());
+        let room = MAX_LISTED.saturating_sub(self.listed.len());
         self.listed.extend(other.listed.into_iter().take(room));
     }
 
+    /// Counts a record that could not be read, and lists it if it is among the first.
     pub fn skip(&mut self, file: &str, line: Option<u64>, cause: &str) {
         self.skipped = self.skipped.saturating_add(1);
-        if self.skipped <= MAX_LISTED {
+        if self.skipped <= MAX_SKIPS_LISTED {
             let message = format!("Skipped: {}.", excerpt(cause, MAX_MESSAGE_CHARS));
             self.listed.push(Notice { file: file.into(), line, message });
-        } else if self.skipped == MAX_LISTED + 1 {
+        } else if self.skipped == MAX_SKIPS_LISTED + 1 {
             self.add(file, line, "More records were skipped from here on. They are counted, and not listed.");
         }
     }

@@ -11,9 +11,12 @@ pub struct Order {
 
 impl Order {
     pub fn new(run: &Run, split: Split) -> Self {
-        let counts = |rollout: &Rollout| rollout.split == split && !rollout.superseded;
-        let mut positions: Vec<u32> =
-            (0..).zip(&run.rollouts).filter(|(_, rollout)| counts(rollout)).map(|(at, _)| at).collect();
+        let mut positions = Vec::new();
+        for (position, rollout) in run.rollouts.iter().enumerate() {
+            if rollout.split == split && !rollout.superseded {
+                positions.push(position as u32);
+            }
+        }
         // A stable sort, which is close to linear on a file that is in step order.
         positions.sort_by_key(|&at| {
             let rollout = &run.rollouts[at as usize];
@@ -67,7 +70,7 @@ impl<'a> Batch<'a> {
 
     fn split_by(self, is_same: fn(&Rollout, &Rollout) -> bool) -> impl Iterator<Item = Self> {
         let rollouts = &self.run.rollouts;
-        let runs = self.positions.chunk_by(move |&a, &b| is_same(&rollouts[a as usize], &rollouts[b as usize]));
-        runs.map(move |positions| Self { positions, ..self })
+        let batches = self.positions.chunk_by(move |&a, &b| is_same(&rollouts[a as usize], &rollouts[b as usize]));
+        batches.map(move |positions| Self { positions, ..self })
     }
 }

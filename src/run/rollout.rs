@@ -1,4 +1,4 @@
-//! One attempt at one prompt.
+//! A rollout, which is one attempt at one prompt, and the types of its fields.
 
 use std::ops::Range;
 
@@ -30,8 +30,10 @@ impl Split {
         let is_one_of = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name.trim()));
         if is_one_of(&["train", "training"]) {
             Some(Self::Train)
+        } else if is_one_of(&["eval", "val", "valid", "validation", "test", "evaluation", "dev"]) {
+            Some(Self::Eval)
         } else {
-            is_one_of(&["eval", "val", "valid", "validation", "test", "evaluation", "dev"]).then_some(Self::Eval)
+            None
         }
     }
 

@@ -24,7 +24,7 @@ pub mod logged {
     pub const SET_MODE_PREFIX: &str = "eval/";
 }
 
-/// A point and its share of a tree's half-filled node.
+/// The memory that a point takes, with its share of a half-filled `BTreeMap` node.
 const POINT_BYTES: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
-//! Where a row keeps its prompt and its reply.
+//! Finds the prompt and the reply in a rollout's record, as turns.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::details::fields_but;
+use super::details::fields_except;
 use super::flattened;
 use super::messages::role_of;
 pub use super::messages::{Part, Turn, turns};
@@ -72,33 +72,45 @@ fn unflattened(prompt: &Value) -> Option<Value> {
 
 /// A row's prompt: its `prompt` field, or else the messages before the model first speaks.
 pub fn prompt_in_row(row: &Value) -> Value {
-    let opening = || Some(Value::from(opening_messages(row))).filter(|list| list[0] != Value::Null);
-    field(row, "prompt").cloned().or_else(opening).unwrap_or_default()
+    if let Some(prompt) = field(row, "prompt") {
+        return prompt.clone();
+    }
+    match opening_messages(row) {
+        [] => Value::Null,
+        messages => messages.into(),
+    }
 }
 
 /// What follows the prompt in a row, and so what the model is answerable for.
 pub fn reply_in_row(row: &Value) -> Vec<Turn> {
-    let reply = ["messages", "completion"].iter().filter_map(|name| field(row, name));
-    let mut reply = reply.map(|reply| turns(reply, "assistant")).find(|turns| !turns.is_empty()).unwrap_or_default();
+    let turns_in = |name| field(row, name).map(|messages| turns(messages, "assistant")).unwrap_or_default();
+    let mut reply = turns_in("messages");
+    if reply.is_empty() {
+        reply = turns_in("completion");
+    }
     // Some loops log the whole conversation under `messages`, the prompt once more included.
     let prompt = turns(&prompt_in_row(row), "user");
-    let repeated = if reply.starts_with(&prompt) { prompt.len() } else { 0 };
-    reply.drain(..repeated);
+    if reply.starts_with(&prompt) {
+        reply.drain(..prompt.len());
+    }
     reply
 }
 
 /// The model's final words: the text of its last turn that has any.
 pub fn final_answer(reply: &[Turn]) -> String {
-    let spoken = |turn: &Turn| {
-        let texts = turn.parts.iter().filter(|part| matches!(part, Part::Text(_)));
-        Some(texts.map(Part::text).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
-    };
-    reply.iter().rev().filter(|turn| turn.is_models()).find_map(spoken).unwrap_or_default()
+    for turn in reply.iter().rev().filter(|turn| turn.is_models()) {
+        let texts: Vec<&str> = turn.parts.iter().filter(|part| matches!(part, Part::Text(_))).map(Part::text).collect();
+        let answer = texts.join("\n");
+        if !answer.is_empty() {
+            return answer;
+        }
+    }
+    String::new()
 }
 
 /// The fields of a row or of a declared prompt that Rollscope does not know.
 pub fn unknown_fields(row: &Value) -> serde_json::Map<String, Value> {
-    fields_but(row, &ROW_FIELDS)
+    fields_except(row, &ROW_FIELDS)
 }
 
 fn opening_messages(row: &Value) -> &[Value] {

@@ -1,4 +1,5 @@
-//! The named numbers of rollouts. They are stored sparsely, since rows may differ in what they have.
+//! The components and metrics of a run's rollouts. They are stored sparsely, since rollouts may differ in which
+//! they have.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -18,11 +19,19 @@ pub enum ValueKind {
 
 #[derive(Debug, Clone, Default)]
 pub struct Values {
-    names: Vec<(ValueKind, String)>,
+    /// By [`NameId`].
+    names: Vec<Name>,
     ids_by_kind: [HashMap<String, NameId>; 2],
     name_bytes: usize,
+    /// Two parallel columns, of which each rollout has a range.
     entry_names: Vec<NameId>,
     entry_numbers: Vec<f64>,
+}
+
+#[derive(Debug, Clone)]
+struct Name {
+    kind: ValueKind,
+    text: String,
 }
 
 impl Values {
@@ -35,7 +44,7 @@ impl Values {
         }
         let id = self.names.len() as NameId;
         self.name_bytes += name.len();
-        self.names.push((kind, name.into()));
+        self.names.push(Name { kind, text: name.into() });
         self.ids_by_kind[kind as usize].insert(name.into(), id);
         Ok(id)
     }
@@ -54,11 +63,11 @@ impl Values {
     }
 
     pub fn name(&self, id: NameId) -> &str {
-        &self.names[usize::from(id)].1
+        &self.names[usize::from(id)].text
     }
 
     pub fn kind(&self, id: NameId) -> ValueKind {
-        self.names[usize::from(id)].0
+        self.names[usize::from(id)].kind
     }
 
     /// The names of one kind, in the order first met.
@@ -79,18 +88,26 @@ impl Values {
     /// Forgets the names that none of `rollouts` has, such as those of a row that was skipped.
     pub fn keep_only(&mut self, rollouts: &mut [Rollout]) -> Result<(), Limit> {
         let mut is_used = vec![false; self.names.len()];
-        rollouts.iter().flat_map(|rollout| self.of(rollout)).for_each(|(id, _)| is_used[usize::from(id)] = true);
+        for rollout in rollouts.iter() {
+            for (id, _) in self.of(rollout) {
+                is_used[usize::from(id)] = true;
+            }
+        }
         if is_used.contains(&false) {
             let all = std::mem::take(self);
-            rollouts.iter_mut().try_for_each(|rollout| self.adopt(rollout, &all))?;
+            for rollout in rollouts {
+                self.adopt(rollout, &all)?;
+            }
         }
         Ok(())
     }
 
     /// Copies in the entries that `rollout` has in `other`, and points it at the copies.
     pub fn adopt(&mut self, rollout: &mut Rollout, other: &Self) -> Result<(), Limit> {
-        let renamed = |(id, number)| Ok((self.intern(other.kind(id), other.name(id))?, number));
-        let entries = other.of(rollout).map(renamed).collect::<Result<Vec<_>, Limit>>()?;
+        let mut entries = Vec::new();
+        for (id, number) in other.of(rollout) {
+            entries.push((self.intern(other.kind(id), other.name(id))?, number));
+        }
         rollout.values = self.push(entries);
         Ok(())
     }
@@ -106,6 +123,8 @@ impl Values {
         self.of(rollout).filter(move |&(id, _)| self.kind(id) == kind).map(|(id, number)| (self.name(id), number))
     }
 
+    /// Filters call this for every rollout. It is a `while` loop because the wasm build is optimised for size, which
+    /// leaves iterators as calls.
     #[inline(always)]
     pub fn get(&self, rollout: &Rollout, name: NameId) -> Option<f64> {
         let mut entry = rollout.values.start as usize;

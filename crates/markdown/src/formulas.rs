@@ -5,13 +5,22 @@ use pulldown_cmark::{Event, Parser, Tag};
 /// Stands on both sides of a formula's number. It is a noncharacter, which no text has a use for.
 const MARK: char = '\u{fdd0}';
 const MAX_FORMULA_BYTES: usize = 4000;
-/// Each opener with its closer, and whether it is set as a block.
-const DELIMITERS: [(&str, &str, bool); 4] =
-    [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
+const DELIMITERS: [Delimiters; 4] = [
+    Delimiters { opener: "$$", closer: "$$", is_block: true },
+    Delimiters { opener: "\\[", closer: "\\]", is_block: true },
+    Delimiters { opener: "\\(", closer: "\\)", is_block: false },
+    Delimiters { opener: "$", closer: "$", is_block: false },
+];
+
+struct Delimiters {
+    opener: &'static str,
+    closer: &'static str,
+    is_block: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Formula<'a> {
-    /// With its delimiters, and without them.
+    /// As written, with its delimiters.
     pub source: &'a str,
     pub latex: &'a str,
     pub is_block: bool,
@@ -28,16 +37,25 @@ pub struct Formulas<'a>(Vec<Formula<'a>>);
 impl<'a> Formulas<'a> {
     /// The text with a marked number in place of each formula that is not in code.
     pub fn lift(text: &'a str) -> (String, Self) {
-        let events = Parser::new_ext(text, super::OPTIONS).into_offset_iter();
-        let code = events.filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
-        let (mut marked, mut formulas, mut passed) = (String::new(), Self::default(), 0);
-        for code in code.map(|(_, range)| range).chain(std::iter::once(text.len()..text.len())) {
-            if let Some((prose, literal)) = text.get(passed..code.start).zip(text.get(code.clone())) {
-                formulas.lift_from(prose, &mut marked);
-                marked += &literal.replace(MARK, "\u{fffd}");
-                passed = code.end;
+        let mut code_ranges = Vec::new();
+        for (event, range) in Parser::new_ext(text, super::OPTIONS).into_offset_iter() {
+            if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) {
+                code_ranges.push(range);
             }
         }
+        let mut marked = String::new();
+        let mut formulas = Self::default();
+        let mut prose_start = 0;
+        for range in code_ranges {
+            if let Some(prose) = text.get(prose_start..range.start)
+                && let Some(code) = text.get(range.clone())
+            {
+                formulas.lift_from(prose, &mut marked);
+                marked += &code.replace(MARK, "\u{fffd}");
+                prose_start = range.end;
+            }
+        }
+        formulas.lift_from(&text[prose_start..], &mut marked);
         (marked, formulas)
     }
 
@@ -48,6 +66,7 @@ impl<'a> Formulas<'a> {
                 self.0.push(formula);
                 formula.source.len()
             } else {
+                // These are copied whole, so that their second character opens no formula.
                 let is_pair = ["\\$", "\\\\", "$$"].iter().any(|pair| prose.starts_with(pair));
                 let len_bytes = if is_pair { 2 } else { first.len_utf8() };
                 *marked += if first == MARK { "\u{fffd}" } else { &prose[..len_bytes] };
@@ -57,12 +76,21 @@ impl<'a> Formulas<'a> {
         }
     }
 
+    /// Splits marked text into plain text and the formulas that its numbers stand for.
     pub fn pieces<'text>(&self, marked: &'text str) -> Vec<Piece<'text, 'a>> {
-        let piece = |(at, text): (usize, &'text str)| {
-            let formula = text.parse::<usize>().ok().filter(|_| at % 2 == 1).and_then(|number| self.0.get(number));
-            formula.map_or(Piece::Text(text), |formula| Piece::Formula(*formula))
-        };
-        marked.split(MARK).enumerate().map(piece).collect()
+        let mut pieces = Vec::new();
+        for (index, text) in marked.split(MARK).enumerate() {
+            let is_between_marks = index % 2 == 1;
+            if is_between_marks
+                && let Ok(number) = text.parse::<usize>()
+                && let Some(formula) = self.0.get(number)
+            {
+                pieces.push(Piece::Formula(*formula));
+            } else {
+                pieces.push(Piece::Text(text));
+            }
+        }
+        pieces
     }
 
     /// Puts formulas back as they were written.
@@ -75,7 +103,7 @@ impl<'a> Formulas<'a> {
 }
 
 fn formula_at(text: &str) -> Option<Formula<'_>> {
-    let (opener, closer, is_block) = DELIMITERS.into_iter().find(|(opener, ..)| text.starts_with(opener))?;
+    let Delimiters { opener, closer, is_block } = DELIMITERS.into_iter().find(|pair| text.starts_with(pair.opener))?;
     let rest = &text[opener.len()..text.floor_char_boundary(MAX_FORMULA_BYTES)];
     let is_escaped = |at: usize| (at - rest[..at].trim_end_matches('\\').len()) % 2 == 1;
     let (end, _) = rest.match_indices(closer).find(|&(at, _)| !is_escaped(at))?;
@@ -85,6 +113,9 @@ fn formula_at(text: &str) -> Option<Formula<'_>> {
         && (latex.trim() != latex
             || latex.contains('\n')
             || rest[end + 1..].starts_with(|next: char| next.is_ascii_alphanumeric()));
-    let is_formula = !is_prices && !latex.trim().is_empty() && (is_block || !latex.contains("\n\n"));
-    is_formula.then(|| Formula { source: &text[..opener.len() + end + closer.len()], latex, is_block })
+    let spans_paragraphs = !is_block && latex.contains("\n\n");
+    if is_prices || spans_paragraphs || latex.trim().is_empty() {
+        return None;
+    }
+    Some(Formula { source: &text[..opener.len() + end + closer.len()], latex, is_block })
 }

@@ -35,7 +35,9 @@ pub fn markdown_nodes(text: &str) -> Vec<Node> {
     }
     let (marked, formulas) = Formulas::lift(text);
     let mut writer = Writer { formulas, ..Writer::default() };
-    Parser::new_ext(&marked, OPTIONS).for_each(|event| writer.write(event));
+    for event in Parser::new_ext(&marked, OPTIONS) {
+        writer.write(event);
+    }
     writer.nodes
 }
 
@@ -62,9 +64,13 @@ impl Writer<'_> {
     fn write(&mut self, event: Event) {
         match event {
             Event::Start(tag) => {
-                let element = self.element(&tag).filter(|_| self.opened.len() < MAX_DEPTH);
-                self.opened.push(element.is_some());
-                self.nodes.extend(element);
+                match self.element(&tag) {
+                    Some(element) if self.opened.len() < MAX_DEPTH => {
+                        self.nodes.push(element);
+                        self.opened.push(true);
+                    }
+                    _ => self.opened.push(false),
+                }
                 if matches!(tag, Tag::Image { .. }) {
                     self.text("[image: ");
                 }
@@ -75,7 +81,9 @@ impl Writer<'_> {
                     TagEnd::CodeBlock => self.is_in_code = false,
                     _ => {}
                 }
-                self.nodes.extend((self.opened.pop() == Some(true)).then_some(Node::Close));
+                if self.opened.pop() == Some(true) {
+                    self.nodes.push(Node::Close);
+                }
             }
             Event::Code(code) => {
                 self.nodes.extend([open("code", &[]), Node::Text(self.formulas.restore(&code)), Node::Close])
@@ -110,7 +118,8 @@ impl Writer<'_> {
                 "table"
             }
             Tag::TableHead | Tag::TableRow => {
-                (self.column, self.is_in_head) = (0, *tag == Tag::TableHead);
+                self.column = 0;
+                self.is_in_head = *tag == Tag::TableHead;
                 "tr"
             }
             Tag::TableCell => {
@@ -128,9 +137,13 @@ impl Writer<'_> {
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
                 let url = self.formulas.restore(dest_url);
                 let is_web = ["http://", "https://"].iter().any(|scheme| url.to_ascii_lowercase().starts_with(scheme));
-                return is_web.then(|| {
-                    open("a", &[("href", &url), ("target", "_blank"), ("rel", "noopener noreferrer nofollow")])
-                });
+                if !is_web {
+                    return None;
+                }
+                return Some(open(
+                    "a",
+                    &[("href", &url), ("target", "_blank"), ("rel", "noopener noreferrer nofollow")],
+                ));
             }
             _ => return None,
         };

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use proptest::test_runner::{Config, RngSeed};
 
 /// The nodes as `tag(contents)`, without attributes.
 fn outline(text: &str) -> String {
@@ -45,6 +45,12 @@ fn each_kind_of_delimiter_gives_mathml() {
 }
 
 #[test]
+fn a_formula_keeps_its_allowed_attributes() {
+    let block = open("math", &[("display", "block")]);
+    assert!(markdown_nodes("$$a$$").contains(&block));
+}
+
+#[test]
 fn prices_and_bad_latex_stay_as_written() {
     for text in ["$5 and $6", "$5-$6 or US$7", r"$\nosuch{a_1}*b*$", r"\(\frac{1\)", "$HOME/$USER"] {
         assert_eq!(outline(text), format!("p({text})"));
@@ -63,13 +69,22 @@ fn nesting_is_bounded() {
     }
 }
 
+/// Delimiters, LaTeX commands, and the characters that mean something to Markdown or HTML.
+const TEXT_PATTERN: &str = concat!(
+    r"(\$|\$\$|\\\(|\\\)",
+    r"|\\(frac|text|color\{red\}|left|right|sqrt|not|tag|label|ref|operatorname|begin\{cases\}|end\{cases\})",
+    r#"|[{}^_&<>"'*`|\[\]()\n a1é\\\x{fdd0}]){0,16}"#,
+);
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 2048, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(2048))]
 
     #[test]
-    fn any_text_gives_balanced_nodes_without_styles(
-        text in r#"(\$|\$\$|\\\(|\\\)|\\(frac|text|color\{red\}|left|right|sqrt|not|tag|label|ref|operatorname|begin\{cases\}|end\{cases\})|[{}^_&<>"'*`|\[\]()\n a1é\\\x{fdd0}]){0,16}"#,
-    ) {
+    fn any_text_gives_balanced_nodes_without_styles(text in TEXT_PATTERN) {
         for text in [format!("$${text}$$"), text] {
             let nodes = markdown_nodes(&text);
             let depths = depths(&nodes);

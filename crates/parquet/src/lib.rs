@@ -37,7 +37,7 @@ pub enum Error {
 /// A Parquet file's rows as JSON lines.
 pub fn json_lines(file: Vec<u8>) -> Result<Vec<u8>, Error> {
     // The parquet crate asserts on some damaged pages. In a browser, that ends only the module it runs in.
-    catch_panic_quietly(|| rows(file)).unwrap_or(Err(Error::Damaged))
+    catch_panic_quietly(|| decode(file)).unwrap_or(Err(Error::Damaged))
 }
 
 /// `None` when `work` panics, which is then not printed either. Any other panic still is.
@@ -58,14 +58,14 @@ fn catch_panic_quietly<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
     outcome.ok()
 }
 
-fn rows(file: Vec<u8>) -> Result<Vec<u8>, Error> {
+fn decode(file: Vec<u8>) -> Result<Vec<u8>, Error> {
     let size_bytes = file.len() as i64;
     let reader = SerializedFileReader::new(Bytes::from(file))?;
     check_footer(&reader, size_bytes)?;
     check_pages(&reader)?;
     let mut lines = Vec::new();
     for row in reader.get_row_iter(None)? {
-        lines.extend_from_slice(object(&row?).to_string().as_bytes());
+        lines.extend_from_slice(row_to_json(&row?).to_string().as_bytes());
         lines.push(b'\n');
         if lines.len() > MAX_BYTES {
             return Err(Error::TooLarge);
@@ -76,7 +76,8 @@ fn rows(file: Vec<u8>) -> Result<Vec<u8>, Error> {
 
 /// The reader trusts the footer's sizes, so they are checked before it acts on them.
 fn check_footer(reader: &dyn FileReader, size_bytes: i64) -> Result<(), Error> {
-    let (mut rows, mut unpacked_bytes) = (0_u64, 0_u64);
+    let mut rows = 0_u64;
+    let mut unpacked_bytes = 0_u64;
     for group in reader.metadata().row_groups() {
         rows = rows.saturating_add(group.num_rows() as u64);
         for column in group.columns() {
@@ -106,18 +107,19 @@ fn check_pages(reader: &dyn FileReader) -> Result<(), Error> {
     for index in 0..reader.num_row_groups() {
         let group = reader.get_row_group(index)?;
         for (index, column) in group.metadata().columns().iter().enumerate() {
-            let (mut values, mut unpacked_bytes) = (0, 0);
+            let mut values = 0;
+            let mut unpacked_bytes = 0;
             for page in group.get_column_page_reader(index)? {
                 let page = page?;
                 unpacked_bytes += page.buffer().len() as i64;
-                let is_possible = match &page {
-                    Page::DictionaryPage { buf, num_values, .. } => *num_values as usize <= buf.len(),
-                    _ => {
-                        values += i64::from(page.num_values());
-                        true
+                if let Page::DictionaryPage { buf, num_values, .. } = &page {
+                    if *num_values as usize > buf.len() {
+                        return Err(Error::Damaged);
                     }
-                };
-                if !is_possible || unpacked_bytes > column.uncompressed_size() {
+                } else {
+                    values += i64::from(page.num_values());
+                }
+                if unpacked_bytes > column.uncompressed_size() {
                     return Err(Error::Damaged);
                 }
             }
@@ -132,11 +134,11 @@ fn check_pages(reader: &dyn FileReader) -> Result<(), Error> {
     Ok(())
 }
 
-fn object(row: &Row) -> Value {
-    row.get_column_iter().map(|(name, field)| (name.clone(), value(field))).collect()
+fn row_to_json(row: &Row) -> Value {
+    row.get_column_iter().map(|(name, field)| (name.clone(), field_to_json(field))).collect()
 }
 
-fn value(field: &Field) -> Value {
+fn field_to_json(field: &Field) -> Value {
     match field {
         Field::Null => Value::Null,
         Field::Bool(flag) => Value::from(*flag),
@@ -155,6 +157,7 @@ fn value(field: &Field) -> Value {
         Field::Float(number) => Value::from(f64::from(*number)),
         Field::Double(number) => Value::from(*number),
         Field::Decimal(decimal) => {
+            // The unscaled value is a big-endian two's-complement integer.
             let sign = if decimal.data().first().is_some_and(|byte| *byte >= 0x80) { -1 } else { 0 };
             let unscaled = decimal.data().iter().fold(sign, |number: i128, &byte| number << 8 | i128::from(byte));
             Value::from(unscaled as f64 / 10_f64.powi(decimal.scale()))
@@ -164,15 +167,17 @@ fn value(field: &Field) -> Value {
             Ok(text) => Value::from(text),
             Err(_) => Value::from(format!("({} bytes)", bytes.len())),
         },
-        Field::Group(row) => object(row),
-        Field::ListInternal(list) => list.elements().iter().map(value).collect(),
-        Field::MapInternal(map) => map.entries().iter().map(|(key, item)| (key_text(key), value(item))).collect(),
+        Field::Group(row) => row_to_json(row),
+        Field::ListInternal(list) => list.elements().iter().map(field_to_json).collect(),
+        Field::MapInternal(map) => {
+            map.entries().iter().map(|(key, item)| (key_text(key), field_to_json(item))).collect()
+        }
     }
 }
 
 /// A map's key may be of any type, and a JSON object's only text.
 fn key_text(key: &Field) -> String {
-    match value(key) {
+    match field_to_json(key) {
         Value::String(text) => text,
         Value::Null => String::new(),
         other => other.to_string(),

@@ -4,6 +4,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Document, Row, schema};
+use crate::base::json;
 use crate::export::{Transcripts, write_document};
 use crate::run::transcript::{self, Part};
 use crate::run::{Length, Run, Split, ValueKind};
@@ -27,7 +28,8 @@ fn full_document() -> Value {
         "format": "rollscope", "version": 1,
         "run": {"id": "r1", "name": "capitals", "model": "small", "status": "active", "total_steps": 20,
                 "max_reward": 2.0, "cost_per_hour": 3.0, "updated_at": "2026-12-01T10:00:00Z", "config": {"lr": 1}},
-        "prompts": [{"id": "q1", "messages": "Peru?", "reference": "Lima", "tags": {"kind": "easy"}, "gold_sources": ["d"]}],
+        "prompts": [{"id": "q1", "messages": "Peru?", "reference": "Lima", "tags": {"kind": "easy"},
+                     "gold_sources": ["d"]}],
         "rollouts": [
             {"id": "a1", "split": "eval", "step": 5, "prompt_id": "q1", "group": "g",
              "messages": [{"role": "assistant", "reasoning_content": "Look.", "tool_calls": [call]},
@@ -42,26 +44,28 @@ fn full_document() -> Value {
         "checkpoints": [{"step": 5, "id": "ckpt-5", "elapsed_seconds": 900}],
         "baselines": [{"name": "large", "rollouts": [{"prompt_id": "q1", "reward": 2.0}]}],
         "logs": [log],
-        "imported": {"restarts": [1], "skipped": 3, "notices": [{"file": "a.jsonl", "line": 2, "message": "Cut off."}]},
+        "imported": {"restarts": [1], "skipped": 3,
+                     "notices": [{"file": "a.jsonl", "line": 2, "message": "Cut off."}]},
     });
     serde_json::to_value(serde_json::from_value::<Document>(document).unwrap()).unwrap()
 }
 
 /// The keys of all objects within `value`, each with its value.
 fn fields(value: &Value) -> Vec<(&String, &Value)> {
-    let inner = crate::base::json::entries(value).map(|(_, value)| value).chain(crate::base::json::list(value));
-    crate::base::json::entries(value).chain(inner.flat_map(fields)).collect()
+    let inner = json::entries(value).map(|(_, value)| value).chain(json::list(value));
+    json::entries(value).chain(inner.flat_map(fields)).collect()
 }
 
 fn field_names_in_schema() -> BTreeSet<String> {
     let schema = schema();
     let properties = fields(&schema).into_iter().filter(|(key, _)| *key == "properties");
-    properties.flat_map(|(_, names)| crate::base::json::entries(names).map(|(name, _)| name.clone())).collect()
+    properties.flat_map(|(_, names)| json::entries(names).map(|(name, _)| name.clone())).collect()
 }
 
 #[test]
 fn the_published_schema_is_current() {
-    let (path, current) = (docs("run.schema.json"), format!("{:#}\n", schema()));
+    let path = docs("run.schema.json");
+    let current = format!("{:#}\n", schema());
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
         std::fs::write(&path, &current).unwrap();
     }
@@ -72,7 +76,7 @@ fn the_published_schema_is_current() {
 fn a_row_has_the_fields_that_the_reader_knows() {
     let schema = schema();
     let in_schema: BTreeSet<&str> =
-        crate::base::json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
+        json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
     assert_eq!(in_schema, transcript::ROW_FIELDS.into_iter().chain(["run"]).collect());
 }
 
@@ -99,7 +103,7 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let prompts = [checked, redone].map(|rollout| run.prompt_of(rollout)).map(|it| (it.title(), it.tag("kind")));
     assert_eq!(prompts, [("Peru?", Some("easy")), ("Chad?", Some("hard"))]);
 
-    let row = crate::base::json::parse(&pollster::block_on(store.read(checked.text)).unwrap()).unwrap();
+    let row = json::parse(&pollster::block_on(store.read(checked.text)).unwrap()).unwrap();
     assert!(transcript::unknown_fields(&row).is_empty());
     let parts: Vec<Part> = transcript::reply_in_row(&row).into_iter().flat_map(|turn| turn.parts).collect();
     assert!(matches!(&parts[..], [Part::Reasoning(_), Part::ToolCall { .. }, Part::ToolResult { name: Some(_), .. }]));
@@ -126,8 +130,14 @@ fn the_reference_names_every_field_and_its_examples_open() {
     assert!(["json", "jsonl"].iter().all(|wanted| examples.iter().any(|(language, _)| language == wanted)));
     for (language, text) in examples {
         match language {
-            "json" => drop(serde_json::from_str::<Document>(text).unwrap()),
-            "jsonl" => text.lines().for_each(|line| drop(serde_json::from_str::<Row>(line).unwrap())),
+            "json" => {
+                serde_json::from_str::<Document>(text).unwrap();
+            }
+            "jsonl" => {
+                for line in text.lines() {
+                    serde_json::from_str::<Row>(line).unwrap();
+                }
+            }
             _ => continue,
         }
         let (run, _) = open(text);
