@@ -1,6 +1,6 @@
 //! Input at and past each limit, read by the command line under a cap on memory and processor time.
 //!
-//! The largest are ignored by default: `cargo test --release --test limits -- --ignored`.
+//! The four largest need an optimised build, so they are ignored by default. `make limits` runs them.
 
 #![cfg(target_os = "linux")]
 
@@ -8,6 +8,8 @@ use std::io::Write;
 use std::process::{Command, Output};
 
 use flate2::write::GzEncoder;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 /// All that a browser gives WebAssembly.
@@ -27,10 +29,25 @@ fn run(name: &str, bytes: &[u8], flags: &[&str]) -> Output {
 }
 
 #[track_caller]
-fn opened(bytes: impl AsRef<[u8]>) -> Value {
+fn opened_as<Report: DeserializeOwned>(bytes: impl AsRef<[u8]>) -> Report {
     let output = run("input", bytes.as_ref(), &["--json"]);
     assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[track_caller]
+fn opened(bytes: impl AsRef<[u8]>) -> Value {
+    opened_as(bytes)
+}
+
+/// Builds none of the rest of the report, which for a large run takes seconds.
+#[track_caller]
+fn counts(bytes: impl AsRef<[u8]>) -> Value {
+    #[derive(Deserialize)]
+    struct Report {
+        counts: Value,
+    }
+    opened_as::<Report>(bytes).counts
 }
 
 #[track_caller]
@@ -65,6 +82,10 @@ fn joined(count: usize, separator: &str, each: impl Fn(usize) -> String) -> Stri
     (0..count).map(each).collect::<Vec<_>>().join(separator)
 }
 
+fn row_at(step: impl std::fmt::Display) -> String {
+    format!("{{\"step\":{step},\"prompt_id\":\"a\",\"reward\":1}}")
+}
+
 fn row_with(field: &str, value: &str) -> String {
     format!("{{\"step\":1,\"prompt_id\":\"b\",\"reward\":1,\"{field}\":{value}}}")
 }
@@ -91,7 +112,10 @@ fn parquet(rows: u64, unpacked_bytes: u64, packed_bytes: u64) -> Vec<u8> {
     // Thrift's compact form: the next field is a 64-bit number, doubled and written seven bits at a time.
     let number = |value: u64| {
         let mut bytes = vec![0x16];
-        bytes.extend((0..8).map(|group| ((value * 2) >> (7 * group)) as u8 | if group < 7 { 0x80 } else { 0 }));
+        for group in 0..8 {
+            let more_follows = if group < 7 { 0x80 } else { 0 };
+            bytes.push(((value * 2) >> (7 * group)) as u8 | more_follows);
+        }
         bytes
     };
     let footer = [
@@ -135,11 +159,10 @@ fn a_record_of_tiny_values() {
 
 #[test]
 fn absurd_steps() {
-    let at = |step: &str| ROW.trim_end().replace("\"step\":1", &format!("\"step\":{step}"));
     for step in ["4294967296", "1e300", "-1", "0.5"] {
-        assert_skipped(&at(step), "limit of 4,294,967,295");
+        assert_skipped(&row_at(step), "limit of 4,294,967,295");
     }
-    let steps = ["0", "1", "2", "4294967293", "4294967294", "4294967295"].map(at).join("\n");
+    let steps = ["0", "1", "2", "4294967293", "4294967294", "4294967295"].map(row_at).join("\n");
     let report = opened(format!("{steps}\n{}", steps.replace("{", "{\"split\":\"eval\",")));
     assert_eq!([&report["curves"]["train"][5]["step"], &report["curves"]["eval"][5]["step"]], [u32::MAX; 2]);
 }
@@ -192,7 +215,8 @@ fn a_parquet_footer_that_lies_about_sizes() {
 fn a_parquet_page_that_trips_the_decoder_shows_no_panic() {
     let mut file = include_bytes!("formats/trl-folder/completions/completions_00001.parquet").to_vec();
     // With these, a column's pages use a dictionary that the decoder was never given.
-    (file[244], file[1313]) = (2, 125);
+    file[244] = 2;
+    file[1313] = 125;
     assert_refused(file, "cut off or damaged");
 }
 
@@ -208,17 +232,25 @@ fn many_checkpoints_in_reverse_order() {
     assert_eq!(opened(document_with("checkpoints", &format!("[{checkpoints}]")))["counts"]["skipped"], 0);
 }
 
+// The next three inputs are sized so that quadratic work would run past the cap on processor time.
+
 #[test]
-fn shapes_that_invite_comparing_everything_with_everything() {
-    let at = |step: usize| ROW.replace("\"step\":1", &format!("\"step\":{step}"));
-    let falling = joined(200_000, "", |index| at(index / 10 * 8 + index % 10));
-    assert_eq!(opened(falling)["counts"]["rollouts"], 200_000);
-    let sparse =
-        joined(10_000, "", |step| at(step).replace("\"reward\":1", &format!("\"components\":{{\"{step}\":1}}")));
-    assert_eq!(opened(sparse)["components"]["9999"]["train"][0]["step"], 9999);
-    let wide =
-        format!("step,prompt,reward{}\n{}", joined(2000, "", |name| format!(",c{name}")), "1,a,1\n".repeat(20_000));
-    assert_eq!(opened(wide)["counts"]["rollouts"], 20_000);
+fn steps_that_fall_back_thousands_of_times() {
+    let rows = joined(200_000, "\n", |index| row_at(index / 10 * 8 + index % 10));
+    assert_eq!(counts(rows)["rollouts"], 200_000);
+}
+
+#[test]
+fn a_new_component_at_every_step() {
+    let row = |step| format!("{{\"step\":{step},\"prompt_id\":\"a\",\"components\":{{\"{step}\":1}}}}");
+    assert_eq!(opened(joined(10_000, "\n", row))["components"]["9999"]["train"][0]["step"], 9999);
+}
+
+/// Padding every row would make 40 million cells. Of the shapes with so many, this one is about the quickest to read.
+#[test]
+fn short_rows_under_a_wide_header() {
+    let header = format!("step,prompt,reward{}\n", joined(4000, "", |name| format!(",c{name}")));
+    assert_eq!(counts(header + &"1,a,1\n".repeat(10_000))["rollouts"], 10_000);
 }
 
 #[test]
@@ -229,7 +261,7 @@ fn a_flood_of_bad_records_is_counted_and_not_listed() {
 }
 
 #[test]
-#[ignore = "unpacks 16 GiB"]
+#[ignore = "unpacks 16 GiB; run it with `make limits`"]
 fn an_archive_that_unpacks_without_end() {
     let blank_line = " ".repeat(16 * MIB - 1) + "\n";
     assert_eq!(opened(bomb(ROW, &blank_line, 1023))["counts"]["rollouts"], 1);
@@ -237,14 +269,14 @@ fn an_archive_that_unpacks_without_end() {
 }
 
 #[test]
-#[ignore = "reads 5 million rollouts"]
+#[ignore = "reads 5 million rollouts; run it with `make limits`"]
 fn too_many_rollouts() {
     assert_eq!(opened(bomb("", &ROW.repeat(10_000), 500))["counts"]["rollouts"], 5_000_000);
     assert_refused(bomb(ROW, &ROW.repeat(10_000), 500), "limit of 5 million rollouts");
 }
 
 #[test]
-#[ignore = "reads millions of records"]
+#[ignore = "reads millions of records; run it with `make limits`"]
 fn tiny_records_without_end() {
     for (key, item) in [("logs", "0,"), ("unknown", "[0],"), ("checkpoints", "{\"step\":1},")] {
         let start = format!("{{\"format\":\"rollscope\",\"{key}\":[");
@@ -259,7 +291,7 @@ fn tiny_records_without_end() {
 }
 
 #[test]
-#[ignore = "reads 100,000 files"]
+#[ignore = "reads 100,000 files; run it with `make limits`"]
 fn too_many_files() {
     let names = Vec::from_iter((0..100_001).map(|index| format!("{index}.jsonl")));
     assert_refused(zip(&names, ROW, ROW.len() as u32), "limit of 100,000 files");
@@ -272,12 +304,18 @@ fn escape_codes_never_reach_the_terminal() {
     const CODES: &str = "\x1b[31m\x1b]0;title\x07\u{9b}2J\r\x08\x7f\u{202e}";
     let text = |field: &str| format!("{field}{CODES}.");
     let answers = |name: &str| {
-        let answer = |(step, question): (u32, u32)| {
-            json!({"split": "eval", "step": step, "prompt_id": text(&format!("id{question}")), "error": text("error"),
-                   "prompt": text(&format!("{name}{question}")), "tags": {"validation_set": text(&format!("set{}", question % 2))},
-                   "components": {text("component"): f64::from(step) / 10.0, text("flat"): 0.0}})
-        };
-        Value::from_iter((0..8).flat_map(|step| (0..4).map(move |question| (step, question))).map(answer))
+        let mut rollouts = Vec::new();
+        for step in 0..8 {
+            for question in 0..4 {
+                rollouts.push(json!({
+                    "split": "eval", "step": step, "prompt_id": text(&format!("id{question}")), "error": text("error"),
+                    "prompt": text(&format!("{name}{question}")),
+                    "tags": {"validation_set": text(&format!("set{}", question % 2))},
+                    "components": {text("component"): f64::from(step) / 10.0, text("flat"): 0.0},
+                }));
+            }
+        }
+        rollouts
     };
     let mut document = json!({
         "format": "rollscope", "version": 1, "rollouts": answers("question"),

@@ -44,17 +44,21 @@ fn pieces(pack: &Path) -> BTreeMap<PathBuf, SystemTime> {
 
 #[test]
 fn a_real_run_gives_the_same_report_from_under_two_percent_of_its_bytes() {
-    let (scratch, mut original) = (tempfile::tempdir().unwrap(), Vec::new());
-    let (here, compressed) =
-        (scratch.path(), fs::File::open(format!("{ROOT}/examples/runs/healthy/rollouts.jsonl.gz")));
-    flate2::read::GzDecoder::new(compressed.unwrap()).read_to_end(&mut original).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    let here = scratch.path();
+    let compressed = fs::File::open(format!("{ROOT}/examples/runs/healthy/rollouts.jsonl.gz")).unwrap();
+    let mut original = Vec::new();
+    flate2::read::GzDecoder::new(compressed).read_to_end(&mut original).unwrap();
     fs::write(here.join("run.jsonl"), &original).unwrap();
     printed(here, &["pack", "run.jsonl", "-o", "site"]);
 
     let manifest = fs::read_to_string(here.join("site/run.json")).unwrap();
-    let text = pieces(&here.join("site")).into_keys();
-    text.filter(|path| !manifest.contains(path.file_name().unwrap().to_str().unwrap()))
-        .for_each(|path| fs::remove_file(path).unwrap());
+    // The pieces that the manifest does not name hold text, which a report must not need.
+    for path in pieces(&here.join("site")).into_keys() {
+        if !manifest.contains(path.file_name().unwrap().to_str().unwrap()) {
+            fs::remove_file(path).unwrap();
+        }
+    }
     let needed_bytes: u64 = pieces(&here.join("site")).keys().map(|path| path.metadata().unwrap().len()).sum();
     assert!((needed_bytes as usize + manifest.len()) * 50 < original.len(), "{needed_bytes}");
     let expected = report(here, "run.jsonl");
@@ -64,20 +68,23 @@ fn a_real_run_gives_the_same_report_from_under_two_percent_of_its_bytes() {
 #[test]
 fn packing_again_rewrites_only_the_end_and_removes_only_its_own_stale_pieces() {
     let scratch = tempfile::tempdir().unwrap();
-    let (here, site) = (scratch.path(), scratch.path().join("site"));
+    let here = scratch.path();
+    let site = here.join("site");
     write_run(&here.join("run.jsonl"), 400);
     printed(here, &["pack", "run.jsonl", "-o", "site"]);
     let before = pieces(&site);
     assert!(printed(here, &["pack", "run.jsonl", "-o", "site"]).contains("(0 written, 0 removed)"));
 
-    let strangers =
+    let other_files =
         ["index.html", "pieces/notes.txt", "pieces/0123456789abcdef0123456789abcdef.gz"].map(|name| site.join(name));
-    strangers.iter().for_each(|path| fs::write(path, "not ours").unwrap());
+    for path in &other_files {
+        fs::write(path, "not ours").unwrap();
+    }
     write_run(&here.join("run.jsonl"), 410);
     assert!(printed(here, &["pack", "run.jsonl", "-o", "site"]).contains(" 2 removed)"));
     let after = pieces(&site);
     assert_eq!(before.iter().filter(|&(path, time)| after.get(path) == Some(time)).count(), before.len() - 2);
-    assert!(before.len() > 6 && strangers.iter().all(|path| path.exists()));
+    assert!(before.len() > 6 && other_files.iter().all(|path| path.exists()));
     assert_eq!(report(here, "site"), report(here, "run.jsonl"));
 }
 
@@ -104,7 +111,9 @@ fn a_damaged_piece_is_named_and_packing_again_mends_it() {
     let here = scratch.path();
     write_run(&here.join("run.jsonl"), 3);
     printed(here, &["pack", "run.jsonl", "-o", "site"]);
-    pieces(&here.join("site")).keys().for_each(|path| fs::write(path, &fs::read(path).unwrap()[..20]).unwrap());
+    for path in pieces(&here.join("site")).keys() {
+        fs::write(path, &fs::read(path).unwrap()[..20]).unwrap();
+    }
     assert!(refusal(here, &["report", "site"]).contains(".gz\" is damaged"));
     printed(here, &["pack", "run.jsonl", "-o", "site"]);
     assert_eq!(report(here, "site")["counts"]["rollouts"], 3);
@@ -126,7 +135,8 @@ fn an_output_inside_the_input_is_not_read_back() {
 #[test]
 fn a_run_file_in_the_way_is_not_replaced() {
     let scratch = tempfile::tempdir().unwrap();
-    let (here, original) = (scratch.path(), fs::read(format!("{ROOT}/examples/runs/four-questions/run.json")).unwrap());
+    let here = scratch.path();
+    let original = fs::read(format!("{ROOT}/examples/runs/four-questions/run.json")).unwrap();
     fs::write(here.join("run.json"), &original).unwrap();
     assert!(refusal(here, &["pack", "run.json", "-o", "."]).contains("is not a pack"));
     assert_eq!(fs::read(here.join("run.json")).unwrap(), original);
@@ -134,19 +144,19 @@ fn a_run_file_in_the_way_is_not_replaced() {
 
 #[test]
 fn a_pack_of_version_1_still_opens() {
-    let (scratch, frozen) = (tempfile::tempdir().unwrap(), format!("{ROOT}/tests/compatibility/pack-1"));
+    let scratch = tempfile::tempdir().unwrap();
+    let frozen = format!("{ROOT}/tests/compatibility/pack-1");
     let report = report(scratch.path(), &frozen);
     assert_eq!(report["run"], json!({"name": "frozen (simulated)", "status": "complete"}));
     assert_eq!(report["counts"], json!({"prompts": 3, "rollouts": 6, "unscored": 1, "errors": 1, "skipped": 0}));
     let means = |split: &str| {
         Value::from_iter(report["curves"][split].as_array().unwrap().iter().map(|it| it["mean_reward"].clone()))
     };
-    assert_eq!((means("train"), means("eval")), (json!([0.5, 0.75]), json!([0.25, 0.875])));
+    assert_eq!(means("train"), json!([0.5, 0.75]));
+    assert_eq!(means("eval"), json!([0.25, 0.875]));
     assert_eq!(report["components"]["right"]["train"][0]["mean_reward"], 0.375);
-    assert_eq!(
-        (&report["questions"][0]["text"], &report["questions"][1]["text"]),
-        (&json!("Name a river."), &json!("Où est Lyon ?"))
-    );
+    assert_eq!(report["questions"][0]["text"], "Name a river.");
+    assert_eq!(report["questions"][1]["text"], "Où est Lyon ?");
     assert_eq!(report["comparisons"].as_array().unwrap().len(), 1);
     assert!(printed(scratch.path(), &["pack", &frozen, "-o", "copy"]).starts_with("Packed 9 rollouts"));
 }

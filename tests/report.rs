@@ -24,10 +24,10 @@ const BASELINE: &str = "baseline/rollouts.jsonl.gz";
 #[test]
 fn four_questions_read_as_the_reference_does() {
     let printed = text(&[FOUR_QUESTIONS]);
+    let verdict = ["Real gain; flat after 15\n", "0.63 → 0.92", "95%: +0.05 to +0.54", "Step 15"];
     let readings =
         ["Learning, levels off after 15\n", "Learning\n", "One bad sample at 10\n", "Ceiling: says nothing\n"];
-    for words in ["Real gain; flat after 15\n", "0.63 → 0.92", "95%: +0.05 to +0.54", "Step 15"].iter().chain(&readings)
-    {
+    for words in verdict.iter().chain(&readings) {
         assert!(printed.contains(words), "{words:?} is not in:\n{printed}");
     }
 }
