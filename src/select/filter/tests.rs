@@ -119,7 +119,8 @@ proptest! {
         let run = run();
         match Filter::read(&text, &run) {
             Err(error) => prop_assert!(text.get(error.range_bytes).is_some()),
-            Ok(Some(filter)) => prop_assert!(filter.matching(&run, |_| true).len() <= run.rollouts.len()), Ok(None) => {}
+            Ok(Some(filter)) => prop_assert!(filter.matching(&run, |_| true).len() <= run.rollouts.len()),
+            Ok(None) => {}
         }
         prop_assert!(text.get(complete(&text, cursor, &run).range_bytes).is_some());
     }
