@@ -1,7 +1,12 @@
 //! Means, their errors and their intervals.
 
-use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The 97.5th percentile of the standard normal distribution.
 const NORMAL_95: f64 = 1.959_963_985;
 
 /// A running mean and variance.
@@ -95,12 +100,28 @@ pub fn sigmas(value: f64, standard_error: f64, freedom: usize) -> f64 {
     size.copysign(value)
 }
 
-/// The 97.5th percentile of Student's t: tabulated where the Cornish-Fisher series is too coarse.
-fn student_95(freedom: usize) -> f64 {
-    const FIRST: [f64; 8] = [12.706_205, 4.302_653, 3.182_446, 2.776_445, 2.570_582, 2.446_912, 2.364_624, 2.306_004];
-    const SERIES: [f64; 5] = [1.589_534, 2.555_850, 2.822_499, 2.372_271, NORMAL_95];
-    let series = || SERIES.iter().fold(0.0, |sum, term| sum / freedom as f64 + term);
-    FIRST.get(freedom.saturating_sub(1)).copied().unwrap_or_else(series)
+/// The 97.5th percentile of Student's t.
+fn student_95(degrees_of_freedom: usize) -> f64 {
+    /// Up to here the inverse CDF of `statrs` is right to nine digits. At a million degrees of freedom it is right
+    /// to four, and at twenty million it does not return.
+    const MAX_INVERTED: usize = 10_000;
+
+    thread_local! {
+        /// An inversion takes microseconds, and a long curve asks for the same one at each of its checks.
+        static CACHE: RefCell<BTreeMap<usize, f64>> = const { RefCell::new(BTreeMap::new()) };
+    }
+
+    if degrees_of_freedom > MAX_INVERTED {
+        // This far out, the excess over the normal percentile is inversely proportional to the degrees of freedom.
+        let excess = student_95(MAX_INVERTED) - NORMAL_95;
+        return NORMAL_95 + excess * MAX_INVERTED as f64 / degrees_of_freedom as f64;
+    }
+    let invert = || match StudentsT::new(0.0, 1.0, degrees_of_freedom as f64) {
+        Ok(distribution) => distribution.inverse_cdf(0.975),
+        // With no degrees of freedom, nothing bounds the interval.
+        Err(_) => f64::INFINITY,
+    };
+    CACHE.with_borrow_mut(|cache| *cache.entry(degrees_of_freedom).or_insert_with(invert))
 }
 
 #[cfg(test)]
@@ -112,6 +133,13 @@ mod tests {
     fn percentiles_match_the_tables() {
         for (freedom, expected) in [(1, 12.7062), (9, 2.2622), (39, 2.0227), (1000, 1.9623)] {
             assert_near(student_95(freedom), expected);
+        }
+    }
+
+    #[test]
+    fn percentiles_stay_accurate_for_huge_samples() {
+        for (freedom, expected) in [(10_000, 1.960_201_24), (1_000_000, 1.959_966_36), (20_000_000, 1.959_964_10)] {
+            assert!((student_95(freedom) - expected).abs() < 1e-7, "{freedom}");
         }
     }
 
