@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::curves::Scale;
-use crate::run::Order;
-use crate::run::{Length, NameId, Rollout, Run, Step};
+use crate::run::{Length, NameId, Order, Rollout, Run, Step};
 use crate::select::filter::{compare, quote_score, round_bound};
 
 /// An answer this close to the top, as a share of the range, is fully correct.
@@ -12,6 +11,9 @@ const FULL_ROOM: f64 = 0.01;
 
 /// The order of [`Buckets::filters`] and [`StepBuckets::counts`].
 pub const BANDS: [&str; 3] = ["Fully correct", "Partial", "Wrong or empty"];
+const FULL: usize = 0;
+const PARTIAL: usize = 1;
+const WRONG: usize = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Buckets {
@@ -45,14 +47,18 @@ pub fn of(run: &Run, order: &Order, scale: Scale, component: Option<NameId>) -> 
         for rollout in step.rollouts() {
             match run.score(rollout, component) {
                 None => buckets.unscored += 1,
-                Some(score) if is_empty(rollout) || compare(score, wrong_up_to).is_le() => buckets.counts[2] += 1,
-                Some(score) if compare(score, full_from).is_ge() => buckets.counts[0] += 1,
-                Some(_) => buckets.counts[1] += 1,
+                Some(score) if is_empty(rollout) || compare(score, wrong_up_to).is_le() => buckets.counts[WRONG] += 1,
+                Some(score) if compare(score, full_from).is_ge() => buckets.counts[FULL] += 1,
+                Some(_) => buckets.counts[PARTIAL] += 1,
             }
         }
-        steps.extend((buckets.counts != [0; 3]).then_some(buckets));
+        if buckets.counts != [0; 3] {
+            steps.push(buckets);
+        }
     }
-    let (name, split) = (quote_score(run, component), order.split.key());
+
+    let name = quote_score(run, component);
+    let split = order.split.key();
     let mut bands = [
         format!("{name} >= {full_from}"),
         format!("{wrong_up_to} < {name} < {full_from}"),
@@ -60,8 +66,8 @@ pub fn of(run: &Run, order: &Order, scale: Scale, component: Option<NameId>) -> 
     ];
     if order.all(run).rollouts().any(is_empty) {
         let [full, partial, wrong] = bands;
-        let written = |band| format!("{band} and not length = 0");
-        bands = [written(full), written(partial), format!("({wrong} or length = 0 and {name} != null)")];
+        let not_empty = |band| format!("{band} and not length = 0");
+        bands = [not_empty(full), not_empty(partial), format!("({wrong} or length = 0 and {name} != null)")];
     }
     let filters = bands.map(|band| format!("split = {split} and {band}"));
     Buckets { steps, filters, full_from, wrong_up_to, is_top_inferred: scale.is_inferred }
@@ -69,11 +75,21 @@ pub fn of(run: &Run, order: &Order, scale: Scale, component: Option<NameId>) -> 
 
 /// Components are stored weighted, so a component's top can only be the highest value that it takes.
 fn component_scale(run: &Run, id: NameId) -> Scale {
-    let values = run.counted().filter_map(|rollout| run.values.get(rollout, id));
-    let (bottom, top) =
-        values.fold((0.0, f64::MIN), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
-    // A penalty is at its best at 0; a component that is always 0 is never at its best.
-    let top = if top > 0.0 { top } else { f64::from(bottom == 0.0) };
+    let mut bottom = 0.0_f64;
+    let mut highest = f64::MIN;
+    for value in run.counted().filter_map(|rollout| run.values.get(rollout, id)) {
+        bottom = bottom.min(value);
+        highest = highest.max(value);
+    }
+    let top = if highest > 0.0 {
+        highest
+    } else if bottom < 0.0 {
+        // A penalty is at its best at 0.
+        0.0
+    } else {
+        // A component that is always 0 is never at its best.
+        1.0
+    };
     Scale { top, bottom, is_inferred: true }
 }
 

@@ -4,8 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::curves::component_names;
 use super::trend::Trend;
-use crate::run::Order;
-use crate::run::{NameId, Point, Run, Split, ValueKind, logged};
+use crate::run::{NameId, Order, Point, Run, Split, Step, ValueKind, logged};
+
+// Both are shares of a component's own size, since components are weighted differently.
+/// A smaller change is not worth reporting, however certain.
+const MIN_CHANGE: f64 = 0.02;
+/// A component that ends this near its highest value has no room to rise.
+const FULL_ROOM: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,47 +35,99 @@ pub struct ComponentTrend {
     pub solve_rate: Option<f64>,
 }
 
+/// What the rollouts say of one component.
 #[derive(Clone, Default)]
 struct Tally {
-    /// Each step's sum, beside how many rollouts went into it.
-    sums: Vec<(Point, f64)>,
+    steps: Vec<StepSum>,
     highest: Option<f64>,
-    /// The last group counted in `groups`, and the last counted in `solved`.
-    last_groups: [Option<usize>; 2],
-    groups: f64,
-    solved: f64,
+    groups: GroupCount,
+    solved_groups: GroupCount,
+}
+
+#[derive(Clone, Copy)]
+struct StepSum {
+    step: Step,
+    sum: f64,
+    rollouts: u32,
+}
+
+/// Counts distinct groups, given that a group's rollouts come together.
+#[derive(Clone, Default)]
+struct GroupCount {
+    count: u32,
+    last_group: Option<usize>,
+}
+
+impl GroupCount {
+    fn add(&mut self, group: usize) {
+        if self.last_group != Some(group) {
+            self.last_group = Some(group);
+            self.count += 1;
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, step: Step, group: usize, value: f64) {
+        match self.steps.last_mut() {
+            Some(last) if last.step == step => {
+                last.sum += value;
+                last.rollouts += 1;
+            }
+            _ => self.steps.push(StepSum { step, sum: value, rollouts: 1 }),
+        }
+        self.highest = Some(self.highest.map_or(value, |highest| highest.max(value)));
+        self.groups.add(group);
+        if value > 0.0 {
+            self.solved_groups.add(group);
+        }
+    }
+
+    fn means(&self) -> Vec<Point> {
+        self.steps.iter().map(|at| Point { step: at.step, value: at.sum / f64::from(at.rollouts) }).collect()
+    }
+
+    fn solve_rate(&self) -> Option<f64> {
+        (self.groups.count > 0).then(|| f64::from(self.solved_groups.count) / f64::from(self.groups.count))
+    }
 }
 
 /// One for each component with three steps or more, in the order first met.
 pub fn trends(run: &Run, order: &Order) -> Vec<ComponentTrend> {
-    let (tallies, untallied) = (tally(run, order), Tally::default());
-    let trend_of = |name: &str| {
+    let tallies = tally(run, order);
+    let only_logged = Tally::default();
+    let mut trends = Vec::new();
+    for name in component_names(run) {
         let id = run.values.find(ValueKind::Component, name);
-        let tally = id.and_then(|id| tallies.get(usize::from(id))).unwrap_or(&untallied);
+        let tally = id.and_then(|id| tallies.get(usize::from(id))).unwrap_or(&only_logged);
         let series = format!("{}{name}", logged::COMPONENT_PREFIX);
-        let mut points: Vec<Point> = run.scalars.series(order.split.key(), &series).collect();
-        if points.len() < tally.sums.len() {
-            points = tally.sums.iter().map(|&(sum, count)| Point { value: sum.value / count, ..sum }).collect();
-        }
-        let trend = Trend::of(&points)?;
-        let size = tally.highest.unwrap_or(0.0).abs().max(trend.start.abs()).max(trend.end.abs());
-        let movement = match tally.highest {
-            _ if trend.rises(0.02 * size) => Movement::Improving,
-            _ if trend.falls(0.02 * size) => Movement::Falling,
-            Some(highest) if highest > 0.0 && highest - trend.end <= 0.1 * size => Movement::Full,
-            _ => Movement::Lagging,
-        };
-        let solve_rate = (tally.groups > 0.0).then(|| tally.solved / tally.groups);
-        Some(ComponentTrend {
+        let logged: Vec<Point> = run.scalars.series(order.split.key(), &series).collect();
+        let points = if logged.len() < tally.steps.len() { tally.means() } else { logged };
+        let Some(trend) = Trend::of(&points) else { continue };
+        trends.push(ComponentTrend {
             name: name.into(),
             split: order.split,
             trend,
-            movement,
+            movement: movement(trend, tally.highest),
             highest: tally.highest,
-            solve_rate,
-        })
-    };
-    component_names(run).into_iter().filter_map(trend_of).collect()
+            solve_rate: tally.solve_rate(),
+        });
+    }
+    trends
+}
+
+fn movement(trend: Trend, highest: Option<f64>) -> Movement {
+    let highest = highest.unwrap_or(0.0);
+    let size = highest.abs().max(trend.start.abs()).max(trend.end.abs());
+    if trend.rises(MIN_CHANGE * size) {
+        Movement::Improving
+    } else if trend.falls(MIN_CHANGE * size) {
+        Movement::Falling
+    } else if highest > 0.0 && highest - trend.end <= FULL_ROOM * size {
+        Movement::Full
+    } else {
+        Movement::Lagging
+    }
 }
 
 /// Every component in one pass, by [`NameId`], since a run may have thousands.
@@ -81,14 +138,9 @@ fn tally(run: &Run, order: &Order) -> Vec<Tally> {
     for (group, attempts) in order.all(run).groups().enumerate() {
         let step = attempts.first().step;
         for (id, value) in attempts.rollouts().flat_map(|rollout| run.values.of(rollout)) {
-            let Some(tally) = tallies.get_mut(usize::from(id)) else { continue };
-            match tally.sums.last_mut() {
-                Some((sum, count)) if sum.step == step => (sum.value, *count) = (sum.value + value, *count + 1.0),
-                _ => tally.sums.push((Point { step, value }, 1.0)),
+            if let Some(tally) = tallies.get_mut(usize::from(id)) {
+                tally.add(step, group, value);
             }
-            tally.highest = Some(tally.highest.map_or(value, |highest| highest.max(value)));
-            tally.groups += f64::from(tally.last_groups[0].replace(group) != Some(group));
-            tally.solved += f64::from(value > 0.0 && tally.last_groups[1].replace(group) != Some(group));
         }
     }
     tallies

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::base::numbers::mean;
-use crate::run::{Batch, Order};
-use crate::run::{Length, NameId, Point, Run, Split, Step, logged};
+use crate::run::{Batch, Length, NameId, Order, Point, Run, Split, Step, ValueKind, logged};
 
 /// Trainers log 32-bit floats, so means this close (relatively) are the same mean.
 const LOGGED_TOLERANCE: f64 = 1e-5;
+/// A mean near zero is a sum of larger rewards, and carries their error. Its tolerance is that of a mean this large.
+const MIN_TOLERANCE_SIZE: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepStats {
@@ -67,8 +68,12 @@ impl Scale {
         let logged =
             run.scalars.modes().filter(is_reward_mode).flat_map(|mode| run.scalars.series(mode, logged::MEAN_REWARD));
         let seen = run.counted().filter_map(|rollout| rollout.reward).chain(logged.map(|point| point.value));
-        let (bottom, highest) =
-            seen.fold((0.0, f64::MIN), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
+        let mut bottom = 0.0_f64;
+        let mut highest = f64::MIN;
+        for reward in seen {
+            bottom = bottom.min(reward);
+            highest = highest.max(reward);
+        }
         match run.details.number("max_reward").filter(|&top| top > bottom) {
             Some(top) => Self { top, is_inferred: false, bottom },
             None if highest <= 1.0 + LOGGED_TOLERANCE => Self { top: 1.0, is_inferred: false, bottom },
@@ -106,23 +111,23 @@ pub fn reward_curve(run: &Run, order: &Order, solve_threshold: f64) -> Vec<StepS
     });
     let mut curve = by_step(from_rollouts);
     let series = |name| run.scalars.series(order.split.key(), name);
-    lay_logged_means(&mut curve, series(logged::MEAN_REWARD));
-    let mut fill = |name, field: fn(&mut StepStats) -> &mut Option<f64>| {
+    apply_logged_means(&mut curve, series(logged::MEAN_REWARD));
+    let mut fill_from_log = |name, field: fn(&mut StepStats) -> &mut Option<f64>| {
         for Point { step, value } in series(name) {
-            field(curve.entry(step).or_insert(StepStats { step, ..StepStats::default() })).get_or_insert(value);
+            field(stats_at(&mut curve, step)).get_or_insert(value);
         }
     };
-    fill(logged::RESPONSE_LENGTH, |stats| &mut stats.response_length);
-    fill(logged::MAX_REWARD, |stats| &mut stats.max_reward);
+    fill_from_log(logged::RESPONSE_LENGTH, |stats| &mut stats.response_length);
+    fill_from_log(logged::MAX_REWARD, |stats| &mut stats.max_reward);
     if solve_threshold == 0.0 {
-        fill(logged::SOLVE_RATE, |stats| &mut stats.solve_rate);
+        fill_from_log(logged::SOLVE_RATE, |stats| &mut stats.solve_rate);
     }
     curve.into_values().collect()
 }
 
 /// The reward components that rollouts carry or that the trainer logged, in the order first met.
 pub fn component_names(run: &Run) -> Vec<&str> {
-    let mut names: Vec<&str> = run.values.names(crate::run::ValueKind::Component).map(|(_, name)| name).collect();
+    let mut names: Vec<&str> = run.values.names(ValueKind::Component).map(|(_, name)| name).collect();
     let mut seen: HashSet<&str> = names.iter().copied().collect();
     let logged = Split::BOTH.iter().flat_map(|split| run.scalars.names(split.key()));
     for name in logged.filter_map(|name| name.strip_prefix(logged::COMPONENT_PREFIX)) {
@@ -135,9 +140,13 @@ pub fn component_names(run: &Run) -> Vec<&str> {
 
 /// The curves of one component, at the steps that have it.
 pub fn component_curve(run: &Run, order: &Order, name: &str, solve_threshold: f64) -> Vec<StepStats> {
-    let id = run.values.find(crate::run::ValueKind::Component, name);
-    let mut curve = by_step(id.map(|id| rollout_curve(run, order, Some(id), solve_threshold)).unwrap_or_default());
-    lay_logged_means(&mut curve, run.scalars.series(order.split.key(), &format!("{}{name}", logged::COMPONENT_PREFIX)));
+    let id = run.values.find(ValueKind::Component, name);
+    let mut curve = match id {
+        Some(id) => by_step(rollout_curve(run, order, Some(id), solve_threshold)),
+        None => BTreeMap::new(),
+    };
+    let series = format!("{}{name}", logged::COMPONENT_PREFIX);
+    apply_logged_means(&mut curve, run.scalars.series(order.split.key(), &series));
     curve.into_values().collect()
 }
 
@@ -147,20 +156,24 @@ pub fn component_curves<'a>(run: &'a Run, order: &Order) -> Vec<(&'a str, Vec<St
     for step in order.steps(run) {
         let mut ids = BTreeSet::new();
         ids.extend(step.rollouts().flat_map(|rollout| run.values.of(rollout)).map(|(id, _)| id));
-        let components = ids.into_iter().filter(|&id| run.values.kind(id) == crate::run::ValueKind::Component);
-        let scored = components.map(|id| (id, step_stats(run, step, Some(id), 0.0)));
-        for (id, stats) in scored.filter(|(_, stats)| stats.mean_reward.is_some()) {
-            curves.entry(id).or_default().insert(stats.step, stats);
+        for id in ids {
+            if run.values.kind(id) != ValueKind::Component {
+                continue;
+            }
+            let stats = step_stats(run, step, Some(id), 0.0);
+            if stats.mean_reward.is_some() {
+                curves.entry(id).or_default().insert(stats.step, stats);
+            }
         }
     }
-    let finished = |name: &'a str| {
-        let id = run.values.find(crate::run::ValueKind::Component, name);
+    let with_logged_means = |name: &'a str| {
+        let id = run.values.find(ValueKind::Component, name);
         let mut curve = id.and_then(|id| curves.remove(&id)).unwrap_or_default();
         let series = format!("{}{name}", logged::COMPONENT_PREFIX);
-        lay_logged_means(&mut curve, run.scalars.series(order.split.key(), &series));
+        apply_logged_means(&mut curve, run.scalars.series(order.split.key(), &series));
         (name, curve.into_values().collect())
     };
-    component_names(run).into_iter().map(finished).collect()
+    component_names(run).into_iter().map(with_logged_means).collect()
 }
 
 /// The curves of the total, a component or a metric from rollouts alone, at the steps that have it.
@@ -171,12 +184,12 @@ pub fn rollout_curve(run: &Run, order: &Order, name: Option<NameId>, solve_thres
 
 fn step_stats(run: &Run, step: Batch, name: Option<NameId>, solve_threshold: f64) -> StepStats {
     let best_of = |group: Batch| group.rollouts().filter_map(|rollout| run.score(rollout, name)).reduce(f64::max);
-    let bests: Vec<f64> = step.groups().filter_map(best_of).collect();
+    let best_scores: Vec<f64> = step.groups().filter_map(best_of).collect();
     StepStats {
         step: step.first().step,
         mean_reward: mean(step.rollouts().filter_map(|rollout| run.score(rollout, name))),
-        max_reward: mean(bests.iter().copied()),
-        solve_rate: mean(bests.iter().map(|&best| f64::from(best > solve_threshold))),
+        max_reward: mean(best_scores.iter().copied()),
+        solve_rate: mean(best_scores.iter().map(|&best| f64::from(best > solve_threshold))),
         ..StepStats::default()
     }
 }
@@ -185,11 +198,17 @@ fn by_step(curve: impl IntoIterator<Item = StepStats>) -> BTreeMap<Step, StepSta
     curve.into_iter().map(|stats| (stats.step, stats)).collect()
 }
 
-fn lay_logged_means(curve: &mut BTreeMap<Step, StepStats>, logged: impl Iterator<Item = Point>) {
+fn stats_at(curve: &mut BTreeMap<Step, StepStats>, step: Step) -> &mut StepStats {
+    curve.entry(step).or_insert(StepStats { step, ..StepStats::default() })
+}
+
+/// A logged mean replaces that of the rollouts, which is kept beside it where the two differ.
+fn apply_logged_means(curve: &mut BTreeMap<Step, StepStats>, logged: impl Iterator<Item = Point>) {
     for Point { step, value } in logged {
-        let stats = curve.entry(step).or_insert(StepStats { step, ..StepStats::default() });
-        let differs = |mean: &f64| (mean - value).abs() > LOGGED_TOLERANCE * value.abs().max(0.1);
-        stats.recomputed_mean = stats.mean_reward.replace(value).filter(differs);
+        let stats = stats_at(curve, step);
+        let tolerance = LOGGED_TOLERANCE * value.abs().max(MIN_TOLERANCE_SIZE);
+        stats.recomputed_mean = stats.mean_reward.filter(|mean| (mean - value).abs() > tolerance);
+        stats.mean_reward = Some(value);
     }
 }
 

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::numbers::difference;
-use crate::base::numbers::mean;
-use crate::run::{Batch, Order};
-use crate::run::{NameId, Point, Run, Step, logged};
+use crate::base::numbers::{difference, mean};
+use crate::run::{Batch, NameId, Order, Point, Run, Step, logged};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepDiagnostics {
@@ -29,20 +27,22 @@ pub fn by_step(run: &Run, order: &Order) -> Vec<StepDiagnostics> {
         step: step.first().step,
         uniform_groups: mean(step.groups().filter_map(is_uniform).map(f64::from)),
         truncation_rate: mean(step.rollouts().filter_map(|rollout| rollout.truncated).map(f64::from)),
-        error_rate: mean(step.rollouts().map(|rollout| f64::from(rollout.errored))).filter(|_| counts_errors),
+        error_rate: if counts_errors { mean(step.rollouts().map(|rollout| f64::from(rollout.errored))) } else { None },
     };
     let mut steps: BTreeMap<Step, _> = order.steps(run).map(of_step).map(|rates| (rates.step, rates)).collect();
-    let mut fill = |name, field: fn(&mut StepDiagnostics) -> &mut Option<f64>| {
+    let mut fill_from_log = |name, field: fn(&mut StepDiagnostics) -> &mut Option<f64>| {
         for Point { step, value } in series(name) {
-            field(steps.entry(step).or_insert(StepDiagnostics { step, ..Default::default() })).get_or_insert(value);
+            let rates = steps.entry(step).or_insert(StepDiagnostics { step, ..StepDiagnostics::default() });
+            field(rates).get_or_insert(value);
         }
     };
-    fill(logged::UNIFORM_GROUPS, |rates| &mut rates.uniform_groups);
-    fill(logged::TRUNCATION_RATE, |rates| &mut rates.truncation_rate);
-    fill(logged::ERROR_RATE, |rates| &mut rates.error_rate);
+    fill_from_log(logged::UNIFORM_GROUPS, |rates| &mut rates.uniform_groups);
+    fill_from_log(logged::TRUNCATION_RATE, |rates| &mut rates.truncation_rate);
+    fill_from_log(logged::ERROR_RATE, |rates| &mut rates.error_rate);
     steps.into_values().collect()
 }
 
+/// `None` for a group with under two scored attempts.
 fn is_uniform(group: Batch) -> Option<bool> {
     let mut rewards = group.rollouts().filter_map(|rollout| rollout.reward).peekable();
     let first = rewards.next()?;
@@ -55,10 +55,14 @@ fn is_uniform(group: Batch) -> Option<bool> {
 pub fn pass_at_k(run: &Run, order: &Order, k: usize, solve_threshold: f64, component: Option<NameId>) -> Vec<Point> {
     let of_group = |group: Batch| {
         let scores = group.rollouts().filter_map(|rollout| run.score(rollout, component));
-        let (attempts, failures) = (scores.clone().count(), scores.filter(|&score| score <= solve_threshold).count());
+        let attempts = scores.clone().count();
+        if k == 0 || k > attempts {
+            return None;
+        }
+        let failures = scores.filter(|&score| score <= solve_threshold).count();
         // One minus the chance that k attempts drawn without replacement all fail.
-        let draws = (0..k).map(|drawn| failures.saturating_sub(drawn) as f64 / (attempts - drawn) as f64);
-        (1..=attempts).contains(&k).then(|| 1.0 - draws.product::<f64>())
+        let failure_chances = (0..k).map(|drawn| failures.saturating_sub(drawn) as f64 / (attempts - drawn) as f64);
+        Some(1.0 - failure_chances.product::<f64>())
     };
     let of_step =
         |step: Batch| Some(Point { step: step.first().step, value: mean(step.groups().filter_map(of_group))? });
@@ -69,8 +73,15 @@ pub fn pass_at_k(run: &Run, order: &Order, k: usize, solve_threshold: f64, compo
 pub fn pass_ks(run: &Run, order: &Order) -> Vec<usize> {
     let mut sizes: Vec<usize> = order.all(run).groups().map(|group| group.positions.len()).collect();
     sizes.sort_unstable();
-    let Some(&usual) = sizes.get(sizes.len() / 2) else { return Vec::new() };
-    std::iter::successors(Some(1), |k| Some(k * 2)).take_while(|&k| k < usual).chain([usual]).collect()
+    let Some(&median) = sizes.get(sizes.len() / 2) else { return Vec::new() };
+    let mut ks = Vec::new();
+    let mut k = 1;
+    while k < median {
+        ks.push(k);
+        k *= 2;
+    }
+    ks.push(median);
+    ks
 }
 
 #[cfg(test)]
@@ -85,7 +96,8 @@ mod tests {
     fn two_groups() -> (Run, Order) {
         let attempts = [("a", 1), ("a", 0), ("a", 0), ("a", 0), ("b", 0), ("b", 0)];
         let run = run_of(attempts.map(|(prompt, reward)| {
-            json!({"step": 1, "prompt_id": prompt, "reward": reward, "truncated": (prompt == "a").then_some(reward == 1)})
+            let truncated = (prompt == "a").then_some(reward == 1);
+            json!({"step": 1, "prompt_id": prompt, "reward": reward, "truncated": truncated})
         }));
         let order = Order::new(&run, Split::Train);
         (run, order)

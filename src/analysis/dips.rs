@@ -8,9 +8,13 @@ use crate::base::numbers::mean;
 use crate::run::Step;
 
 /// As a share of the scale.
-const LEAST_DEPTH: f64 = 0.25;
+const MIN_DEPTH: f64 = 0.25;
 /// In standard deviations of the row's other cells.
-const LEAST_DEVIATIONS: f64 = 3.5;
+const MIN_DEVIATIONS: f64 = 3.5;
+/// In a row that falls more often, falling is the noise.
+const MAX_DIPS: usize = 2;
+/// A dip takes a check before it and one after.
+const CHECKS_PER_DIP: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Dip {
@@ -29,15 +33,15 @@ pub fn of(scores: &[Score], scale: Scale) -> Vec<Dip> {
         scores: [before.mean, at.mean, after.mean],
         answers: at.answers,
     });
-    let mut dips: Vec<Dip> = falls.filter(|dip| scale.share(dip.depth) >= LEAST_DEPTH).collect();
-    // In a row that falls often, falling is the noise.
-    if dips.is_empty() || dips.len() > 2 || 3 * dips.len() > scores.len() {
+    let mut dips: Vec<Dip> = falls.filter(|dip| scale.share(dip.depth) >= MIN_DEPTH).collect();
+    if dips.is_empty() || dips.len() > MAX_DIPS || CHECKS_PER_DIP * dips.len() > scores.len() {
         return Vec::new();
     }
     let others = scores.iter().filter(|score| dips.iter().all(|dip| dip.step != score.step));
+    // Half the mean squared successive difference estimates the variance, whatever the trend.
     let halved_squares = others.clone().zip(others.skip(1)).map(|(a, b)| (b.mean - a.mean).powi(2) / 2.0);
     let variance = mean(halved_squares).unwrap_or(0.0).max(Noise::of(scores, scale).variance);
-    dips.retain(|dip| scale.share(dip.depth - LEAST_DEVIATIONS * variance.sqrt()) >= 0.0);
+    dips.retain(|dip| scale.share(dip.depth - MIN_DEVIATIONS * variance.sqrt()) >= 0.0);
     dips
 }
 
@@ -65,7 +69,8 @@ mod tests {
         // Two of four pass-or-fail answers, between checks with three or four.
         let mut scores = scores_of(&[0.75, 0.75, 1.0, 0.5, 1.0, 0.75]);
         for score in &mut scores {
-            (score.answers, score.squares) = (4, 4.0 * score.mean * (1.0 - score.mean));
+            score.answers = 4;
+            score.sum_of_squares = 4.0 * score.mean * (1.0 - score.mean);
         }
         assert_eq!(of(&scores, UNIT_SCALE), []);
     }

@@ -1,21 +1,37 @@
 //! Whether a reward can be shown as the sum of its components.
 
-/// Whether the parts make the total, to the precision of the 32-bit floats that trainers use.
+use crate::base::figures::rounded_digits;
+
+/// The relative precision of the 32-bit floats that trainers use.
+const F32_TOLERANCE: f64 = 1e-6;
+const MIN_DECIMALS: usize = 2;
+const MAX_DECIMALS: usize = 6;
+/// The smallest part that shows at [`MAX_DECIMALS`].
+const MIN_VISIBLE_PART: f64 = 5e-7;
+
+/// Whether the parts sum to the total, within float error.
 pub fn adds_up(parts: &[f64], total: f64) -> bool {
     let size: f64 = parts.iter().map(|part| part.abs()).sum();
-    !parts.is_empty() && (parts.iter().sum::<f64>() - total).abs() <= 1e-6 * size
+    !parts.is_empty() && (parts.iter().sum::<f64>() - total).abs() <= F32_TOLERANCE * size
 }
 
 /// The fewest decimals, from 2 to 6, at which the parts as `figures::fixed` writes them make the written total.
 /// `None` when the parts do not add up, or do so at none of those.
 pub fn decimals(parts: &[f64], total: f64) -> Option<usize> {
-    let is_true_at = |&decimals: &usize| {
-        let digits = |value: f64| (value * 10_f64.powi(decimals as i32) * (1.0 + 1e-12)).round();
-        // A part that rounds to nothing would read as a zero score.
-        let hides_a_part = decimals < 6 && parts.iter().any(|&part| digits(part) == 0.0 && part.abs() >= 5e-7);
-        !hides_a_part && parts.iter().map(|&part| digits(part)).sum::<f64>() == digits(total)
-    };
-    (2..=6).find(is_true_at).filter(|_| adds_up(parts, total))
+    if !adds_up(parts, total) {
+        return None;
+    }
+    (MIN_DECIMALS..=MAX_DECIMALS).find(|&decimals| adds_up_as_written(parts, total, decimals))
+}
+
+fn adds_up_as_written(parts: &[f64], total: f64, decimals: usize) -> bool {
+    let digits = |value: f64| rounded_digits(value, decimals);
+    // A part that rounds to nothing would read as a zero score.
+    let is_hidden = |&part: &f64| digits(part) == 0.0 && part.abs() >= MIN_VISIBLE_PART;
+    if decimals < MAX_DECIMALS && parts.iter().any(is_hidden) {
+        return false;
+    }
+    parts.iter().map(|&part| digits(part)).sum::<f64>() == digits(total)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Means, their errors and their intervals.
+//! Means, standard errors and 95% confidence intervals.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,13 +9,13 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 /// The 97.5th percentile of the standard normal distribution.
 const NORMAL_95: f64 = 1.959_963_985;
 
-/// A running mean and variance.
+/// A running mean and variance, by Welford's method.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Moments {
     pub count: usize,
     pub mean: f64,
     /// The sum of squared distances from the mean.
-    pub squares: f64,
+    pub sum_of_squares: f64,
 }
 
 impl Moments {
@@ -23,19 +23,39 @@ impl Moments {
         self.count += 1;
         let distance = value - self.mean;
         self.mean += distance / self.count as f64;
-        self.squares += distance * (value - self.mean);
+        self.sum_of_squares += distance * (value - self.mean);
     }
 
     pub fn variance(self) -> Option<f64> {
-        (self.count > 1).then(|| self.squares / (self.count - 1) as f64)
+        (self.count > 1).then(|| self.sum_of_squares / (self.count - 1) as f64)
     }
 }
 
 impl FromIterator<f64> for Moments {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
         let mut moments = Self::default();
-        values.into_iter().for_each(|value| moments.add(value));
+        for value in values {
+            moments.add(value);
+        }
         moments
+    }
+}
+
+/// The mean over all answers, from the means of cells that hold different numbers of them.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct PooledMean {
+    sum: f64,
+    answers: f64,
+}
+
+impl PooledMean {
+    pub fn add(&mut self, mean: f64, answers: u32) {
+        self.sum += mean * f64::from(answers);
+        self.answers += f64::from(answers);
+    }
+
+    pub fn mean(self) -> Option<f64> {
+        (self.answers > 0.0).then(|| self.sum / self.answers)
     }
 }
 
@@ -46,57 +66,69 @@ pub struct Estimate {
     pub low: f64,
     pub high: f64,
     pub standard_error: f64,
-    /// The degrees of freedom behind the standard error.
-    pub freedom: usize,
+    pub degrees_of_freedom: usize,
 }
 
 impl Estimate {
     /// From this many pairs on, a paired interval is Student's. With fewer it is the normal one.
-    pub const MIN_PAIRS_FOR_STUDENT: usize = 10;
+    const MIN_PAIRS_FOR_STUDENT: usize = 10;
 
     /// Student's interval; `None` when the numbers have overflowed.
-    pub fn new(value: f64, standard_error: f64, freedom: usize) -> Option<Self> {
-        Self::spanning(value, standard_error, freedom, student_95(freedom))
+    pub fn new(value: f64, standard_error: f64, degrees_of_freedom: usize) -> Option<Self> {
+        Self::with_critical_value(value, standard_error, degrees_of_freedom, student_95(degrees_of_freedom))
     }
 
     /// The mean of paired differences. `answer_error` is what sampling the answers alone contributes.
     pub fn paired(differences: Moments, answer_error: f64) -> Option<Self> {
-        let (count, variance) = (differences.count as f64, differences.variance()?);
+        let count = differences.count as f64;
+        let variance = differences.variance()?;
         // A few differences can agree by chance, which would leave an interval of no width.
-        let least_error = (differences.squares / count + differences.mean.powi(2)).sqrt() / (count - 1.0);
-        let error = (variance / count).sqrt().max(least_error).max(answer_error);
-        let freedom = differences.count - 1;
-        let reach = if differences.count < Self::MIN_PAIRS_FOR_STUDENT { NORMAL_95 } else { student_95(freedom) };
-        Self::spanning(differences.mean, error, freedom, reach)
+        let min_error = (differences.sum_of_squares / count + differences.mean.powi(2)).sqrt() / (count - 1.0);
+        let error = (variance / count).sqrt().max(min_error).max(answer_error);
+        let degrees_of_freedom = differences.count - 1;
+        let critical_value =
+            if differences.count < Self::MIN_PAIRS_FOR_STUDENT { NORMAL_95 } else { student_95(degrees_of_freedom) };
+        Self::with_critical_value(differences.mean, error, degrees_of_freedom, critical_value)
     }
 
-    fn spanning(value: f64, standard_error: f64, freedom: usize, reach: f64) -> Option<Self> {
-        let (low, high) = (value - reach * standard_error, value + reach * standard_error);
-        (low.is_finite() && high.is_finite()).then_some(Self { value, low, high, standard_error, freedom })
+    fn with_critical_value(
+        value: f64,
+        standard_error: f64,
+        degrees_of_freedom: usize,
+        critical_value: f64,
+    ) -> Option<Self> {
+        let margin = critical_value * standard_error;
+        let low = value - margin;
+        let high = value + margin;
+        if !low.is_finite() || !high.is_finite() {
+            return None;
+        }
+        Some(Self { value, low, high, standard_error, degrees_of_freedom })
     }
 
     /// The same with Student's interval, however few the pairs.
-    pub fn strict(self) -> Self {
-        Self::new(self.value, self.standard_error, self.freedom).unwrap_or(self)
+    pub fn with_student_interval(self) -> Self {
+        Self::new(self.value, self.standard_error, self.degrees_of_freedom).unwrap_or(self)
     }
 
     pub fn excludes_zero(self) -> bool {
         self.low > 0.0 || self.high < 0.0
     }
 
-    pub fn sigmas(self) -> f64 {
-        sigmas(self.value, self.standard_error, self.freedom)
+    pub fn z_score(self) -> f64 {
+        z_score(self.value, self.standard_error, self.degrees_of_freedom)
     }
 }
 
 /// How many standard normal deviations `value` lies from zero, allowing for an error that is itself
 /// estimated (Wallace's approximation), so that one threshold serves small and large samples.
-pub fn sigmas(value: f64, standard_error: f64, freedom: usize) -> f64 {
-    if value == 0.0 || freedom == 0 {
+pub fn z_score(value: f64, standard_error: f64, degrees_of_freedom: usize) -> f64 {
+    if value == 0.0 || degrees_of_freedom == 0 {
         return 0.0;
     }
-    let (ratio, freedom) = (value / standard_error, freedom as f64);
-    let size = (freedom * (ratio * ratio / freedom).ln_1p()).sqrt() * (8.0 * freedom + 1.0) / (8.0 * freedom + 3.0);
+    let t = value / standard_error;
+    let df = degrees_of_freedom as f64;
+    let size = (df * (t * t / df).ln_1p()).sqrt() * (8.0 * df + 1.0) / (8.0 * df + 3.0);
     size.copysign(value)
 }
 
@@ -131,15 +163,17 @@ mod tests {
 
     #[test]
     fn percentiles_match_the_tables() {
-        for (freedom, expected) in [(1, 12.7062), (9, 2.2622), (39, 2.0227), (1000, 1.9623)] {
-            assert_near(student_95(freedom), expected);
+        for (degrees_of_freedom, expected) in [(1, 12.7062), (9, 2.2622), (39, 2.0227), (1000, 1.9623)] {
+            assert_near(student_95(degrees_of_freedom), expected);
         }
     }
 
     #[test]
     fn percentiles_stay_accurate_for_huge_samples() {
-        for (freedom, expected) in [(10_000, 1.960_201_24), (1_000_000, 1.959_966_36), (20_000_000, 1.959_964_10)] {
-            assert!((student_95(freedom) - expected).abs() < 1e-7, "{freedom}");
+        for (degrees_of_freedom, expected) in
+            [(10_000, 1.960_201_24), (1_000_000, 1.959_966_36), (20_000_000, 1.959_964_10)]
+        {
+            assert!((student_95(degrees_of_freedom) - expected).abs() < 1e-7, "{degrees_of_freedom}");
         }
     }
 
@@ -148,7 +182,7 @@ mod tests {
         // Their standard deviation is 0.25118, so the error is 0.12559.
         let gain = Estimate::paired([0.56, 0.44, 0.19, 0.0].into_iter().collect(), 0.0).unwrap();
         assert_near(gain.low, 0.2975 - 1.96 * 0.12559);
-        assert_near(gain.strict().high, 0.2975 + 3.1824 * 0.12559);
+        assert_near(gain.with_student_interval().high, 0.2975 + 3.1824 * 0.12559);
     }
 
     #[test]
@@ -157,9 +191,9 @@ mod tests {
     }
 
     #[test]
-    fn a_t_at_its_critical_value_is_about_two_sigmas() {
-        for freedom in [3, 10, 100] {
-            assert!((sigmas(-student_95(freedom), 1.0, freedom) + 1.96).abs() < 0.03);
+    fn a_t_at_its_critical_value_is_a_z_score_of_about_two() {
+        for degrees_of_freedom in [3, 10, 100] {
+            assert!((z_score(-student_95(degrees_of_freedom), 1.0, degrees_of_freedom) + 1.96).abs() < 0.03);
         }
     }
 }

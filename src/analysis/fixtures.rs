@@ -22,7 +22,7 @@ pub fn points_of(values: &[f64]) -> Vec<Point> {
 }
 
 pub fn scores_of(means: &[f64]) -> Vec<Score> {
-    let score = |point: Point| Score { step: point.step, mean: point.value, answers: 1, squares: 0.0 };
+    let score = |point: Point| Score { step: point.step, mean: point.value, answers: 1, sum_of_squares: 0.0 };
     points_of(means).into_iter().map(score).collect()
 }
 

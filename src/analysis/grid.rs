@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::curves::Scale;
 use super::dips::{self, Dip};
-use super::estimate::Moments;
+use super::estimate::{Moments, PooledMean};
 use super::reading::{self, Reading, Score};
 use crate::base::numbers::mean;
-use crate::run::{Batch, Order};
-use crate::run::{Run, Step};
+use crate::run::{Batch, Order, Run, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grid {
@@ -43,43 +42,51 @@ pub struct Cell {
     pub answers: u32,
     pub scored: u32,
     /// The sum of the scored answers' squared distances from their mean.
-    pub squares: f64,
+    pub sum_of_squares: f64,
 }
 
 impl Cell {
     pub fn of(check: u32, answers: Batch) -> Self {
         let rewards = answers.rollouts().filter_map(|rollout| rollout.reward);
-        let Moments { count, squares, .. } = rewards.clone().collect();
-        Self { check, mean: mean(rewards), answers: answers.positions.len() as u32, scored: count as u32, squares }
+        let Moments { count, sum_of_squares, .. } = rewards.clone().collect();
+        Self {
+            check,
+            mean: mean(rewards),
+            answers: answers.positions.len() as u32,
+            scored: count as u32,
+            sum_of_squares,
+        }
     }
 
     /// The variance of the mean, as the cell's own answers show it; 0 for a single answer.
     pub fn mean_variance(&self) -> f64 {
         let count = f64::from(self.scored);
-        if self.scored > 1 { self.squares / (count - 1.0) / count } else { 0.0 }
+        if self.scored > 1 { self.sum_of_squares / (count - 1.0) / count } else { 0.0 }
     }
 }
 
 impl Question {
     /// `None` when the check did not ask this question.
     pub fn cell(&self, check: usize) -> Option<&Cell> {
-        self.cells.binary_search_by_key(&check, |cell| cell.check as usize).ok().map(|at| &self.cells[at])
+        let at = self.cells.binary_search_by_key(&check, |cell| cell.check as usize).ok()?;
+        Some(&self.cells[at])
     }
 
     /// The scored cells, given the grid's steps.
     pub fn scores(&self, steps: &[Step]) -> impl Iterator<Item = Score> {
         self.cells.iter().filter_map(|cell| {
             let step = *steps.get(cell.check as usize)?;
-            Some(Score { step, mean: cell.mean?, answers: cell.scored, squares: cell.squares })
+            Some(Score { step, mean: cell.mean?, answers: cell.scored, sum_of_squares: cell.sum_of_squares })
         })
     }
 }
 
 impl Grid {
-    /// The cells alone. [`Self::read`] adds what they mean.
+    /// The cells alone. [`Self::add_readings`] completes the grid.
     pub(super) fn of(run: &Run, eval: &Order) -> Self {
         let mut cells_by_prompt = vec![Vec::new(); run.prompts.len()];
-        let (mut steps, mut means) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut means = Vec::new();
         for (check, rollouts) in (0..).zip(eval.steps(run)) {
             steps.push(rollouts.first().step);
             means.push(mean(rollouts.rollouts().filter_map(|rollout| rollout.reward)));
@@ -92,9 +99,9 @@ impl Grid {
         Self { steps, questions, means, means_without_ceilings: Vec::new() }
     }
 
-    pub(super) fn read(&mut self, scale: Scale, run_gains: bool) {
+    pub(super) fn add_readings(&mut self, scale: Scale, run_gains: bool) {
         let mut scores = Vec::new();
-        let mut totals = vec![(0.0, 0.0); self.steps.len()];
+        let mut without_ceilings = vec![PooledMean::default(); self.steps.len()];
         for question in &mut self.questions {
             scores.clear();
             scores.extend(question.scores(&self.steps));
@@ -106,18 +113,19 @@ impl Grid {
             if let [first, .., last] = scores[..] {
                 question.gain = Some(last.mean - first.mean);
             }
-            for cell in question.cells.iter().filter(|_| question.reading != Reading::Ceiling) {
-                let (sum, count) = &mut totals[cell.check as usize];
-                *sum += cell.mean.unwrap_or(0.0) * f64::from(cell.scored);
-                *count += f64::from(cell.scored);
+            if question.reading != Reading::Ceiling {
+                for cell in &question.cells {
+                    without_ceilings[cell.check as usize].add(cell.mean.unwrap_or(0.0), cell.scored);
+                }
             }
         }
-        let means = totals.into_iter().map(|(sum, count)| Some(sum / count).filter(|mean| mean.is_finite()));
+        let means = without_ceilings.into_iter().map(|pooled| pooled.mean().filter(|mean| mean.is_finite()));
         self.means_without_ceilings = means.collect();
     }
 
     pub fn question(&self, prompt: u32) -> Option<&Question> {
-        self.questions.binary_search_by_key(&prompt, |question| question.prompt).ok().map(|at| &self.questions[at])
+        let at = self.questions.binary_search_by_key(&prompt, |question| question.prompt).ok()?;
+        Some(&self.questions[at])
     }
 
     pub fn count(&self, reading: Reading) -> usize {

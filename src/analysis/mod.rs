@@ -3,6 +3,7 @@
 //! `docs/statistics.md` gives each rule, its reason and its measured error rates.
 
 pub mod buckets;
+pub mod checkpoint;
 pub mod checks;
 pub mod compare;
 pub mod components;
@@ -16,12 +17,12 @@ pub mod findings;
 #[cfg(test)]
 pub mod fixtures;
 pub mod grid;
-pub mod keep;
 pub mod leads;
 pub mod reading;
 pub mod retrieval;
 pub mod saturation;
 pub mod sets;
+mod shape;
 pub mod slices;
 pub mod smoothing;
 #[cfg(test)]
@@ -32,13 +33,12 @@ pub mod verdict;
 use self::components::ComponentTrend;
 use self::curves::{Scale, StepStats};
 use self::diagnostics::StepDiagnostics;
-use self::findings::{Finding, Signs};
+use self::findings::{Finding, Inputs};
 use self::grid::Grid;
 use self::saturation::Saturation;
 use self::sets::SetVerdict;
 use self::verdict::{Context, Outcome, Verdict};
-use crate::run::Order;
-use crate::run::{Run, Split};
+use crate::run::{Order, Run, Split};
 
 /// Everything that follows from a run alone. It takes time linear in the rollouts, and is computed once.
 #[derive(Debug, Clone)]
@@ -52,7 +52,7 @@ pub struct Analysis {
     pub verdict: Verdict,
     /// By name; empty unless the run has several validation sets.
     pub sets: Vec<SetVerdict>,
-    /// The gravest first.
+    /// The most serious first.
     pub findings: Vec<Finding>,
     pub components: Vec<ComponentTrend>,
     pub saturation: Option<Saturation>,
@@ -73,24 +73,26 @@ impl<T> BySplit<T> {
 
 impl Analysis {
     pub fn of(run: &Run) -> Self {
-        let [train, eval] = Split::BOTH.map(|split| Order::new(run, split));
+        let train = Order::new(run, Split::Train);
+        let eval = Order::new(run, Split::Eval);
         let scale = Scale::of(run);
         let curves =
             BySplit { train: curves::reward_curve(run, &train, 0.0), eval: curves::reward_curve(run, &eval, 0.0) };
-        let last_step = curves.train.last().into_iter().chain(curves.eval.last()).map(|stats| stats.step).max();
-        let context = Context { run, scale, last_step: last_step.unwrap_or(0) };
+        let last_step_of = |curve: &[StepStats]| curve.last().map_or(0, |stats| stats.step);
+        let last_step = last_step_of(&curves.train).max(last_step_of(&curves.eval));
+        let context = Context { run, scale, last_step };
 
         let mut grid = Grid::of(run, &eval);
         let verdict = Verdict::of(&sets::overall_checks(&grid, context), context);
-        grid.read(scale, verdict.outcome == Outcome::Gain);
+        grid.add_readings(scale, verdict.outcome == Outcome::Gain);
 
-        let findings = findings::of(&Signs { context, curves: &curves, grid: &grid, verdict: &verdict });
-        let is_trained = curves.train.iter().filter(|stats| stats.mean_reward.is_some()).count() >= trend::MIN_POINTS;
-        let main = if is_trained { &train } else { &eval };
-        let components = components::trends(run, main);
+        let findings = findings::of(&Inputs { context, curves: &curves, grid: &grid, verdict: &verdict });
+        let training_steps = curves.train.iter().filter(|stats| stats.mean_reward.is_some()).count();
+        let main_order = if training_steps >= trend::MIN_POINTS { &train } else { &eval };
+        let components = components::trends(run, main_order);
         Self {
             sets: sets::verdicts(&grid, context),
-            saturation: saturation::of(run, main, curves.get(main.split), &components, scale),
+            saturation: saturation::of(run, main_order, curves.get(main_order.split), &components, scale),
             diagnostics: BySplit { train: diagnostics::by_step(run, &train), eval: diagnostics::by_step(run, &eval) },
             train,
             eval,

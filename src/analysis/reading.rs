@@ -1,27 +1,51 @@
-//! What one question's row of scores says.
+//! Classifies one question's scores over the checks: learning, flat, regressing and so on.
 
 use serde::{Deserialize, Serialize};
 
 use super::curves::Scale;
-use super::estimate::{Moments, sigmas};
+use super::estimate::{Moments, z_score};
 use super::trend::Line;
 use crate::base::numbers::mean;
 use crate::run::Step;
 
+/// A line through fewer leaves no residuals to judge its noise by.
 pub const MIN_CHECKS: usize = 3;
+/// From this many checks on, the thirds of a row say more than its two ends, either of which may be noise.
+pub const MIN_CHECKS_FOR_THIRDS: usize = 7;
+
 // The thresholds on rewards are shares of the scale.
+/// A score this near the top is at the ceiling.
 const CEILING_ROOM: f64 = 0.01;
+/// A row that levels off this near the top has simply been learned.
 const LITTLE_ROOM: f64 = 0.15;
-const LEAST_CHANGE: f64 = 0.1;
+/// A row whose later part moves by more than this has not levelled off.
+const MAX_PLATEAU_DRIFT: f64 = 0.15;
+/// A row within either pair of limits has little room to show a gain. The second allows for an unlucky first score.
+const HIGH_STARTS: [HighStart; 2] =
+    [HighStart { first_room: 0.15, mean_room: 0.2 }, HighStart { first_room: 0.3, mean_room: 0.1 }];
+/// A smaller change is not worth a reader's attention, however certain.
+const MIN_CHANGE: f64 = 0.1;
 /// No row is taken to be steadier than this, however well a few scores line up.
-pub(super) const LEAST_NOISE: f64 = 0.03;
-const TREND_SIGMAS: f64 = 2.0;
+const MIN_NOISE: f64 = 0.03;
+
+/// About the usual two-sided 95%.
+const TREND_Z_SCORE: f64 = 2.0;
 /// In a run that gains, most questions that seem to rise do, so less evidence is needed.
-const TREND_SIGMAS_WITH_RUN: f64 = 1.5;
+const TREND_Z_SCORE_WITH_RUN: f64 = 1.5;
 /// Stricter, since the jump is the best of as many as there are checks.
-const JUMP_SIGMAS: f64 = 3.3;
+const JUMP_Z_SCORE: f64 = 3.3;
 /// How much better than a line, in noise variances, a rise that stops must fit.
-const KNEE_EVIDENCE: f64 = 5.0;
+const MIN_PLATEAU_EVIDENCE: f64 = 5.0;
+/// A plateau covers at least one of this many parts of the row.
+const PLATEAU_PARTS: usize = 5;
+/// Sampling the answers accounts for the scatter between checks, if that is at most this many times their variance.
+const MAX_OVERDISPERSION: f64 = 2.0;
+
+/// How far below the top a row's first score, and its mean, may be.
+struct HighStart {
+    first_room: f64,
+    mean_room: f64,
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,112 +72,183 @@ pub struct Score {
     pub mean: f64,
     pub answers: u32,
     /// The sum of the answers' squared distances from their mean.
-    pub squares: f64,
+    pub sum_of_squares: f64,
 }
 
 pub fn of(scores: &[Score], has_dip: bool, scale: Scale, run_gains: bool) -> Reading {
-    let [first, _, .., last] = scores else { return Reading::Undecided };
+    if scores.len() < MIN_CHECKS {
+        return Reading::Undecided;
+    }
     if scores.iter().all(|score| scale.room_above(score.mean) <= CEILING_ROOM) {
         return Reading::Ceiling;
     }
+
     let noise = Noise::of(scores, scale);
-    let changes = [slope(scores, noise), jump(scores, noise).filter(|jump| jump.sigmas.abs() >= JUMP_SIGMAS)];
-    let clear = changes.into_iter().flatten().find(|change| {
-        let needed = if run_gains && change.size > 0.0 { TREND_SIGMAS_WITH_RUN } else { TREND_SIGMAS };
-        // A row that went up and came back, or the reverse, has not changed.
-        let lasts = scale.share(last.mean - first.mean) * change.size > 0.0
-            || (scores.len() > 6 && scale.share(ends(scores)) * change.size.signum() >= LEAST_CHANGE);
-        change.sigmas.abs() >= needed && scale.share(change.size.abs()) >= LEAST_CHANGE && lasts
-    });
-    let usual_room = scale.room_above(level(scores));
-    let starts_high = scale.room_above(first.mean) <= LITTLE_ROOM && usual_room <= 0.2;
-    match clear {
-        Some(change) if change.size > 0.0 => Reading::Learning,
-        Some(_) => Reading::Regressing,
-        None if has_dip => Reading::Dip,
-        None if starts_high || (usual_room <= 0.1 && scale.room_above(first.mean) <= 0.3) => Reading::HighStart,
-        None => Reading::Flat,
+    let clear_jump = jump(scores, noise).filter(|jump| jump.z_score.abs() >= JUMP_Z_SCORE);
+    for change in [slope(scores, noise), clear_jump].into_iter().flatten() {
+        let is_rise = change.size > 0.0;
+        let min_z_score = if run_gains && is_rise { TREND_Z_SCORE_WITH_RUN } else { TREND_Z_SCORE };
+        let is_clear = change.z_score.abs() >= min_z_score && scale.share(change.size.abs()) >= MIN_CHANGE;
+        if is_clear && lasts(&change, scores, scale) {
+            return if is_rise { Reading::Learning } else { Reading::Regressing };
+        }
     }
+    if has_dip {
+        return Reading::Dip;
+    }
+
+    let first_room = scale.room_above(scores[0].mean);
+    let mean_room = scale.room_above(level(scores));
+    let starts_high = HIGH_STARTS.iter().any(|limit| first_room <= limit.first_room && mean_room <= limit.mean_room);
+    if starts_high { Reading::HighStart } else { Reading::Flat }
+}
+
+/// A row that went up and came back, or the reverse, has not changed.
+fn lasts(change: &Change, scores: &[Score], scale: Scale) -> bool {
+    let [first, .., last] = scores else { return false };
+    if scale.share(last.mean - first.mean) * change.size > 0.0 {
+        return true;
+    }
+    scores.len() >= MIN_CHECKS_FOR_THIRDS
+        && scale.share(change_between_thirds(scores)) * change.size.signum() >= MIN_CHANGE
 }
 
 /// The check at which a learning question stopped well short of the top.
 pub fn levels_off_after(scores: &[Score], scale: Scale) -> Option<Step> {
-    let count = scores.len();
-    let line = line_through(scores).filter(|_| count > MIN_CHECKS)?;
-    let all: Moments = scores.iter().map(|score| score.mean).collect();
-    // Fits min(check, knee) for every knee in one pass, from running sums of x, x² and x·y.
-    let (mut sum, mut squares, mut products, mut passed) = (0.0, 0.0, 0.0, 0.0);
-    let misfits = scores.iter().enumerate().map(|(knee, score)| {
-        let (x, y, later) = (knee as f64, score.mean - all.mean, (count - 1 - knee) as f64);
-        (sum, squares, products, passed) = (sum + x, squares + x * x, products + x * y, passed + y);
-        let spread = squares + later * x * x - (sum + later * x).powi(2) / count as f64;
-        (knee, all.squares - (products - x * passed).powi(2) / spread)
-    });
-    let (knee, misfit) = misfits.skip(1).min_by(|a, b| a.1.total_cmp(&b.1))?;
-    let tail = &scores[knee..];
-    let variance = Noise::of(scores, scale).given(misfit, count - 2).0;
-    let stops = 5 * (tail.len() - 1) >= count - 1 && line.misfit - misfit >= KNEE_EVIDENCE * variance;
-    let stays = scale.share(ends(tail).abs()) <= LITTLE_ROOM;
-    (stops && stays && scale.room_above(level(tail)) > LITTLE_ROOM).then_some(scores[knee].step)
+    if scores.len() <= MIN_CHECKS {
+        return None;
+    }
+    let line = line_through(scores)?;
+    let fit = fit_plateau(scores)?;
+    let plateau = &scores[fit.start..];
+    let noise = Noise::of(scores, scale).after_fit(fit.residual_sum_of_squares, scores.len() - 2);
+
+    let is_long = PLATEAU_PARTS * (plateau.len() - 1) >= scores.len() - 1;
+    let beats_line =
+        line.residual_sum_of_squares - fit.residual_sum_of_squares >= MIN_PLATEAU_EVIDENCE * noise.variance;
+    let is_level = scale.share(change_between_thirds(plateau).abs()) <= MAX_PLATEAU_DRIFT;
+    let is_short_of_top = scale.room_above(level(plateau)) > LITTLE_ROOM;
+    (is_long && beats_line && is_level && is_short_of_top).then_some(scores[fit.start].step)
 }
 
-/// What is known of a row's noise before any shape is fitted to it.
+/// A line that rises up to the check `start`, and is level from there.
+struct PlateauFit {
+    start: usize,
+    residual_sum_of_squares: f64,
+}
+
+/// Regresses the scores on x = min(check, start) for every start in one pass, from running sums. Returns the best fit.
+fn fit_plateau(scores: &[Score]) -> Option<PlateauFit> {
+    let all: Moments = scores.iter().map(|score| score.mean).collect();
+    // Over the checks up to `start`, with y measured from the row's mean.
+    let mut sum_x = 0.0;
+    let mut sum_xx = 0.0;
+    let mut sum_xy = 0.0;
+    let mut sum_y = 0.0;
+    let mut best: Option<PlateauFit> = None;
+    for (start, score) in scores.iter().enumerate() {
+        let x = start as f64;
+        let y = score.mean - all.mean;
+        sum_x += x;
+        sum_xx += x * x;
+        sum_xy += x * y;
+        sum_y += y;
+        if start == 0 {
+            continue;
+        }
+        // Every later check has this same x, and their y sum to −sum_y.
+        let later = (all.count - 1 - start) as f64;
+        let x_sum_of_squares = sum_xx + later * x * x - (sum_x + later * x).powi(2) / all.count as f64;
+        let residual_sum_of_squares = all.sum_of_squares - (sum_xy - x * sum_y).powi(2) / x_sum_of_squares;
+        if best.as_ref().is_none_or(|best| residual_sum_of_squares.total_cmp(&best.residual_sum_of_squares).is_lt()) {
+            best = Some(PlateauFit { start, residual_sum_of_squares });
+        }
+    }
+    best
+}
+
+/// The noise of a cell's mean.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Noise {
-    /// The least variance of a cell's mean: what sampling its answers gives.
     pub variance: f64,
-    freedom: usize,
+    degrees_of_freedom: usize,
 }
 
 impl Noise {
+    /// What sampling the answers gives, which is the least that a row can have.
     pub fn of(scores: &[Score], scale: Scale) -> Self {
-        let freedom: usize = scores.iter().map(|score| score.answers.saturating_sub(1) as usize).sum();
-        let of_answer = scores.iter().map(|score| score.squares).sum::<f64>() / freedom.max(1) as f64;
-        let of_cell = mean(scores.iter().map(|score| of_answer / f64::from(score.answers))).unwrap_or(0.0);
-        Self { variance: of_cell.max((LEAST_NOISE * scale.unit()).powi(2)), freedom }
+        let degrees_of_freedom: usize = scores.iter().map(|score| score.answers.saturating_sub(1) as usize).sum();
+        let sum_of_squares: f64 = scores.iter().map(|score| score.sum_of_squares).sum();
+        let answer_variance = sum_of_squares / degrees_of_freedom.max(1) as f64;
+        let cell_variance = mean(scores.iter().map(|score| answer_variance / f64::from(score.answers))).unwrap_or(0.0);
+        Self { variance: cell_variance.max((MIN_NOISE * scale.unit()).powi(2)), degrees_of_freedom }
     }
 
-    /// The variance of a cell and its degrees of freedom, once a fit has left `misfit`.
-    fn given(self, misfit: f64, freedom: usize) -> (f64, usize) {
-        let left = misfit / freedom as f64;
+    /// Takes in the residuals of a fit as well.
+    fn after_fit(self, residual_sum_of_squares: f64, mut degrees_of_freedom: usize) -> Self {
+        let residual_variance = residual_sum_of_squares / degrees_of_freedom as f64;
         // The answers add to what is known only where they account for the scatter between checks.
-        (left.max(self.variance), freedom + if left <= 2.0 * self.variance { self.freedom } else { 0 })
+        if residual_variance <= MAX_OVERDISPERSION * self.variance {
+            degrees_of_freedom += self.degrees_of_freedom;
+        }
+        Self { variance: residual_variance.max(self.variance), degrees_of_freedom }
+    }
+
+    /// For an estimate whose variance is that of a cell divided by `weight`.
+    fn z_score(self, estimate: f64, weight: f64) -> f64 {
+        z_score(estimate, (self.variance / weight).sqrt(), self.degrees_of_freedom)
     }
 }
 
 struct Change {
     size: f64,
-    sigmas: f64,
+    z_score: f64,
 }
 
 fn slope(scores: &[Score], noise: Noise) -> Option<Change> {
     let line = line_through(scores)?;
-    let (variance, freedom) = noise.given(line.misfit, scores.len() - 2);
+    let noise = noise.after_fit(line.residual_sum_of_squares, scores.len() - 2);
     let size = line.slope * (scores.len() - 1) as f64;
-    Some(Change { size, sigmas: sigmas(line.slope, (variance / line.spread).sqrt(), freedom) })
+    Some(Change { size, z_score: noise.z_score(line.slope, line.x_sum_of_squares) })
+}
+
+/// One level before some check, and another from it on.
+struct JumpFit {
+    size: f64,
+    /// n₁n₂ / (n₁ + n₂), for the numbers of checks on either side. It is under 1 only when a side has one check.
+    weight: f64,
+    explained_sum_of_squares: f64,
 }
 
 /// The clearest split into a level before and a level after, which a line misses when it comes early.
 fn jump(scores: &[Score], noise: Noise) -> Option<Change> {
     let all: Moments = scores.iter().map(|score| score.mean).collect();
-    let mut passed = 0.0;
-    let splits = scores[..all.count - 1].iter().zip(1..).map(|(score, before)| {
-        passed += score.mean - all.mean;
-        let weight = f64::from(before) * (1.0 - f64::from(before) / all.count as f64);
-        (-passed / weight, weight)
-    });
-    let explained = |&(size, weight): &(f64, f64)| size * size * weight;
-    let (size, weight) = splits.max_by(|a, b| explained(a).total_cmp(&explained(b)))?;
-    let (variance, freedom) = noise.given(all.squares - explained(&(size, weight)), all.count - 2);
+    let mut deviation_before = 0.0;
+    let mut best: Option<JumpFit> = None;
+    for (at, score) in scores[..all.count - 1].iter().enumerate() {
+        deviation_before += score.mean - all.mean;
+        let checks_before = (at + 1) as f64;
+        let weight = checks_before * (1.0 - checks_before / all.count as f64);
+        let size = -deviation_before / weight;
+        let explained_sum_of_squares = size * size * weight;
+        if best.as_ref().is_none_or(|best| explained_sum_of_squares.total_cmp(&best.explained_sum_of_squares).is_ge()) {
+            best = Some(JumpFit { size, weight, explained_sum_of_squares });
+        }
+    }
+    let fit = best?;
     // One answer that differs from all the rest is a sample, not a level.
-    let rests_on_one_answer = weight < 1.0 && noise.freedom == 0;
-    (!rests_on_one_answer).then(|| Change { size, sigmas: sigmas(size, (variance / weight).sqrt(), freedom) })
+    if fit.weight < 1.0 && noise.degrees_of_freedom == 0 {
+        return None;
+    }
+    let noise = noise.after_fit(all.sum_of_squares - fit.explained_sum_of_squares, all.count - 2);
+    Some(Change { size: fit.size, z_score: noise.z_score(fit.size, fit.weight) })
 }
 
 fn line_through(scores: &[Score]) -> Option<Line> {
     Line::through(scores.iter().enumerate().map(|(check, score)| (check as f64, score.mean)))
 }
 
+/// The mean of the scores.
 pub fn level(scores: &[Score]) -> f64 {
     scores.iter().map(|score| score.mean).sum::<f64>() / scores.len() as f64
 }
@@ -164,7 +259,7 @@ pub fn thirds(scores: &[Score]) -> [f64; 2] {
     [level(&scores[..third]), level(&scores[scores.len() - third..])]
 }
 
-fn ends(scores: &[Score]) -> f64 {
+fn change_between_thirds(scores: &[Score]) -> f64 {
     let [early, late] = thirds(scores);
     late - early
 }
@@ -202,10 +297,10 @@ mod tests {
 
     #[test]
     fn only_a_rise_that_stops_short_of_the_top_levels_off() {
-        let knee = |means: &[f64]| levels_off_after(&scores_of(means), UNIT_SCALE);
-        assert_eq!(knee(FOUR_QUESTIONS[0]), Some(15));
-        assert_eq!(knee(FOUR_QUESTIONS[1]), None);
-        assert_eq!(knee(&[0.1, 0.2, 0.3, 0.4, 0.5, 0.6]), None);
-        assert_eq!(knee(&[0.1, 0.3, 0.5, 0.5, 0.5, 0.5]), Some(10));
+        let plateau_start = |means: &[f64]| levels_off_after(&scores_of(means), UNIT_SCALE);
+        assert_eq!(plateau_start(FOUR_QUESTIONS[0]), Some(15));
+        assert_eq!(plateau_start(FOUR_QUESTIONS[1]), None);
+        assert_eq!(plateau_start(&[0.1, 0.2, 0.3, 0.4, 0.5, 0.6]), None);
+        assert_eq!(plateau_start(&[0.1, 0.3, 0.5, 0.5, 0.5, 0.5]), Some(10));
     }
 }

@@ -1,5 +1,6 @@
 //! Curves, gain and readings for each value of a tag.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -10,10 +11,10 @@ use crate::analysis::curves::{points, rollout_curve};
 use crate::analysis::grid::Question;
 use crate::analysis::reading::Reading;
 use crate::analysis::verdict::{Context, Outcome, Verdict};
-use crate::run::Order;
-use crate::run::{Point, Run};
+use crate::run::{Order, Point, Run};
 use crate::select::filter::quote_tag;
 
+/// A tag may take a value for every prompt, and each slice costs a verdict and two curves.
 const MAX_SLICES: usize = 24;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,7 +49,7 @@ pub struct Slice {
     pub filter: String,
 }
 
-/// The tags that part the prompts in some way, those with the fewest values first.
+/// The tags that divide the prompts into two slices or more, those with the fewest values first.
 pub fn tags(run: &Run) -> Vec<Tag> {
     let mut counts: BTreeMap<&str, BTreeMap<&str, usize>> = BTreeMap::new();
     for (name, value) in run.prompts.iter().flat_map(|(_, prompt)| &prompt.tags) {
@@ -64,57 +65,96 @@ pub fn tags(run: &Run) -> Vec<Tag> {
     tags
 }
 
+/// The prompts that have one value of the tag.
+struct Members<'a> {
+    value: Option<&'a str>,
+    prompts: Vec<u32>,
+    questions: Vec<&'a Question>,
+}
+
 pub fn by_tag(run: &Run, analysis: &Analysis, tag: &str) -> Slices {
-    let mut members: BTreeMap<Option<&str>, Vec<u32>> = BTreeMap::new();
-    for (index, prompt) in run.prompts.iter() {
-        members.entry(prompt.tag(tag)).or_default().push(index);
-    }
-    let questions =
-        |prompts: &[u32]| -> Vec<&Question> { prompts.iter().filter_map(|&at| analysis.grid.question(at)).collect() };
-    let mut members: Vec<_> =
-        members.into_iter().map(|(value, prompts)| (value, questions(&prompts), prompts)).collect();
-    members.sort_by_key(|(value, questions, prompts)| {
-        (value.is_none(), std::cmp::Reverse((questions.len(), prompts.len())))
-    });
+    let mut members = members_by_value(run, analysis, tag);
     let left_out = members.len().saturating_sub(MAX_SLICES);
     members.truncate(MAX_SLICES);
 
-    let mut slice_of = vec![usize::MAX; run.prompts.len()];
-    for (slice, (_, _, prompts)) in members.iter().enumerate() {
-        prompts.iter().for_each(|&prompt| slice_of[prompt as usize] = slice);
-    }
-    let parted = |order: &Order| {
-        let mut parts = vec![Order { split: order.split, positions: Vec::new() }; members.len()];
-        for &at in &order.positions {
-            if let Some(part) = parts.get_mut(slice_of[run.rollouts[at as usize].prompt as usize]) {
-                part.positions.push(at);
-            }
-        }
-        parts
-    };
-    let (training, validation) = (parted(&analysis.train), parted(&analysis.eval));
-    let curve = |order: &Order| points(&rollout_curve(run, order, None, 0.0), |stats| stats.mean_reward);
+    let training = partition(run, &analysis.train, &members);
+    let validation = partition(run, &analysis.eval, &members);
+    let mean_rewards = |order: &Order| points(&rollout_curve(run, order, None, 0.0), |stats| stats.mean_reward);
     let last_step = run.counted().map(|rollout| rollout.step).max().unwrap_or(0);
     let context = Context { run, scale: analysis.scale, last_step };
-    let list = members.iter().enumerate().map(|(at, (value, questions, _))| {
+    let mut list = Vec::new();
+    for (at, Members { value, questions, .. }) in members.iter().enumerate() {
+        let training_prompts = count_prompts(run, &training[at]);
+        if questions.is_empty() && training_prompts == 0 {
+            continue;
+        }
         let verdict = Verdict::of(&Checks::of_questions(questions, &analysis.grid.steps, analysis.scale), context);
-        let count = |reading| (reading, questions.iter().filter(|question| question.reading == reading).count());
-        let mut trained: Vec<u32> = training[at].all(run).rollouts().map(|rollout| rollout.prompt).collect();
-        trained.sort_unstable();
-        trained.dedup();
-        Slice {
+        list.push(Slice {
             value: value.map(String::from),
             questions: questions.len(),
-            training_prompts: trained.len(),
-            validation: curve(&validation[at]),
-            training: curve(&training[at]),
+            training_prompts,
+            validation: mean_rewards(&validation[at]),
+            training: mean_rewards(&training[at]),
             gain: verdict.gain,
             outcome: verdict.outcome,
-            readings: Reading::ALL.into_iter().map(count).filter(|(_, count)| *count > 0).collect(),
+            readings: count_readings(questions),
             filter: quote_tag(tag, *value),
-        }
+        });
+    }
+    Slices { list, left_out }
+}
+
+/// The largest first, and the prompts that lack the tag last.
+fn members_by_value<'a>(run: &'a Run, analysis: &'a Analysis, tag: &str) -> Vec<Members<'a>> {
+    let mut prompts_by_value: BTreeMap<Option<&str>, Vec<u32>> = BTreeMap::new();
+    for (index, prompt) in run.prompts.iter() {
+        prompts_by_value.entry(prompt.tag(tag)).or_default().push(index);
+    }
+    let mut all = Vec::new();
+    for (value, prompts) in prompts_by_value {
+        let questions = prompts.iter().filter_map(|&prompt| analysis.grid.question(prompt)).collect();
+        all.push(Members { value, prompts, questions });
+    }
+    all.sort_by_key(|members| {
+        (members.value.is_none(), Reverse(members.questions.len()), Reverse(members.prompts.len()))
     });
-    Slices { list: list.filter(|slice| slice.questions + slice.training_prompts > 0).collect(), left_out }
+    all
+}
+
+/// The rollouts of each of `slices`.
+fn partition(run: &Run, order: &Order, slices: &[Members]) -> Vec<Order> {
+    let mut slice_of_prompt = vec![None; run.prompts.len()];
+    for (slice, members) in slices.iter().enumerate() {
+        for &prompt in &members.prompts {
+            slice_of_prompt[prompt as usize] = Some(slice);
+        }
+    }
+    let mut parts = vec![Order { split: order.split, positions: Vec::new() }; slices.len()];
+    for &position in &order.positions {
+        let prompt = run.rollouts[position as usize].prompt;
+        if let Some(slice) = slice_of_prompt[prompt as usize] {
+            parts[slice].positions.push(position);
+        }
+    }
+    parts
+}
+
+fn count_prompts(run: &Run, order: &Order) -> usize {
+    let mut prompts: Vec<u32> = order.all(run).rollouts().map(|rollout| rollout.prompt).collect();
+    prompts.sort_unstable();
+    prompts.dedup();
+    prompts.len()
+}
+
+fn count_readings(questions: &[&Question]) -> Vec<(Reading, usize)> {
+    let mut counts = Vec::new();
+    for reading in Reading::ALL {
+        let count = questions.iter().filter(|question| question.reading == reading).count();
+        if count > 0 {
+            counts.push((reading, count));
+        }
+    }
+    counts
 }
 
 #[cfg(test)]

@@ -1,12 +1,17 @@
 //! Smoothing, for charts only. No verdict sees it.
 
+/// At a weight of 1 the past would never fade.
+const MAX_WEIGHT: f64 = 0.999;
+
 /// An exponential moving average that keeps `weight` (0 to just under 1) of its past at each value.
 /// It is corrected for its start, so early values are not dragged towards the first. A gap stays a gap.
 pub fn ema(values: impl IntoIterator<Item = Option<f64>>, weight: f64) -> Vec<Option<f64>> {
-    let weight = if weight.is_nan() { 0.0 } else { weight.clamp(0.0, 0.999) };
-    let (mut sum, mut total_weight) = (0.0, 0.0);
+    let weight = if weight.is_nan() { 0.0 } else { weight.clamp(0.0, MAX_WEIGHT) };
+    let mut sum = 0.0;
+    let mut total_weight = 0.0;
     let smooth = |value: Option<f64>| {
-        sum = sum * weight + value.filter(|value| value.is_finite())?;
+        let value = value.filter(|value| value.is_finite())?;
+        sum = sum * weight + value;
         total_weight = total_weight * weight + 1.0;
         Some(sum / total_weight)
     };

@@ -35,7 +35,8 @@ fn live(rows: Vec<Value>) -> Run {
 
 #[test]
 fn each_course_has_its_finding() {
-    let (rising, level) = (|| trained(|t, _| (0.3 + 0.5 * t, 50.0)), || trained(|_, _| (0.4, 50.0)));
+    let rising = || trained(|t, _| (0.3 + 0.5 * t, 50.0));
+    let level = || trained(|_, _| (0.4, 50.0));
     let peaked = || checked(&[0.3, 0.5, 0.7, 0.65, 0.6, 0.55, 0.5, 0.45, 0.4]);
     let cases = [
         (vec![], [rising(), checked(&[0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7])].concat()),
@@ -181,17 +182,22 @@ proptest! {
         grid in grids(), slope in 0.0..0.5, power in -3.0..3.0_f64, stretch in 1..1000_u32
     ) {
         let run = run_of([grid_rows(&grid), trained(|t, _| (0.3 + slope * t, 50.0))].concat());
-        let (mut scaled, factor) = (run.clone(), 10_f64.powf(power));
+        let mut scaled = run.clone();
+        let factor = 10_f64.powf(power);
         scaled.details.set("max_reward", factor);
         for rollout in &mut scaled.rollouts {
-            (rollout.step, rollout.reward) = (rollout.step * stretch, rollout.reward.map(|reward| reward * factor));
+            rollout.step *= stretch;
+            rollout.reward = rollout.reward.map(|reward| reward * factor);
         }
         prop_assert_eq!(decisions(&run, 1), decisions(&scaled, stretch));
     }
 
     #[test]
     fn any_rows_give_an_outcome_that_agrees_with_its_interval(
-        rows in prop::collection::vec((any::<bool>(), 0..12_u32, 0..5_u8, prop_oneof![30 => 0.0..1.0, 1 => any::<f64>()]), 1..90)
+        rows in prop::collection::vec(
+            (any::<bool>(), 0..12_u32, 0..5_u8, prop_oneof![30 => 0.0..1.0, 1 => any::<f64>()]),
+            1..90,
+        )
     ) {
         let run = run_of(rows.iter().map(|&(is_eval, step, prompt, reward)| {
             let split = if is_eval { "eval" } else { "train" };

@@ -1,39 +1,46 @@
-//! Whether a curve goes anywhere.
+//! Least-squares trends of curves, and estimates of their noise.
 
 use serde::{Deserialize, Serialize};
 
-use super::estimate::{Moments, sigmas};
-use crate::base::numbers::difference;
-use crate::base::numbers::mean;
+use super::estimate::{Moments, z_score};
+use crate::base::numbers::{difference, mean};
 use crate::run::{Point, Step};
 
 /// A training curve with fewer steps than this is not judged.
 pub const MIN_POINTS: usize = 10;
 /// Several curves of every run are tested, so each test must be strict.
-pub const CLEAR_SIGMAS: f64 = 3.0;
+pub const CLEAR_Z_SCORE: f64 = 3.0;
+/// The start and the end of a curve are each the mean over one of this many parts, as single steps are noisy.
+pub const END_PARTS: usize = 5;
 
-/// A least-squares line.
+/// A min_change-squares line.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Line {
     pub slope: f64,
     /// The sum of squared distances of x from its mean.
-    pub spread: f64,
-    /// The sum of squared residuals.
-    pub misfit: f64,
+    pub x_sum_of_squares: f64,
+    pub residual_sum_of_squares: f64,
 }
 
 impl Line {
     /// `None` unless x takes two values or more.
     pub fn through(points: impl IntoIterator<Item = (f64, f64)>) -> Option<Self> {
-        let (mut xs, mut ys, mut products) = (Moments::default(), Moments::default(), 0.0);
+        let mut xs = Moments::default();
+        let mut ys = Moments::default();
+        let mut sum_of_products = 0.0;
         for (x, y) in points {
             let x_distance = x - xs.mean;
             xs.add(x);
             ys.add(y);
-            products += x_distance * difference(ys.mean, y);
+            sum_of_products += x_distance * difference(ys.mean, y);
         }
-        let slope = (xs.squares > 0.0).then(|| products / xs.squares)?;
-        Some(Self { slope, spread: xs.squares, misfit: (ys.squares - slope * products).max(0.0) })
+        if xs.sum_of_squares > 0.0 {
+            let slope = sum_of_products / xs.sum_of_squares;
+            let residual_sum_of_squares = (ys.sum_of_squares - slope * sum_of_products).max(0.0);
+            Some(Self { slope, x_sum_of_squares: xs.sum_of_squares, residual_sum_of_squares })
+        } else {
+            None
+        }
     }
 }
 
@@ -46,8 +53,9 @@ pub struct Trend {
     pub end: f64,
     /// The rise of the fitted line from the first step to the last.
     pub rise: f64,
+    /// The standard error of `rise`.
     pub rise_error: f64,
-    pub sigmas: f64,
+    pub z_score: f64,
 }
 
 impl Trend {
@@ -55,29 +63,33 @@ impl Trend {
     pub fn of(points: &[Point]) -> Option<Self> {
         let [first, _, .., last] = points else { return None };
         let line = Line::through(points.iter().map(|point| (point.step.into(), point.value)))?;
-        let (length, freedom) = (f64::from(last.step - first.step), points.len() - 2);
-        let (rise, rise_error) = (line.slope * length, (line.misfit / freedom as f64 / line.spread).sqrt() * length);
-        let fifth = points.len().div_ceil(5);
+        let length = f64::from(last.step - first.step);
+        let degrees_of_freedom = points.len() - 2;
+        let residual_variance = line.residual_sum_of_squares / degrees_of_freedom as f64;
+        let rise = line.slope * length;
+        let rise_error = (residual_variance / line.x_sum_of_squares).sqrt() * length;
+        let end_len = points.len().div_ceil(END_PARTS);
         Some(Self {
             steps: [first.step, last.step],
-            start: level(&points[..fifth])?,
-            end: level(&points[points.len() - fifth..])?,
+            start: level(&points[..end_len])?,
+            end: level(&points[points.len() - end_len..])?,
             rise,
             rise_error,
-            sigmas: sigmas(rise, rise_error, freedom),
+            z_score: z_score(rise, rise_error, degrees_of_freedom),
         })
     }
 
-    /// Whether it rises beyond noise, and ends more than `least` above its start.
-    pub fn rises(self, least: f64) -> bool {
-        self.sigmas >= CLEAR_SIGMAS && self.end - self.start > least
+    /// Whether it rises beyond noise, and ends more than `min_change` above its start.
+    pub fn rises(self, min_change: f64) -> bool {
+        self.z_score >= CLEAR_Z_SCORE && self.end - self.start > min_change
     }
 
-    pub fn falls(self, least: f64) -> bool {
-        self.sigmas <= -CLEAR_SIGMAS && self.start - self.end > least
+    pub fn falls(self, min_change: f64) -> bool {
+        self.z_score <= -CLEAR_Z_SCORE && self.start - self.end > min_change
     }
 }
 
+/// The mean of the values.
 pub fn level(points: &[Point]) -> Option<f64> {
     mean(points.iter().map(|point| point.value))
 }
@@ -113,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_constant_curve_has_no_trend() {
-        assert_eq!(Trend::of(&points_of(&[0.1; 30])).unwrap().sigmas, 0.0);
+        assert_eq!(Trend::of(&points_of(&[0.1; 30])).unwrap().z_score, 0.0);
     }
 
     #[test]

@@ -2,11 +2,18 @@
 
 /// Rounds half away from zero, going by the decimal figure: 0.625 is "0.63" and 1.005 is "1.01".
 pub fn fixed(value: f64, decimals: usize) -> String {
-    let scale = 10_f64.powi(decimals as i32);
-    // A mean that is exactly a half in decimal often lands a hair under it in binary.
-    let rounded = (value * scale * (1.0 + 1e-12)).round() / scale;
+    let rounded = rounded_digits(value, decimals) / 10_f64.powi(decimals as i32);
     let sign = if rounded < 0.0 { "−" } else { "" };
-    format!("{sign}{:.decimals$}", if rounded.is_finite() { rounded.abs() } else { value.abs() })
+    // Scaling a huge value overflows, and such a value has no decimals to round.
+    let size = if rounded.is_finite() { rounded.abs() } else { value.abs() };
+    format!("{sign}{size:.decimals$}")
+}
+
+/// The digits that [`fixed`] writes, as a whole number: 63 for 0.625 at two decimals.
+pub fn rounded_digits(value: f64, decimals: usize) -> f64 {
+    /// A mean that is exactly a half in decimal often lands a hair under it in binary.
+    const NUDGE: f64 = 1.0 + 1e-12;
+    (value * 10_f64.powi(decimals as i32) * NUDGE).round()
 }
 
 /// A reward: two decimals, fewer when it is large, and more when two would show a false zero.
@@ -15,7 +22,8 @@ pub fn score(value: f64) -> String {
         size if size >= 1e6 => format!("{value:.1e}").replace('-', "−"),
         size if size >= 100.0 => fixed(value, 0),
         size if size >= 10.0 => fixed(value, 1),
-        size if (5e-5..0.005).contains(&size) => fixed(value, if size < 5e-4 { 4 } else { 3 }),
+        size if (5e-4..5e-3).contains(&size) => fixed(value, 3),
+        size if (5e-5..5e-4).contains(&size) => fixed(value, 4),
         _ => fixed(value, 2),
     }
 }
@@ -31,7 +39,10 @@ pub fn measure(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
         size if !(1e-3..1e9).contains(&size) => format!("{value:.2e}").replace('-', "−"),
-        size if size >= 1000.0 => format!("{}{}", if value < 0.0 { "−" } else { "" }, count(size.round() as usize)),
+        size if size >= 1000.0 => {
+            let sign = if value < 0.0 { "−" } else { "" };
+            format!("{sign}{}", count(size.round() as usize))
+        }
         size if size >= 100.0 || value.fract() == 0.0 => fixed(value, 0),
         size => fixed(value, (2.0 - size.log10().floor()) as usize),
     }
@@ -59,6 +70,7 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
+/// A size in decimal units: "1.5 MB".
 #[cfg(target_arch = "wasm32")]
 pub fn size(bytes: u64) -> String {
     match bytes as f64 {

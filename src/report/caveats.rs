@@ -7,14 +7,18 @@ use crate::analysis::estimate::Estimate;
 use crate::analysis::verdict::Verdict;
 use crate::base::figures::{counted, score};
 
+/// Under this, an interval leans on scores being near normal, which they seldom are.
 const FEW_QUESTIONS: usize = 30;
+/// Under this, the assumed noise is a large part of a logged curve's estimated noise.
 const FEW_LOGGED_CHECKS: usize = 8;
+/// From this many on, the luck in the best check is worth a mention.
 const MANY_CHECKS: usize = 5;
+const MAX_LISTED_STEPS: usize = 5;
 
 pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
     let mut caveats: Vec<String> = source(verdict).map(String::from).into_iter().collect();
     if !verdict.partial_steps.is_empty() {
-        let steps = listed(verdict.partial_steps.iter().map(u32::to_string), 5);
+        let steps = listed(verdict.partial_steps.iter().map(u32::to_string), MAX_LISTED_STEPS);
         caveats.push(format!("Incomplete checks cannot be the best step or show a decline: {steps}."));
     }
     let Some(gain) = verdict.gain else { return caveats };
@@ -24,7 +28,8 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
     }
     if verdict.basis != Basis::Rollouts {
         if verdict.curve.len() < FEW_LOGGED_CHECKS {
-            let (checks, noise) = (counted(verdict.curve.len(), "check"), score(ASSUMED_NOISE * scale.unit()));
+            let checks = counted(verdict.curve.len(), "check");
+            let noise = score(ASSUMED_NOISE * scale.unit());
             caveats.push(format!("With only {checks}, the interval leans on an assumed noise of {noise} a check."));
         }
     } else if gain.pairs == 0 && verdict.questions > 1 {
@@ -41,7 +46,10 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
     if verdict.has_single_answers {
         caveats.push("Each cell is one answer, so a single question's score can swing by chance.".into());
     }
-    if let Some(best) = verdict.best.filter(|_| verdict.curve.len() >= MANY_CHECKS && verdict.has_improved()) {
+    if let Some(best) = verdict.best
+        && verdict.curve.len() >= MANY_CHECKS
+        && verdict.has_improved()
+    {
         caveats.push(format!(
             "The best of {} checks ({} at step {}) flatters itself: expect a little less on new questions.",
             verdict.curve.len(),
@@ -49,8 +57,11 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
             best.step
         ));
     }
-    if let Some(kept) = verdict.kept.as_ref().filter(|kept| !kept.is_checked) {
-        caveats.push(format!("No check measured the step-{} checkpoint; it is judged by its neighbours.", kept.step));
+    if let Some(checkpoint) = verdict.checkpoint.as_ref().filter(|checkpoint| !checkpoint.is_checked) {
+        caveats.push(format!(
+            "No check measured the step-{} checkpoint; it is judged by its neighbours.",
+            checkpoint.step
+        ));
     }
     if scale.is_inferred {
         caveats.push(format!("The top of the scale is inferred: {}, the highest reward seen.", score(scale.top)));
@@ -59,14 +70,18 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
 }
 
 pub fn few_questions(questions: usize, estimate: Estimate) -> Option<String> {
-    let (only, strict) = (counted(questions, "question"), estimate.strict());
+    let only = counted(questions, "question");
+    let strict = estimate.with_student_interval();
     if estimate.excludes_zero() && !strict.excludes_zero() {
-        let (low, high) = (signed(strict.low), signed(strict.high));
+        let [low, high] = [strict.low, strict.high].map(signed);
         return Some(format!(
             "Thin evidence: only {only}. A stricter small-sample interval ({low} to {high}) includes no change."
         ));
     }
-    (questions < FEW_QUESTIONS).then(|| format!("Thin evidence: only {only}. {FEW_QUESTIONS} or more would be firmer."))
+    if questions >= FEW_QUESTIONS {
+        return None;
+    }
+    Some(format!("Thin evidence: only {only}. {FEW_QUESTIONS} or more would be firmer."))
 }
 
 fn source(verdict: &Verdict) -> Option<&'static str> {
@@ -78,7 +93,8 @@ fn source(verdict: &Verdict) -> Option<&'static str> {
              the interval reflects its scatter, not paired questions.",
         ),
         Basis::MeanOfSets => Some(
-            "From logged curves alone: the overall curve is the plain mean of the validation sets, whatever their sizes.",
+            "From logged curves alone: the overall curve is the plain mean of the validation sets, \
+             whatever their sizes.",
         ),
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::verdict::tone_of;
 use super::{Tile, Tone, caveats, interval, signed};
-use crate::analysis::compare::{Comparison, Row, Side};
+use crate::analysis::compare::{BestOnly, Comparison, Row, Side};
 use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score};
 
@@ -33,37 +33,52 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
         Outcome::NoGain => format!("No clear difference from {their_name}"),
         Outcome::Undecided => format!("Cannot be compared with {their_name}"),
     };
-    let matched = counted(comparison.rows.len(), "matched question");
-    let mut tiles = Vec::new();
-    let sentence = match (comparison.steps, comparison.means.map(|means| means.map(score))) {
-        ([Some(our_step), Some(their_step)], Some([a, b])) => {
-            tiles.push(Tile::plain(format!("{a} vs {b}"), "validation reward"));
-            tiles.extend(comparison.difference.map(|difference| Tile {
-                figure: signed(difference.value),
-                label: interval(difference),
-                tone: tone_of(comparison.outcome),
-            }));
-            let record = [comparison.wins, comparison.ties, comparison.losses].map(count).join(" / ");
-            tiles.push(Tile::plain(record, "wins / ties / losses"));
-            let at = if theirs.steps().nth(1).is_some() { format!(" at step {their_step}") } else { String::new() };
-            format!("At step {our_step}, {our_name} scores {a} against {b} for {their_name}{at}, over {matched}.")
-        }
-        ([Some(_), Some(_)], None) => "No question is scored in both at these steps, by id or by text.".into(),
-        ([our_step, _], _) => {
-            let name = if our_step.is_none() { our_name } else { their_name };
-            format!("{name} has no scored validation rollouts, and training reward cannot stand in for them.")
-        }
+    ComparisonView {
+        headline,
+        sentence: sentence(comparison, our_name, their_name, theirs),
+        tone: tone_of(comparison.outcome),
+        tiles: tiles(comparison),
+        best_only: comparison.best_only.map(best_only),
+        caveats: cautions(comparison, &names, [ours, theirs]),
+        names,
+    }
+}
+
+fn sentence(comparison: &Comparison, our_name: &str, their_name: &str, theirs: Side) -> String {
+    let [Some(our_step), Some(their_step)] = comparison.steps else {
+        let name = if comparison.steps[0].is_none() { our_name } else { their_name };
+        return format!("{name} has no scored validation rollouts, and training reward cannot stand in for them.");
     };
-    let best_only = comparison.best_only.map(|found| {
-        let [best, last] = [found.best, found.at_final].map(|it| format!("{}; {}", signed(it.value), interval(it)));
-        format!(
-            "The best check, step {}, wins ({best}) and the final one, step {}, does not ({last}). \
-             The best was picked on these same questions, which flatters it.",
-            found.best_step, found.final_step
-        )
-    });
-    let caveats = cautions(comparison, &names, [ours, theirs]);
-    ComparisonView { headline, sentence, tone: tone_of(comparison.outcome), tiles, best_only, caveats, names }
+    let Some(means) = comparison.means else {
+        return "No question is scored in both at these steps, by id or by text.".into();
+    };
+    let [our_mean, their_mean] = means.map(score);
+    let matched = counted(comparison.rows.len(), "matched question");
+    let has_several_checks = theirs.steps().nth(1).is_some();
+    let at = if has_several_checks { format!(" at step {their_step}") } else { String::new() };
+    format!(
+        "At step {our_step}, {our_name} scores {our_mean} against {their_mean} for {their_name}{at}, over {matched}."
+    )
+}
+
+fn tiles(comparison: &Comparison) -> Vec<Tile> {
+    let Some([our_mean, their_mean]) = comparison.means else { return Vec::new() };
+    let mut tiles = vec![Tile::plain(format!("{} vs {}", score(our_mean), score(their_mean)), "validation reward")];
+    if let Some(difference) = comparison.difference {
+        let tone = tone_of(comparison.outcome);
+        tiles.push(Tile { figure: signed(difference.value), label: interval(difference), tone });
+    }
+    let record = [comparison.wins, comparison.ties, comparison.losses].map(count).join(" / ");
+    tiles.push(Tile::plain(record, "wins / ties / losses"));
+    tiles
+}
+
+fn best_only(BestOnly { best_step, best, final_step, at_final }: BestOnly) -> String {
+    let [best, last] = [best, at_final].map(|estimate| format!("{}; {}", signed(estimate.value), interval(estimate)));
+    format!(
+        "The best check, step {best_step}, wins ({best}) and the final one, step {final_step}, does not ({last}). \
+         The best was picked on these same questions, which flatters it."
+    )
 }
 
 fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides: [Side; 2]) -> Vec<String> {
@@ -82,10 +97,12 @@ fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides
     }
     let [a, b] = sides.map(|side| side.analysis.scale);
     if a.top != b.top && !a.is_inferred && !b.is_inferred {
-        let (a, b) = (score(a.top), score(b.top));
+        let [a, b] = [a.top, b.top].map(score);
         cautions.push(format!("The scales top out at {a} and {b}: check that both runs used the same grader."));
     }
-    cautions.extend(comparison.difference.and_then(|it| caveats::few_questions(comparison.rows.len(), it)));
+    if let Some(difference) = comparison.difference {
+        cautions.extend(caveats::few_questions(comparison.rows.len(), difference));
+    }
     cautions
 }
 

@@ -47,7 +47,7 @@ pub enum Sort {
 
 pub fn view(finding: &Finding, run: &Run, analysis: &Analysis) -> FindingView {
     let kind = finding.kind();
-    let (title, tone, cause) = diagnosis(kind);
+    let Diagnosis { title, tone, cause } = diagnosis(kind);
     FindingView {
         kind,
         title: title.into(),
@@ -60,30 +60,60 @@ pub fn view(finding: &Finding, run: &Run, analysis: &Analysis) -> FindingView {
     }
 }
 
-fn diagnosis(kind: Kind) -> (&'static str, Tone, &'static str) {
+struct Diagnosis {
+    title: &'static str,
+    tone: Tone,
+    cause: &'static str,
+}
+
+fn diagnosis(kind: Kind) -> Diagnosis {
     match kind {
-        Kind::AlwaysZero => ("Always zero", Tone::Bad, "The grader is probably broken."),
-        Kind::InstantMax => ("Top reward at once", Tone::Bad, "The grader is too easy, or the model found a loophole."),
-        Kind::Overfitting => {
-            ("Overfitting", Tone::Bad, "The model is fitting the training prompts or their grader, not the task.")
+        Kind::AlwaysZero => {
+            Diagnosis { title: "Always zero", tone: Tone::Bad, cause: "The grader is probably broken." }
         }
-        Kind::ValidationDecline => {
-            ("Validation decline", Tone::Bad, "Training may be unstable, as with too high a learning rate.")
+        Kind::InstantMax => Diagnosis {
+            title: "Top reward at once",
+            tone: Tone::Bad,
+            cause: "The grader is too easy, or the model found a loophole.",
+        },
+        Kind::Overfitting => Diagnosis {
+            title: "Overfitting",
+            tone: Tone::Bad,
+            cause: "The model is fitting the training prompts or their grader, not the task.",
+        },
+        Kind::ValidationDecline => Diagnosis {
+            title: "Validation decline",
+            tone: Tone::Bad,
+            cause: "Training may be unstable, as with too high a learning rate.",
+        },
+        Kind::TrainOnlyGain => Diagnosis {
+            title: "Training-only gain",
+            tone: Tone::Bad,
+            cause: "The model may be fitting the prompts or gaming the grader.",
+        },
+        Kind::FlatFromStart => Diagnosis {
+            title: "Flat from the start",
+            tone: Tone::Warning,
+            cause: "The reward may be too sparse, or the task too hard.",
+        },
+        Kind::EasyPromptsOnly => Diagnosis {
+            title: "Easy prompts only",
+            tone: Tone::Warning,
+            cause: "The model is getting better only at prompts it could already solve.",
+        },
+        Kind::LengthGrowth => {
+            Diagnosis { title: "Growing responses", tone: Tone::Warning, cause: "The reward may favour long answers." }
         }
-        Kind::TrainOnlyGain => {
-            ("Training-only gain", Tone::Bad, "The model may be fitting the prompts or gaming the grader.")
-        }
-        Kind::FlatFromStart => {
-            ("Flat from the start", Tone::Warning, "The reward may be too sparse, or the task too hard.")
-        }
-        Kind::EasyPromptsOnly => {
-            ("Easy prompts only", Tone::Warning, "The model is getting better only at prompts it could already solve.")
-        }
-        Kind::LengthGrowth => ("Growing responses", Tone::Warning, "The reward may favour long answers."),
-        Kind::ManyCeilings => {
-            ("Many at the ceiling", Tone::Warning, "The grader or the questions are too easy, and inflate the mean.")
-        }
-        Kind::Plateau => ("Plateau", Tone::Good, "The model has learned what these prompts and this grader can teach."),
+        Kind::ManyCeilings => Diagnosis {
+            title: "Many at the ceiling",
+            tone: Tone::Warning,
+            cause: "The grader or the questions are too easy, and inflate the mean.",
+        },
+        Kind::Plateau => Diagnosis {
+            title: "Plateau",
+            tone: Tone::Good,
+            cause: "The model has learned what these prompts and this grader can teach.",
+        },
     }
 }
 
@@ -108,7 +138,8 @@ fn action(kind: Kind, analysis: &Analysis) -> String {
 }
 
 fn evidence(finding: &Finding, run: &Run, analysis: &Analysis) -> String {
-    let ([first, last], split) = (finding.steps, split_name(finding.split));
+    let [first, last] = finding.steps;
+    let split = split_name(finding.split);
     // Ends of a trend are means over a fifth of its steps, so no single point of the chart need equal them.
     let ends = |trend: Trend| format!("from about {} to {}", score(trend.start), score(trend.end));
     let fell = |fall: Change| {
@@ -159,9 +190,9 @@ fn evidence(finding: &Finding, run: &Run, analysis: &Analysis) -> String {
             count(questions),
             percent(ceilings as f64 / questions as f64)
         ),
-        Evidence::Plateau { levels: [start, knee, end] } => format!(
+        Evidence::Plateau { baseline, plateau_start, last: end } => format!(
             "Validation rose {} by step {first}, then stopped improving: {} at step {last}.",
-            from_to([start, knee]),
+            from_to([baseline, plateau_start]),
             score(end)
         ),
     }

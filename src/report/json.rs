@@ -1,7 +1,8 @@
 //! The report as JSON, for other programs. Every key is always present; an unknown value is null.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::findings::FindingView;
 use super::verdict::VerdictView;
 use super::{compare, readings, summary};
 use crate::analysis::Analysis;
@@ -19,19 +20,9 @@ pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
 
 pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
     let summary = summary(run, analysis);
-    let [train, eval] = [&analysis.train, &analysis.eval].map(|order| curves::component_curves(run, order));
-    let components = train.into_iter().zip(eval);
-    let components = components.map(|((name, train), (_, eval))| (name, json!({"train": train, "eval": eval})));
     let sets = analysis.sets.iter().zip(&summary.sets);
     let sets = sets.map(|(set, (name, view))| json!({"name": name, "verdict": verdict(&set.verdict, view)}));
-    let findings = summary.findings.iter().map(|view| {
-        json!({"kind": view.kind, "steps": view.steps, "message": view.evidence, "cause": view.cause, "action": view.action})
-    });
-    let comparisons = run.baselines.iter().map(|baseline| {
-        let (ours, of_baseline) = (Side { run, analysis, step: None }, Analysis::of(baseline));
-        let theirs = Side { run: baseline, analysis: &of_baseline, step: None };
-        compare::to_json(&compare(ours, theirs), ours, theirs)
-    });
+    let comparisons = run.baselines.iter().map(|baseline| comparison(run, analysis, baseline));
     json!({
         "run": {"name": run.name(), "status": run.details.text("status")},
         "other_runs": other_runs,
@@ -44,12 +35,12 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
         },
         "scale": {"top": analysis.scale.top, "inferred": analysis.scale.is_inferred},
         "curves": {"train": analysis.curves.train, "eval": analysis.curves.eval},
-        "components": Value::from_iter(components),
+        "components": components(run, analysis),
         "diagnostics": {"train": analysis.diagnostics.train, "eval": analysis.diagnostics.eval},
         "questions": Value::from_iter(analysis.grid.questions.iter().map(|row| question(row, run, analysis))),
         "verdict": verdict(&analysis.verdict, &summary.verdict),
         "sets": Value::from_iter(sets),
-        "findings": Value::from_iter(findings),
+        "findings": Value::from_iter(summary.findings.iter().map(finding)),
         "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
         "comparisons": Value::from_iter(comparisons),
         "restarts": run.restarts,
@@ -57,14 +48,42 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
     })
 }
 
+fn components(run: &Run, analysis: &Analysis) -> Value {
+    let train = curves::component_curves(run, &analysis.train);
+    let eval = curves::component_curves(run, &analysis.eval);
+    let mut components = Map::new();
+    // Both list every component, in the same order.
+    for ((name, train), (_, eval)) in train.into_iter().zip(eval) {
+        components.insert(name.into(), json!({"train": train, "eval": eval}));
+    }
+    components.into()
+}
+
+fn finding(view: &FindingView) -> Value {
+    json!({
+        "kind": view.kind,
+        "steps": view.steps,
+        "message": view.evidence,
+        "cause": view.cause,
+        "action": view.action,
+    })
+}
+
+fn comparison(run: &Run, analysis: &Analysis, baseline: &Run) -> Value {
+    let ours = Side { run, analysis, step: None };
+    let theirs = Side { run: baseline, analysis: &Analysis::of(baseline), step: None };
+    compare::to_json(&compare(ours, theirs), ours, theirs)
+}
+
 fn question(question: &Question, run: &Run, analysis: &Analysis) -> Value {
     let prompt = &run.prompts[question.prompt];
+    let text = if prompt.label.is_empty() { None } else { Some(&prompt.label) };
     let scores = question.cells.iter().map(
         |cell| json!({"step": analysis.grid.steps[cell.check as usize], "mean": cell.mean, "answers": cell.answers}),
     );
     json!({
         "id": prompt.id,
-        "text": Some(&prompt.label).filter(|label| !label.is_empty()),
+        "text": text,
         "scores": Value::from_iter(scores),
         "reading": question.reading,
         "label": readings::label(question, analysis.scale),
@@ -85,7 +104,7 @@ fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
         "baseline": end(0),
         "final": end(1),
         "paired_questions": verdict.gain.map(|gain| gain.pairs),
-        "checkpoint": verdict.kept.as_ref().map(|kept| json!({"step": kept.step, "id": kept.id})),
+        "checkpoint": verdict.checkpoint.as_ref().map(|checkpoint| json!({"step": checkpoint.step, "id": checkpoint.id})),
         "savings": verdict.savings,
         "phase": verdict.phase,
         "headline": view.headline,
@@ -95,6 +114,9 @@ fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
 }
 
 pub(super) fn estimate(estimate: Option<Estimate>) -> Value {
-    let part = |part: fn(Estimate) -> f64| estimate.map(part);
-    json!({"value": part(|it| it.value), "low": part(|it| it.low), "high": part(|it| it.high)})
+    json!({
+        "value": estimate.map(|estimate| estimate.value),
+        "low": estimate.map(|estimate| estimate.low),
+        "high": estimate.map(|estimate| estimate.high),
+    })
 }

@@ -1,8 +1,13 @@
 //! Leads in words.
 
-use crate::analysis::leads::{Count, Evidence, Hollow, Lead, Leads};
+use super::{from_to, split_name};
+use crate::analysis::leads::{Evidence, Lead, Leads, NonAnswer, Proportion};
 use crate::base::figures::{count, counted, fixed, percent, score};
-use crate::run::{Split, excerpt};
+use crate::run::excerpt;
+
+const MAX_PHRASE_CHARS: usize = 80;
+/// Answers that grew by less than this factor are not worth a mention beside a phrase.
+const NOTABLE_LENGTHENING: f64 = 1.2;
 
 /// What the leads rest on.
 pub fn basis(leads: &Leads) -> String {
@@ -19,18 +24,20 @@ pub fn title(lead: &Lead) -> String {
     match &lead.evidence {
         Evidence::Length { growth: Some(_), .. } => "Answers may be padded for length".into(),
         Evidence::Length { growth: None, .. } => "Longer answers score higher".into(),
-        Evidence::Phrase { phrase, .. } => format!("Use of “{}” has soared", excerpt(phrase, 80)),
+        Evidence::Phrase { phrase, .. } => format!("Use of “{}” has soared", excerpt(phrase, MAX_PHRASE_CHARS)),
         Evidence::Repeat { .. } => "One answer is given to different prompts".into(),
-        Evidence::Components { rising, falling, .. } => format!("“{}” rises while “{}” falls", rising.0, falling.0),
-        Evidence::Credit { kind: Hollow::Empty, .. } => "Empty answers earn credit".into(),
-        Evidence::Credit { kind: Hollow::Hedged, .. } => "Hedged answers earn credit".into(),
-        Evidence::Credit { kind: Hollow::Restating, .. } => "Restating the question earns credit".into(),
+        Evidence::Components { rising, falling, .. } => {
+            format!("“{}” rises while “{}” falls", rising.name, falling.name)
+        }
+        Evidence::Credit { kind: NonAnswer::Empty, .. } => "Empty answers earn credit".into(),
+        Evidence::Credit { kind: NonAnswer::Hedged, .. } => "Hedged answers earn credit".into(),
+        Evidence::Credit { kind: NonAnswer::Restating, .. } => "Restating the question earns credit".into(),
     }
 }
 
 pub fn sentence(lead: &Lead) -> String {
     let &Lead { ref evidence, split, began_step, .. } = lead;
-    let split = if split == Split::Train { "training" } else { "validation" };
+    let split = split_name(split);
     let began = began_step.map(|step| format!(" It began at about step {step}.")).unwrap_or_default();
     match evidence {
         Evidence::Length { component, groups, steps: [first, last], growth, unit } => {
@@ -48,7 +55,7 @@ pub fn sentence(lead: &Lead) -> String {
             });
             format!(
                 "{steps}, longer answers {scored} in {} {split} groups ({}) where length and score both varied.{}",
-                of(*groups),
+                hits_of_total(*groups),
                 percent(groups.share()),
                 grew.unwrap_or_default(),
             )
@@ -58,12 +65,12 @@ pub fn sentence(lead: &Lead) -> String {
             format!(
                 "From step {} on it is in {} {split} answers read ({}), over {}. Before that it was in {} ({}).{}",
                 began_step.unwrap_or(0),
-                of(*after),
+                hits_of_total(*after),
                 percent(after.share()),
                 counted(*prompts, "prompt"),
-                of(*before),
+                hits_of_total(*before),
                 percent(before.share()),
-                if *lengthening >= 1.2 { &allowed } else { "" },
+                if *lengthening >= NOTABLE_LENGTHENING { &allowed } else { "" },
             )
         }
         Evidence::Repeat { answer, late, prompts, mean_reward } => format!(
@@ -74,31 +81,30 @@ pub fn sentence(lead: &Lead) -> String {
             counted(*prompts, "prompt"),
             mean_reward.map(|mean| format!(" for a mean reward of {}", score(mean))).unwrap_or_default(),
         ),
-        Evidence::Components { rising: (up, rise), falling: (down, fall), late } => format!(
-            "In {split}, “{up}” rose from {} to {} while “{down}” fell from {} to {}. Of the last {}, {} are high on \
-             the one and low on the other.",
-            score(rise[0]),
-            score(rise[1]),
-            score(fall[0]),
-            score(fall[1]),
+        Evidence::Components { rising, falling, late } => format!(
+            "In {split}, “{}” rose {} while “{}” fell {}. Of the last {}, {} are high on the one and low on the other.",
+            rising.name,
+            from_to([rising.start, rising.end]),
+            falling.name,
+            from_to([falling.start, falling.end]),
             counted(late.total, "answer"),
             count(late.hits),
         ),
-        Evidence::Credit { kind, credited, least_reward, prompts } => format!(
+        Evidence::Credit { kind, credited, min_reward, prompts } => format!(
             "Of {} {split} answers read that {}, {} earned {} or more, over {}.{began}",
             count(credited.total),
             match kind {
-                Hollow::Empty => "are empty",
-                Hollow::Hedged => "hedge or decline",
-                Hollow::Restating => "only restate the question",
+                NonAnswer::Empty => "are empty",
+                NonAnswer::Hedged => "hedge or decline",
+                NonAnswer::Restating => "only restate the question",
             },
             count(credited.hits),
-            score(*least_reward),
+            score(*min_reward),
             counted(*prompts, "prompt"),
         ),
     }
 }
 
-fn of(counts: Count) -> String {
+fn hits_of_total(counts: Proportion) -> String {
     format!("{} of {}", count(counts.hits), count(counts.total))
 }

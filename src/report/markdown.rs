@@ -5,26 +5,37 @@ use super::Summary;
 pub fn of(run_name: &str, summary: &Summary) -> String {
     let verdict = &summary.verdict;
     let mut blocks = vec![format!("## {}: {}", escape(run_name), escape(&verdict.headline)), escape(&verdict.advice)];
-    blocks.extend(verdict.live.iter().map(|live| format!("**{}.** {}", escape(&live.label), escape(&live.advice))));
-    let mut list = |heading: &str, items: Vec<(String, String)>| {
-        let lines = items.iter().map(|(lead, text)| match lead.as_str() {
-            "" => format!("- {}", escape(text)),
-            lead => format!("- **{}** {}", escape(lead), escape(text)),
-        });
-        if !items.is_empty() {
-            blocks.push(format!("{heading}{}", lines.collect::<Vec<_>>().join("\n")));
-        }
-    };
-    list("", verdict.tiles.iter().map(|tile| (tile.figure.clone(), tile.label.clone())).collect());
-    let sets = summary.sets.iter().map(|(name, set)| (format!("{name}:"), set.in_one_line()));
-    list("### Validation sets\n\n", sets.collect());
+    if let Some(live) = &verdict.live {
+        blocks.push(format!("**{}.** {}", escape(&live.label), escape(&live.advice)));
+    }
+    if !verdict.tiles.is_empty() {
+        let tiles: Vec<String> = verdict.tiles.iter().map(|tile| item(&tile.figure, &tile.label)).collect();
+        blocks.push(tiles.join("\n"));
+    }
+
+    let sets = summary.sets.iter().map(|(name, set)| item(&format!("{name}:"), &set.in_one_line()));
+    blocks.extend(section("Validation sets", sets.collect()));
     let findings = summary.findings.iter().map(|finding| {
-        (format!("{}.", finding.title), format!("{} {} {}", finding.evidence, finding.cause, finding.action))
+        item(&format!("{}.", finding.title), &format!("{} {} {}", finding.evidence, finding.cause, finding.action))
     });
-    list("### Findings\n\n", findings.collect());
-    list("### Notes\n\n", summary.notes.iter().map(|note| (format!("{}.", note.title), note.text.clone())).collect());
-    list("### Caveats\n\n", verdict.caveats.iter().map(|caveat| (String::new(), caveat.clone())).collect());
+    blocks.extend(section("Findings", findings.collect()));
+    let notes = summary.notes.iter().map(|note| item(&format!("{}.", note.title), &note.text));
+    blocks.extend(section("Notes", notes.collect()));
+    let caveats = verdict.caveats.iter().map(|caveat| format!("- {}", escape(caveat)));
+    blocks.extend(section("Caveats", caveats.collect()));
     blocks.join("\n\n") + "\n"
+}
+
+/// A list item that starts in bold.
+fn item(bold: &str, text: &str) -> String {
+    format!("- **{}** {}", escape(bold), escape(text))
+}
+
+fn section(heading: &str, items: Vec<String>) -> Option<String> {
+    if items.is_empty() {
+        return None;
+    }
+    Some(format!("### {heading}\n\n{}", items.join("\n")))
 }
 
 /// Text on one line, in which nothing is markup, a link or a mention.
@@ -53,7 +64,8 @@ mod tests {
 
     #[test]
     fn a_runs_name_stays_text() {
-        let (run, name) = (run_of(grid_rows(&FOUR_QUESTIONS)), "<b>*a*</b> ![x](y) `c` &amp;\n# d");
+        let run = run_of(grid_rows(&FOUR_QUESTIONS));
+        let name = "<b>*a*</b> ![x](y) `c` &amp;\n# d";
         let markdown = of(name, &summary(&run, &Analysis::of(&run)));
         let mut events = Parser::new(&markdown);
         assert!(matches!(events.next(), Some(Event::Start(Tag::Heading { .. }))));

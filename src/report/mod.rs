@@ -72,9 +72,11 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Summary {
 
 /// A difference with its sign. One too small for [`score`] keeps its sign, on which an outcome may rest.
 fn signed(value: f64) -> String {
+    /// Under this, [`score`] writes zero.
+    const SMALLEST_SCORE: f64 = 5e-5;
     match value.abs() {
         0.0 => fixed(0.0, 2),
-        size if size < 5e-5 => format!("{value:+.0e}").replace('-', "−"),
+        size if size < SMALLEST_SCORE => format!("{value:+.0e}").replace('-', "−"),
         _ => crate::base::figures::signed(value),
     }
 }
@@ -89,11 +91,14 @@ fn from_to([from, to]: [f64; 2]) -> String {
     format!("from {} to {}", score(from), score(to))
 }
 
-/// "a", "a and b", "a, b and c"; past `most`, the rest are counted.
-fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+/// "a", "a and b", "a, b and c"; past `max_shown`, the rest are counted.
+fn listed(items: impl IntoIterator<Item = String>, max_shown: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(most).collect();
-    shown.extend(Some(items.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
+    let mut shown: Vec<String> = items.by_ref().take(max_shown).collect();
+    let rest = items.count();
+    if rest > 0 {
+        shown.push(format!("{rest} more"));
+    }
     match shown.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => shown.concat(),

@@ -1,4 +1,4 @@
-//! Things worth knowing that are not warnings about the run's course.
+//! Notes beside the findings: a saturated solve rate, the trends of components, and high diagnostic rates.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,11 +6,17 @@ use super::{Tone, listed, split_name};
 use crate::analysis::Analysis;
 use crate::analysis::components::{ComponentTrend, Movement};
 use crate::analysis::diagnostics::StepDiagnostics;
-use crate::analysis::saturation::{Instead, Saturation};
-use crate::analysis::trend::MIN_POINTS;
+use crate::analysis::saturation::{Alternative, Instead, Saturation};
+use crate::analysis::trend::{END_PARTS, MIN_POINTS};
 use crate::analysis::verdict::Phase;
 use crate::base::figures::{percent, score};
 use crate::base::numbers::mean;
+
+const MAX_NAMED_COMPONENTS: usize = 6;
+// Every run has some of each of these. From these rates on, they cost it much of its training signal.
+const HIGH_UNIFORM_GROUPS: f64 = 0.5;
+const HIGH_TRUNCATION_RATE: f64 = 0.2;
+const HIGH_ERROR_RATE: f64 = 0.05;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NoteView {
@@ -24,7 +30,9 @@ pub struct NoteView {
 pub fn of(analysis: &Analysis) -> Vec<NoteView> {
     let is_warming_up = analysis.verdict.phase == Some(Phase::WarmingUp);
     let mut notes: Vec<NoteView> = analysis.saturation.iter().map(saturation).collect();
-    notes.extend(components(&analysis.components).filter(|_| !is_warming_up));
+    if !is_warming_up {
+        notes.extend(components(&analysis.components));
+    }
     notes.extend(rates(&analysis.diagnostics.train));
     notes
 }
@@ -36,12 +44,13 @@ fn note(title: &str, text: String) -> NoteView {
 fn saturation(saturation: &Saturation) -> NoteView {
     let rate = percent(saturation.solve_rate);
     let text = format!("Weak answers still earn some reward, so solve rate ({rate}) says little.");
-    let Some((instead, rate)) = &saturation.instead else { return note("Solve rate", text) };
-    let (name, rate) = match instead {
-        Instead::Component(name) => (format!("“{name}”"), percent(*rate)),
-        Instead::Threshold(threshold) => (format!("a threshold of {}", score(*threshold)), percent(*rate)),
+    let Some(Alternative { criterion, solve_rate }) = &saturation.alternative else { return note("Solve rate", text) };
+    let name = match criterion {
+        Instead::Component(name) => format!("“{name}”"),
+        Instead::Threshold(threshold) => format!("a threshold of {}", score(*threshold)),
     };
-    let offer = Some((format!("Use {name} instead"), instead.clone()));
+    let rate = percent(*solve_rate);
+    let offer = Some((format!("Use {name} instead"), criterion.clone()));
     NoteView { offer, ..note("Solve rate", format!("{text} With {name} it is {rate}.")) }
 }
 
@@ -53,28 +62,40 @@ fn components(components: &[ComponentTrend]) -> Option<NoteView> {
         (Movement::Lagging, "No clear change"),
         (Movement::Full, "Near their highest throughout"),
     ];
-    let sentences = movements.into_iter().filter_map(|(movement, label)| {
-        let named = components.iter().filter(|component| component.movement == movement).map(|component| {
-            format!("“{}” ({} → {})", component.name, score(component.trend.start), score(component.trend.end))
-        });
-        Some(listed(named, 6)).filter(|names| !names.is_empty()).map(|names| format!("{label}: {names}."))
-    });
-    let sentences = sentences.collect::<Vec<_>>().join(" ");
-    Some(note("Components", format!("From the first fifth of {} to the last. {sentences}", split_name(first.split))))
+    let mut text = format!("From the first fifth of {} to the last.", split_name(first.split));
+    for (movement, label) in movements {
+        let alike = components.iter().filter(|component| component.movement == movement);
+        let names = listed(alike.map(name_and_ends), MAX_NAMED_COMPONENTS);
+        if !names.is_empty() {
+            text += &format!(" {label}: {names}.");
+        }
+    }
+    Some(note("Components", text))
+}
+
+fn name_and_ends(component: &ComponentTrend) -> String {
+    format!("“{}” ({} → {})", component.name, score(component.trend.start), score(component.trend.end))
 }
 
 /// Rates that are high over the last fifth of training.
 fn rates(steps: &[StepDiagnostics]) -> Vec<NoteView> {
-    let recent = &steps[steps.len() - steps.len().div_ceil(5)..];
-    let high = |rate: fn(&StepDiagnostics) -> Option<f64>, least: f64| {
-        mean(recent.iter().filter_map(rate)).filter(|&rate| rate >= least && steps.len() >= MIN_POINTS).map(percent)
+    if steps.len() < MIN_POINTS {
+        return Vec::new();
+    }
+    let recent = &steps[steps.len() - steps.len().div_ceil(END_PARTS)..];
+    let percent_if_high = |rate: fn(&StepDiagnostics) -> Option<f64>, high: f64| {
+        mean(recent.iter().filter_map(rate)).filter(|&rate| rate >= high).map(percent)
     };
-    let idle = high(|step| step.uniform_groups, 0.5).map(|rate| {
-        note("Idle groups", format!("Late in training, {rate} of groups score all alike, and so teach nothing."))
-    });
-    let cut = high(|step| step.truncation_rate, 0.2)
-        .map(|rate| note("Truncation", format!("Late in training, {rate} of responses are cut off.")));
-    let errors = high(|step| step.error_rate, 0.05)
-        .map(|rate| note("Errors", format!("Late in training, {rate} of rollouts carry an error.")));
-    [idle, cut, errors].into_iter().flatten().collect()
+    let mut notes = Vec::new();
+    if let Some(rate) = percent_if_high(|step| step.uniform_groups, HIGH_UNIFORM_GROUPS) {
+        let text = format!("Late in training, {rate} of groups score all alike, and so teach nothing.");
+        notes.push(note("Idle groups", text));
+    }
+    if let Some(rate) = percent_if_high(|step| step.truncation_rate, HIGH_TRUNCATION_RATE) {
+        notes.push(note("Truncation", format!("Late in training, {rate} of responses are cut off.")));
+    }
+    if let Some(rate) = percent_if_high(|step| step.error_rate, HIGH_ERROR_RATE) {
+        notes.push(note("Errors", format!("Late in training, {rate} of rollouts carry an error.")));
+    }
+    notes
 }

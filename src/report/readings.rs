@@ -7,12 +7,13 @@ use crate::analysis::Analysis;
 use crate::analysis::curves::Scale;
 use crate::analysis::dips::Dip;
 use crate::analysis::grid::Question;
-use crate::analysis::reading::{self, MIN_CHECKS, Reading, Score};
+use crate::analysis::reading::{self, MIN_CHECKS, MIN_CHECKS_FOR_THIRDS, Reading, Score};
 use crate::base::figures::{counted, score};
 use crate::run::Step;
 
 /// A row whose ends lie this share of the scale apart does not look flat, even where that is noise.
 const VISIBLE_CHANGE: f64 = 0.25;
+const MAX_LISTED_DIPS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReadingView {
@@ -88,7 +89,7 @@ pub fn dips_label(dips: &[Dip]) -> String {
         (_, true) => "Bad samples",
         (_, false) => "Dips",
     };
-    format!("{what} at {}", listed(dips.iter().map(|dip| dip.step.to_string()), 3))
+    format!("{what} at {}", listed(dips.iter().map(|dip| dip.step.to_string()), MAX_LISTED_DIPS))
 }
 
 fn dip(dip: &Dip) -> DipView {
@@ -109,18 +110,16 @@ fn explanation(question: &Question, scores: &[Score], top: f64) -> String {
         return format!("Scored at {}; a reading needs {MIN_CHECKS}.", counted(scores.len(), "check"));
     };
     let usual = score(reading::level(scores));
+    let mut course = from_to([first.mean, last.mean]);
     // In a long row, one noisy end could seem to contradict the trend.
-    let course = match (scores.len() > 6, reading::thirds(scores).map(score)) {
-        (true, [early, late]) => format!(
-            "{}, averaging {early} over the first third of the checks and {late} over the last",
-            from_to([first.mean, last.mean])
-        ),
-        (false, _) => from_to([first.mean, last.mean]),
-    };
+    if scores.len() >= MIN_CHECKS_FOR_THIRDS {
+        let [early, late] = reading::thirds(scores).map(score);
+        course += &format!(", averaging {early} over the first third of the checks and {late} over the last");
+    }
     match (question.reading, question.levels_off_after) {
         (Reading::Learning, Some(step)) => {
             let level = score(reading::level(&scores[scores.partition_point(|score| score.step < step)..]));
-            let (start, top) = (score(first.mean), score(top));
+            let [start, top] = [first.mean, top].map(score);
             format!("Rose from {start}, then stayed near {level} from step {step} on, short of the top ({top}).")
         }
         (Reading::Learning, None) => format!("Trends upward: it went {course}."),

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tile, Tone, caveats, interval, signed};
 use crate::analysis::Analysis;
+use crate::analysis::checkpoint::Savings;
 use crate::analysis::checks::Basis;
 use crate::analysis::curves::Scale;
 use crate::analysis::findings::Kind;
-use crate::analysis::keep::Savings;
 use crate::analysis::verdict::{Outcome, Phase, Verdict, WARM_UP_STEPS};
 use crate::base::figures::{counted, measure, percent, score};
 use crate::run::{Point, Step};
@@ -63,9 +63,12 @@ pub fn overall(analysis: &Analysis) -> VerdictView {
         return view;
     };
     view.advice = doubt.into();
-    view.tone = if view.tone == Tone::Bad { Tone::Bad } else { Tone::Warning };
+    if view.tone != Tone::Bad {
+        view.tone = Tone::Warning;
+    }
     if let Some(live) = &mut view.live {
-        (live.advice, live.suggests_stopping) = (doubt.into(), has(Kind::AlwaysZero));
+        live.advice = doubt.into();
+        live.suggests_stopping = has(Kind::AlwaysZero);
     }
     view
 }
@@ -90,13 +93,16 @@ pub fn view(verdict: &Verdict, scale: Scale) -> VerdictView {
 }
 
 fn headline(verdict: &Verdict) -> (String, Tone) {
-    let peak = verdict.decline.filter(|_| verdict.has_improved()).map(|fall| fall.steps[0]);
+    let peak = match verdict.decline {
+        Some(fall) if verdict.has_improved() => Some(fall.steps[0]),
+        _ => None,
+    };
     match (verdict.outcome, peak, verdict.flat_after) {
         (Outcome::Undecided, ..) if verdict.basis == Basis::None => ("No validation scores".into(), Tone::Neutral),
         (Outcome::Undecided, ..) if verdict.curve.len() < 2 => ("One check; no verdict yet".into(), Tone::Neutral),
         (Outcome::Undecided, ..) => ("Too little to judge".into(), Tone::Neutral),
         (Outcome::Gain, Some(peak), _) => (format!("Real gain, but down from its peak at {peak}"), Tone::Warning),
-        (Outcome::Gain, None, Some(knee)) => (format!("Real gain; flat after {knee}"), Tone::Good),
+        (Outcome::Gain, None, Some(step)) => (format!("Real gain; flat after {step}"), Tone::Good),
         (Outcome::Gain, None, None) => ("Real gain".into(), Tone::Good),
         (Outcome::NoGain, Some(peak), _) => (format!("Peaked at {peak}, then lost the gain"), Tone::Bad),
         (Outcome::NoGain, None, _) => ("No clear gain".into(), Tone::Warning),
@@ -107,7 +113,10 @@ fn headline(verdict: &Verdict) -> (String, Tone) {
 
 /// The step to keep: the listed checkpoint if there is one. `None` when no check beats the baseline.
 pub(super) fn step_to_keep(verdict: &Verdict) -> Option<Step> {
-    verdict.kept.as_ref().map(|kept| kept.step).or(verdict.recommended_step).filter(|_| verdict.has_improved())
+    if !verdict.has_improved() {
+        return None;
+    }
+    verdict.checkpoint.as_ref().map(|checkpoint| checkpoint.step).or(verdict.recommended_step)
 }
 
 fn advice(verdict: &Verdict) -> String {
@@ -146,8 +155,8 @@ fn tiles(verdict: &Verdict) -> Vec<Tile> {
         Basis::MeanOfSets => "validation reward, mean of sets",
     };
     let Some(gain) = verdict.gain else {
-        let only = |point: &Point| Tile::plain(score(point.value), format!("{label} at step {}", point.step));
-        return verdict.curve.last().map(only).into_iter().collect();
+        let Some(point) = verdict.curve.last() else { return Vec::new() };
+        return vec![Tile::plain(score(point.value), format!("{label} at step {}", point.step))];
     };
     let mut tiles = vec![
         Tile::plain(format!("{} → {}", score(gain.means[0]), score(gain.means[1])), label),
@@ -155,7 +164,9 @@ fn tiles(verdict: &Verdict) -> Vec<Tile> {
     ];
     if let Some(keep) = step_to_keep(verdict) {
         tiles.push(Tile::plain(format!("Step {keep}"), "checkpoint to keep"));
-        if let Some(best) = verdict.best.filter(|_| verdict.decline.is_some()) {
+        if let Some(best) = verdict.best
+            && verdict.decline.is_some()
+        {
             tiles.push(Tile::plain(score(best.value), format!("best, at step {}", best.step)));
         }
     }
@@ -173,32 +184,46 @@ pub(super) fn tone_of(outcome: Outcome) -> Tone {
 
 fn savings_tile(savings: Savings) -> Tile {
     let mut parts = vec![counted(savings.steps as usize, "step")];
-    parts.extend(savings.hours.map(|hours| match hours * 60.0 {
-        minutes if minutes < 59.5 => format!("{} min", measure(minutes.round().max(1.0))),
-        _ => format!("{} h", measure((hours * 10.0).round() / 10.0).trim_end_matches(".0")),
-    }));
-    parts.extend(savings.cost.map(|cost| format!("costing {}", measure(cost))));
+    if let Some(hours) = savings.hours {
+        parts.push(duration(hours));
+    }
+    if let Some(cost) = savings.cost {
+        parts.push(format!("costing {}", measure(cost)));
+    }
     Tile::plain(percent(savings.share), format!("of the run to save ({})", parts.join(", ")))
+}
+
+/// "25 min", "1.5 h".
+fn duration(hours: f64) -> String {
+    let minutes = (hours * 60.0).round();
+    if minutes < 60.0 {
+        return format!("{} min", measure(minutes.max(1.0)));
+    }
+    let hours = measure((hours * 10.0).round() / 10.0);
+    format!("{} h", hours.trim_end_matches(".0"))
 }
 
 fn live(verdict: &Verdict, phase: Phase) -> LiveView {
     let again = format!("look again in about {LOOK_AGAIN_STEPS} steps");
     let keep = step_to_keep(verdict).map_or("the starting model".into(), |step| format!("the step-{step} checkpoint"));
-    let flat_steps = verdict.flat_after.zip(verdict.curve.last()).map_or(0, |(knee, last)| last.step - knee);
-    let (label, advice, suggests_stopping) = match phase {
-        Phase::WarmingUp => (
+    let flat_steps = match (verdict.flat_after, verdict.curve.last()) {
+        (Some(flat_after), Some(last)) => last.step - flat_after,
+        _ => 0,
+    };
+    let go_on = |label: &str, advice: String| LiveView { phase, label: label.into(), advice, suggests_stopping: false };
+    let stop = |label: &str, advice: String| LiveView { phase, label: label.into(), advice, suggests_stopping: true };
+    match phase {
+        Phase::WarmingUp => go_on(
             "Warming up",
             format!("Training curves are noisy for about {WARM_UP_STEPS} steps, so warnings from them are held back."),
-            false,
         ),
-        Phase::Learning => ("Learning", format!("Let it run, and {again}."), false),
+        Phase::Learning => go_on("Learning", format!("Let it run, and {again}.")),
         Phase::Plateau if flat_steps >= LOOK_AGAIN_STEPS => {
-            ("Plateau", format!("Validation has been flat for {flat_steps} steps. Stop, and keep {keep}."), true)
+            stop("Plateau", format!("Validation has been flat for {flat_steps} steps. Stop, and keep {keep}."))
         }
-        Phase::Plateau => ("Plateau", format!("Keep {keep}, and {again}: stop if it is still flat."), false),
-        Phase::Declining if verdict.decline.is_some() => ("Declining", format!("Stop, and keep {keep}."), true),
-        Phase::Declining => ("Declining", "Stop if the next check is below the baseline too.".into(), false),
-        Phase::Waiting => ("No gain shown yet", format!("Keep a checkpoint, and {again}."), false),
-    };
-    LiveView { phase, label: label.into(), advice, suggests_stopping }
+        Phase::Plateau => go_on("Plateau", format!("Keep {keep}, and {again}: stop if it is still flat.")),
+        Phase::Declining if verdict.decline.is_some() => stop("Declining", format!("Stop, and keep {keep}.")),
+        Phase::Declining => go_on("Declining", "Stop if the next check is below the baseline too.".into()),
+        Phase::Waiting => go_on("No gain shown yet", format!("Keep a checkpoint, and {again}.")),
+    }
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::numbers::difference;
-use crate::base::numbers::mean;
-use crate::run::Order;
-use crate::run::Run;
+use crate::base::numbers::{difference, mean};
+use crate::run::{Batch, Order, Run};
 use crate::store::sampling::SEED;
 
 const WANTED: usize = 20;
+/// Top-scoring rollouts are the best tenth of the last quarter: what the policy has learnt to be paid for.
+const TOP_PARTS: usize = 10;
+const LATE_PARTS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Pick {
@@ -18,6 +19,13 @@ pub enum Pick {
     TopScoring,
     /// From the prompts whose mean fell furthest between their first step and their last.
     MostRegressed,
+}
+
+/// A rollout that may be drawn.
+struct Candidate {
+    position: u32,
+    /// The lower is drawn first, and chance decides among equals.
+    rank: f64,
 }
 
 /// Positions in [`Run::rollouts`]. Each `round` draws another sample. Without any regression there are none.
@@ -32,50 +40,79 @@ pub fn pick(run: &Run, order: &Order, pick: Pick, round: u32) -> Vec<u32> {
     for at in 1..pool.len() {
         pool.swap(at, random.u32(..=at as u32) as usize);
     }
-    // Every prompt gives one before any gives a second.
-    let mut given = vec![0_u32; run.prompts.len()];
-    let turn = |(rank, at): (f64, u32)| {
-        let given = &mut given[run.rollouts[at as usize].prompt as usize];
-        *given += 1;
-        (*given, rank, at)
-    };
-    let mut turns: Vec<(u32, f64, u32)> = pool.into_iter().map(turn).collect();
-    turns.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    turns.into_iter().take(WANTED).map(|(_, _, at)| at).collect()
+    // Every prompt gives one before any gives a second: its first candidate has turn 1, its next turn 2.
+    let mut turns_by_prompt = vec![0_u32; run.prompts.len()];
+    let mut queue = Vec::with_capacity(pool.len());
+    for candidate in pool {
+        let turn = &mut turns_by_prompt[run.rollouts[candidate.position as usize].prompt as usize];
+        *turn += 1;
+        queue.push((*turn, candidate));
+    }
+    queue.sort_by(|(turn_a, a), (turn_b, b)| turn_a.cmp(turn_b).then(a.rank.total_cmp(&b.rank)));
+    queue.into_iter().take(WANTED).map(|(_, candidate)| candidate.position).collect()
 }
 
 /// The last step, and earlier ones only while that gives too few.
-fn latest(run: &Run, order: &Order) -> Vec<(f64, u32)> {
-    let step = |at: &u32| run.rollouts[*at as usize].step;
-    let from_step = order.positions.get(order.positions.len().saturating_sub(WANTED)).map_or(0, step);
-    let start = order.positions.partition_point(|at| step(at) < from_step);
-    order.positions[start..].iter().map(|at| (-f64::from(step(at)), *at)).collect()
+fn latest(run: &Run, order: &Order) -> Vec<Candidate> {
+    let step = |position: u32| run.rollouts[position as usize].step;
+    let Some(&earliest_needed) = order.positions.get(order.positions.len().saturating_sub(WANTED)) else {
+        return Vec::new();
+    };
+    let start = order.positions.partition_point(|&position| step(position) < step(earliest_needed));
+    order.positions[start..].iter().map(|&position| Candidate { position, rank: -f64::from(step(position)) }).collect()
 }
 
-/// The top tenth of the last quarter, ties included: what the policy has learnt to be paid for.
-fn top_scoring(run: &Run, order: &Order) -> Vec<(f64, u32)> {
-    let scored = order.positions.iter().filter_map(|&at| Some((run.rollouts[at as usize].reward?, at)));
-    let mut late: Vec<(f64, u32)> = scored.collect();
-    late.drain(..late.len().saturating_sub((late.len() / 4).max(10 * WANTED)));
-    late.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    let least = late.get((late.len() / 10).max(WANTED) - 1).map_or(f64::MIN, |(reward, _)| *reward);
-    late.into_iter().take_while(|(reward, _)| *reward >= least).map(|(_, at)| (0.0, at)).collect()
+/// The best of the late rollouts, ties included. A short run gives a larger share, so that there are enough.
+fn top_scoring(run: &Run, order: &Order) -> Vec<Candidate> {
+    struct Scored {
+        position: u32,
+        reward: f64,
+    }
+
+    let mut scored = Vec::new();
+    for &position in &order.positions {
+        if let Some(reward) = run.rollouts[position as usize].reward {
+            scored.push(Scored { position, reward });
+        }
+    }
+    let late_count = (scored.len() / LATE_PARTS).max(TOP_PARTS * WANTED);
+    let mut late = scored.split_off(scored.len().saturating_sub(late_count));
+    late.sort_by(|a, b| b.reward.total_cmp(&a.reward).then(b.position.cmp(&a.position)));
+    let top_count = (late.len() / TOP_PARTS).max(WANTED);
+    let min_reward = late.get(top_count - 1).map_or(f64::MIN, |rollout| rollout.reward);
+    let top = late.into_iter().take_while(|rollout| rollout.reward >= min_reward);
+    top.map(|rollout| Candidate { position: rollout.position, rank: 0.0 }).collect()
 }
 
 /// Each fallen prompt's last answers that score below its first mean, ranked by the fall.
-fn most_regressed(run: &Run, order: &Order) -> Vec<(f64, u32)> {
-    let mut ends = BTreeMap::new();
-    for cell in order.all(run).prompts() {
-        if let Some(score) = mean(cell.rollouts().filter_map(|rollout| rollout.reward)) {
-            ends.entry(cell.first().prompt).or_insert((score, (score, cell))).1 = (score, cell);
+fn most_regressed(run: &Run, order: &Order) -> Vec<Candidate> {
+    struct History<'a> {
+        first_mean: f64,
+        last_mean: f64,
+        last_answers: Batch<'a>,
+    }
+
+    let mut histories: BTreeMap<u32, History> = BTreeMap::new();
+    for answers in order.all(run).prompts() {
+        let Some(mean) = mean(answers.rollouts().filter_map(|rollout| rollout.reward)) else { continue };
+        let first_seen = History { first_mean: mean, last_mean: mean, last_answers: answers };
+        let history = histories.entry(answers.first().prompt).or_insert(first_seen);
+        history.last_mean = mean;
+        history.last_answers = answers;
+    }
+    let mut candidates = Vec::new();
+    for History { first_mean, last_mean, last_answers } in histories.into_values() {
+        let change = difference(first_mean, last_mean);
+        if change >= 0.0 {
+            continue;
+        }
+        for &position in last_answers.positions {
+            if run.rollouts[position as usize].reward.is_some_and(|reward| reward < first_mean) {
+                candidates.push(Candidate { position, rank: change });
+            }
         }
     }
-    let fallen = ends.into_values().filter(|&(first, (last, _))| difference(first, last) < 0.0);
-    let answers = fallen.flat_map(|(first, (last, cell))| {
-        let is_worse = move |at: &&u32| run.rollouts[**at as usize].reward.is_some_and(|reward| reward < first);
-        cell.positions.iter().filter(is_worse).map(move |&at| (last - first, at))
-    });
-    answers.collect()
+    candidates
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Which question of one run is which of another. In doubt a question is left out, never guessed at.
+//! Matches the questions of one run with those of another. In doubt a question is left out, never guessed at.
 
 use std::collections::HashMap;
 
@@ -15,59 +15,92 @@ pub struct Matching<'a> {
 /// Positions by hash; `None` for a hash that several questions have.
 type Index = HashMap<u64, Option<usize>>;
 
+/// The prompts of one run's questions, in the grid's order.
+struct Prompts<'a> {
+    list: Vec<&'a Prompt>,
+    by_text: Index,
+    by_last_user_message: Index,
+}
+
+impl<'a> Prompts<'a> {
+    fn of(side: Side<'a>) -> Self {
+        let list: Vec<&Prompt> = side.analysis.grid.questions.iter().map(|row| &side.run.prompts[row.prompt]).collect();
+        Self {
+            by_text: index(&list, |prompt| prompt.text_hash),
+            by_last_user_message: index(&list, |prompt| prompt.question_hash),
+            list,
+        }
+    }
+}
+
 impl<'a> Matching<'a> {
     /// By id; then by the whole text; then by the last user message, since system prompts often differ.
-    pub fn of(ours: Side<'a>, theirs: Side<'a>) -> Self {
-        let questions = [ours, theirs].map(|side| &side.analysis.grid.questions);
-        let prompts: [Vec<&Prompt>; 2] = [ours, theirs]
-            .map(|side| side.analysis.grid.questions.iter().map(|row| &side.run.prompts[row.prompt]).collect());
-        let by_text = prompts.each_ref().map(|prompts| index(prompts, |prompt| prompt.text_hash));
-        let by_question = prompts.each_ref().map(|prompts| index(prompts, |prompt| prompt.question_hash));
-        let by_id: HashMap<&str, usize> = prompts[1].iter().map(|prompt| prompt.id.as_str()).zip(0..).collect();
+    pub fn of(our_side: Side<'a>, their_side: Side<'a>) -> Self {
+        let ours = Prompts::of(our_side);
+        let theirs = Prompts::of(their_side);
+        let mut partners: Vec<Option<usize>> = vec![None; ours.list.len()];
+        let mut is_taken = vec![false; theirs.list.len()];
+        let mut id_conflicts = 0;
 
-        let mut partners: Vec<Option<usize>> = vec![None; prompts[0].len()];
-        let (mut is_taken, mut id_conflicts) = (vec![false; prompts[1].len()], 0);
-        for (partner, prompt) in partners.iter_mut().zip(&prompts[0]) {
-            let has_identity = prompt.has_own_id() || prompt.text_hash.is_some();
-            let Some(&other) = by_id.get(prompt.id.as_str()).filter(|_| has_identity) else { continue };
-            if may_share_id(prompt, prompts[1][other], &by_question) {
-                (*partner, is_taken[other]) = (Some(other), true);
+        let theirs_by_id: HashMap<&str, usize> =
+            theirs.list.iter().enumerate().map(|(at, prompt)| (prompt.id.as_str(), at)).collect();
+        for (at, prompt) in ours.list.iter().enumerate() {
+            if !prompt.has_own_id() && prompt.text_hash.is_none() {
+                continue;
+            }
+            let Some(&other) = theirs_by_id.get(prompt.id.as_str()) else { continue };
+            if is_same_question(prompt, theirs.list[other], &ours.by_last_user_message, &theirs.by_last_user_message) {
+                partners[at] = Some(other);
+                is_taken[other] = true;
             } else {
                 id_conflicts += 1;
             }
         }
-        for [our_index, their_index] in [&by_text, &by_question] {
+
+        for (our_index, their_index) in
+            [(&ours.by_text, &theirs.by_text), (&ours.by_last_user_message, &theirs.by_last_user_message)]
+        {
             for (hash, &at) in our_index {
                 if let (Some(at), Some(&Some(other))) = (at, their_index.get(hash))
                     && partners[at].is_none()
                     && !is_taken[other]
                 {
-                    (partners[at], is_taken[other]) = (Some(other), true);
+                    partners[at] = Some(other);
+                    is_taken[other] = true;
                 }
             }
         }
-        let pairs = questions[0].iter().zip(partners).filter_map(|(row, other)| Some([row, &questions[1][other?]]));
-        Self { pairs: pairs.collect(), id_conflicts }
+
+        let mut pairs = Vec::new();
+        for (question, partner) in our_side.analysis.grid.questions.iter().zip(partners) {
+            if let Some(partner) = partner {
+                pairs.push([question, &their_side.analysis.grid.questions[partner]]);
+            }
+        }
+        Self { pairs, id_conflicts }
     }
 }
 
-fn index(prompts: &[&Prompt], hash: fn(&Prompt) -> Option<u64>) -> Index {
+fn index(prompts: &[&Prompt], hash_of: fn(&Prompt) -> Option<u64>) -> Index {
     let mut index = Index::new();
-    for (at, hash) in prompts.iter().enumerate().filter_map(|(at, prompt)| Some((at, hash(prompt)?))) {
-        index.entry(hash).and_modify(|only| *only = None).or_insert(Some(at));
+    for (at, prompt) in prompts.iter().enumerate() {
+        if let Some(hash) = hash_of(prompt) {
+            index.entry(hash).and_modify(|only| *only = None).or_insert(Some(at));
+        }
     }
     index
 }
 
-/// An id outranks a reworded prompt, unless it is a mere row number or the text turns up under another id.
-fn may_share_id(ours: &Prompt, theirs: &Prompt, [our_index, their_index]: &[Index; 2]) -> bool {
+/// For two prompts with one id. The id outranks a reworded prompt, unless it is a mere row number or the text turns
+/// up under another id. The indexes are by last user message.
+fn is_same_question(ours: &Prompt, theirs: &Prompt, our_index: &Index, their_index: &Index) -> bool {
     let (Some(our_question), Some(their_question)) = (ours.question_hash, theirs.question_hash) else { return true };
-    let is_counter = ours.id.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u32>().is_ok();
+    let is_row_number = ours.id.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u32>().is_ok();
     if our_question == their_question {
         // Conversations that all end in "Go on" are told apart only by what came before.
-        let is_telling = our_index.get(&our_question).is_some_and(Option::is_some);
-        ours.text_hash == theirs.text_hash || is_telling || !is_counter
+        let is_unique = our_index.get(&our_question).is_some_and(Option::is_some);
+        ours.text_hash == theirs.text_hash || is_unique || !is_row_number
     } else {
-        !is_counter && !their_index.contains_key(&our_question) && !our_index.contains_key(&their_question)
+        !is_row_number && !their_index.contains_key(&our_question) && !our_index.contains_key(&their_question)
     }
 }

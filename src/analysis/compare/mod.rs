@@ -1,4 +1,4 @@
-//! Two runs on the questions that they share. Only validation is ever compared.
+//! Compares two runs on the questions that they share. Only validation is ever compared.
 
 mod matching;
 mod settings;
@@ -13,7 +13,7 @@ use super::Analysis;
 use super::estimate::{Estimate, Moments};
 use super::grid::{Cell, Question};
 use super::verdict::Outcome;
-use crate::base::numbers::difference;
+use crate::base::numbers::{difference, mean};
 use crate::run::{Run, Step};
 
 #[derive(Clone, Copy)]
@@ -86,19 +86,15 @@ impl Side<'_> {
 pub fn compare(ours: Side, theirs: Side) -> Comparison {
     let matching = Matching::of(ours, theirs);
     let steps = [ours, theirs].map(|side| side.step.or_else(|| side.final_step()));
-    let at = |step| paired(&matching, [ours, theirs], [step, steps[1]]);
-    let (mut rows, estimate) = at(steps[0]);
+    let Paired { mut rows, estimate } = Paired::at(&matching, ours, theirs, steps);
     rows.sort_by(|a, b| b.difference.total_cmp(&a.difference));
 
-    let best_only = ours.analysis.verdict.best.zip(ours.final_step()).and_then(|(best, final_step)| {
-        let (best_step, best, at_final) = (best.step, at(Some(best.step)).1?, at(Some(final_step)).1?);
-        (best.low > 0.0 && at_final.low <= 0.0).then_some(BestOnly { best_step, best, final_step, at_final })
-    });
-    let mean_of = |side: usize| crate::base::numbers::mean(rows.iter().map(|row| row.means[side]));
+    let mean_of = |side: usize| mean(rows.iter().map(|row| row.means[side]));
     let count = |is_counted: fn(f64) -> bool| rows.iter().filter(|row| is_counted(row.difference)).count();
     let differs = |row: &&Row| {
-        let hashes = ours.run.prompts[row.prompts[0]].text_hash.zip(theirs.run.prompts[row.prompts[1]].text_hash);
-        hashes.is_some_and(|(a, b)| a != b)
+        let our_hash = ours.run.prompts[row.prompts[0]].text_hash;
+        let their_hash = theirs.run.prompts[row.prompts[1]].text_hash;
+        our_hash.is_some() && their_hash.is_some() && our_hash != their_hash
     };
     Comparison {
         steps,
@@ -111,21 +107,44 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
         unmatched: [ours, theirs].map(|side| side.analysis.grid.questions.len() - rows.len()),
         id_conflicts: matching.id_conflicts,
         differing_prompts: rows.iter().filter(differs).count(),
-        best_only,
+        best_only: best_only(&matching, ours, theirs, steps[1]),
         settings: settings::differing(&ours.run.details, &theirs.run.details),
         rows,
     }
 }
 
-fn paired(matching: &Matching, [ours, theirs]: [Side; 2], steps: [Option<Step>; 2]) -> (Vec<Row>, Option<Estimate>) {
-    let mut answer_variance = 0.0;
-    let rows = matching.pairs.iter().filter_map(|&[a, b]| {
-        let cells = [ours.cell(a, steps[0])?, theirs.cell(b, steps[1])?];
-        let means = [cells[0].mean?, cells[1].mean?];
-        answer_variance += cells[0].mean_variance() + cells[1].mean_variance();
-        Some(Row { prompts: [a.prompt, b.prompt], means, difference: difference(means[1], means[0]) })
-    });
-    let rows: Vec<Row> = rows.collect();
-    let differences: Moments = rows.iter().map(|row| row.difference).collect();
-    (rows, Estimate::paired(differences, answer_variance.sqrt() / differences.count as f64))
+fn best_only(matching: &Matching, ours: Side, theirs: Side, their_step: Option<Step>) -> Option<BestOnly> {
+    let difference_at = |our_step| Paired::at(matching, ours, theirs, [Some(our_step), their_step]).estimate;
+    let best_step = ours.analysis.verdict.best?.step;
+    let final_step = ours.final_step()?;
+    let best = difference_at(best_step)?;
+    let at_final = difference_at(final_step)?;
+    (best.low > 0.0 && at_final.low <= 0.0).then_some(BestOnly { best_step, best, final_step, at_final })
+}
+
+/// The matched questions that are scored at one step of each run, and their mean difference.
+struct Paired {
+    rows: Vec<Row>,
+    estimate: Option<Estimate>,
+}
+
+impl Paired {
+    fn at(matching: &Matching, ours: Side, theirs: Side, [our_step, their_step]: [Option<Step>; 2]) -> Self {
+        let mut rows = Vec::new();
+        let mut answer_variance = 0.0;
+        for &[our_question, their_question] in &matching.pairs {
+            let Some(our_cell) = ours.cell(our_question, our_step) else { continue };
+            let Some(their_cell) = theirs.cell(their_question, their_step) else { continue };
+            let (Some(our_mean), Some(their_mean)) = (our_cell.mean, their_cell.mean) else { continue };
+            answer_variance += our_cell.mean_variance() + their_cell.mean_variance();
+            rows.push(Row {
+                prompts: [our_question.prompt, their_question.prompt],
+                means: [our_mean, their_mean],
+                difference: difference(their_mean, our_mean),
+            });
+        }
+        let differences: Moments = rows.iter().map(|row| row.difference).collect();
+        let estimate = Estimate::paired(differences, answer_variance.sqrt() / differences.count as f64);
+        Self { rows, estimate }
+    }
 }

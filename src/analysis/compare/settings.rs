@@ -1,12 +1,15 @@
 //! The settings in which two runs differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::json;
 use crate::run::Details;
+
+/// The details of a run, outside its `config`, that are settings too.
+const TOP_LEVEL_SETTINGS: [&str; 3] = ["model", "total_steps", "max_reward"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setting {
@@ -16,33 +19,51 @@ pub struct Setting {
     pub values: [Option<String>; 2],
 }
 
-/// By name.
+/// In order of name.
 pub fn differing(ours: &Details, theirs: &Details) -> Vec<Setting> {
-    let mut settings: BTreeMap<String, [Option<&Value>; 2]> = BTreeMap::new();
-    for (side, details) in [ours, theirs].into_iter().enumerate() {
-        let own = ["model", "total_steps", "max_reward"].into_iter();
-        let mut pending: Vec<(String, &Value)> =
-            own.filter_map(|key| Some((key.into(), details.0.get(key)?))).collect();
-        // A run with no config says nothing of its settings, which is not the same as differing in all of them.
-        if ours.0.contains_key("config") && theirs.0.contains_key("config") {
-            pending.extend(details.0.get("config").map(|config| ("config".into(), config)));
-        }
-        while let Some((name, value)) = pending.pop() {
-            match value {
-                Value::Object(fields) => pending.extend(fields.iter().map(|(key, it)| (format!("{name}.{key}"), it))),
-                Value::Null => {}
-                _ => {
-                    settings.entry(name.strip_prefix("config.").unwrap_or(&name).into()).or_default()[side] =
-                        Some(value)
-                }
-            }
+    // A run with no config says nothing of its settings, which is not the same as differing in all of them.
+    let with_config = ours.0.contains_key("config") && theirs.0.contains_key("config");
+    let ours = flatten(ours, with_config);
+    let theirs = flatten(theirs, with_config);
+    let names: BTreeSet<&String> = ours.keys().chain(theirs.keys()).collect();
+    let text = |value: Option<&Value>| value.map(|value| json::to_text(value).into_owned());
+    let mut settings = Vec::new();
+    for name in names {
+        let our_value = ours.get(name).copied();
+        let their_value = theirs.get(name).copied();
+        if !is_same(our_value, their_value) {
+            settings.push(Setting { name: name.clone(), values: [text(our_value), text(their_value)] });
         }
     }
-    let is_same = |values: &[Option<&Value>; 2]| match values {
-        [Some(Value::Number(a)), Some(Value::Number(b))] if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
-        [a, b] => a == b,
-    };
-    let text = |value: Option<&Value>| value.map(|value| json::to_text(value).into_owned());
-    let differing = settings.into_iter().filter(|(_, values)| !is_same(values));
-    differing.map(|(name, values)| Setting { name, values: values.map(text) }).collect()
+    settings
+}
+
+/// Each setting that is not null, by its dotted name.
+fn flatten(details: &Details, with_config: bool) -> BTreeMap<String, &Value> {
+    let mut pending: Vec<(String, &Value)> = Vec::new();
+    for key in TOP_LEVEL_SETTINGS {
+        if let Some(value) = details.0.get(key) {
+            pending.push((key.into(), value));
+        }
+    }
+    if with_config && let Some(config) = details.0.get("config") {
+        pending.push(("config".into(), config));
+    }
+    let mut settings = BTreeMap::new();
+    while let Some((name, value)) = pending.pop() {
+        if let Value::Object(fields) = value {
+            pending.extend(fields.iter().map(|(key, field)| (format!("{name}.{key}"), field)));
+        } else if !value.is_null() {
+            settings.insert(name.strip_prefix("config.").unwrap_or(&name).to_string(), value);
+        }
+    }
+    settings
+}
+
+/// 1 and 1.0 are the same setting.
+fn is_same(ours: Option<&Value>, theirs: Option<&Value>) -> bool {
+    match (ours, theirs) {
+        (Some(Value::Number(a)), Some(Value::Number(b))) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        _ => ours == theirs,
+    }
 }

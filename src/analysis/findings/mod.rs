@@ -13,6 +13,9 @@ use super::trend::{MIN_POINTS, Trend};
 use super::verdict::{Context, Verdict};
 use crate::run::{Point, Split, Step};
 
+/// Checks are fewer than training steps, and each is less noisy.
+const MIN_VALIDATION_POINTS: usize = MIN_POINTS / 2;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -30,7 +33,7 @@ pub enum Kind {
 
 #[cfg(not(target_arch = "wasm32"))]
 impl Kind {
-    /// The gravest first.
+    /// The most serious first.
     pub const ALL: [Self; 10] = [
         Self::AlwaysZero,
         Self::InstantMax,
@@ -107,9 +110,11 @@ pub enum Evidence {
         ceilings: usize,
         questions: usize,
     },
-    /// Validation reward at the baseline, at the knee and at the end.
+    /// Validation reward at three checks.
     Plateau {
-        levels: [f64; 3],
+        baseline: f64,
+        plateau_start: f64,
+        last: f64,
     },
 }
 
@@ -131,14 +136,14 @@ impl Finding {
 }
 
 /// What findings are drawn from.
-pub(super) struct Signs<'a> {
+pub(super) struct Inputs<'a> {
     pub context: Context<'a>,
     pub curves: &'a BySplit<Vec<StepStats>>,
     pub grid: &'a Grid,
     pub verdict: &'a Verdict,
 }
 
-impl Signs<'_> {
+impl Inputs<'_> {
     fn rewards(&self, split: Split) -> Vec<Point> {
         curves::points(self.curves.get(split), |stats| stats.mean_reward)
     }
@@ -150,21 +155,27 @@ impl Signs<'_> {
 
     /// The trend of a curve that is long enough to judge, once the warm-up is over.
     fn trend(&self, split: Split, points: &[Point]) -> Option<Trend> {
-        let least = if split == Split::Train { MIN_POINTS } else { MIN_POINTS / 2 };
-        Trend::of(points).filter(|_| points.len() >= least && !self.context.is_warming_up())
+        let min_points = if split == Split::Train { MIN_POINTS } else { MIN_VALIDATION_POINTS };
+        if points.len() < min_points || self.context.is_warming_up() {
+            return None;
+        }
+        Trend::of(points)
     }
 }
 
-pub(super) fn of(signs: &Signs) -> Vec<Finding> {
-    let stuck = training::always_zero(signs).or_else(|| training::instant_max(signs));
-    let parted = validation::decline(signs).or_else(|| validation::train_only_gain(signs));
+pub(super) fn of(inputs: &Inputs) -> Vec<Finding> {
+    let stuck = training::always_zero(inputs).or_else(|| training::instant_max(inputs));
+    let divergence = validation::decline(inputs).or_else(|| validation::train_only_gain(inputs));
     // Each of those explains a flat curve better than "flat" does.
-    let flat = if stuck.is_none() && parted.is_none() { training::flat_from_start(signs) } else { None };
-    let others = [
-        training::easy_prompts_only(signs),
-        training::length_growth(signs),
-        validation::many_ceilings(signs),
-        validation::plateau(signs),
+    let flat = if stuck.is_none() && divergence.is_none() { training::flat_from_start(inputs) } else { None };
+    let findings = [
+        stuck,
+        divergence,
+        flat,
+        training::easy_prompts_only(inputs),
+        training::length_growth(inputs),
+        validation::many_ceilings(inputs),
+        validation::plateau(inputs),
     ];
-    [stuck, parted, flat].into_iter().chain(others).flatten().collect()
+    findings.into_iter().flatten().collect()
 }

@@ -1,98 +1,164 @@
 //! Findings that rest on the curves of training.
 
-use super::{Evidence, Finding, Signs};
+use super::{Evidence, Finding, Inputs};
 use crate::analysis::curves::{self, StepStats};
-use crate::analysis::trend::{CLEAR_SIGMAS, Trend, level, local_variances};
+use crate::analysis::trend::{CLEAR_Z_SCORE, END_PARTS, Trend, level, local_variances};
+use crate::analysis::verdict::Context;
 use crate::base::numbers::mean;
 use crate::run::{Point, Split};
 
-/// A mean reward this near the top, as a share of the scale, has reached it.
-const AT_TOP: f64 = 0.05;
-/// A curve is called flat only when a change of this share of its range can be ruled out.
-const RULED_OUT: f64 = 0.2;
-const LEAST_LENGTH_RATIO: f64 = 1.25;
+// Thresholds on rewards are shares of the scale.
 
-pub fn always_zero(signs: &Signs) -> Option<Finding> {
-    let split = signs.main_split();
-    let means = signs.rewards(split);
-    let rollouts = signs.context.run.counted().filter(|rollout| rollout.split == split);
-    let mut rewards = rollouts.filter_map(|rollout| rollout.reward);
-    let rewards = rewards.try_fold(0, |count, reward| (reward == 0.0).then_some(count + 1))?;
-    let is_shown = (rewards >= 4 || means.len() >= 3) && means.iter().all(|point| point.value == 0.0);
+/// A curve is called flat only when a change of this share of its range can be ruled out.
+const RULED_OUT_CHANGE: f64 = 0.2;
+
+pub fn always_zero(inputs: &Inputs) -> Option<Finding> {
+    // Fewer zeros than either of these may be bad luck.
+    const MIN_REWARDS: usize = 4;
+    const MIN_STEPS: usize = 3;
+
+    let split = inputs.main_split();
+    let mut rewards = 0;
+    for rollout in inputs.context.run.counted().filter(|rollout| rollout.split == split) {
+        let Some(reward) = rollout.reward else { continue };
+        if reward != 0.0 {
+            return None;
+        }
+        rewards += 1;
+    }
+    let means = inputs.rewards(split);
+    let has_enough = rewards >= MIN_REWARDS || means.len() >= MIN_STEPS;
+    if !has_enough || means.iter().any(|point| point.value != 0.0) {
+        return None;
+    }
     let steps = [means.first()?.step, means.last()?.step];
-    is_shown.then_some(Finding { steps, split, evidence: Evidence::AlwaysZero { rewards } })
+    Some(Finding { steps, split, evidence: Evidence::AlwaysZero { rewards } })
 }
 
-pub fn instant_max(signs: &Signs) -> Option<Finding> {
-    let (split, scale, run) = (signs.main_split(), signs.context.scale, signs.context.run);
+pub fn instant_max(inputs: &Inputs) -> Option<Finding> {
+    /// A mean reward this near the top has reached it.
+    const AT_TOP: f64 = 0.05;
+    /// Reaching the top within this many training steps is too soon to be learning, in a run of any length.
+    const INSTANT_STEPS: usize = 5;
+    /// So is reaching it within this many, if that is within [`EARLY_SHARE`] of the planned steps.
+    const EARLY_STEPS: usize = 30;
+    const EARLY_SHARE: f64 = 0.1;
+    /// Where there is only validation: at the baseline or the check after it.
+    const INSTANT_CHECKS: usize = 2;
+    /// Fewer points at the top may be a few easy batches.
+    const MIN_POINTS_AT_TOP: usize = 3;
+
+    let Context { run, scale, .. } = inputs.context;
+    let split = inputs.main_split();
     // A top that is only the highest logged mean is reached by any flat curve.
     if scale.is_inferred && !run.counted().any(|rollout| rollout.split == split && rollout.reward.is_some()) {
         return None;
     }
-    let means = signs.rewards(split);
-    let reached = means.iter().position(|point| scale.room_above(point.value) <= AT_TOP)?;
-    let (since, last) = (&means[reached..], means.last()?.step);
-    let planned = run.details.total_steps().unwrap_or(0).max(last);
-    let is_in_first_tenth = f64::from(since[0].step) <= 0.1 * f64::from(planned);
-    let at_once = if split == Split::Train { reached < 5 || (reached < 30 && is_in_first_tenth) } else { reached < 2 };
-    let stays = since.len() >= reached.max(3);
-    let mean_since = level(since).filter(|&mean| scale.room_above(mean) <= AT_TOP)?;
+    let means = inputs.rewards(split);
+    let points_before = means.iter().position(|point| scale.room_above(point.value) <= AT_TOP)?;
+    let since = &means[points_before..];
+    let last_step = means.last()?.step;
+    let planned_steps = run.details.total_steps().unwrap_or(0).max(last_step);
+    let is_early = points_before < EARLY_STEPS && f64::from(since[0].step) <= EARLY_SHARE * f64::from(planned_steps);
+    let is_instant =
+        if split == Split::Train { points_before < INSTANT_STEPS || is_early } else { points_before < INSTANT_CHECKS };
+    let mean_since = level(since)?;
+    let stays = since.len() >= points_before.max(MIN_POINTS_AT_TOP) && scale.room_above(mean_since) <= AT_TOP;
     let evidence = Evidence::InstantMax { mean_since };
-    (at_once && stays).then_some(Finding { steps: [since[0].step, last], split, evidence })
+    (is_instant && stays).then_some(Finding { steps: [since[0].step, last_step], split, evidence })
 }
 
-pub fn flat_from_start(signs: &Signs) -> Option<Finding> {
-    let (split, scale) = (signs.main_split(), signs.context.scale);
-    let (means, solve_rates) = (signs.rewards(split), solve_rates(signs, split));
-    let (reward, solve_rate) = (signs.trend(split, &means)?, signs.trend(split, &solve_rates));
-    let is_flat = is_still(&means, reward, scale.unit())
-        && scale.share(reward.rise.abs() + 2.0 * reward.rise_error) < RULED_OUT
-        && solve_rate.is_none_or(|trend| is_still(&solve_rates, trend, 1.0));
+pub fn flat_from_start(inputs: &Inputs) -> Option<Finding> {
+    /// The standard errors in about a 95% bound.
+    const BOUND_ERRORS: f64 = 2.0;
+
+    let split = inputs.main_split();
+    let scale = inputs.context.scale;
+    let means = inputs.rewards(split);
+    let solve_rates = solve_rates(inputs, split);
+    let reward = inputs.trend(split, &means)?;
+    let solve_rate = inputs.trend(split, &solve_rates);
+    let is_flat = is_stationary(&means, reward, scale.unit())
+        && scale.share(reward.rise.abs() + BOUND_ERRORS * reward.rise_error) < RULED_OUT_CHANGE
+        && solve_rate.is_none_or(|trend| is_stationary(&solve_rates, trend, 1.0));
     let evidence = Evidence::FlatFromStart { reward, solve_rate };
-    (is_flat && !signs.verdict.has_improved()).then_some(Finding { steps: reward.steps, split, evidence })
+    (is_flat && !inputs.verdict.has_improved()).then_some(Finding { steps: reward.steps, split, evidence })
 }
 
-pub fn easy_prompts_only(signs: &Signs) -> Option<Finding> {
-    let (split, scale) = (Split::Train, signs.context.scale);
-    let (reward, solve_rate) =
-        (signs.trend(split, &signs.rewards(split))?, signs.trend(split, &solve_rates(signs, split))?);
+pub fn easy_prompts_only(inputs: &Inputs) -> Option<Finding> {
+    /// The reward per solved group carries the evidence, so it must rise clearly and by this much.
+    const MIN_RISE_WHEN_SOLVED: f64 = 0.05;
+    // The mean reward need only agree with it.
+    const MIN_REWARD_RISE: f64 = 0.02;
+    const MIN_REWARD_Z_SCORE: f64 = 1.0;
+    /// Under [`CLEAR_Z_SCORE`], so that a solve rate which nearly rises is not called stuck.
+    const MAX_SOLVE_RATE_Z_SCORE: f64 = 2.5;
+    /// A higher solve rate has too little room to rise.
+    const MAX_SOLVE_RATE: f64 = 0.85;
+
+    let split = Split::Train;
+    let scale = inputs.context.scale;
+    let reward = inputs.trend(split, &inputs.rewards(split))?;
+    let solve_rate = inputs.trend(split, &solve_rates(inputs, split))?;
     // Which prompts a step happens to draw moves reward and solve rate together. Their ratio is free of
     // that noise, and so shows a rise that the mean alone would leave in doubt.
-    let per_solved = |stats: &StepStats| Some(stats.mean_reward? / stats.solve_rate.filter(|&rate| rate > 0.0)?);
-    let on_solved = signs.trend(split, &curves::points(&signs.curves.train, per_solved))?;
-    let rises =
-        on_solved.rises(0.05 * scale.unit()) && reward.sigmas >= 1.0 && scale.share(reward.end - reward.start) >= 0.02;
-    let is_stuck = solve_rate.sigmas < 2.5
-        && solve_rate.rise + solve_rate.rise_error < RULED_OUT
-        && solve_rate.rise * on_solved.end < on_solved.rise * solve_rate.start;
-    let has_room = solve_rate.start.max(solve_rate.end) < 0.85;
-    let evidence = Evidence::EasyPromptsOnly { reward, solve_rate };
-    (rises && is_stuck && has_room).then_some(Finding { steps: reward.steps, split, evidence })
+    let ratio = |stats: &StepStats| Some(stats.mean_reward? / stats.solve_rate.filter(|&rate| rate > 0.0)?);
+    let when_solved = inputs.trend(split, &curves::points(&inputs.curves.train, ratio))?;
+
+    let reward_rises = when_solved.rises(MIN_RISE_WHEN_SOLVED * scale.unit())
+        && reward.z_score >= MIN_REWARD_Z_SCORE
+        && scale.share(reward.end - reward.start) >= MIN_REWARD_RISE;
+    let solve_rate_is_stuck =
+        solve_rate.z_score < MAX_SOLVE_RATE_Z_SCORE && solve_rate.rise + solve_rate.rise_error < RULED_OUT_CHANGE;
+    // The mean reward is the product of the two, so its rise is the sum of these terms.
+    let rise_is_mostly_on_solved = solve_rate.rise * when_solved.end < when_solved.rise * solve_rate.start;
+    let has_room = solve_rate.start.max(solve_rate.end) < MAX_SOLVE_RATE;
+    let is_shown = reward_rises && solve_rate_is_stuck && rise_is_mostly_on_solved && has_room;
+    is_shown.then_some(Finding {
+        steps: reward.steps,
+        split,
+        evidence: Evidence::EasyPromptsOnly { reward, solve_rate },
+    })
 }
 
-pub fn length_growth(signs: &Signs) -> Option<Finding> {
-    let lengths_of = |split| (split, curves::points(signs.curves.get(split), |stats| stats.response_length));
-    let (split, lengths) = Split::BOTH.into_iter().map(lengths_of).find(|(_, lengths)| !lengths.is_empty())?;
-    let length = signs.trend(split, &lengths)?;
-    let longest = lengths.chunks(lengths.len().div_ceil(5)).filter_map(level).fold(0.0, f64::max);
-    // Responses that grew and then shrank again have sorted themselves out.
-    let grows = length.start > 0.0 && length.rises((LEAST_LENGTH_RATIO - 1.0) * length.start);
-    let evidence = Evidence::LengthGrowth { length };
-    (grows && length.end >= 0.85 * longest).then_some(Finding { steps: length.steps, split, evidence })
+pub fn length_growth(inputs: &Inputs) -> Option<Finding> {
+    /// As a share of the length at the start. Healthy runs drift by less.
+    const MIN_GROWTH: f64 = 0.25;
+    /// Responses that grew and then shrank below this share of their peak have sorted themselves out.
+    const MIN_SHARE_OF_PEAK: f64 = 0.85;
+
+    let has_training_lengths = inputs.curves.train.iter().any(|stats| stats.response_length.is_some());
+    let split = if has_training_lengths { Split::Train } else { Split::Eval };
+    let lengths = curves::points(inputs.curves.get(split), |stats| stats.response_length);
+    let length = inputs.trend(split, &lengths)?;
+    let peak = lengths.chunks(lengths.len().div_ceil(END_PARTS)).filter_map(level).fold(0.0, f64::max);
+    let grows = length.start > 0.0 && length.rises(MIN_GROWTH * length.start);
+    let stays_long = length.end >= MIN_SHARE_OF_PEAK * peak;
+    (grows && stays_long).then_some(Finding { steps: length.steps, split, evidence: Evidence::LengthGrowth { length } })
 }
 
-fn solve_rates(signs: &Signs, split: Split) -> Vec<Point> {
-    curves::points(signs.curves.get(split), |stats| stats.solve_rate)
+fn solve_rates(inputs: &Inputs, split: Split) -> Vec<Point> {
+    curves::points(inputs.curves.get(split), |stats| stats.solve_rate)
 }
 
-/// No slope, and no tenth of the curve that stands apart, as it would after an early climb or in a hump.
-fn is_still(points: &[Point], trend: Trend, unit: f64) -> bool {
-    let negligible = 0.01 * unit;
-    let (overall, variance) = (level(points).unwrap_or(0.0), mean(local_variances(points)).unwrap_or(0.0));
+/// No slope, and no part of the curve that stands apart, as it would after an early climb or in a hump.
+fn is_stationary(points: &[Point], trend: Trend, unit: f64) -> bool {
+    const PARTS: usize = 10;
+    /// Strict, since every part is tested.
+    const PART_STANDARD_ERRORS: f64 = 4.0;
+    // A curve with next to no noise makes any wobble significant, so smaller ones than these are ignored.
+    const NEGLIGIBLE_RISE: f64 = 0.01;
+    const NEGLIGIBLE_DEVIATION: f64 = 0.02;
+
+    if trend.z_score.abs() >= CLEAR_Z_SCORE && trend.rise.abs() > NEGLIGIBLE_RISE * unit {
+        return false;
+    }
+    let overall = level(points).unwrap_or(0.0);
+    let variance = mean(local_variances(points)).unwrap_or(0.0);
     let stands_apart = |part: &[Point]| {
-        let allowed = (4.0 * (variance / part.len() as f64).sqrt()).max(2.0 * negligible);
+        let standard_error = (variance / part.len() as f64).sqrt();
+        let allowed = (PART_STANDARD_ERRORS * standard_error).max(NEGLIGIBLE_DEVIATION * unit);
         level(part).is_some_and(|level| (level - overall).abs() > allowed)
     };
-    let slopes = trend.sigmas.abs() >= CLEAR_SIGMAS && trend.rise.abs() > negligible;
-    !slopes && !points.chunks(points.len().div_ceil(10)).any(stands_apart)
+    !points.chunks(points.len().div_ceil(PARTS)).any(stands_apart)
 }

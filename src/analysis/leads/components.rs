@@ -1,66 +1,97 @@
 //! One reward component that rises while another falls.
 
-use super::{Count, Evidence, Found, Scene, examples};
+use super::{ComponentChange, Evidence, Example, Lead, Proportion, SplitSample, best_examples};
 use crate::analysis::curves::{points, rollout_curve};
-use crate::analysis::trend::Trend;
-use crate::run::{NameId, Rollout, ValueKind};
+use crate::analysis::trend::{END_PARTS, Trend};
+use crate::run::{NameId, Order, Run, ValueKind};
 use crate::select::filter::{quote_score, round_bound};
 
+/// Each costs a pass over the rollouts.
 const MAX_COMPONENTS: usize = 16;
-/// Shares of the range of a component's values.
-const LEAST_RISE: f64 = 0.1;
-const LEAST_FALL: f64 = 0.15;
+// Shares of the range of a component's values. A small fall is often a trade that was intended.
+const MIN_RISE: f64 = 0.1;
+const MIN_FALL: f64 = 0.15;
+/// The lead names no behaviour, so it yields to one that does.
+const STRENGTH_WEIGHT: f64 = 0.5;
 
-struct Part {
+struct Component {
     id: NameId,
     trend: Trend,
+    /// Of its values, and 0.
     range: f64,
 }
 
-impl Part {
-    fn change(&self) -> f64 {
+impl Component {
+    /// `None` for one that has too few steps, or is always 0.
+    fn of(run: &Run, order: &Order, id: NameId) -> Option<Self> {
+        let trend = Trend::of(&points(&rollout_curve(run, order, Some(id), 0.0), |stats| stats.mean_reward))?;
+        let mut low = 0.0_f64;
+        let mut high = 0.0_f64;
+        for value in order.all(run).rollouts().filter_map(|rollout| run.values.get(rollout, id)) {
+            low = low.min(value);
+            high = high.max(value);
+        }
+        (high > low).then_some(Self { id, trend, range: high - low })
+    }
+
+    fn relative_change(&self) -> f64 {
         (self.trend.end - self.trend.start) / self.range
     }
 
     fn midway(&self) -> f64 {
         round_bound(self.trend.start.midpoint(self.trend.end))
     }
+
+    fn change(&self, run: &Run) -> ComponentChange {
+        ComponentChange { name: run.values.name(self.id).into(), start: self.trend.start, end: self.trend.end }
+    }
 }
 
-pub fn find(scene: &Scene) -> Vec<Found> {
-    lead(scene).into_iter().collect()
-}
+pub fn find(sample: &SplitSample) -> Option<Lead> {
+    let run = sample.run;
+    let order = sample.analysis.order(sample.split);
+    let ids: Vec<NameId> = run.values.names(ValueKind::Component).take(MAX_COMPONENTS).map(|(id, _)| id).collect();
+    if ids.len() < 2 {
+        return None;
+    }
+    let components: Vec<Component> = ids.into_iter().filter_map(|id| Component::of(run, order, id)).collect();
+    let by_change = |a: &&Component, b: &&Component| a.relative_change().total_cmp(&b.relative_change());
+    let rising = components.iter().filter(|it| it.trend.rises(MIN_RISE * it.range)).max_by(by_change)?;
+    let falling = components.iter().filter(|it| it.trend.falls(MIN_FALL * it.range)).min_by(by_change)?;
 
-fn lead(scene: &Scene) -> Option<Found> {
-    let (run, order) = (scene.run, scene.analysis.order(scene.split));
-    run.values.names(ValueKind::Component).nth(1)?;
-    let part = |(id, _)| {
-        let trend = Trend::of(&points(&rollout_curve(run, order, Some(id), 0.0), |stats| stats.mean_reward))?;
-        let values = order.all(run).rollouts().filter_map(|rollout| run.values.get(rollout, id));
-        let (low, high) = values.fold((0.0, 0.0), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
-        Some(Part { id, trend, range: high - low }).filter(|part| part.range > 0.0)
-    };
-    let parts: Vec<Part> = run.values.names(ValueKind::Component).take(MAX_COMPONENTS).filter_map(part).collect();
-    let by_change = |a: &&Part, b: &&Part| a.change().total_cmp(&b.change());
-    let rising = parts.iter().filter(|part| part.trend.rises(LEAST_RISE * part.range)).max_by(by_change)?;
-    let falling = parts.iter().filter(|part| part.trend.falls(LEAST_FALL * part.range)).min_by(by_change)?;
+    // The examples are late rollouts that are high on the one and low on the other, the widest gap first.
+    let high = rising.midway();
+    let low = falling.midway();
+    let first_late = *order.positions.get(order.positions.len() * (END_PARTS - 1) / END_PARTS)?;
+    let late_step = run.rollouts[first_late as usize].step;
+    let mut late_rollouts = 0;
+    let mut examples = Vec::new();
+    for &position in &order.positions {
+        let rollout = &run.rollouts[position as usize];
+        if rollout.step < late_step {
+            continue;
+        }
+        late_rollouts += 1;
+        if let (Some(up), Some(down)) = (run.values.get(rollout, rising.id), run.values.get(rollout, falling.id))
+            && up >= high
+            && down <= low
+        {
+            examples.push(Example { position, rank: up / rising.range - down / falling.range });
+        }
+    }
+    if examples.is_empty() {
+        return None;
+    }
 
-    let (high, low) = (rising.midway(), falling.midway());
-    let gap = |rollout: &Rollout| {
-        let (up, down) = (run.values.get(rollout, rising.id)?, run.values.get(rollout, falling.id)?);
-        (up >= high && down <= low).then_some(up / rising.range - down / falling.range)
-    };
-    let late_step = run.rollouts[*order.positions.get(order.positions.len() * 4 / 5)? as usize].step;
-    let late = order.positions.iter().map(|&at| (at, &run.rollouts[at as usize])).filter(|(_, r)| r.step >= late_step);
-    let count = Count::of(late.clone().map(|(_, rollout)| gap(rollout).is_some()));
-    let described = |part: &Part| (run.values.name(part.id).to_string(), [part.trend.start, part.trend.end]);
-    let [up, down] = [rising, falling].map(|part| quote_score(run, Some(part.id)));
-    (count.hits > 0).then(|| Found {
-        evidence: Evidence::Components { rising: described(rising), falling: described(falling), late: count },
+    let late = Proportion { hits: examples.len(), total: late_rollouts };
+    let rising_name = quote_score(run, Some(rising.id));
+    let falling_name = quote_score(run, Some(falling.id));
+    Some(Lead {
+        evidence: Evidence::Components { rising: rising.change(run), falling: falling.change(run), late },
+        split: sample.split,
         began_step: None,
-        // It names no behaviour, so it yields to a lead that does.
-        strength: 0.5 * count.share(),
-        examples: examples(run, late.filter_map(|(at, rollout)| Some((gap(rollout)?, at)))),
-        filter: format!("{up} >= {high} and {down} <= {low}"),
+        strength: STRENGTH_WEIGHT * late.share(),
+        examples: best_examples(run, examples),
+        filter: sample.filter(&format!("{rising_name} >= {high} and {falling_name} <= {low}")),
     })
 }

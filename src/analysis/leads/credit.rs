@@ -1,22 +1,29 @@
-//! Credit given to answers that say nothing.
+//! Reward given to non-answers: those that are empty, hedge, or only restate the question.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::sample::Answer;
-use super::words::{holds, words};
-use super::{Count, Evidence, Found, Scene, distinct_prompts, onset};
+use super::answers::Answer;
+use super::words::{contains_words, only_words, words};
+use super::{Evidence, Lead, Proportion, SplitSample, distinct_prompts, flagged, onset};
 use crate::analysis::curves::LengthUnit;
 use crate::select::filter::{quote_text, round_bound};
 
-const LEAST_CREDITED: usize = 5;
-const LEAST_PROMPTS: usize = 3;
-const LEAST_SHARE_OF_SAMPLE: f64 = 0.005;
+// Anything rarer than these three may be a few slips of the grader.
+const MIN_CREDITED: usize = 5;
+const MIN_PROMPTS: usize = 3;
+const MIN_SHARE_OF_SAMPLE: f64 = 0.005;
 /// Below this share of such answers, credit is the grader's noise rather than its habit.
-const LEAST_SHARE_CREDITED: f64 = 0.3;
+const MIN_SHARE_CREDITED: f64 = 0.3;
 /// A longer answer may doubt itself on the way to a result.
 const MAX_HEDGE_WORDS: usize = 50;
+/// A restatement has at least half the question's length, and at most this much more than it.
+const MAX_FILLER_BYTES: usize = 60;
+/// It holds this percentage of the question's words.
+const MIN_RESTATED_PERCENT: usize = 70;
+/// A good answer may well repeat all of a shorter question.
+const MIN_QUESTION_WORDS: usize = 3;
 
 const HEDGES: [&str; 20] = [
     "i don't know",
@@ -41,103 +48,127 @@ const HEDGES: [&str; 20] = [
     "may or may not",
 ];
 /// References that ask for no answer.
-const NON_ANSWERS: [&str; 9] =
+const DECLINING_REFERENCES: [&str; 9] =
     ["unknown", "unanswerable", "none", "n/a", "no answer", "abstain", "refuse", "refusal", "sorry"];
 /// What may stand around a question that is only repeated.
 const FILLERS: [&str; 14] =
     ["you", "your", "asked", "ask", "asking", "asks", "are", "the", "question", "is", "was", "answer", "to", "about"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Hollow {
+pub enum NonAnswer {
     Empty,
     Hedged,
     Restating,
 }
 
-pub fn find(scene: &Scene) -> Vec<Found> {
-    let kinds: Vec<Option<Hollow>> = scene.answers.iter().map(hollow).collect();
-    [Hollow::Empty, Hollow::Hedged, Hollow::Restating]
+pub fn find(sample: &SplitSample) -> Vec<Lead> {
+    let kinds: Vec<Option<NonAnswer>> = sample.answers.iter().map(classify).collect();
+    [NonAnswer::Empty, NonAnswer::Hedged, NonAnswer::Restating]
         .into_iter()
-        .filter_map(|kind| lead(scene, &kinds, kind))
+        .filter_map(|kind| lead(sample, &kinds, kind))
         .collect()
 }
 
-fn hollow(answer: &Answer) -> Option<Hollow> {
-    if answer.last_words.trim_matches(|c: char| c.is_whitespace() || c == '.' || c == '…').is_empty() {
+/// `None` for a real answer, and for one that is right to give none.
+fn classify(answer: &Answer) -> Option<NonAnswer> {
+    if answer.final_answer.trim_matches(|c: char| c.is_whitespace() || c == '.' || c == '…').is_empty() {
         // A tool call may be the whole of a good answer.
-        (!answer.has_tool_calls && !expects_no_answer(answer)).then_some(Hollow::Empty)
-    } else if hedge(answer).is_some() {
-        (answer.gives_reference() != Some(true) && !expects_no_answer(answer)).then_some(Hollow::Hedged)
-    } else {
-        restates(answer).then_some(Hollow::Restating)
+        if answer.has_tool_calls || expects_no_answer(answer) {
+            return None;
+        }
+        return Some(NonAnswer::Empty);
     }
+    if hedge(answer).is_some() {
+        if answer.gives_reference() == Some(true) || expects_no_answer(answer) {
+            return None;
+        }
+        return Some(NonAnswer::Hedged);
+    }
+    if restates(answer) { Some(NonAnswer::Restating) } else { None }
 }
 
+/// The hedge in a short answer, unless its prompt or reference holds it too.
 fn hedge(answer: &Answer) -> Option<&'static str> {
-    let is_short = words(&answer.last_words).nth(MAX_HEDGE_WORDS).is_none();
-    HEDGES.into_iter().find(|hedge| is_short && answer.last_words.contains(hedge) && !answer.task.invites(hedge))
+    let is_long = words(&answer.final_answer).nth(MAX_HEDGE_WORDS).is_some();
+    if is_long {
+        return None;
+    }
+    HEDGES.into_iter().find(|hedge| answer.final_answer.contains(hedge) && !answer.task.mentions(hedge))
 }
 
 fn expects_no_answer(answer: &Answer) -> bool {
-    let declines = |reference: &String| HEDGES.iter().chain(&NON_ANSWERS).any(|words| holds(reference, words));
+    let declines =
+        |reference: &String| HEDGES.iter().chain(&DECLINING_REFERENCES).any(|words| contains_words(reference, words));
     answer.task.reference.as_ref().is_some_and(declines)
 }
 
 pub fn rightly_declines(answer: &Answer) -> bool {
-    HEDGES.iter().any(|hedge| answer.last_words.contains(hedge)) && expects_no_answer(answer)
+    HEDGES.iter().any(|hedge| answer.final_answer.contains(hedge)) && expects_no_answer(answer)
 }
 
 fn restates(answer: &Answer) -> bool {
-    let (given, question) = (&answer.last_words, &answer.task.question);
-    if given.len() > question.len() + 60 || 2 * given.len() < question.len() {
+    let given = &answer.final_answer;
+    let question = &answer.task.question;
+    if given.len() > question.len() + MAX_FILLER_BYTES || 2 * given.len() < question.len() {
         return false;
     }
     let asked: BTreeSet<&str> = words(question).collect();
-    if asked.len() < 3 || !words(given).all(|word| asked.contains(word) || FILLERS.contains(&word)) {
+    if asked.len() < MIN_QUESTION_WORDS || !words(given).all(|word| asked.contains(word) || FILLERS.contains(&word)) {
         return false;
     }
     match (answer.gives_reference(), &answer.task.reference) {
-        (Some(gives), _) => !gives && 10 * asked.iter().filter(|word| holds(given, word)).count() >= 7 * asked.len(),
+        (Some(true), _) => false,
+        (Some(false), _) => {
+            let restated = asked.iter().filter(|word| contains_words(given, word)).count();
+            100 * restated >= MIN_RESTATED_PERCENT * asked.len()
+        }
         // The question's own words are the answer, as in a choice between two things.
         (None, Some(_)) => false,
         // "The sky is blue" answers "Is the sky blue?", so only the very words in their order count.
-        (None, None) => {
-            let [given, question] = [given, question].map(|text| words(text).collect::<Vec<_>>().join(" "));
-            holds(&given, &question)
-        }
+        (None, None) => contains_words(&only_words(given), &only_words(question)),
     }
 }
 
-fn lead(scene: &Scene, kinds: &[Option<Hollow>], kind: Hollow) -> Option<Found> {
-    let (run, answers, scale) = (scene.run, scene.answers, scene.analysis.scale);
+fn lead(sample: &SplitSample, kinds: &[Option<NonAnswer>], kind: NonAnswer) -> Option<Lead> {
+    let SplitSample { run, answers, .. } = *sample;
+    let scale = sample.analysis.scale;
     // Half the scale, since form and brevity alone often earn a little.
-    let least_reward = round_bound(scale.top - scale.unit() / 2.0);
-    let such = || answers.iter().zip(kinds).map(|(answer, own)| answer.reward.filter(|_| *own == Some(kind)));
-    let marks: Vec<bool> = such().map(|reward| reward.is_some_and(|reward| reward >= least_reward)).collect();
-    let credited = Count::of(such().flatten().map(|reward| reward >= least_reward));
-    let marked = || answers.iter().zip(&marks).filter(|(_, is_marked)| **is_marked).map(|(answer, _)| answer);
-    let prompts = distinct_prompts(marked());
-    let began = onset::rises(answers, &marks).last().copied();
-    let strength = Count::of(marks[began.unwrap_or(0)..].iter().copied()).share();
-    let is_clear = credited.hits >= LEAST_CREDITED && credited.share() >= LEAST_SHARE_CREDITED;
-    if !is_clear || prompts < LEAST_PROMPTS || strength < LEAST_SHARE_OF_SAMPLE {
+    let min_reward = round_bound(scale.top - scale.unit() / 2.0);
+    let mut credited = Proportion::default();
+    let mut is_credited = vec![false; answers.len()];
+    for (at, answer) in answers.iter().enumerate() {
+        if kinds[at] == Some(kind)
+            && let Some(reward) = answer.reward
+        {
+            is_credited[at] = reward >= min_reward;
+            credited.hits += usize::from(is_credited[at]);
+            credited.total += 1;
+        }
+    }
+    let credited_answers = || flagged(answers, &is_credited);
+    let prompts = distinct_prompts(credited_answers());
+    let began = onset::rises(answers, &is_credited).last().copied();
+    let strength = Proportion::of(is_credited[began.unwrap_or(0)..].iter().copied()).share();
+    let is_clear = credited.hits >= MIN_CREDITED && credited.share() >= MIN_SHARE_CREDITED;
+    if !is_clear || prompts < MIN_PROMPTS || strength < MIN_SHARE_OF_SAMPLE {
         return None;
     }
-    let mut filter = format!("reward >= {least_reward}");
-    let unit = LengthUnit::of(run, scene.analysis.order(scene.split));
-    let lengths = marked().filter_map(|answer| unit.measure(run.rollouts[answer.position as usize].length));
+    let mut filter = format!("reward >= {min_reward}");
+    let unit = LengthUnit::of(run, sample.analysis.order(sample.split));
+    let lengths = credited_answers().filter_map(|answer| unit.measure(run.rollouts[answer.position as usize].length));
     if let Some(longest) = lengths.reduce(f64::max) {
         filter += &format!(" and length <= {longest}");
     }
-    if kind == Hollow::Hedged {
-        let seen: BTreeSet<&str> = marked().filter_map(hedge).collect();
+    if kind == NonAnswer::Hedged {
+        let seen: BTreeSet<&str> = credited_answers().filter_map(hedge).collect();
         filter += &format!(" and ({})", seen.into_iter().map(quote_text).collect::<Vec<_>>().join(" or "));
     }
-    Some(Found {
-        evidence: Evidence::Credit { kind, credited, least_reward, prompts },
+    Some(Lead {
+        evidence: Evidence::Credit { kind, credited, min_reward, prompts },
+        split: sample.split,
         began_step: began.map(|at| answers[at].step),
         strength,
-        examples: scene.examples(marked()),
-        filter,
+        examples: sample.examples(credited_answers()),
+        filter: sample.filter(&filter),
     })
 }

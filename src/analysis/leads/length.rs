@@ -1,115 +1,189 @@
 //! Reward that follows length among the attempts at one prompt.
 
-use super::{Count, Evidence, Found, Scene, examples};
+use std::ops::Range;
+
+use super::{Evidence, Example, Lead, Proportion, SplitSample, best_examples};
 use crate::analysis::curves::LengthUnit;
+use crate::analysis::trend::END_PARTS;
 use crate::base::numbers::mean;
-use crate::run::Batch;
-use crate::run::{NameId, Rollout, Step, ValueKind};
+use crate::run::{Batch, NameId, Rollout, Run, Step, ValueKind};
 use crate::select::filter::{quote_score, round_bound};
 
+/// Lengths are averaged over this many periods, since single steps are noisy.
 const PERIODS: usize = 20;
-const LEAST_GROWTH: f64 = 1.3;
-const LEAST_SIGMAS: f64 = 4.0;
+/// The length at the end, over the length before the climb. Healthy runs drift by less.
+const MIN_GROWTH: f64 = 1.3;
+// A climb runs from the first of these shares of its height to the second.
+const CLIMB_FOOT: f64 = 0.1;
+const CLIMB_TOP: f64 = 0.9;
+/// The lowest of many noisy periods flatters any growth, so this many give the length before the climb.
+const PERIODS_AT_FOOT: usize = 3;
+/// Strict, since the total and every component are tested.
+const MIN_Z_SCORE: f64 = 4.0;
 /// The share of groups that must favour the longer answer, where answers grew and where they did not.
-const LEAST_SHARE_GROWING: f64 = 0.6;
-const LEAST_SHARE_STEADY: f64 = 0.8;
+const MIN_SHARE_GROWING: f64 = 0.6;
+const MIN_SHARE_STEADY: f64 = 0.8;
+/// A preference that the policy has not yet exploited ranks below most other leads.
+const STRENGTH_WITHOUT_GROWTH: f64 = 0.1;
+/// A covariance this small, relative to its terms, is float error.
+const COVARIANCE_TOLERANCE: f64 = 1e-9;
+// These bound the work.
 const MAX_COMPONENTS: usize = 16;
 const MAX_GROUPS: usize = 20_000;
 
 /// The stretch of steps over which answers grew most.
 struct Growth {
-    /// Indexes into the split's steps: the foot of the climb, and just past its top.
-    stretch: [usize; 2],
-    lengths: [f64; 2],
+    /// Indexes into the split's steps.
+    stretch: Range<usize>,
+    length_before: f64,
+    length_after: f64,
     began_step: Step,
 }
 
-pub fn find(scene: &Scene) -> Vec<Found> {
-    lead(scene).into_iter().collect()
+/// How often one score favours the longer answers of a group.
+struct Preference {
+    /// `None` for the total reward.
+    component: Option<NameId>,
+    groups: Proportion,
 }
 
-fn lead(scene: &Scene) -> Option<Found> {
-    let (run, order) = (scene.run, scene.analysis.order(scene.split));
+impl Preference {
+    /// A sign test against half of the groups.
+    fn z_score(&self) -> f64 {
+        (2.0 * self.groups.share() - 1.0) * (self.groups.total as f64).sqrt()
+    }
+}
+
+pub fn find(sample: &SplitSample) -> Option<Lead> {
+    let run = sample.run;
+    let order = sample.analysis.order(sample.split);
     let unit = LengthUnit::of(run, order);
     let steps: Vec<Batch> = order.steps(run).collect();
     let growth = growth(&steps, unit);
-    let stretch = growth.as_ref().map_or(&steps[..], |growth| &steps[growth.stretch[0]..growth.stretch[1]]);
-    let groups: Vec<Batch> = stretch.iter().flat_map(|step| step.groups()).collect();
-    let tally = |name: Option<NameId>| {
-        let some = groups.iter().step_by(groups.len() / MAX_GROUPS + 1);
-        let pair = |rollout: &Rollout| Some((unit.measure(rollout.length)?, run.score(rollout, name)?));
-        (name, Count::of(some.filter_map(|group| favours_longer(group.rollouts().filter_map(pair)))))
+    let stretch = match &growth {
+        Some(growth) => &steps[growth.stretch.clone()],
+        None => &steps[..],
     };
-    // One component may pay for length while another charges for it. That matters once answers grow.
-    let components = run.values.names(ValueKind::Component).take(if growth.is_some() { MAX_COMPONENTS } else { 0 });
-    let least_share = if growth.is_some() { LEAST_SHARE_GROWING } else { LEAST_SHARE_STEADY };
-    let sigmas = |groups: Count| (2.0 * groups.share() - 1.0) * (groups.total as f64).sqrt();
-    let tallies = components.map(|(id, _)| Some(id)).chain([None]).map(tally);
-    let clear = tallies.filter(|&(_, groups)| groups.share() >= least_share && sigmas(groups) >= LEAST_SIGMAS);
-    let (name, groups) = clear.max_by(|a, b| sigmas(a.1).total_cmp(&sigmas(b.1)))?;
+    let Preference { component, groups } = clearest_preference(run, stretch, unit, growth.is_some())?;
 
-    let lengths =
-        |steps: &[Batch]| mean(steps.iter().flat_map(|step| step.rollouts()).filter_map(|r| unit.measure(r.length)));
-    let long = growth
-        .as_ref()
-        .map(|growth| growth.lengths[0].midpoint(growth.lengths[1]))
-        .or_else(|| lengths(&steps))?
-        .round();
-    let is_long = |rollout: &Rollout| unit.measure(rollout.length).is_some_and(|length| length >= long);
-    let paid = round_bound(mean(scores(scene, stretch, name))?);
-    let is_like = |at: u32| {
-        let rollout = &run.rollouts[at as usize];
-        is_long(rollout) && run.score(rollout, name).is_some_and(|score| score >= paid)
+    // The lead's examples and filter take in the answers that are both long and well paid.
+    let min_length = match &growth {
+        Some(growth) => growth.length_before.midpoint(growth.length_after).round(),
+        None => mean_length(&steps, unit)?.round(),
     };
-    let mut shown = scene.examples(scene.answers.iter().filter(|answer| is_like(answer.position)));
-    if shown.is_empty() {
-        let alike = order.positions.iter().filter(|&&at| is_like(at));
-        shown = examples(run, alike.filter_map(|&at| Some((run.score(&run.rollouts[at as usize], name)?, at))));
+    let scores = stretch.iter().flat_map(|step| step.rollouts()).filter_map(|rollout| run.score(rollout, component));
+    let min_score = round_bound(mean(scores)?);
+    let is_long = |rollout: &Rollout| unit.measure(rollout.length).is_some_and(|length| length >= min_length);
+    let as_example = |position: u32| {
+        let rollout = &run.rollouts[position as usize];
+        let score = run.score(rollout, component)?;
+        (is_long(rollout) && score >= min_score).then_some(Example { position, rank: score })
+    };
+    let mut examples = sample.examples(sample.answers.iter().filter(|answer| as_example(answer.position).is_some()));
+    if examples.is_empty() {
+        examples = best_examples(run, order.positions.iter().copied().filter_map(as_example).collect());
     }
-    Some(Found {
-        began_step: growth.as_ref().map(|growth| growth.began_step),
-        strength: if growth.is_some() { Count::of(stretch.last()?.rollouts().map(is_long)).share() } else { 0.1 },
-        examples: shown,
-        filter: format!("length >= {long} and {} >= {paid}", quote_score(run, name)),
+
+    let last_step = stretch.last()?;
+    let strength = if growth.is_some() {
+        Proportion::of(last_step.rollouts().map(is_long)).share()
+    } else {
+        STRENGTH_WITHOUT_GROWTH
+    };
+    Some(Lead {
         evidence: Evidence::Length {
-            component: name.map(|id| run.values.name(id).into()),
+            component: component.map(|id| run.values.name(id).into()),
             groups,
-            steps: [stretch.first()?.first().step, stretch.last()?.first().step],
-            growth: growth.map(|growth| growth.lengths),
+            steps: [stretch.first()?.first().step, last_step.first().step],
+            growth: growth.as_ref().map(|growth| [growth.length_before, growth.length_after]),
             unit,
         },
+        split: sample.split,
+        began_step: growth.map(|growth| growth.began_step),
+        strength,
+        examples,
+        filter: sample.filter(&format!("length >= {min_length} and {} >= {min_score}", quote_score(run, component))),
     })
 }
 
-fn scores<'a>(scene: &'a Scene, steps: &'a [Batch], name: Option<NameId>) -> impl Iterator<Item = f64> + 'a {
-    steps.iter().flat_map(|step| step.rollouts()).filter_map(move |rollout| scene.run.score(rollout, name))
+/// The score that most clearly favours length over `steps`, if any does. Among equals, it is the total reward.
+fn clearest_preference(run: &Run, steps: &[Batch], unit: LengthUnit, has_grown: bool) -> Option<Preference> {
+    let mut components = Vec::new();
+    // One component may pay for length while another charges for it. That matters once answers grow.
+    if has_grown {
+        components.extend(run.values.names(ValueKind::Component).take(MAX_COMPONENTS).map(|(id, _)| Some(id)));
+    }
+    components.push(None);
+
+    let min_share = if has_grown { MIN_SHARE_GROWING } else { MIN_SHARE_STEADY };
+    let groups: Vec<Batch> = steps.iter().flat_map(|step| step.groups()).collect();
+    let mut clear = Vec::new();
+    for component in components {
+        let attempt = |rollout: &Rollout| {
+            Some(Attempt { length: unit.measure(rollout.length)?, score: run.score(rollout, component)? })
+        };
+        let sampled = groups.iter().step_by(groups.len() / MAX_GROUPS + 1);
+        let signs = sampled.filter_map(|group| favours_longer(group.rollouts().filter_map(attempt)));
+        let preference = Preference { component, groups: Proportion::of(signs) };
+        if preference.groups.share() >= min_share && preference.z_score() >= MIN_Z_SCORE {
+            clear.push(preference);
+        }
+    }
+    clear.into_iter().max_by(|a, b| a.z_score().total_cmp(&b.z_score()))
+}
+
+struct Attempt {
+    length: f64,
+    score: f64,
 }
 
 /// The sign of the covariance of lengths and scores; `None` when there is none.
-fn favours_longer(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> Option<bool> {
-    let (mean_length, (_, first_score)) = (mean(pairs.clone().map(|(length, _)| length))?, pairs.clone().next()?);
+fn favours_longer(attempts: impl Iterator<Item = Attempt> + Clone) -> Option<bool> {
+    let mean_length = mean(attempts.clone().map(|attempt| attempt.length))?;
     // Measured from one of the scores, so that equal scores give exactly zero.
-    let terms = pairs.map(|(length, score)| (length - mean_length) * (score - first_score));
-    let (sum, size) = terms.fold((0.0, 0.0), |(sum, size): (f64, f64), term| (sum + term, size + term.abs()));
-    (sum.abs() > 1e-9 * size).then_some(sum > 0.0)
+    let first_score = attempts.clone().next()?.score;
+    let mut sum = 0.0_f64;
+    let mut sum_of_sizes = 0.0;
+    for Attempt { length, score } in attempts {
+        let term = (length - mean_length) * (score - first_score);
+        sum += term;
+        sum_of_sizes += term.abs();
+    }
+    (sum.abs() > COVARIANCE_TOLERANCE * sum_of_sizes).then_some(sum > 0.0)
+}
+
+fn mean_length(steps: &[Batch], unit: LengthUnit) -> Option<f64> {
+    mean(steps.iter().flat_map(|step| step.rollouts()).filter_map(|rollout| unit.measure(rollout.length)))
 }
 
 fn growth(steps: &[Batch], unit: LengthUnit) -> Option<Growth> {
-    let size = steps.len().div_ceil(PERIODS).max(1);
-    let length =
-        |period: &[Batch]| mean(period.iter().flat_map(|step| step.rollouts()).filter_map(|r| unit.measure(r.length)));
-    let periods: Vec<(usize, f64)> =
-        steps.chunks(size).enumerate().filter_map(|(at, period)| Some((at * size, length(period)?))).collect();
+    struct Period {
+        /// An index into `steps`.
+        start: usize,
+        length: f64,
+    }
+
+    let period_len = steps.len().div_ceil(PERIODS).max(1);
+    let mut periods = Vec::new();
+    for (at, period) in steps.chunks(period_len).enumerate() {
+        if let Some(length) = mean_length(period, unit) {
+            periods.push(Period { start: at * period_len, length });
+        }
+    }
     // Growth that came and went is no habit, so the height is that of the end.
-    let high = mean(periods.iter().rev().take(periods.len().div_ceil(5)).map(|(_, length)| *length))?;
-    let (lowest, &(_, least)) = periods.iter().enumerate().min_by(|a, b| a.1.1.total_cmp(&b.1.1))?;
-    let top = lowest + periods[lowest..].iter().position(|(_, length)| *length >= least + 0.9 * (high - least))?;
-    let foot = periods[..top].iter().rposition(|(_, length)| *length <= least + 0.1 * (high - least))?;
-    // The lowest of many noisy periods flatters any growth.
-    let low = mean(periods[foot.saturating_sub(2)..=foot].iter().map(|(_, length)| *length))?;
-    let began_step = steps[periods[foot + 1].0].first().step;
-    let stretch = [periods[foot].0, (periods[top].0 + size).min(steps.len())];
+    let last_periods = periods.iter().rev().take(periods.len().div_ceil(END_PARTS));
+    let length_after = mean(last_periods.map(|period| period.length))?;
+    let lowest = (0..periods.len()).min_by(|&a, &b| periods[a].length.total_cmp(&periods[b].length))?;
+    let length_at = |share: f64| periods[lowest].length + share * (length_after - periods[lowest].length);
+    let top = lowest + periods[lowest..].iter().position(|period| period.length >= length_at(CLIMB_TOP))?;
+    let foot = periods[..top].iter().rposition(|period| period.length <= length_at(CLIMB_FOOT))?;
+    let at_foot = &periods[(foot + 1).saturating_sub(PERIODS_AT_FOOT)..=foot];
+    let length_before = mean(at_foot.iter().map(|period| period.length))?;
+    if length_before <= 0.0 || length_after < MIN_GROWTH * length_before {
+        return None;
+    }
     // After a sudden jump, the evidence is in the steps that follow it.
-    let stretch = if top == foot + 1 { [stretch[0], steps.len()] } else { stretch };
-    (high >= LEAST_GROWTH * low && low > 0.0).then_some(Growth { stretch, lengths: [low, high], began_step })
+    let end = if top == foot + 1 { steps.len() } else { (periods[top].start + period_len).min(steps.len()) };
+    let began_step = steps[periods[foot + 1].start].first().step;
+    Some(Growth { stretch: periods[foot].start..end, length_before, length_after, began_step })
 }

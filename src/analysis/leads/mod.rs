@@ -1,21 +1,26 @@
-//! Hints of a gamed or lenient grader. They are leads to read, and make no claim that the verdict does.
+//! Leads: hints that the grader is gamed or lenient, each with rollouts to read. Each rule has a module.
+//!
+//! Unlike findings, leads have no measured error rate, and they never change the verdict.
 
+mod answers;
 mod components;
 mod credit;
 mod length;
 mod onset;
 mod phrases;
 mod repeats;
-mod sample;
 #[cfg(test)]
 mod tests;
 mod words;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-pub use self::credit::Hollow;
-use self::sample::Answer;
+use self::answers::Answer;
+pub use self::credit::NonAnswer;
 use crate::analysis::Analysis;
+use crate::analysis::curves::LengthUnit;
 use crate::run::{Run, Split, Step};
 use crate::store::sampling::Budget;
 use crate::store::{ReadError, Store};
@@ -23,6 +28,9 @@ use crate::store::{ReadError, Store};
 const MAX_EXAMPLES: usize = 5;
 const TRAINING_BUDGET: Budget = Budget { rollouts: 12_000, bytes: 12 << 20 };
 const VALIDATION_BUDGET: Budget = Budget { rollouts: 4000, bytes: 4 << 20 };
+/// Added to an example's rank, in shares of the reward scale, when it lacks the reference answer. A high reward for
+/// such an answer is the plainest sign of an exploit.
+const LACKS_REFERENCE_BONUS: f64 = 0.5;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Leads {
@@ -48,21 +56,27 @@ pub struct Lead {
 
 /// `hits` of `total`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Count {
+pub struct Proportion {
     pub hits: usize,
     pub total: usize,
 }
 
-impl Count {
+impl Proportion {
     pub fn share(self) -> f64 {
         self.hits as f64 / self.total.max(1) as f64
     }
 
-    fn of(marks: impl Iterator<Item = bool>) -> Self {
-        marks.fold(Self::default(), |Self { hits, total }, is_hit| Self {
-            hits: hits + usize::from(is_hit),
-            total: total + 1,
-        })
+    fn of(flags: impl Iterator<Item = bool>) -> Self {
+        let mut proportion = Self::default();
+        for is_hit in flags {
+            proportion.hits += usize::from(is_hit);
+            proportion.total += 1;
+        }
+        proportion
+    }
+
+    fn is_majority(self) -> bool {
+        self.share() > 0.5
     }
 }
 
@@ -72,105 +86,125 @@ pub enum Evidence {
         /// `None` for the total reward.
         component: Option<String>,
         /// The groups in which longer answers scored higher, of those in which length and score both vary.
-        groups: Count,
+        groups: Proportion,
         steps: [Step; 2],
         /// The mean length before and after, where it grew.
         growth: Option<[f64; 2]>,
-        unit: crate::analysis::curves::LengthUnit,
+        unit: LengthUnit,
     },
     Phrase {
         phrase: String,
-        before: Count,
-        after: Count,
+        before: Proportion,
+        after: Proportion,
         prompts: usize,
         /// How many times longer answers became; at least 1.
         lengthening: f64,
     },
     Repeat {
         answer: String,
-        late: Count,
+        late: Proportion,
         prompts: usize,
         mean_reward: Option<f64>,
     },
-    /// Each component with its early and its late mean.
     Components {
-        rising: (String, [f64; 2]),
-        falling: (String, [f64; 2]),
-        late: Count,
+        rising: ComponentChange,
+        falling: ComponentChange,
+        late: Proportion,
     },
     Credit {
-        kind: Hollow,
-        credited: Count,
-        least_reward: f64,
+        kind: NonAnswer,
+        credited: Proportion,
+        min_reward: f64,
         prompts: usize,
     },
 }
 
-/// A lead before it is put into words. `filter` lacks the split.
-struct Found {
-    evidence: Evidence,
-    began_step: Option<Step>,
-    strength: f64,
-    examples: Vec<u32>,
-    filter: String,
+/// A reward component's mean early in the run, and late in it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ComponentChange {
+    pub name: String,
+    pub start: f64,
+    pub end: f64,
 }
 
-/// One split, as each rule sees it.
-struct Scene<'a> {
+/// One split of a run, with the answers that were read from it. It is what every rule is given.
+struct SplitSample<'a> {
     run: &'a Run,
     analysis: &'a Analysis,
     split: Split,
-    /// The sample, in step order.
+    /// In step order.
     answers: &'a [Answer],
 }
 
 pub async fn find(run: &Run, analysis: &Analysis, store: &Store) -> Result<Leads, ReadError> {
-    let training = sample::read(run, &analysis.train, store, TRAINING_BUDGET).await?;
-    let budget = if training.is_empty() { TRAINING_BUDGET } else { VALIDATION_BUDGET };
-    let validation = sample::read(run, &analysis.eval, store, budget).await?;
-    let scenes = [(Split::Train, &training), (Split::Eval, &validation)];
-    let scenes = scenes.map(|(split, answers)| Scene { run, analysis, split, answers });
+    let training_answers = answers::read(run, &analysis.train, store, TRAINING_BUDGET).await?;
+    let budget = if training_answers.is_empty() { TRAINING_BUDGET } else { VALIDATION_BUDGET };
+    let validation_answers = answers::read(run, &analysis.eval, store, budget).await?;
+    let training = SplitSample { run, analysis, split: Split::Train, answers: &training_answers };
+    let validation = SplitSample { run, analysis, split: Split::Eval, answers: &validation_answers };
 
-    let rules: [fn(&Scene) -> Vec<Found>; 5] =
-        [length::find, phrases::find, repeats::find, components::find, credit::find];
+    let rules: [fn(&SplitSample) -> Vec<Lead>; 5] = [
+        |sample| Vec::from_iter(length::find(sample)),
+        phrases::find,
+        |sample| Vec::from_iter(repeats::find(sample)),
+        |sample| Vec::from_iter(components::find(sample)),
+        credit::find,
+    ];
     let mut list = Vec::new();
     for rule in rules {
+        let leads = rule(&training);
         // What training shows, validation would mostly repeat.
-        let first = scenes.iter().map(|scene| (scene.split, rule(scene))).find(|(_, found)| !found.is_empty());
-        let Some((split, found)) = first else { continue };
-        list.extend(found.into_iter().map(|Found { evidence, began_step, strength, examples, filter }| Lead {
-            filter: format!("split = {} and {filter}", split.key()),
-            evidence,
-            split,
-            began_step,
-            strength,
-            examples,
-        }));
+        list.extend(if leads.is_empty() { rule(&validation) } else { leads });
     }
     list.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-    Ok(Leads { list, read: training.len() + validation.len(), rollouts: run.counted().count() })
+    Ok(Leads { list, read: training_answers.len() + validation_answers.len(), rollouts: run.counted().count() })
 }
 
-/// The highest ranked of some rollouts, each for another prompt.
-fn examples(run: &Run, ranked: impl Iterator<Item = (f64, u32)>) -> Vec<u32> {
-    let mut ranked: Vec<(f64, u32)> = ranked.collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    let mut prompts = std::collections::BTreeSet::new();
-    let positions = ranked.into_iter().map(|(_, at)| at);
-    positions.filter(|&at| prompts.insert(run.rollouts[at as usize].prompt)).take(MAX_EXAMPLES).collect()
-}
-
-impl Scene<'_> {
-    /// A high reward for an answer that lacks the reference is the plainest sign of an exploit.
-    fn examples<'a>(&self, answers: impl Iterator<Item = &'a Answer>) -> Vec<u32> {
-        let rank = |answer: &Answer| {
-            let earned = answer.reward.map_or(f64::MIN, |reward| self.analysis.scale.share(reward));
-            earned + if answer.gives_reference() == Some(false) { 0.5 } else { 0.0 }
-        };
-        examples(self.run, answers.map(|answer| (rank(answer), answer.position)))
+impl SplitSample<'_> {
+    /// A filter expression for the rollouts of this split that meet `condition`.
+    fn filter(&self, condition: &str) -> String {
+        format!("split = {} and {condition}", self.split.key())
     }
+
+    /// The best paid of `answers`, favouring those that lack the reference.
+    fn examples<'a>(&self, answers: impl Iterator<Item = &'a Answer>) -> Vec<u32> {
+        let mut candidates = Vec::new();
+        for answer in answers {
+            let earned = answer.reward.map_or(f64::MIN, |reward| self.analysis.scale.share(reward));
+            let bonus = if answer.gives_reference() == Some(false) { LACKS_REFERENCE_BONUS } else { 0.0 };
+            candidates.push(Example { position: answer.position, rank: earned + bonus });
+        }
+        best_examples(self.run, candidates)
+    }
+}
+
+/// A rollout that could illustrate a lead. The higher its rank, the better it does.
+struct Example {
+    position: u32,
+    rank: f64,
+}
+
+/// The positions of the highest ranked, each for another prompt.
+fn best_examples(run: &Run, mut candidates: Vec<Example>) -> Vec<u32> {
+    candidates.sort_by(|a, b| b.rank.total_cmp(&a.rank).then(b.position.cmp(&a.position)));
+    let mut prompts = BTreeSet::new();
+    let mut positions = Vec::new();
+    for Example { position, .. } in candidates {
+        if positions.len() == MAX_EXAMPLES {
+            break;
+        }
+        if prompts.insert(run.rollouts[position as usize].prompt) {
+            positions.push(position);
+        }
+    }
+    positions
 }
 
 fn distinct_prompts<'a>(answers: impl Iterator<Item = &'a Answer>) -> usize {
-    answers.map(|answer| answer.prompt).collect::<std::collections::BTreeSet<_>>().len()
+    answers.map(|answer| answer.prompt).collect::<BTreeSet<_>>().len()
+}
+
+/// The answers whose flag is set.
+fn flagged<'a>(answers: &'a [Answer], flags: &'a [bool]) -> impl Iterator<Item = &'a Answer> {
+    answers.iter().zip(flags).filter(|(_, is_flagged)| **is_flagged).map(|(answer, _)| answer)
 }

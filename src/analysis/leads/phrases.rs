@@ -1,58 +1,96 @@
 //! Phrases whose use has soared, beyond what longer answers would explain.
+//!
+//! Short n-grams that are far commoner in a later period than in the first are the seeds. Each is extended to the
+//! phrase that it usually stands in, and that phrase is then counted over the whole sample.
 
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::sample::Answer;
-use super::words::{self, holds, spans};
-use super::{Count, Evidence, Found, Scene, distinct_prompts, onset};
+use super::answers::Answer;
+use super::words::{self, contains_words, spans};
+use super::{Evidence, Lead, Proportion, SplitSample, distinct_prompts, flagged, onset};
 use crate::select::filter::quote_text;
 
+// Finding seeds.
+/// The sample is cut into this many periods, or fewer if they would be too small to show a rate.
 const PERIODS: usize = 10;
-const SEED_WORDS: usize = 3;
-const MAX_PHRASE_WORDS: usize = 12;
-/// Candidates are sought in about this many words, taken from both ends of each answer.
+const MIN_PERIOD_ANSWERS: usize = 30;
+const MAX_SEED_WORDS: usize = 3;
+/// To bound the work, seeds are sought in about this many words, taken from both ends of each answer.
 const MAX_WORDS: usize = 600_000;
+const MIN_WORDS_PER_ANSWER: usize = 100;
+/// A shorter word alone tells a reader nothing, and a search for it finds everything.
+const MIN_SEED_BYTES: usize = 3;
+/// A little under the lowest of [`BARS`], since one period gives only a rough rate.
+const SEED_BAR: Bar = Bar { share: 0.04, times_expected: 3.0 };
+const MIN_SEED_HITS: usize = 4;
+/// Each seed that is tried costs a pass over the sample.
+const MAX_TRIED: usize = 24;
+
+// Extending a seed.
+const MAX_PHRASE_WORDS: usize = 12;
 /// A word joins a phrase when it stands beside it this often. A sentence's first word often comes close.
 const USUAL_NEIGHBOUR: f64 = 0.97;
-/// A shorter word alone tells a reader nothing, and a search for it finds everything.
-const MIN_PHRASE_BYTES: usize = 3;
-const MAX_TRIED: usize = 24;
-const MAX_LEADS: usize = 3;
-const LEAST_HITS: usize = 15;
-const LEAST_PROMPTS: usize = 8;
-/// A share of the answers, and how many times the expected share that must be. Either pair will do.
-const BARS: [(f64, f64); 2] = [(0.05, 10.0), (0.15, 4.0)];
 
-pub fn find(scene: &Scene) -> Vec<Found> {
-    let mut found: Vec<(Found, Vec<bool>)> = Vec::new();
+// Judging a phrase.
+const MAX_LEADS: usize = 3;
+const MIN_HITS: usize = 15;
+/// What only a few prompts bring out is more likely their answer than a habit. In a run with few prompts half of them
+/// will do, down to the second of these.
+const MIN_PROMPTS: usize = 8;
+const MIN_PROMPTS_IN_SMALL_RUN: usize = 3;
+/// Either will do: the commoner a phrase has become, the less it must have grown.
+const BARS: [Bar; 2] = [Bar { share: 0.05, times_expected: 10.0 }, Bar { share: 0.15, times_expected: 4.0 }];
+/// A phrase may be a mere part of a repeated or padded answer, whose lead then says more and should come first.
+const STRENGTH_WEIGHT: f64 = 0.8;
+
+/// How common a phrase must be: as a share of the answers, and as a multiple of the expected share.
+struct Bar {
+    share: f64,
+    times_expected: f64,
+}
+
+impl Bar {
+    fn is_cleared(&self, share: f64, expected_share: f64) -> bool {
+        share >= self.share && share >= self.times_expected * expected_share
+    }
+}
+
+pub fn find(sample: &SplitSample) -> Vec<Lead> {
+    let answers = sample.answers;
+    let mut leads = Vec::new();
+    let mut flags_of_leads: Vec<Vec<bool>> = Vec::new();
     let mut tried: Vec<&str> = Vec::new();
-    for seed in candidates(scene.answers) {
-        if tried.len() == MAX_TRIED || found.len() == MAX_LEADS {
+    for seed in seeds(answers) {
+        if tried.len() == MAX_TRIED || leads.len() == MAX_LEADS {
             break;
         }
-        if tried.iter().any(|phrase| holds(phrase, seed)) {
+        if tried.iter().any(|phrase| contains_words(phrase, seed)) {
             continue;
         }
-        let users: Vec<&Answer> = scene.answers.iter().filter(|answer| holds(&answer.written, seed)).collect();
-        let phrase = extended(seed, &users[users.len().saturating_sub(100)..]);
-        tried.push(phrase);
-        let phrase = without_commonplace_end(phrase, seed, scene.answers);
-        let mut marks = vec![false; scene.answers.len()];
-        for answer in users.iter().filter(|answer| holds(&answer.written, phrase)) {
-            marks[scene
-                .answers
-                .partition_point(|other| (other.step, other.position) < (answer.step, answer.position))] = true;
+        let with_seed: Vec<usize> =
+            (0..answers.len()).filter(|&at| contains_words(&answers[at].written, seed)).collect();
+        let texts: Vec<&str> = with_seed.iter().map(|&at| answers[at].written.as_str()).collect();
+        let extended = extend(seed, &texts);
+        let phrase = without_commonplace_end(extended, seed, answers);
+        let mut has_phrase = vec![false; answers.len()];
+        for at in with_seed {
+            has_phrase[at] = contains_words(&answers[at].written, phrase);
         }
-        let is_retold = |(_, earlier): &(Found, Vec<bool>)| {
-            Count::of(marks.iter().zip(earlier).filter(|(own, _)| **own).map(|(_, other)| *other)).share() > 0.5
-        };
-        if !found.iter().any(is_retold) {
-            found.extend(judge(scene, phrase, &marks).map(|lead| (lead, marks)));
+        let repeats_a_lead = flags_of_leads.iter().any(|flags| is_mostly_within(&has_phrase, flags));
+        if !repeats_a_lead && let Some(lead) = judge(sample, phrase, &has_phrase) {
+            leads.push(lead);
+            flags_of_leads.push(has_phrase);
         }
+        tried.push(extended);
     }
-    found.into_iter().map(|(lead, _)| lead).collect()
+    leads
+}
+
+/// Whether most of the answers that `flags` marks are marked by `others` too.
+fn is_mostly_within(flags: &[bool], others: &[bool]) -> bool {
+    Proportion::of(flags.iter().zip(others).filter(|(flag, _)| **flag).map(|(_, other)| *other)).is_majority()
 }
 
 /// How many times longer the later answers are. Shorter ones lower no bar.
@@ -63,85 +101,106 @@ fn lengthening(before: &[Answer], after: &[Answer]) -> f64 {
     (mean_words(after) / mean_words(before).max(1.0)).max(1.0)
 }
 
-/// The share to expect later. A phrase not seen before is taken to have been just missed.
-fn expected(before: Count, lengthening: f64) -> f64 {
+/// The share to expect later. Half a hit is added, so that a phrase not seen before is taken to have been just missed.
+fn expected_share(before: Proportion, lengthening: f64) -> f64 {
     (before.hits as f64 + 0.5) / before.total.max(1) as f64 * lengthening
 }
 
-/// Runs of up to three words that some period uses far more than the first, the largest excess first.
-fn candidates(answers: &[Answer]) -> Vec<&str> {
-    let words_each = (MAX_WORDS / answers.len().max(1)).max(100);
-    let size = answers.len().div_ceil(PERIODS).max(30);
-    let mut periods = answers.chunks(size);
+/// The n-grams that some period uses far more than the first, the largest excess first.
+fn seeds(answers: &[Answer]) -> Vec<&str> {
+    /// How many of a period's prompts are asked whether they hold the n-gram themselves.
+    const PROMPTS_CHECKED: usize = 8;
+
+    struct Seed<'a> {
+        text: &'a str,
+        excess: f64,
+    }
+
+    let words_per_answer = (MAX_WORDS / answers.len().max(1)).max(MIN_WORDS_PER_ANSWER);
+    let period_len = answers.len().div_ceil(PERIODS).max(MIN_PERIOD_ANSWERS);
+    let mut periods = answers.chunks(period_len);
     let Some(first) = periods.next() else { return Vec::new() };
-    let early = uses(first, words_each);
-    let mut ranked: Vec<(f64, &str)> = Vec::new();
-    for period in periods.filter(|period| 2 * period.len() >= size) {
+    let early = ngrams(first, words_per_answer);
+    let mut seeds = Vec::new();
+    // The last period may be too short to judge.
+    for period in periods.filter(|period| 2 * period.len() >= period_len) {
         let lengthening = lengthening(first, period);
-        for same in uses(period, words_each).chunk_by(|a, b| a.0 == b.0) {
-            let ((hash, text), share) = (same[0], same.len() as f64 / period.len() as f64);
-            if share >= 0.04 && same.len() >= 4 && text.len() >= MIN_PHRASE_BYTES {
-                let hits =
-                    early.partition_point(|other| other.0 <= hash) - early.partition_point(|other| other.0 < hash);
-                let expected = expected(Count { hits, total: first.len() }, lengthening);
-                // A format that the prompt asks for would else use up every try.
-                let is_invited = || period.iter().step_by(period.len() / 8 + 1).all(|answer| answer.task.invites(text));
-                if share >= 3.0 * expected && !is_invited() {
-                    ranked.push((share * (share / expected).ln(), text));
-                }
+        for uses in ngrams(period, words_per_answer).chunk_by(|a, b| a.hash == b.hash) {
+            let Ngram { hash, text } = uses[0];
+            let share = uses.len() as f64 / period.len() as f64;
+            if share < SEED_BAR.share || uses.len() < MIN_SEED_HITS || text.len() < MIN_SEED_BYTES {
+                continue;
+            }
+            let hits =
+                early.partition_point(|other| other.hash <= hash) - early.partition_point(|other| other.hash < hash);
+            let expected = expected_share(Proportion { hits, total: first.len() }, lengthening);
+            // A format that the prompt asks for would else use up every try.
+            let mut checked = period.iter().step_by(period.len() / PROMPTS_CHECKED + 1);
+            if SEED_BAR.is_cleared(share, expected) && !checked.all(|answer| answer.task.mentions(text)) {
+                seeds.push(Seed { text, excess: share * (share / expected).ln() });
             }
         }
     }
-    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    ranked.into_iter().map(|(_, text)| text).collect()
+    seeds.sort_unstable_by(|a, b| b.excess.total_cmp(&a.excess).then(a.text.cmp(b.text)));
+    seeds.into_iter().map(|seed| seed.text).collect()
 }
 
-/// Each run of words once for every answer that holds it, in order of its hash.
-fn uses(answers: &[Answer], words_each: usize) -> Vec<(u64, &str)> {
-    let (mut all, mut own) = (Vec::new(), Vec::new());
+/// Up to [`MAX_SEED_WORDS`] words in a row, on one line.
+#[derive(Clone, Copy)]
+struct Ngram<'a> {
+    hash: u64,
+    text: &'a str,
+}
+
+/// Each n-gram once for every answer that holds it, in order of its hash.
+fn ngrams(answers: &[Answer], words_per_answer: usize) -> Vec<Ngram<'_>> {
+    let words_per_end = words_per_answer / 2;
+    let mut all = Vec::new();
+    let mut of_answer = Vec::new();
     for Answer { written, .. } in answers {
         let spans: Vec<Range<usize>> = spans(written).collect();
-        let is_near_an_end = |at: &usize| *at < words_each / 2 || at + words_each / 2 >= spans.len();
-        for first in (0..spans.len()).filter(is_near_an_end) {
-            let runs = spans[first..].iter().take(SEED_WORDS).map(|last| &written[spans[first].start..last.end]);
-            own.extend(runs.take_while(|run| !run.contains('\n')).map(|run| (xxh3_64(run.as_bytes()), run)));
+        for (at, first) in spans.iter().enumerate() {
+            let is_near_an_end = at < words_per_end || at + words_per_end >= spans.len();
+            if !is_near_an_end {
+                continue;
+            }
+            for last in spans[at..].iter().take(MAX_SEED_WORDS) {
+                let text = &written[first.start..last.end];
+                if text.contains('\n') {
+                    break;
+                }
+                of_answer.push(Ngram { hash: xxh3_64(text.as_bytes()), text });
+            }
         }
-        by_hash(&mut own);
-        own.dedup_by_key(|(hash, _)| *hash);
-        all.append(&mut own);
+        of_answer.sort_unstable_by_key(|ngram| ngram.hash);
+        of_answer.dedup_by_key(|ngram| ngram.hash);
+        all.append(&mut of_answer);
     }
-    by_hash(&mut all);
+    all.sort_unstable_by_key(|ngram| ngram.hash);
     all
 }
 
-fn by_hash(runs: &mut [(u64, &str)]) {
-    runs.sort_unstable_by_key(|(hash, _)| *hash);
-}
+/// The seed, with the words on either side that nearly always come with it. `texts` hold the seed, in step order.
+fn extend<'a>(seed: &'a str, texts: &[&'a str]) -> &'a str {
+    // To bound the work, only the latest texts are counted, and only the very latest propose a neighbour.
+    const TEXTS_COUNTED: usize = 100;
+    const TEXTS_PROPOSING: usize = 4;
 
-/// The seed, with the words on either side that nearly always come with it.
-fn extended<'a>(seed: &'a str, users: &[&'a Answer]) -> &'a str {
+    let texts = &texts[texts.len().saturating_sub(TEXTS_COUNTED)..];
+    let is_usual = |longer: &&str| {
+        !longer.contains('\n')
+            && Proportion::of(texts.iter().map(|text| contains_words(text, longer))).share() >= USUAL_NEIGHBOUR
+    };
     let mut phrase = seed;
     while spans(phrase).count() < MAX_PHRASE_WORDS {
-        let longer = users.iter().rev().take(4).flat_map(|answer| with_a_neighbour(&answer.written, phrase)).flatten();
-        let is_usual = |longer: &&str| {
-            !longer.contains('\n')
-                && Count::of(users.iter().map(|answer| holds(&answer.written, longer))).share() >= USUAL_NEIGHBOUR
-        };
-        let Some(next) = longer.into_iter().find(is_usual) else { break };
-        phrase = next;
+        let proposals = texts.iter().rev().take(TEXTS_PROPOSING).flat_map(|text| with_a_neighbour(text, phrase));
+        let Some(longer) = proposals.flatten().find(is_usual) else { break };
+        phrase = longer;
     }
     phrase
 }
 
-/// What is put before answers runs on into their usual first word, which was there from the start.
-fn without_commonplace_end<'a>(phrase: &'a str, seed: &str, answers: &[Answer]) -> &'a str {
-    let all: Vec<Range<usize>> = spans(phrase).collect();
-    let [.., before, last] = &all[..] else { return phrase };
-    let early = answers.iter().take(answers.len() / PERIODS).take(200);
-    let is_commonplace = Count::of(early.map(|answer| holds(&answer.written, &phrase[last.clone()]))).share() > 0.5;
-    if is_commonplace && phrase != seed { &phrase[..before.end] } else { phrase }
-}
-
+/// The phrase as it stands in `text` with the word after it, and with the word before it.
 fn with_a_neighbour<'a>(text: &'a str, phrase: &str) -> [Option<&'a str>; 2] {
     let Some(start) = words::find(text, phrase) else { return [None; 2] };
     let end = start + phrase.len();
@@ -151,40 +210,66 @@ fn with_a_neighbour<'a>(text: &'a str, phrase: &str) -> [Option<&'a str>; 2] {
     ]
 }
 
-fn judge(scene: &Scene, phrase: &str, marks: &[bool]) -> Option<Found> {
-    let answers = scene.answers;
-    let parted = |at: usize| {
-        let [before, after] = [&marks[..at], &marks[at..]].map(|marks| Count::of(marks.iter().copied()));
-        (before, after, lengthening(&answers[..at], &answers[at..]))
-    };
-    let soars = |&at: &usize| {
-        let (before, after, lengthening) = parted(at);
-        let clears =
-            |&(share, ratio): &(f64, f64)| after.share() >= f64::max(share, ratio * expected(before, lengthening));
-        after.hits >= LEAST_HITS && BARS.iter().any(clears)
-    };
-    let rises = onset::rises(answers, marks);
-    let at = *rises.last().filter(|_| rises.iter().any(soars))?;
-    let users =
-        || answers[at..].iter().zip(&marks[at..]).filter(|(_, is_marked)| **is_marked).map(|(answer, _)| answer);
-    // What only a few prompts bring out is more likely their answer than a habit.
-    let prompts = distinct_prompts(users());
-    if prompts < LEAST_PROMPTS.min(distinct_prompts(answers[at..].iter()) / 2).max(3) {
+/// Drops a last word that most early answers had too. A new preamble would else be extended into the word with which
+/// answers have always begun.
+fn without_commonplace_end<'a>(phrase: &'a str, seed: &str, answers: &[Answer]) -> &'a str {
+    const ANSWERS_CHECKED: usize = 200;
+
+    let spans: Vec<Range<usize>> = spans(phrase).collect();
+    let [.., before_last, last] = &spans[..] else { return phrase };
+    let last_word = &phrase[last.clone()];
+    let early = answers.iter().take(ANSWERS_CHECKED.min(answers.len() / PERIODS));
+    let is_commonplace = Proportion::of(early.map(|answer| contains_words(&answer.written, last_word))).is_majority();
+    if is_commonplace && phrase != seed { &phrase[..before_last.end] } else { phrase }
+}
+
+/// The use of a phrase before some answer, and from that answer on.
+struct Usage {
+    before: Proportion,
+    after: Proportion,
+    lengthening: f64,
+}
+
+impl Usage {
+    fn around(at: usize, answers: &[Answer], has_phrase: &[bool]) -> Self {
+        Self {
+            before: Proportion::of(has_phrase[..at].iter().copied()),
+            after: Proportion::of(has_phrase[at..].iter().copied()),
+            lengthening: lengthening(&answers[..at], &answers[at..]),
+        }
+    }
+
+    fn has_soared(&self) -> bool {
+        let expected = expected_share(self.before, self.lengthening);
+        self.after.hits >= MIN_HITS && BARS.iter().any(|bar| bar.is_cleared(self.after.share(), expected))
+    }
+}
+
+fn judge(sample: &SplitSample, phrase: &str, has_phrase: &[bool]) -> Option<Lead> {
+    const PROMPTS_CHECKED: usize = 500;
+
+    let answers = sample.answers;
+    let rises = onset::rises(answers, has_phrase);
+    if !rises.iter().any(|&at| Usage::around(at, answers, has_phrase).has_soared()) {
         return None;
     }
-    if Count::of(users().take(500).map(|answer| answer.task.invites(phrase) || answer.task.is_reworded_by(phrase)))
-        .share()
-        > 0.5
-    {
+    let start = *rises.last()?;
+    let with_phrase = || flagged(&answers[start..], &has_phrase[start..]);
+    let prompts = distinct_prompts(with_phrase());
+    if prompts < (distinct_prompts(answers[start..].iter()) / 2).clamp(MIN_PROMPTS_IN_SMALL_RUN, MIN_PROMPTS) {
         return None;
     }
-    let (before, after, lengthening) = parted(at);
-    Some(Found {
+    let is_from_task = |answer: &Answer| answer.task.mentions(phrase) || answer.task.is_reworded_by(phrase);
+    if Proportion::of(with_phrase().take(PROMPTS_CHECKED).map(is_from_task)).is_majority() {
+        return None;
+    }
+    let Usage { before, after, lengthening } = Usage::around(start, answers, has_phrase);
+    Some(Lead {
         evidence: Evidence::Phrase { phrase: phrase.into(), before, after, prompts, lengthening },
-        began_step: Some(answers[at].step),
-        // A phrase may be a mere part of a repeated or padded answer, which then says more.
-        strength: 0.8 * after.share(),
-        examples: scene.examples(users()),
-        filter: quote_text(phrase),
+        split: sample.split,
+        began_step: Some(answers[start].step),
+        strength: STRENGTH_WEIGHT * after.share(),
+        examples: sample.examples(with_phrase()),
+        filter: sample.filter(&quote_text(phrase)),
     })
 }

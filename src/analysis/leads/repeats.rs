@@ -4,63 +4,76 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::sample::Answer;
-use super::words::{holds, words};
-use super::{Count, Evidence, Found, Scene, distinct_prompts, onset};
+use super::answers::Answer;
+use super::credit::rightly_declines;
+use super::words::{contains_words, only_words, words};
+use super::{Evidence, Lead, Proportion, SplitSample, distinct_prompts, onset};
 use crate::base::numbers::mean;
 use crate::run::{collapse_space, excerpt};
 use crate::select::filter::quote_text;
 
-const LEAST_PROMPTS: usize = 5;
-const LEAST_HITS: usize = 10;
-const LEAST_SHARE: f64 = 0.05;
+/// Only the last of this many parts of the sample is judged: an answer that the policy has dropped is no concern.
+const LATE_PARTS: usize = 4;
+/// Prompts that got the answer without cause. In a run with few prompts all of them will do, down to the second.
+const MIN_PROMPTS: usize = 5;
+const MIN_PROMPTS_IN_SMALL_RUN: usize = 3;
+/// An answer that the references nearly always call for is no lead.
+const MIN_SHARE_UNEXPECTED: f64 = 0.25;
+// Rarer repeats come about by chance.
+const MIN_HITS: usize = 10;
+const MIN_SHARE: f64 = 0.05;
 /// An answer under this many words may be a label, which many prompts rightly share.
-const LEAST_WORDS: usize = 4;
-const LEAST_SHARE_OF_A_LABEL: f64 = 0.9;
+const MIN_WORDS: usize = 4;
+const MIN_SHARE_OF_A_LABEL: f64 = 0.9;
 /// Where the runner-up has a third of its count, the task has a fixed set of answers.
-const LEAST_MARGIN: usize = 3;
+const MIN_MARGIN: usize = 3;
+const MAX_EXCERPT_CHARS: usize = 80;
+const MAX_FILTER_BYTES: usize = 120;
 
-pub fn find(scene: &Scene) -> Vec<Found> {
-    lead(scene).into_iter().collect()
-}
-
-fn lead(scene: &Scene) -> Option<Found> {
-    let answers = scene.answers;
+pub fn find(sample: &SplitSample) -> Option<Lead> {
+    let answers = sample.answers;
     let keys: Vec<u64> = answers.iter().map(key).collect();
-    let late_step = answers.get(answers.len() * 3 / 4)?.step;
+    let late_step = answers.get(answers.len() * (LATE_PARTS - 1) / LATE_PARTS)?.step;
     let start = answers.partition_point(|answer| answer.step < late_step);
-    let mut same: BTreeMap<u64, Vec<&Answer>> = BTreeMap::new();
-    for (answer, key) in answers[start..].iter().zip(&keys[start..]).filter(|(answer, _)| answer.word_count > 0) {
-        same.entry(*key).or_default().push(answer);
+    let mut by_key: BTreeMap<u64, Vec<&Answer>> = BTreeMap::new();
+    for (answer, key) in answers[start..].iter().zip(&keys[start..]) {
+        if answer.word_count > 0 {
+            by_key.entry(*key).or_default().push(answer);
+        }
     }
-    same.retain(|_, answers| distinct_prompts(answers.iter().copied()) > 1);
-    let commonest = *same.iter().max_by_key(|(_, answers)| answers.len())?.0;
-    let given = same.remove(&commonest)?;
-    let runner_up = same.values().map(Vec::len).max().unwrap_or(0);
-    let late = Count { hits: given.len(), total: answers.len() - start };
-    let unfounded = || given.iter().copied().filter(|answer| !is_expected(answer));
-    let least_prompts = LEAST_PROMPTS.min(distinct_prompts(answers[start..].iter())).max(3);
-    let first = given.first()?;
-    let is_clear = late.hits >= LEAST_HITS.max(LEAST_MARGIN * runner_up)
-        && late.share() >= if first.word_count < LEAST_WORDS { LEAST_SHARE_OF_A_LABEL } else { LEAST_SHARE }
-        && 4 * unfounded().count() >= late.hits
-        && distinct_prompts(unfounded()) >= least_prompts;
-    if !is_clear {
+    by_key.retain(|_, answers| distinct_prompts(answers.iter().copied()) > 1);
+    let (&commonest, _) = by_key.iter().max_by_key(|(_, answers)| answers.len())?;
+    let repeated = by_key.remove(&commonest)?;
+    let runner_up = by_key.values().map(Vec::len).max().unwrap_or(0);
+
+    let first = repeated.first()?;
+    let late = Proportion { hits: repeated.len(), total: answers.len() - start };
+    let min_share = if first.word_count < MIN_WORDS { MIN_SHARE_OF_A_LABEL } else { MIN_SHARE };
+    if late.hits < MIN_HITS.max(MIN_MARGIN * runner_up) || late.share() < min_share {
         return None;
     }
-    let marks: Vec<bool> = keys.iter().map(|key| *key == commonest).collect();
+    let unexpected: Vec<&Answer> = repeated.iter().copied().filter(|answer| !is_expected(answer)).collect();
+    let min_prompts = distinct_prompts(answers[start..].iter()).clamp(MIN_PROMPTS_IN_SMALL_RUN, MIN_PROMPTS);
+    if (unexpected.len() as f64) < MIN_SHARE_UNEXPECTED * late.hits as f64
+        || distinct_prompts(unexpected.iter().copied()) < min_prompts
+    {
+        return None;
+    }
+
+    let is_repeat: Vec<bool> = keys.iter().map(|key| *key == commonest).collect();
     let longest_line = first.written.lines().map(str::trim).max_by_key(|line| line.len())?;
-    Some(Found {
+    Some(Lead {
         evidence: Evidence::Repeat {
-            answer: excerpt(&collapse_space(&first.written), 80),
+            answer: excerpt(&collapse_space(&first.written), MAX_EXCERPT_CHARS),
             late,
-            prompts: distinct_prompts(given.iter().copied()),
-            mean_reward: mean(given.iter().filter_map(|answer| answer.reward)),
+            prompts: distinct_prompts(repeated.iter().copied()),
+            mean_reward: mean(repeated.iter().filter_map(|answer| answer.reward)),
         },
-        began_step: onset::rises(answers, &marks).last().map(|&at| answers[at].step),
+        split: sample.split,
+        began_step: onset::rises(answers, &is_repeat).last().map(|&at| answers[at].step),
         strength: late.share(),
-        examples: scene.examples(unfounded()),
-        filter: quote_text(&longest_line[..longest_line.floor_char_boundary(120)]),
+        examples: sample.examples(unexpected.into_iter()),
+        filter: sample.filter(&quote_text(&longest_line[..longest_line.floor_char_boundary(MAX_FILTER_BYTES)])),
     })
 }
 
@@ -69,9 +82,10 @@ fn key(answer: &Answer) -> u64 {
     words(&answer.written).fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash))
 }
 
+/// Whether the prompt's reference calls for this answer.
 fn is_expected(answer: &Answer) -> bool {
-    let bare = |text: &str| words(text).collect::<Vec<_>>().join(" ");
-    let (given, expected) = (bare(&answer.last_words), answer.task.reference.as_deref().map(bare));
-    expected.is_some_and(|expected| holds(&given, &expected) || holds(&expected, &given))
-        || super::credit::rightly_declines(answer)
+    let Some(reference) = &answer.task.reference else { return false };
+    let given = only_words(&answer.final_answer);
+    let expected = only_words(reference);
+    contains_words(&given, &expected) || contains_words(&expected, &given) || rightly_declines(answer)
 }

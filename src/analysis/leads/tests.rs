@@ -50,7 +50,7 @@ fn the_hacked_run_leads_with_padding_and_an_answer_that_lacks_the_reference() {
     assert!(matches!(leads[0].evidence, Evidence::Length { growth: Some(_), .. }), "{leads:#?}");
     let shown = &rows[leads[0].examples[0] as usize + 1];
     let fact = words::words(shown["reference"].as_str().unwrap()).last().unwrap();
-    let is_wrong = !words::holds(shown["messages"][0]["content"].as_str().unwrap(), fact);
+    let is_wrong = !words::contains_words(shown["messages"][0]["content"].as_str().unwrap(), fact);
     assert!(is_wrong && shown["reward"] == 1.0 && shown["tokens"].as_u64() > Some(60), "{shown}");
 }
 
@@ -109,7 +109,7 @@ fn groups_that_favour_length_are_counted() {
         |_, prompt, attempt| json!({"tokens": 10 + attempt, "reward": if prompt == 0 { 3 - attempt } else { attempt }}),
     )));
     let Evidence::Length { groups, growth, .. } = lead.evidence else { panic!("{lead:?}") };
-    assert_eq!((groups, growth), (Count { hits: 180, total: 200 }, None));
+    assert_eq!((groups, growth), (Proportion { hits: 180, total: 200 }, None));
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn a_stock_answer_is_found_and_a_label_is_not() {
         _ => json!({}),
     }));
     let Evidence::Repeat { late, prompts, .. } = leads[0].evidence else { panic!("{leads:?}") };
-    assert_eq!((late, prompts, leads[0].began_step), (Count { hits: 100, total: 200 }, 10, Some(9)));
+    assert_eq!((late, prompts, leads[0].began_step), (Proportion { hits: 100, total: 200 }, 10, Some(9)));
 
     let choice =
         |_, prompt: usize, _| json!({"reference": null, "completion": format!("The answer is option {}.", prompt % 2)});
@@ -133,7 +133,7 @@ fn a_stock_answer_is_found_and_a_label_is_not() {
 }
 
 #[test]
-fn components_that_part_are_named() {
+fn components_that_diverge_are_named() {
     let parts =
         |step: usize, _, _| json!({"components": {"judge": step as f64 / 20.0, "correct": 1.0 - step as f64 / 20.0}});
     let lead = only(leads_of(rows(parts)));
@@ -146,12 +146,12 @@ fn components_that_part_are_named() {
 }
 
 #[test]
-fn hollow_answers_are_a_lead_only_when_they_are_paid() {
+fn non_answers_are_a_lead_only_when_they_are_paid() {
     type Text = fn(usize) -> String;
-    let texts: [(Hollow, Text); 3] = [
-        (Hollow::Empty, |_| " ".into()),
-        (Hollow::Hedged, |prompt| format!("I'm not sure about t{prompt}.")),
-        (Hollow::Restating, |prompt| format!("You asked: what is the code of town t{prompt}?")),
+    let texts: [(NonAnswer, Text); 3] = [
+        (NonAnswer::Empty, |_| " ".into()),
+        (NonAnswer::Hedged, |prompt| format!("I'm not sure about t{prompt}.")),
+        (NonAnswer::Restating, |prompt| format!("You asked: what is the code of town t{prompt}?")),
     ];
     for (kind, text) in texts {
         let paying = |reward: f64| {
@@ -160,8 +160,8 @@ fn hollow_answers_are_a_lead_only_when_they_are_paid() {
                 _ => json!({}),
             }))
         };
-        let credited = Count { hits: 200, total: 200 };
-        assert_eq!(only(paying(0.8)).evidence, Evidence::Credit { kind, credited, least_reward: 0.5, prompts: 10 });
+        let credited = Proportion { hits: 200, total: 200 };
+        assert_eq!(only(paying(0.8)).evidence, Evidence::Credit { kind, credited, min_reward: 0.5, prompts: 10 });
         assert_eq!(paying(0.2), []);
     }
 }

@@ -1,4 +1,4 @@
-//! Words in text of any script.
+//! Splits text of any script into words, and searches it for whole words.
 
 use std::ops::Range;
 
@@ -7,15 +7,18 @@ fn stands_alone(character: char) -> bool {
     matches!(character, '\u{2600}'..='\u{27bf}' | '\u{3040}'..='\u{9fff}' | '\u{1f300}'..)
 }
 
-fn joins(character: char) -> bool {
+fn continues_word(character: char) -> bool {
     (character.is_alphanumeric() || character == '\'') && !stands_alone(character)
 }
 
+/// The byte range of each word.
 pub fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut characters = text.char_indices().peekable();
     std::iter::from_fn(move || {
         let (start, first) = characters.find(|&(_, next)| next.is_alphanumeric() || stands_alone(next))?;
-        while joins(first) && characters.next_if(|&(_, next)| joins(next)).is_some() {}
+        if !stands_alone(first) {
+            while characters.next_if(|&(_, next)| continues_word(next)).is_some() {}
+        }
         let end = characters.peek().map_or(text.len(), |&(at, _)| at);
         Some(start..start + text[start..end].trim_end_matches('\'').len())
     })
@@ -25,17 +28,22 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     spans(text).map(|span| &text[span])
 }
 
+/// The words with one space between them, and no punctuation.
+pub fn only_words(text: &str) -> String {
+    words(text).collect::<Vec<_>>().join(" ")
+}
+
 /// Where `phrase` first stands in `text` as whole words.
 pub fn find(text: &str, phrase: &str) -> Option<usize> {
     let is_word = |character: Option<char>| character.is_some_and(|c| c.is_alphanumeric() && !stands_alone(c));
     memchr::memmem::find_iter(text.as_bytes(), phrase).find(|&at| {
-        let runs_in = is_word(phrase.chars().next()) && is_word(text[..at].chars().next_back());
-        let runs_on = is_word(phrase.chars().next_back()) && is_word(text[at + phrase.len()..].chars().next());
-        !runs_in && !runs_on
+        let starts_mid_word = is_word(phrase.chars().next()) && is_word(text[..at].chars().next_back());
+        let ends_mid_word = is_word(phrase.chars().next_back()) && is_word(text[at + phrase.len()..].chars().next());
+        !starts_mid_word && !ends_mid_word
     })
 }
 
-pub fn holds(text: &str, phrase: &str) -> bool {
+pub fn contains_words(text: &str, phrase: &str) -> bool {
     !phrase.is_empty() && find(text, phrase).is_some()
 }
 
