@@ -104,7 +104,7 @@ fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
         "baseline": end(0),
         "final": end(1),
         "paired_questions": verdict.gain.map(|gain| gain.pairs),
-        "checkpoint": verdict.checkpoint.as_ref().map(|checkpoint| json!({"step": checkpoint.step, "id": checkpoint.id})),
+        "checkpoint": verdict.checkpoint.as_ref().map(|chosen| json!({"step": chosen.step, "id": chosen.id})),
         "savings": verdict.savings,
         "phase": verdict.phase,
         "headline": view.headline,

@@ -36,9 +36,9 @@ const USUAL_NEIGHBOUR: f64 = 0.97;
 // Judging a phrase.
 const MAX_LEADS: usize = 3;
 const MIN_HITS: usize = 15;
-/// What only a few prompts bring out is more likely their answer than a habit. In a run with few prompts half of them
-/// will do, down to the second of these.
+/// What only a few prompts bring out is more likely their answer than a habit.
 const MIN_PROMPTS: usize = 8;
+/// In a run with few prompts, half of them will do, if that is this many.
 const MIN_PROMPTS_IN_SMALL_RUN: usize = 3;
 /// Either will do: the commoner a phrase has become, the less it must have grown.
 const BARS: [Bar; 2] = [Bar { share: 0.05, times_expected: 10.0 }, Bar { share: 0.15, times_expected: 4.0 }];

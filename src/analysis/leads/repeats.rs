@@ -14,8 +14,9 @@ use crate::select::filter::quote_text;
 
 /// Only the last of this many parts of the sample is judged: an answer that the policy has dropped is no concern.
 const LATE_PARTS: usize = 4;
-/// Prompts that got the answer without cause. In a run with few prompts all of them will do, down to the second.
+/// Of the prompts that got the answer without cause.
 const MIN_PROMPTS: usize = 5;
+/// In a run with fewer prompts than that, all of them will do, if they are this many.
 const MIN_PROMPTS_IN_SMALL_RUN: usize = 3;
 /// An answer that the references nearly always call for is no lead.
 const MIN_SHARE_UNEXPECTED: f64 = 0.25;

@@ -29,9 +29,12 @@ fn leads_of(rows: Vec<Value>) -> Vec<Lead> {
 /// Twenty steps of ten prompts with four attempts each. `fields` is given the step, prompt and attempt.
 fn rows(fields: impl Fn(usize, usize, usize) -> Value) -> Vec<Value> {
     let row = |at: usize| {
-        let (step, prompt, attempt) = (at / 40 + 1, at / 4 % 10, at % 4);
+        let step = at / 40 + 1;
+        let prompt = at / 4 % 10;
+        let attempt = at % 4;
         let mut row = json!({"step": step, "prompt": format!("What is the code of town t{prompt}?"), "tokens": 9,
-                             "reference": format!("c{prompt}"), "completion": format!("It is c{prompt}."), "reward": 1});
+                             "reference": format!("c{prompt}"), "completion": format!("It is c{prompt}."),
+                             "reward": 1});
         row.as_object_mut().unwrap().extend(fields(step, prompt, attempt).as_object().unwrap().clone());
         row
     };
