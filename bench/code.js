@@ -1,25 +1,20 @@
-// The code that is fetched before the first grid, and after it.
+// The code that a plain run fetches, and the modules that only some runs need.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
-
-import { DIST } from "./harness.js";
-
-const REST = "/rollscope-rest.wasm";
-const gzippedKB = (path) => gzipSync(readFileSync(join(DIST, path)), { level: 9 }).length / 1000;
+import { gzippedKB, isCode } from "../tests/browser/support/download.js";
 
 export async function code({ page, server }) {
-  // Never answered, so the grid cannot have used it.
-  server.route(REST, () => {});
   await page.goto(`${server.origin}/index.html`);
   await page.locator("#cell-0-1").waitFor();
-  const paths = new Set(server.requests.map(({ path }) => path));
-  const first = [...paths].filter((path) => /^\/(rollscope|page|index)/.test(path) && path !== REST);
-  const value = first.reduce((sum, path) => sum + gzippedKB(path), 0);
+  const fetched = new Set(server.requests.map(({ path }) => path.slice(1)));
+  fetched.delete("bench.html");
   return [
-    { what: "Gzipped code fetched before the first grid", value, unit: " KB", bar: 750, goal: 450 },
-    { what: "Fetched after it: other tabs and importers", value: gzippedKB(REST), unit: " KB" },
-    { what: "Fetched on demand: Parquet and Markdown", value: gzippedKB("/rollscope-extras.wasm"), unit: " KB" },
+    {
+      what: "Gzipped code that a plain run fetches",
+      value: gzippedKB([...fetched].filter(isCode)),
+      unit: " KB",
+      bar: 1500,
+    },
+    { what: "Fetched for a Parquet file", value: gzippedKB(["rollscope-parquet.wasm"]), unit: " KB" },
+    { what: "Fetched for Markdown", value: gzippedKB(["rollscope-markdown.wasm"]), unit: " KB" },
   ];
 }

@@ -7,10 +7,10 @@ import { join } from "node:path";
 import { chromium } from "@playwright/test";
 
 import { chromiumOptions } from "../tests/browser/support/browsers.js";
+import { DIST } from "../tests/browser/support/download.js";
 import { serve } from "../tests/browser/support/server.js";
 
 const DATA = process.env.ROLLSCOPE_BENCH_DATA ?? "target/bench";
-export const DIST = process.env.ROLLSCOPE_DIST ?? "dist";
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** A file that is made once, and kept. */

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 
+import { DIST } from "./support/download.js";
 import { serve } from "./support/server.js";
 import { SITE, check, expect, lines, test } from "./support/test.js";
 
 const RUN = "/examples/runs/four-questions/run.json";
 const VERDICT = "Real gain; flat after 15";
-const DIST = process.env.ROLLSCOPE_DIST ?? "dist";
 
 async function host(page, server, body, script = `${SITE}rollscope.js`, headers = {}) {
   server.file(
@@ -161,7 +161,48 @@ test("the host's fetcher carries its credentials to its own origin and to no oth
   await page.keyboard.press("Enter");
   await expect(page.locator("header")).toContainText("4 rollouts");
   expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+
+  // An element that is put back reopens the user's address, which does not make it the host's.
+  await page.locator("rollscope-view").evaluate(async (view) => {
+    view.remove();
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    document.body.append(view);
+  });
+  await expect(page.locator("header")).toContainText("4 rollouts");
+  expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined, undefined]);
   other.close();
+});
+
+test("without a fetcher the worker makes the request, with the address as it was given", async ({ page, server }) => {
+  await host(page, server, "<rollscope-view></rollscope-view>");
+  const signed = `${RUN}?signature=a%2Bb&empty=`;
+  const fetchedByPage = await page.locator("rollscope-view").evaluate(async (view, url) => {
+    await view.open(url);
+    return performance.getEntriesByType("resource").map(({ name }) => name);
+  }, signed);
+  expect(server.requests.map(({ url }) => url)).toContain(signed);
+  expect(fetchedByPage.filter((url) => url.includes(RUN))).toEqual([]);
+});
+
+test("a fetcher that fails or throws gives its cause, and the next open works", async ({ page, server }) => {
+  await host(page, server, "<rollscope-view></rollscope-view>");
+  const messages = await page.locator("rollscope-view").evaluate(async (view, url) => {
+    const fetchers = [
+      () => Promise.reject(new TypeError("Failed to fetch")),
+      () => {
+        throw new Error("The session has expired.");
+      },
+      (address, init) => fetch(address, init),
+    ];
+    const outcomes = [];
+    for (view.fetcher of fetchers) outcomes.push(await view.open(url).catch((error) => error.message));
+    return outcomes;
+  }, RUN);
+  expect(messages).toEqual([
+    expect.stringContaining("cannot be reached"),
+    expect.stringContaining("has expired"),
+    undefined,
+  ]);
 });
 
 test("Stop is the host's to offer, and asks first", async ({ page, server }) => {

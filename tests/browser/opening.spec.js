@@ -1,8 +1,9 @@
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
 import { serve } from "./support/server.js";
-import { check, expect, file, lines, row, test } from "./support/test.js";
+import { SITE, check, expect, file, lines, row, test } from "./support/test.js";
 
 const FOUR = "?run=runs/four-questions.json";
 const title = (page) => page.getByRole("heading", { level: 1 });
@@ -198,4 +199,24 @@ test("a folder is followed where the browser can", async ({ page, viewer }) => {
   await expect(page.locator(".cell.mean")).toHaveText(["0.25"]);
   await dump(5, 0.75);
   await expect(page.locator(".cell.mean")).toHaveText(["0.25", "0.75"]);
+});
+
+test("each format gives the page the report of the command line", async ({ page, viewer, server }) => {
+  test.slow();
+  server.file(
+    "/empty.html",
+    `<!doctype html><script type="module" src="${SITE}rollscope.js"></script><rollscope-view>`,
+  );
+  const formats = readdirSync("tests/formats").filter(
+    (name) => ![".gitattributes", "dataset", "table-ambiguous"].includes(name),
+  );
+  for (const folder of formats.map((name) => `tests/formats/${name}`)) {
+    await page.goto(`${server.origin}/empty.html`);
+    await viewer.pickFolder(folder);
+    await expect(page.locator("header")).toContainText(/files? read|skipped/);
+    const { counts, curves, verdict } = JSON.parse(
+      execFileSync("target/release/rollscope", ["report", "--json", folder]),
+    );
+    expect(await viewer.report(), folder).toMatchObject({ counts, curves, verdict: { outcome: verdict.outcome } });
+  }
 });

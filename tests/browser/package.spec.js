@@ -1,7 +1,7 @@
 // The package as a user gets it: installed outside the checkout, in a Vite and React app.
 
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -14,13 +14,22 @@ const run = (cwd, program, ...args) =>
   execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
 let app;
 
+/** Cargo takes what it built from the last commit for this checkout's own, unless a file here is newer. */
+function markUncommittedFilesNew() {
+  const changed = run(".", "git", "diff", "--name-only", "--diff-filter=d", "HEAD").split("\n").filter(Boolean);
+  for (const path of changed) utimesSync(path, new Date(), new Date());
+}
+
 test.describe.configure({ timeout: 1_800_000 });
 test.beforeEach(() => {
   app = mkdtempSync(join(tmpdir(), "rollscope-app-"));
   cpSync("examples/react", app, { recursive: true });
   cpSync("examples/runs/four-questions/run.json", join(app, "public/run.json"));
 });
-test.afterEach(() => rmSync(app, { recursive: true }));
+test.afterEach(() => {
+  rmSync(app, { recursive: true });
+  if (test.info().tags.includes("@slow")) markUncommittedFilesNew();
+});
 
 async function expectRun(page, origin) {
   await page.goto(origin);

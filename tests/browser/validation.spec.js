@@ -22,7 +22,6 @@ test("the page opens on healthy, with the curves that its trainer logged", async
     "page.js",
     "rollscope.js",
     "rollscope.wasm",
-    "rollscope-rest.wasm",
     "rollscope-worker.js",
     "runs/healthy.jsonl.gz",
   ];

@@ -2,6 +2,7 @@
 
 import { test as base, expect } from "@playwright/test";
 
+import { DIST } from "./download.js";
 import { serve } from "./server.js";
 
 export { expect };
@@ -11,7 +12,7 @@ export const SITE = "/some/folder/";
 export const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   server: async ({}, use) => {
-    const server = await serve({ [SITE]: process.env.ROLLSCOPE_DIST ?? "dist", "/": "." });
+    const server = await serve({ [SITE]: DIST, "/": "." });
     await use(server);
     server.close();
   },
