@@ -7,7 +7,7 @@ PORT ?= 8080
 WASM := --target wasm32-unknown-unknown --package rollscope --features web --lib --bin rollscope-web --bin rollscope-parquet --bin rollscope-markdown
 
 .NOTPARALLEL:
-.PHONY: run dev build site cli test lint unit browser installs bench format setup-web setup-test
+.PHONY: run dev build site cli test lint unit browser limits installs bench format setup-web setup-test
 
 run: setup-web ## Build the viewer and serve it on loopback
 	trunk serve --release --port $(PORT) --no-autoreload
@@ -28,6 +28,7 @@ test: lint unit browser ## Everything that needs only this repository
 
 lint: setup-test
 	cargo fmt --all --check
+	leptosfmt --check --quiet src/web
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked $(WASM) -- -D warnings
 	npx eslint .
@@ -44,6 +45,9 @@ unit: setup-test cli
 browser: setup-test build
 	npx playwright test --grep-invert @slow
 
+limits: cli ## The limit tests that need gigabytes and minutes
+	cargo test --release --locked --test limits -- --ignored
+
 installs: setup-test ## Install the last commit from its git URL, with npm and with Cargo
 	npx playwright test --grep @slow
 
@@ -51,6 +55,7 @@ bench: setup-test build ## Measure speed and memory in Chromium
 	node bench/run.js
 
 format: setup-test
+	leptosfmt --quiet src/web
 	cargo fmt --all
 	npx prettier --write --log-level warn .
 

@@ -10,13 +10,16 @@ cd "$(dirname "$0")/.."
 level=${1:-web}
 cache=${ROLLSCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rollscope}
 export PATH="$cache/toolchain/bin:$cache/bindgen/bin:$cache/lint/bin:$PATH"
-readonly RUST=1.96.0 TRUNK=0.21.14 WASM=wasm32-unknown-unknown
+readonly RUST=1.96.0 TRUNK=0.21.14 LEPTOSFMT=0.1.33 WASM=wasm32-unknown-unknown
 
 has() { command -v "$1" >/dev/null; }
 fail() { echo "setup: $*" >&2 && exit 1; }
 has_wasm_target() { has rustc && [ -d "$(rustc --print sysroot)/lib/rustlib/$WASM" ]; }
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+# These run for seconds, so they are built for a quick compile.
+build_tool() { CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --force "$@"; }
+
 conda_install() {
   [ -n "$conda" ] || return 1
   local verb=create
@@ -42,11 +45,11 @@ web() {
   has trunk || conda_install "trunk=$TRUNK" || cargo install trunk --version "$TRUNK" --locked --root "$cache/bindgen"
   has node || conda_install "nodejs>=20" || fail "install Node.js 20 or later (https://nodejs.org)."
 
-  # Its version must equal that of the crate. It runs for seconds, so it is built for a quick compile.
+  # Its version must equal that of the crate.
   local bindgen
   bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $bindgen" ] ||
-    cargo install wasm-bindgen-cli --version "$bindgen" --bin wasm-bindgen --debug --force --root "$cache/bindgen"
+    build_tool wasm-bindgen-cli --version "$bindgen" --bin wasm-bindgen --root "$cache/bindgen"
   has wasm-opt || conda_install binaryen || cargo install wasm-opt --root "$cache/bindgen"
 
   # Trunk runs Cargo offline.
@@ -67,6 +70,7 @@ tests() {
     "$cache/lint/bin/pip" install -q "ruff==0.17.*" "mypy==2.5.*"
     has shellcheck || conda_install shellcheck || system_install shellcheck || fail "install shellcheck."
   fi
+  has leptosfmt || build_tool leptosfmt --version "$LEPTOSFMT" --locked --root "$cache/lint"
 }
 
 case $level in
