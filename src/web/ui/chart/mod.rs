@@ -1,42 +1,29 @@
 //! Line charts in SVG. They share one crosshair and one zoom.
+//!
+//! No chart crate serves. These charts are controls more than pictures: the keyboard walks their steps, a click lists
+//! the rollouts behind a point, and all of them follow the view's crosshair and zoom. Their colours come from the
+//! stylesheet, so that they follow the theme under a strict content security policy. A crate would give only the axes
+//! and the paths, which are the small part, and are in `web::geometry`.
 
-mod axes;
-mod drawing;
+mod interaction;
 mod plot_area;
+mod table;
+
+use std::sync::Arc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-use self::axes::format_value;
-use self::drawing::stroke_class;
 use self::plot_area::PlotArea;
+use self::table::ChartTable;
 use super::app::app;
-use super::widgets::{Menu, button, failure};
-use crate::base::figures::count;
-use crate::engine::queries::plot::{Lines, Plot, Subject, Unit};
-use crate::run::Step;
+use super::widgets::{Menu, button, failure, px};
+use crate::engine::queries::plot::{Plot, Stroke, Subject, Unit};
+use crate::web::geometry::drawing::stroke_class;
+pub use crate::web::geometry::mark::Mark;
 use crate::web::platform::describe;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Mark {
-    /// A dashed line across the chart.
-    Level {
-        value: f64,
-        label: String,
-    },
-    Band {
-        steps: (Step, Step),
-        label: String,
-        tone: &'static str,
-    },
-    /// A ring on the main line.
-    Ring(Step),
-    Rule {
-        step: Step,
-        label: String,
-    },
-}
+use crate::web::ui::memo::Memo;
 
 #[component]
 pub fn Chart(
@@ -53,73 +40,106 @@ pub fn Chart(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let app = app();
-    let (zoom, smoothing) = (app.of_view(|view| view.zoom), app.of_view(|view| view.smoothing));
+    let root = NodeRef::<Div>::new();
+    let shows_table = RwSignal::new(false);
+    let zoom = app.of_view(|view| view.zoom);
+    let smoothing = app.of_view(|view| view.smoothing);
     let plot = app.watch(move || {
         let subject = subject.get();
         // A verdict goes by raw values, so its chart shows those.
         let smoothing = if matches!(subject, Subject::Verdict | Subject::Against(_)) { 0.0 } else { smoothing.get() };
         Some(Plot { subject, zoom: zoom.get(), smoothing })
     });
-    let lines = plot.part(|lines| Some(std::sync::Arc::new(lines.clone())));
-    let (has_lines, is_empty) = (plot.part(|plot| !plot.lines.is_empty()), plot.part(|plot| plot.lines.is_empty()));
-    let unit = plot
-        .part(|plot| if let Unit::Length(unit) = plot.unit { format!(" ({})", unit.name()) } else { String::new() });
-    let full_title = Signal::derive(move || title.get() + &unit.read());
-    let keys = plot.part(|plot| plot.lines.iter().map(|line| (line.name.clone(), line.stroke)).collect::<Vec<_>>());
-    let (shows_table, root) = (RwSignal::new(false), NodeRef::<Div>::new());
-    let save = move |kind: &'static str| {
-        let Some(svg) = root.get_untracked().and_then(|root| root.query_selector("svg").ok()?) else { return };
-        let title = full_title.get_untracked();
-        app.spawn(async move {
-            let image = app.bridge().chart_image(&svg, &title, kind).await;
-            app.save(
-                image.map(JsCast::unchecked_into).map_err(|error| describe(&error)),
-                &format!("-{}.{kind}", title.to_lowercase()),
-            );
-        });
+    let lines = plot.part(|lines| Some(Arc::new(lines.clone())));
+    // Both are false until the answer comes.
+    let has_lines = plot.part(|plot| !plot.lines.is_empty());
+    let is_empty = plot.part(|plot| plot.lines.is_empty());
+    let unit_suffix = plot.part(|plot| match plot.unit {
+        Unit::Length(unit) => format!(" ({})", unit.name()),
+        _ => String::new(),
+    });
+    let full_title = Signal::derive(move || title.get() + &unit_suffix.read());
+    let legend = plot.part(|plot| {
+        plot.lines.iter().map(|line| LegendEntry { name: line.name.clone(), stroke: line.stroke }).collect::<Vec<_>>()
+    });
+
+    let menu = move || {
+        has_lines.get().then(|| {
+            let name = format!("Options for the chart {}", title.get());
+            view! { <ChartMenu name title=full_title chart=root shows_table /> }
+        })
     };
-    let key = |(name, stroke)| view! { <li><span class=format!("swatch {}", stroke_class(stroke))></span><bdi>{name}</bdi></li> };
+    let hint = move || {
+        let hint = hint.get();
+        (!hint.is_empty()).then(|| view! { <p class="hint">{hint}</p> })
+    };
+    let plot_area = move || has_lines.get().then(|| view! { <PlotArea lines marks title=full_title /> });
+    let needs = move || is_empty.get().then(|| view! { <p class="chart-needs">{needs}</p> });
+    let table = move || {
+        let plot = lines.get()?;
+        shows_table.get().then(|| view! { <ChartTable plot title=full_title.get() /> })
+    };
     view! {
         <div class="chart" node_ref=root>
             <div class="chart-head">
                 <h3 dir="auto">{full_title}</h3>
-                <ul class="legend">{move || keys.get().into_iter().map(key).collect_view()}</ul>
-                {move || has_lines.get().then(|| view! {
-                    <Menu label="⋯" name=format!("Options for the chart {}", title.get())>
-                        {button("", if shows_table.get_untracked() { "Hide the table" } else { "Show as a table" }, move || shows_table.update(|shows| *shows = !*shows))}
-                        {button("", "Save as PNG", move || save("png"))}
-                        {button("", "Save as SVG", move || save("svg"))}
-                    </Menu>
-                })}
+                <Legend entries=legend />
+                {menu}
             </div>
-            {move || Some(hint.get()).filter(|hint| !hint.is_empty()).map(|hint| view! { <p class="hint">{hint}</p> })}
+            {hint}
             {children.map(|children| children())}
-            <div class="chart-body" style:min-height=super::widgets::px(height_px)>
-                {move || has_lines.get().then(|| view! { <PlotArea lines marks title=full_title /> })}
-                {move || is_empty.get().then(|| view! { <p class="chart-needs">{needs}</p> })}
+            <div class="chart-body" style:min-height=px(height_px)>
+                {plot_area}
+                {needs}
                 {failure(plot.failure)}
             </div>
-            {move || lines.get().filter(|_| shows_table.get()).map(|lines| table(&lines, full_title.get()))}
+            {table}
         </div>
     }
 }
 
-fn table(plot: &Lines, title: String) -> AnyView {
-    let steps = plot_area::steps_of(plot);
-    let row = |step: Step| {
-        let cell = |line: &crate::engine::queries::plot::Line| {
-            let value = line.points.binary_search_by_key(&step, |point| point.0).ok().and_then(|at| line.points[at].1);
-            view! { <td>{value.map(|value| format_value(value, plot.unit))}</td> }
-        };
-        view! { <tr><th scope="row">{count(step as usize)}</th>{plot.lines.iter().map(cell).collect_view()}</tr> }
-    };
+#[derive(Clone, PartialEq)]
+struct LegendEntry {
+    name: String,
+    stroke: Stroke,
+}
+
+#[component]
+fn Legend(entries: Memo<Vec<LegendEntry>>) -> impl IntoView {
+    let item = |LegendEntry { name, stroke }| view! { <li><LineName name stroke /></li> };
+    let items = move || entries.get().into_iter().map(item).collect_view();
+    view! { <ul class="legend">{items}</ul> }
+}
+
+/// A line's name, after a sample of its stroke.
+#[component]
+fn LineName(name: String, stroke: Stroke) -> impl IntoView {
     view! {
-        <div class="chart-table" tabindex="0" role="region" aria-label=format!("{title}, as a table")>
-            <table class="table">
-                <thead><tr><th scope="col">"Step"</th>{plot.lines.iter().map(|line| view! { <th scope="col">{line.name.clone()}</th> }).collect_view()}</tr></thead>
-                <tbody>{steps.into_iter().map(row).collect_view()}</tbody>
-            </table>
-        </div>
+        <span class=format!("swatch {}", stroke_class(stroke))></span>
+        <bdi>{name}</bdi>
     }
-    .into_any()
+}
+
+#[component]
+fn ChartMenu(name: String, title: Signal<String>, chart: NodeRef<Div>, shows_table: RwSignal<bool>) -> impl IntoView {
+    let app = app();
+    let save_as = move |extension: &'static str| {
+        let Some(chart) = chart.get_untracked() else { return };
+        let Ok(Some(svg)) = chart.query_selector("svg") else { return };
+        let title = title.get_untracked();
+        app.spawn(async move {
+            let image = app.bridge().chart_image(&svg, &title, extension).await;
+            let image = image.map(JsCast::unchecked_into).map_err(|error| describe(&error));
+            app.save(image, &format!("-{}.{extension}", title.to_lowercase()));
+        });
+    };
+    let table_label = move || if shows_table.get_untracked() { "Hide the table" } else { "Show as a table" };
+    let toggle_table = move || shows_table.update(|shows| *shows = !*shows);
+    view! {
+        <Menu label="⋯" name>
+            {button("", table_label(), toggle_table)}
+            {button("", "Save as PNG", move || save_as("png"))}
+            {button("", "Save as SVG", move || save_as("svg"))}
+        </Menu>
+    }
 }

@@ -1,80 +1,157 @@
-//! What was read: each file with its format, every guess with a way to overrule it, and what was skipped.
+//! What was read: each file with its format, every guess with a way to override it, and what was skipped.
 
 use leptos::prelude::*;
 
 use crate::base::figures::{count, counted};
 use crate::import::{FileSummary, Guess, Table};
 use crate::run::Notice;
-use crate::web::ui::App;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{Select, button};
 
-const PAGE: usize = 50;
+const FILES_AT_FIRST: usize = 50;
+/// Each click on "Show more" multiplies the files that are shown by this.
+const FILES_GROWTH: usize = 5;
+const MAX_GUESSES: usize = 200;
 
 #[component]
 pub fn ImportSummary() -> impl IntoView {
     let app = app();
-    let (guesses, files, tables) = (
-        app.of_summary(|summary| summary.guesses.clone()),
-        app.of_summary(|summary| summary.files.clone()),
-        app.of_summary(|summary| summary.tables.clone()),
-    );
-    let notices = app.of_summary(|summary| {
-        let is_guess = |notice: &&Notice| summary.guesses.iter().any(|guess| guess.message() == notice.message);
-        (summary.skipped, summary.notices.iter().filter(|notice| !is_guess(notice)).cloned().collect::<Vec<_>>())
-    });
-    let notice = |Notice { file, line, message }| view! { <li><span class="muted">{file}{line.map(|line| format!(", line {line}"))}</span>" "{message}</li> };
-    let shown = RwSignal::new(PAGE);
-    let file = move |FileSummary { path, format, outcome }| {
-        let table = tables.read().iter().find(|table| table.file == path).cloned();
-        let edit = |table: Table| {
-            button("link", "Change columns", move || {
-                app.opening.latest.set_value(app.opening.current.get_untracked());
-                app.opening.table.set(Some(table.clone()));
-                app.dialog.set(Some(Dialog::Columns));
-            })
-        };
-        view! { <tr><th scope="row" dir="auto">{path}</th><td>{format.unwrap_or("Passed over".into())}</td><td>{outcome}" "{table.map(edit)}</td></tr> }
+    let problem = move || {
+        let problem = app.opening.problem.get()?;
+        Some(view! { <p class="failure" role="alert">{problem.message}</p> })
     };
     view! {
-        {move || app.opening.problem.get().map(|problem| view! { <p class="failure" role="alert">{problem.message}</p> })}
-        {move || Some(guesses.get()).filter(|guesses| !guesses.is_empty()).map(|guesses| view! {
-            <h3 class="section">"Guesses"</h3>
-            <ul class="guesses">{guesses.into_iter().take(200).map(|each| guess(app, each)).collect_view()}</ul>
-        })}
-        {move || Some(notices.get()).filter(|(_, listed)| !listed.is_empty()).map(|(skipped, listed)| view! {
-            <h3 class="section">{if skipped > 0 { format!("Notices: {} skipped", counted(skipped, "record")) } else { "Notices".into() }}</h3>
-            <ul class="notices">{listed.into_iter().map(notice).collect_view()}</ul>
-        })}
-        <h3 class="section">"Files"</h3>
-        <table class="table files">
-            <thead><tr><th scope="col">"File"</th><th scope="col">"Format"</th><th scope="col">"Outcome"</th></tr></thead>
-            <tbody>{move || files.read().iter().take(shown.get()).cloned().map(file).collect_view()}</tbody>
-        </table>
-        {move || Some(files.read().len().saturating_sub(shown.get())).filter(|&left| left > 0)
-            .map(|left| button("button more", format!("Show more ({} left)", count(left)), move || shown.update(|shown| *shown *= 5)))}
+        {problem}
+        <GuessList />
+        <NoticeList />
+        <FileTable />
     }
 }
 
-fn guess(app: App, guess: Guess) -> AnyView {
-    let (key, title) = (StoredValue::new(guess.key), guess.subject.title());
-    let overrule = move |choice: Option<String>| {
-        app.reopen(|attempt| match choice {
-            Some(choice) => drop(attempt.options.overrides.insert(key.get_value(), choice)),
-            None => drop(attempt.options.overrides.remove(&key.get_value())),
+#[component]
+fn GuessList() -> impl IntoView {
+    let guesses = app().of_summary(|summary| summary.guesses.clone());
+    move || {
+        let guesses = guesses.get();
+        if guesses.is_empty() {
+            return None;
+        }
+        let items = guesses.into_iter().take(MAX_GUESSES).map(|guess| view! { <GuessItem guess /> }).collect_view();
+        Some(view! {
+            <h3 class="section">"Guesses"</h3>
+            <ul class="guesses">{items}</ul>
+        })
+    }
+}
+
+#[component]
+fn GuessItem(guess: Guess) -> impl IntoView {
+    let app = app();
+    let key = StoredValue::new(guess.key);
+    let set_override = move |choice: Option<String>| {
+        app.reopen(|attempt| {
+            let overrides = &mut attempt.options.overrides;
+            if let Some(choice) = choice {
+                overrides.insert(key.get_value(), choice);
+            } else {
+                overrides.remove(&key.get_value());
+            }
         });
     };
-    let (label, choices) = (format!("{title} of {}", guess.about), guess.choices.clone());
-    let control = match choices.iter().position(|choice| *choice == guess.chosen) {
-        Some(chosen) => view! { <Select label options=guess.choices chosen choose=move |at: usize| overrule(choices.get(at).cloned()) /> }.into_any(),
-        None => view! { <input type="text" class="field" aria-label=label prop:value=guess.chosen on:change=move |event| overrule(Some(event_target_value(&event))) /> }.into_any(),
+    let title = guess.subject.title();
+    let label = format!("{title} of {}", guess.about);
+    let control = if let Some(chosen) = guess.choices.iter().position(|choice| *choice == guess.chosen) {
+        let choices = guess.choices.clone();
+        let choose = move |index: usize| set_override(choices.get(index).cloned());
+        view! { <Select label options=guess.choices chosen choose /> }.into_any()
+    } else {
+        let on_change = move |event| set_override(Some(event_target_value(&event)));
+        view! { <input type="text" class="field" aria-label=label prop:value=guess.chosen on:change=on_change /> }
+            .into_any()
     };
+    let undo = guess.is_overridden.then(|| button("link", "Undo", move || set_override(None)));
     view! {
         <li>
             <strong>{title}</strong>
             {control}
-            <p><span class="muted">{guess.about}": "</span>{guess.reason}" "{guess.is_overridden.then(|| button("link", "Undo", move || overrule(None)))}</p>
+            <p><span class="muted">{guess.about}": "</span>{guess.reason}" "{undo}</p>
         </li>
     }
-    .into_any()
+}
+
+/// Every guess is a notice too, but is not repeated here.
+#[component]
+fn NoticeList() -> impl IntoView {
+    let app = app();
+    let skipped = app.of_summary(|summary| summary.skipped);
+    let notices = app.of_summary(|summary| {
+        let is_guess = |notice: &Notice| summary.guesses.iter().any(|guess| guess.message() == notice.message);
+        summary.notices.iter().filter(|notice| !is_guess(notice)).cloned().collect::<Vec<_>>()
+    });
+    let item = |Notice { file, line, message }| {
+        let line = line.map(|line| format!(", line {line}"));
+        view! { <li><span class="muted">{file}{line}</span>" "{message}</li> }
+    };
+    move || {
+        let notices = notices.get();
+        if notices.is_empty() {
+            return None;
+        }
+        let title = match skipped.get() {
+            0 => "Notices".into(),
+            skipped => format!("Notices: {} skipped", counted(skipped, "record")),
+        };
+        Some(view! {
+            <h3 class="section">{title}</h3>
+            <ul class="notices">{notices.into_iter().map(item).collect_view()}</ul>
+        })
+    }
+}
+
+#[component]
+fn FileTable() -> impl IntoView {
+    let app = app();
+    let files = app.of_summary(|summary| summary.files.clone());
+    let tables = app.of_summary(|summary| summary.tables.clone());
+    let shown = RwSignal::new(FILES_AT_FIRST);
+    let row = move |file: FileSummary| {
+        let table = tables.read().iter().find(|table| table.file == file.path).cloned();
+        view! { <FileRow file table /> }
+    };
+    let rows = move || files.read().iter().take(shown.get()).cloned().map(row).collect_view();
+    let show_more = move || shown.update(|shown| *shown *= FILES_GROWTH);
+    let more = move || {
+        let hidden = files.read().len().saturating_sub(shown.get());
+        (hidden > 0).then(|| button("button more", format!("Show more ({} left)", count(hidden)), show_more))
+    };
+    view! {
+        <h3 class="section">"Files"</h3>
+        <table class="table files">
+            <thead>
+                <tr><th scope="col">"File"</th><th scope="col">"Format"</th><th scope="col">"Outcome"</th></tr>
+            </thead>
+            <tbody>{rows}</tbody>
+        </table>
+        {more}
+    }
+}
+
+/// `table` is there for a file whose columns can be mapped.
+#[component]
+fn FileRow(file: FileSummary, table: Option<Table>) -> impl IntoView {
+    let app = app();
+    let change_columns = table.map(|table| {
+        button("link", "Change columns", move || {
+            app.opening.latest.set_value(app.opening.current.get_untracked());
+            app.opening.table.set(Some(table.clone()));
+            app.dialog.set(Some(Dialog::Columns));
+        })
+    });
+    view! {
+        <tr>
+            <th scope="row" dir="auto">{file.path}</th>
+            <td>{file.format.unwrap_or("Passed over".into())}</td>
+            <td>{file.outcome}" "{change_columns}</td>
+        </tr>
+    }
 }

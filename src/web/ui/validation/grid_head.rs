@@ -1,60 +1,116 @@
-//! The pinned rows of the validation timeline: steps and means.
+//! The sticky header rows of the validation timeline: steps and means.
 
 use leptos::prelude::*;
 
-use super::layout::Layout;
+use super::answers_at;
 use crate::base::figures::score;
 use crate::engine::queries::grid::GridHead;
-use crate::engine::selection::{Selection, Sort};
-use crate::report::verdict::VerdictView;
-use crate::run::{Split, Step};
-use crate::web::ui::App;
+use crate::engine::queries::verdict::Judgement;
+use crate::run::Step;
+use crate::web::geometry::timeline::Layout;
+use crate::web::ui::app::app;
+use crate::web::ui::memo::Memo;
+use crate::web::ui::query_result::QueryResult;
+use crate::web::ui::widgets::px;
 
-pub fn head_rows(app: App, head: &GridHead, verdict: Option<VerdictView>, layout: Layout) -> AnyView {
-    let (summary, kept) = (app.summary.get(), verdict.as_ref().and_then(|verdict| verdict.recommended_step));
-    let columns = || (head.first_column + 2..).zip(&head.steps);
-    let step_cell = |(column, &step): (usize, &Step)| {
-        let is_saved = summary.as_ref().is_some_and(|summary| summary.checkpoints.binary_search(&step).is_ok());
-        let (mark, tip) = match (kept == Some(step), is_saved) {
-            (true, true) => ("★", format!("Step {step}: the checkpoint to keep. It was saved.")),
-            (true, false) => ("★", format!("Step {step}: the checkpoint to keep.")),
-            (false, true) => ("◆", format!("Step {step}: a checkpoint was saved.")),
-            (false, false) => ("", format!("Step {step}")),
+/// `aria-colindex` counts from 1, and the questions come first.
+const FIRST_CHECK_COLINDEX: usize = 2;
+
+#[component]
+pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryResult<Judgement>) -> impl IntoView {
+    let app = app();
+    let verdict = judgement.part(|judgement| Some(judgement.summary.verdict.clone()));
+    move || {
+        let GridHead { first_column: first_check, steps, means, means_without_ceilings, .. } = head.get();
+        let verdict = if app.opening.is_previewing.get() { None } else { verdict.get() };
+        let layout = layout.get();
+        let summary = app.summary.get();
+
+        let recommended_step = verdict.as_ref().and_then(|verdict| verdict.recommended_step);
+        let heading = |(colindex, &step): (usize, &Step)| {
+            let is_recommended = recommended_step == Some(step);
+            let is_saved = summary.as_ref().is_some_and(|summary| summary.checkpoints.binary_search(&step).is_ok());
+            view! { <StepHeading step colindex is_recommended is_saved /> }
         };
-        let class = if kept == Some(step) { "step kept" } else { "step" };
-        view! { <div class=class role="columnheader" aria-colindex=column aria-label=tip.clone() data-tip=tip><i>{mark}</i>{step}</div> }
-    };
-    let mean_row = |nth: usize, label: &'static str, means: &[Option<f64>], reading: String| {
-        let cell = |((column, &step), mean): ((usize, &Step), &Option<f64>)| {
-            let selection = Selection {
-                split: Some(Split::Eval),
-                steps: Some((step, step)),
-                sort: Sort::Lowest,
-                ..Selection::default()
-            };
+        let headings = (first_check + FIRST_CHECK_COLINDEX..).zip(&steps).map(heading).collect_view();
+        let without_ceilings = means_without_ceilings.map(|means| {
             view! {
-                <div class="cell mean" role="gridcell" aria-colindex=column data-tip=format!("{label} at step {step}. Click for its answers.")
-                    on:click=move |_| app.navigate(|view| view.list(selection.clone()))>{mean.map_or("n/a".into(), score)}</div>
+                <MeanRow
+                    rowindex=3
+                    label="Mean without ceiling rows"
+                    reading="Ceiling rows inflate the mean"
+                    steps=steps.clone()
+                    means
+                    first_check
+                    layout
+                />
             }
-        };
+        });
+        let headline = verdict.map(|verdict| verdict.headline).unwrap_or_default();
         view! {
-            <div class="grid-row" class:second={nth > 2} role="row" aria-rowindex=nth>
-                <div class="label" role="rowheader" aria-colindex="1"><span>{label}</span></div>
-                <div class="spacer" role="presentation" style:width=layout.spacer_width(head.first_column)></div>
-                {columns().zip(means).map(cell).collect_view()}
-                <div class="reading" role="gridcell" aria-colindex=layout.columns + 2 data-tip=reading.clone()><span>{reading.clone()}</span></div>
+            <div class="grid-row steps" role="row" aria-rowindex="1">
+                <div class="label" role="columnheader" aria-colindex="1">"Question"</div>
+                <div class="spacer" role="presentation" style:width=px(layout.spacer_px(first_check))></div>
+                {headings}
+                <div class="reading" role="columnheader" aria-colindex=layout.reading_column() + 1>"Reading"</div>
+            </div>
+            <MeanRow rowindex=2 label="Validation reward (mean)" reading=headline steps means first_check layout />
+            {without_ceilings}
+        }
+    }
+}
+
+#[component]
+fn StepHeading(step: Step, colindex: usize, is_recommended: bool, is_saved: bool) -> impl IntoView {
+    let (symbol, tip) = match (is_recommended, is_saved) {
+        (true, true) => ("★", format!("Step {step}: the checkpoint to keep. It was saved.")),
+        (true, false) => ("★", format!("Step {step}: the checkpoint to keep.")),
+        (false, true) => ("◆", format!("Step {step}: a checkpoint was saved.")),
+        (false, false) => ("", format!("Step {step}")),
+    };
+    let class = if is_recommended { "step kept" } else { "step" };
+    let label = tip.clone();
+    view! {
+        <div class=class role="columnheader" aria-colindex=colindex aria-label=label data-tip=tip>
+            <i>{symbol}</i>
+            {step}
+        </div>
+    }
+}
+
+#[component]
+fn MeanRow(
+    rowindex: usize,
+    label: &'static str,
+    /// What goes in the last column.
+    #[prop(into)]
+    reading: String,
+    steps: Vec<Step>,
+    means: Vec<Option<f64>>,
+    first_check: usize,
+    layout: Layout,
+) -> impl IntoView {
+    let app = app();
+    let cell = |((colindex, step), mean): ((usize, Step), Option<f64>)| {
+        let tip = format!("{label} at step {step}. Click for its answers.");
+        let list_answers = move |_| app.navigate(|view| view.list(answers_at(step)));
+        view! {
+            <div class="cell mean" role="gridcell" aria-colindex=colindex data-tip=tip on:click=list_answers>
+                {mean.map_or("n/a".into(), score)}
             </div>
         }
     };
+    let cells = (first_check + FIRST_CHECK_COLINDEX..).zip(steps).zip(means).map(cell).collect_view();
+    let is_second_mean = rowindex > 2;
+    let tip = reading.clone();
     view! {
-        <div class="grid-row steps" role="row" aria-rowindex="1">
-            <div class="label" role="columnheader" aria-colindex="1">"Question"</div>
-            <div class="spacer" role="presentation" style:width=layout.spacer_width(head.first_column)></div>
-            {columns().map(step_cell).collect_view()}
-            <div class="reading" role="columnheader" aria-colindex=layout.columns + 2>"Reading"</div>
+        <div class="grid-row" class:second=is_second_mean role="row" aria-rowindex=rowindex>
+            <div class="label" role="rowheader" aria-colindex="1"><span>{label}</span></div>
+            <div class="spacer" role="presentation" style:width=px(layout.spacer_px(first_check))></div>
+            {cells}
+            <div class="reading" role="gridcell" aria-colindex=layout.reading_column() + 1 data-tip=tip>
+                <span>{reading}</span>
+            </div>
         </div>
-        {mean_row(2, "Validation reward (mean)", &head.means, verdict.as_ref().map(|verdict| verdict.headline.clone()).unwrap_or_default())}
-        {head.means_without_ceilings.as_ref().map(|means| mean_row(3, "Mean without ceiling rows", means, "Ceiling rows inflate the mean".into()))}
     }
-    .into_any()
 }

@@ -6,6 +6,7 @@ use crate::analysis::findings::Kind;
 use crate::engine::queries::plot::Measure;
 use crate::engine::queries::verdict::Judgement;
 use crate::report::findings::FindingView;
+use crate::web::ui::app::app;
 use crate::web::ui::chart::Mark;
 use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
@@ -13,32 +14,43 @@ use crate::web::ui::widgets::tone_class;
 
 /// For the verdict's own chart, or with `measure`, for that chart of the Training tab.
 pub fn use_marks(judgement: QueryResult<Judgement>, measure: Option<Measure>) -> Memo<Vec<Mark>> {
-    let is_previewing = crate::web::ui::app::app().opening.is_previewing;
-    Memo::new(move || {
-        let Some(judgement) = judgement.get().filter(|_| !is_previewing.get()) else { return Vec::new() };
-        let (verdict, findings) = (&judgement.summary.verdict, &judgement.summary.findings);
-        let is_shown = |finding: &&FindingView| measure.is_none_or(|measure| shown_by(finding.kind) == measure);
-        let band = |finding: &FindingView| {
-            let label = if finding.kind == Kind::Plateau {
-                format!("flat from {}", finding.steps[0])
-            } else {
-                finding.title.to_lowercase()
-            };
-            let tone = if finding.kind == Kind::Plateau { "neutral" } else { tone_class(finding.tone) };
-            Mark::Band { steps: finding.steps.into(), label, tone }
-        };
-        let mut marks: Vec<Mark> = findings.iter().filter(is_shown).map(band).collect();
-        if measure.is_none() {
-            marks.extend(
-                verdict.baseline.map(|point| Mark::Level { value: point.value, label: format!("step {}", point.step) }),
-            );
-            marks.extend(verdict.recommended_step.map(Mark::Ring));
-        }
-        marks
+    let is_previewing = app().opening.is_previewing;
+    Memo::new(move || match judgement.get() {
+        Some(judgement) if !is_previewing.get() => match measure {
+            Some(measure) => measure_marks(&judgement, measure),
+            None => verdict_marks(&judgement),
+        },
+        _ => Vec::new(),
     })
 }
 
-fn shown_by(kind: Kind) -> Measure {
+fn measure_marks(judgement: &Judgement, measure: Measure) -> Vec<Mark> {
+    judgement.summary.findings.iter().filter(|finding| measure_showing(finding.kind) == measure).map(band).collect()
+}
+
+fn verdict_marks(judgement: &Judgement) -> Vec<Mark> {
+    let verdict = &judgement.summary.verdict;
+    let mut marks: Vec<Mark> = judgement.summary.findings.iter().map(band).collect();
+    if let Some(baseline) = verdict.baseline {
+        marks.push(Mark::Level { value: baseline.value, label: format!("step {}", baseline.step) });
+    }
+    if let Some(step) = verdict.recommended_step {
+        marks.push(Mark::Ring(step));
+    }
+    marks
+}
+
+fn band(finding: &FindingView) -> Mark {
+    let [first, last] = finding.steps;
+    let steps = (first, last);
+    if finding.kind == Kind::Plateau {
+        Mark::Band { steps, label: format!("flat from {first}"), tone: "neutral" }
+    } else {
+        Mark::Band { steps, label: finding.title.to_lowercase(), tone: tone_class(finding.tone) }
+    }
+}
+
+fn measure_showing(kind: Kind) -> Measure {
     match kind {
         Kind::LengthGrowth => Measure::Length,
         Kind::EasyPromptsOnly => Measure::SolveRate,

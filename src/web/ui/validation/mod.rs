@@ -1,9 +1,11 @@
 //! The Validation tab: the verdict, the timeline grid, and the answers behind a cell.
 
 mod answers;
+mod findings;
 mod grid;
 mod grid_head;
-mod layout;
+mod grid_state;
+mod grid_toolbar;
 mod marks;
 mod question_row;
 mod verdict;
@@ -11,17 +13,30 @@ mod verdict;
 use leptos::prelude::*;
 
 use self::answers::AnswersPanel;
+pub use self::findings::SolveRateOffer;
 use self::grid::GridCard;
 pub use self::marks::use_marks;
 use self::verdict::VerdictCard;
-pub use self::verdict::{solve_rate_offer, tiles};
+pub use self::verdict::tiles;
 use super::Panel;
 use super::app::app;
 use super::inspector::Inspector;
 use super::why::{LeadsCard, NoLeads, RetrievalCard, SlicesCard, use_leads, use_text_access};
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
+use crate::engine::selection::{Selection, Sort};
+use crate::run::{Split, Step};
 use crate::web::ui::memo::Memo;
+
+const NEEDS_ANSWERS: &str = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, \
+    a prompt and a reward, for the same held-out questions at step 0 and at each later check.";
+
+/// What the view has open beside the tab.
+#[derive(Clone, Copy, PartialEq)]
+struct Opened {
+    has_rollout: bool,
+    has_question: bool,
+}
 
 #[component]
 pub fn ValidationTab() -> impl IntoView {
@@ -31,24 +46,35 @@ pub fn ValidationTab() -> impl IntoView {
     let leads = use_leads(app, may_read);
     let has_answers = app.of_summary(|summary| summary.eval.rollouts > 0);
     let panel = Memo::new(move || app.settings.read().panel);
-    let side = app.of_view(|view| (view.rollout.is_some(), !view.question.is_empty()));
-    let needs_answers = || {
-        let advice = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, a prompt and a reward, \
-            for the same held-out questions at step 0 and at each later check.";
-        view! { <div class="card">{empty_state("No validation answers", advice)}</div> }.into_any()
+    let opened =
+        app.of_view(|view| Opened { has_rollout: view.rollout.is_some(), has_question: !view.question.is_empty() });
+
+    let verdict =
+        move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /><LeadsCard leads /> });
+    let grid = move || {
+        if panel.get() == Some(Panel::Verdict) {
+            None
+        } else if has_answers.get() {
+            Some(view! { <GridCard judgement /> }.into_any())
+        } else {
+            Some(view! { <div class="card">{empty_state("No validation answers", NEEDS_ANSWERS)}</div> }.into_any())
+        }
+    };
+    let breakdowns = move || {
+        panel.get().is_none().then(|| view! { <SlicesCard /><RetrievalCard may_read /><NoLeads leads may_read /> })
+    };
+    let side_panel = move || match opened.get() {
+        Opened { has_rollout: true, .. } => view! { <Inspector /> }.into_any(),
+        Opened { has_question: true, .. } => view! { <AnswersPanel /> }.into_any(),
+        _ => ().into_any(),
     };
     view! {
-        <div class="content">
-            {move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /><LeadsCard leads /> })}
-            {move || (panel.get() != Some(Panel::Verdict)).then(|| {
-                if has_answers.get() { view! { <GridCard judgement /> }.into_any() } else { needs_answers() }
-            })}
-            {move || panel.get().is_none().then(|| view! { <SlicesCard /><RetrievalCard may_read /><NoLeads leads may_read /> })}
-        </div>
-        {move || match side.get() {
-            (true, _) => view! { <Inspector /> }.into_any(),
-            (_, true) => view! { <AnswersPanel /> }.into_any(),
-            _ => ().into_any(),
-        }}
+        <div class="content">{verdict}{grid}{breakdowns}</div>
+        {side_panel}
     }
+}
+
+/// The validation rollouts of one check, the weakest first.
+fn answers_at(step: Step) -> Selection {
+    Selection { split: Some(Split::Eval), steps: Some((step, step)), sort: Sort::Lowest, ..Selection::default() }
 }

@@ -1,19 +1,31 @@
-//! One question's row of the validation timeline. Scrolling adds and removes cells, and touches no other.
-
-use std::ops::Range;
+//! One question's row of the validation timeline.
+//!
+//! Thousands of cells pass while the user scrolls, so a cell holds no signal or listener of its own. It is keyed by
+//! all that it shows, and is replaced when that changes.
 
 use leptos::prelude::*;
 
-use super::layout::Layout;
+use super::grid_state::{GridState, cell_id};
 use crate::analysis::curves::Scale;
 use crate::analysis::reading::Reading;
-use crate::base::figures::{counted, score};
-use crate::engine::queries::grid::{GridCell, GridRow};
+use crate::base::figures::counted;
+use crate::engine::queries::grid::GridCell;
 use crate::report::readings::ReadingView;
 use crate::run::Step;
-use crate::web::ui::App;
+use crate::web::content::reward::ramp_class;
+use crate::web::content::score_cell::CellWords;
+use crate::web::geometry::timeline::ROW_PX;
+use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
-use crate::web::ui::widgets::{Cursor, pill, ramp_class, tone_class};
+use crate::web::ui::widgets::{Cursor, pill, px, tone_class};
+
+/// Which of a question's answers are open in the side panel.
+#[derive(Clone, Copy, PartialEq)]
+enum OpenAnswers {
+    None,
+    Timeline,
+    Check(Step),
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Place {
@@ -23,106 +35,154 @@ struct Place {
     is_selected: bool,
 }
 
-pub fn question_row(
-    app: App,
-    row: usize,
-    question: Memo<Option<GridRow>>,
-    layout: Memo<Layout>,
-    columns: Memo<Range<usize>>,
-    cursor: RwSignal<Cursor>,
-) -> AnyView {
+#[component]
+pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
+    let app = app();
+    let GridState { fetched, layout, header_rows, drawn_checks, cursor, .. } = grid;
+    let question = Memo::new(move || {
+        let fetched = fetched.get()?;
+        fetched.rows.get(row.checked_sub(fetched.first_row)?).cloned()
+    });
     let text = Memo::new(move || question.read().as_ref().map(|question| question.text.clone()));
     let reading = Memo::new(move || question.read().as_ref().map(|question| question.reading.clone()));
-    let cursor_column =
-        Memo::new(move || Some(cursor.get()).filter(|cursor| cursor.row == row).map(|cursor| cursor.column));
-    // The check whose answers are open, or `Some(None)` for the whole timeline.
-    let selected = Memo::new(move || {
-        let view = app.view.read();
-        question.read().as_ref().filter(|question| question.id == view.question).map(|_| view.check)
+    let cursor_column = Memo::new(move || {
+        let cursor = cursor.get();
+        (cursor.row == row).then_some(cursor.column)
     });
-    let place =
+    let open = Memo::new(move || {
+        let view = app.view.read();
+        match &*question.read() {
+            Some(question) if question.id == view.question => {
+                view.check.map_or(OpenAnswers::Timeline, OpenAnswers::Check)
+            }
+            _ => OpenAnswers::None,
+        }
+    });
+    let place_of =
         move |column, is_selected| Place { row, column, has_cursor: cursor_column.get() == Some(column), is_selected };
-    let cells = move || {
-        let (question, selected, scale, columns) = (question.read(), selected.get(), app.scale(), columns.get());
-        let Some(GridRow { first_column, cells, reading, .. }) = &*question else { return Vec::new() };
-        let score = |(column, cell): (usize, &GridCell)| {
-            Score::of(place(column + 1, selected == Some(Some(cell.step))), cell, reading, scale)
-        };
-        (*first_column..).zip(cells).filter(|(column, _)| columns.contains(column)).map(score).collect()
-    };
-    let first_column =
-        move || question.read().as_ref().map_or(0, |question| question.first_column).max(columns.get().start);
+
     let label = move || {
         let text = text.get()?;
-        let content = view! { <span dir="auto">{text.clone()}</span> }.into_any();
-        Some(cell("rowheader", place(0, selected.get() == Some(None)), "label".into(), text, content))
+        let tip = text.clone();
+        let place = place_of(0, open.get() == OpenAnswers::Timeline);
+        Some(view! { <Cell role="rowheader" place class="label" tip><span dir="auto">{text}</span></Cell> })
     };
+    let spacer_width = move || {
+        let first_fetched = question.read().as_ref().map_or(0, |question| question.first_column);
+        px(layout.get().spacer_px(first_fetched.max(drawn_checks.get().start)))
+    };
+    let scores = move || {
+        let question = question.read();
+        let open = open.get();
+        let scale = app.scale();
+        let drawn_checks = drawn_checks.get();
+        let mut scores = Vec::new();
+        let Some(question) = &*question else { return scores };
+        for (check, &cell) in (question.first_column..).zip(&question.cells) {
+            if drawn_checks.contains(&check) {
+                let place = place_of(check + 1, open == OpenAnswers::Check(cell.step));
+                scores.push(Score::new(place, cell, &question.reading, scale));
+            }
+        }
+        scores
+    };
+    let score_cell = |score: Score| view! { <ScoreCell score /> };
+    let reading_cell = move || {
+        let reading = reading.get()?;
+        let place = place_of(layout.get().reading_column(), false);
+        Some(view! { <ReadingCell place reading /> })
+    };
+    let rowindex = move || row + header_rows.get() + 1;
     view! {
-        {label}
-        <div class="spacer" role="presentation" style:width=move || layout.get().spacer_width(first_column())></div>
-        <For each=cells key=Score::clone children=score_cell />
-        {move || reading.read().as_ref().map(|reading| reading_cell(place(layout.get().columns + 1, false), reading))}
+        <div class="grid-row" role="row" data-row=row aria-rowindex=rowindex style:top=px(row as f64 * ROW_PX)>
+            {label}
+            <div class="spacer" role="presentation" style:width=spacer_width></div>
+            <For each=scores key=Score::clone children=score_cell />
+            {reading_cell}
+        </div>
     }
-    .into_any()
 }
 
-fn cell(role: &'static str, place: Place, class: String, tip: String, content: AnyView) -> AnyView {
+#[component]
+fn Cell(
+    role: &'static str,
+    place: Place,
+    #[prop(into)] class: String,
+    tip: String,
+    children: Children,
+) -> impl IntoView {
     let Place { row, column, has_cursor, is_selected } = place;
+    let class = if has_cursor { class + " cursor" } else { class };
+    let description = has_cursor.then(|| tip.clone());
+    let id = cell_id(Cursor { row, column });
     view! {
-        <div class=if has_cursor { class + " cursor" } else { class } role=role id=format!("cell-{row}-{column}") data-column=column aria-colindex=column + 1
-            aria-selected=is_selected.then_some("true") aria-description=has_cursor.then(|| tip.clone()) data-tip=tip>{content}</div>
+        <div
+            class=class
+            role=role
+            id=id
+            data-column=column
+            aria-colindex=column + 1
+            aria-selected=is_selected.then_some("true")
+            aria-description=description
+            data-tip=tip
+        >
+            {children()}
+        </div>
     }
-    .into_any()
 }
 
-/// All that a score's cell shows. It is the cell's key too, so a cell is drawn anew only when this changes.
+/// All that a score's cell shows.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Score {
     place: Place,
     step: Step,
+    /// As bits, since a float cannot be a key.
     mean_bits: Option<u64>,
     answers: u32,
     scored: u32,
-    class: &'static str,
+    colour_class: &'static str,
     is_dip: bool,
-    why: Option<String>,
+    explanation: Option<String>,
 }
 
 impl Score {
-    fn of(
-        place: Place,
-        &GridCell { step, mean, answers, scored }: &GridCell,
-        reading: &ReadingView,
-        scale: Scale,
-    ) -> Self {
-        let (is_ceiling, dip) = (reading.reading == Reading::Ceiling, reading.dips.iter().find(|dip| dip.step == step));
-        let class = match mean {
-            _ if answers == 0 => "missing",
-            Some(_) if is_ceiling => "ceiling",
-            _ => ramp_class(mean, scale),
+    fn new(place: Place, cell: GridCell, reading: &ReadingView, scale: Scale) -> Self {
+        let GridCell { step, mean, answers, scored } = cell;
+        let is_ceiling = reading.reading == Reading::Ceiling;
+        let dip = reading.dips.iter().find(|dip| dip.step == step);
+        let colour_class = if answers == 0 {
+            "missing"
+        } else if is_ceiling && mean.is_some() {
+            "ceiling"
+        } else {
+            ramp_class(mean, scale)
         };
-        let why = dip.map(|dip| &dip.explanation).or(is_ceiling.then_some(&reading.explanation)).cloned();
-        Self { place, step, mean_bits: mean.map(f64::to_bits), answers, scored, class, is_dip: dip.is_some(), why }
+        let explanation = match dip {
+            Some(dip) => Some(dip.explanation.clone()),
+            None if is_ceiling => Some(reading.explanation.clone()),
+            None => None,
+        };
+        let mean_bits = mean.map(f64::to_bits);
+        Self { place, step, mean_bits, answers, scored, colour_class, is_dip: dip.is_some(), explanation }
     }
 }
 
-fn score_cell(Score { place, step, mean_bits, answers, scored, class, is_dip, why }: Score) -> AnyView {
-    let (text, fact) = match mean_bits.map(f64::from_bits).map(score) {
-        _ if answers == 0 => ("–".into(), "not asked at this check. This is not a zero.".into()),
-        None => ("n/a".into(), format!("{}, with no score. This is not a zero.", counted(answers as usize, "answer"))),
-        Some(mean) => {
-            let unscored =
-                if scored < answers { format!(", and {} with no score", answers - scored) } else { String::new() };
-            let fact = format!("{mean} from {}{unscored}.", counted(scored as usize, "answer"));
-            (mean, fact)
-        }
-    };
-    let tip = format!("Step {step}: {fact}{}", why.map(|why| format!("\n{why}")).unwrap_or_default());
-    cell("gridcell", place, format!("cell {class}{}", if is_dip { " dip" } else { "" }), tip, text.into_any())
+#[component]
+fn ScoreCell(score: Score) -> impl IntoView {
+    let Score { place, step, mean_bits, answers, scored, colour_class, is_dip, explanation } = score;
+    let mean = mean_bits.map(f64::from_bits);
+    let CellWords { text, mut tip } = CellWords::of(GridCell { step, mean, answers, scored });
+    if let Some(explanation) = explanation {
+        tip.push('\n');
+        tip.push_str(&explanation);
+    }
+    let class = format!("cell {colour_class}{}", if is_dip { " dip" } else { "" });
+    view! { <Cell role="gridcell" place class tip>{text}</Cell> }
 }
 
-fn reading_cell(place: Place, reading: &ReadingView) -> AnyView {
-    let symbol = match reading.reading {
+#[component]
+fn ReadingCell(place: Place, reading: ReadingView) -> impl IntoView {
+    let sign = match reading.reading {
         Reading::Learning => "up",
         Reading::Regressing => "down",
         Reading::Flat => "level",
@@ -130,14 +190,15 @@ fn reading_cell(place: Place, reading: &ReadingView) -> AnyView {
         Reading::Ceiling => "top",
         Reading::HighStart | Reading::Undecided => "none",
     };
-    let mut pills = vec![pill(&format!("{} sign-{symbol}", tone_class(reading.tone)), &reading.label)];
-    let mut explanation = reading.explanation.clone();
-    if let (false, [first, others @ ..]) = (reading.reading == Reading::Dip, &reading.dips[..]) {
-        pills.push(pill(
-            "warn sign-dip",
-            if others.is_empty() { first.label.clone() } else { counted(reading.dips.len(), "dip") },
-        ));
-        explanation = format!("{explanation}\n{}", first.explanation);
+    let mut pills = vec![pill(&format!("{} sign-{sign}", tone_class(reading.tone)), &reading.label)];
+    let mut tip = reading.explanation.clone();
+    if reading.reading != Reading::Dip
+        && let Some(first_dip) = reading.dips.first()
+    {
+        let label = if reading.dips.len() == 1 { first_dip.label.clone() } else { counted(reading.dips.len(), "dip") };
+        pills.push(pill("warn sign-dip", label));
+        tip.push('\n');
+        tip.push_str(&first_dip.explanation);
     }
-    cell("gridcell", place, "reading".into(), explanation, pills.into_any())
+    view! { <Cell role="gridcell" place class="reading" tip>{pills}</Cell> }
 }

@@ -1,4 +1,4 @@
-//! Cards that say why a curve moved.
+//! Cards that help to explain a curve: leads, slices by tag, answer quality and retrieval sources.
 
 mod buckets;
 mod leads;
@@ -16,16 +16,16 @@ use leptos::prelude::*;
 use super::App;
 use crate::web::platform::time;
 
-/// Long enough for a host's first call, or the user's first click, to reach the engine ahead of this.
+/// Long enough for a host's first call, or the user's first click, to reach the engine first.
 const IDLE_MS: f64 = 500.0;
 
 /// Whether cards that read a sample of the run's text may do so. They wait until the page is drawn; and
 /// where the text would have to be downloaded, until the user asks.
 pub fn use_text_access(app: App) -> RwSignal<bool> {
-    let (may_read, is_near) =
-        (RwSignal::new(false), app.of_summary(|summary| !summary.is_text_remote && !summary.is_partial));
+    let may_read = RwSignal::new(false);
+    let is_text_at_hand = app.of_summary(|summary| !summary.is_text_remote && !summary.is_partial);
     Effect::new(move |_| {
-        if is_near.get() {
+        if is_text_at_hand.get() {
             app.spawn(async move {
                 app.settled().await;
                 time::sleep(IDLE_MS).await;

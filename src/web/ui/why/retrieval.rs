@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::stacks::stacked;
+use super::stacks::StackedBars;
 use crate::analysis::retrieval::SourceFields;
 use crate::engine::queries::breakdown::{Retrieval, RolloutSources};
 use crate::web::ui::App;
@@ -11,80 +11,132 @@ use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{Disclosure, Select, failure, properties};
 use crate::web::view::ViewState;
 
+/// Stored as a field's name too, since the empty name means the default field.
+const NO_FIELD: &str = "(none)";
+
+/// The three lists of sources that a rollout may have.
+#[derive(Clone, Copy)]
+enum SourceList {
+    Gold,
+    Retrieved,
+    Cited,
+}
+
+impl SourceList {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Gold => "Gold",
+            Self::Retrieved => "Retrieved",
+            Self::Cited => "Cited",
+        }
+    }
+
+    fn field(self, fields: &SourceFields) -> &str {
+        match self {
+            Self::Gold => &fields.gold,
+            Self::Retrieved => &fields.retrieved,
+            Self::Cited => &fields.cited,
+        }
+    }
+
+    fn set_field(self, view: &mut ViewState, name: String) {
+        match self {
+            Self::Gold => view.gold_field = name,
+            Self::Retrieved => view.retrieved_field = name,
+            Self::Cited => view.cited_field = name,
+        }
+    }
+}
+
 fn use_fields(app: App) -> Memo<SourceFields> {
     app.of_view(|view| {
-        let (usual, or) =
-            (SourceFields::default(), |named: &String, usual| if named.is_empty() { usual } else { named.clone() });
+        let defaults = SourceFields::default();
+        let chosen_or = |chosen: &str, default: String| if chosen.is_empty() { default } else { chosen.into() };
         SourceFields {
-            gold: or(&view.gold_field, usual.gold),
-            retrieved: or(&view.retrieved_field, usual.retrieved),
-            cited: or(&view.cited_field, usual.cited),
+            gold: chosen_or(&view.gold_field, defaults.gold),
+            retrieved: chosen_or(&view.retrieved_field, defaults.retrieved),
+            cited: chosen_or(&view.cited_field, defaults.cited),
         }
     })
 }
 
 #[component]
 pub fn RetrievalCard(may_read: RwSignal<bool>) -> impl IntoView {
-    let (app, fields) = (app(), use_fields(app()));
+    let app = app();
+    let fields = use_fields(app);
     let retrieved = app.watch(move || may_read.get().then(|| Retrieval(fields.get())));
-    let (names, stacks) = (
-        retrieved.part(|retrieved| retrieved.list_fields.clone()),
-        retrieved.part(|retrieved| retrieved.stacks.clone()),
-    );
-    let found = retrieved.part(|retrieved| retrieved.stacks.is_some());
-    let could_be_named = retrieved.part(|retrieved| retrieved.list_fields.len() > 1);
+    let names = retrieved.part(|retrieved| retrieved.list_fields.clone());
+    let stacks = retrieved.part(|retrieved| retrieved.stacks.clone());
+    let has_sources = retrieved.part(|retrieved| retrieved.stacks.is_some());
+    let has_candidate_fields = retrieved.part(|retrieved| retrieved.list_fields.len() > 1);
     let has_checks = app.of_summary(|summary| summary.eval.rollouts > 0);
-    let is_relevant = Memo::new(move || found.get() || (could_be_named.get() && has_checks.get()));
-    let choice =
-        move |label: &'static str, read: fn(&SourceFields) -> &String, slot: fn(&mut ViewState) -> &mut String| {
-            let options = Signal::derive(move || ["(none)".into()].into_iter().chain(names.get()).collect());
-            let chosen = Signal::derive(move || {
-                names.read().iter().position(|name| name == read(&fields.read())).map_or(0, |at| at + 1)
-            });
-            let choose = move |at: usize| {
-                app.navigate(|view| {
-                    *slot(view) = at.checked_sub(1).map_or("(none)".into(), |at| names.read_untracked()[at].clone())
-                })
-            };
-            view! { <div class="together">{label}<Select label=format!("{label} field") options chosen choose /></div> }
-        };
+    let is_relevant = Memo::new(move || has_sources.get() || (has_candidate_fields.get() && has_checks.get()));
+    let bars = move || match stacks.get() {
+        Some(stacks) => view! { <StackedBars stacks /> }.into_any(),
+        None => view! { <p class="hint">"If this is a retrieval run, name the fields that list its sources."</p> }
+            .into_any(),
+    };
     move || {
-        is_relevant.get().then(|| view! {
-        <Disclosure title="Retrieval sources" aside="gold sources that were cited, only retrieved, or never retrieved" starts_open=stacks.read_untracked().is_some()>
-            <div class="toolbar">
-                {choice("Gold", |fields| &fields.gold, |view| &mut view.gold_field)}
-                {choice("Retrieved", |fields| &fields.retrieved, |view| &mut view.retrieved_field)}
-                {choice("Cited", |fields| &fields.cited, |view| &mut view.cited_field)}
-            </div>
-            {move || stacks.get().map_or_else(
-                || view! { <p class="hint">"If this is a retrieval run, name the fields that list its sources."</p> }.into_any(),
-                |stacks| stacked(app, stacks),
-            )}
-            {failure(retrieved.failure)}
-        </Disclosure>
-    })
+        is_relevant.get().then(|| {
+            let starts_open = stacks.read_untracked().is_some();
+            view! {
+                <Disclosure
+                    title="Retrieval sources"
+                    aside="gold sources that were cited, only retrieved, or never retrieved"
+                    starts_open
+                >
+                    <div class="toolbar">
+                        <FieldChoice list=SourceList::Gold names fields />
+                        <FieldChoice list=SourceList::Retrieved names fields />
+                        <FieldChoice list=SourceList::Cited names fields />
+                    </div>
+                    {bars}
+                    {failure(retrieved.failure)}
+                </Disclosure>
+            }
+        })
     }
 }
 
-/// Those of the rollout in the inspector.
+/// Asks which of the fields in `names` holds a list.
+#[component]
+fn FieldChoice(list: SourceList, names: Memo<Vec<String>>, fields: Memo<SourceFields>) -> impl IntoView {
+    let app = app();
+    let options = Signal::derive(move || [NO_FIELD.into()].into_iter().chain(names.get()).collect());
+    let chosen = Signal::derive(move || {
+        let field = names.read().iter().position(|name| name == list.field(&fields.read()));
+        field.map_or(0, |index| index + 1)
+    });
+    let choose = move |option: usize| {
+        let name = option.checked_sub(1).and_then(|index| names.read_untracked().get(index).cloned());
+        app.navigate(|view| list.set_field(view, name.unwrap_or(NO_FIELD.into())));
+    };
+    let label = format!("{} field", list.label());
+    view! { <div class="together">{list.label()}<Select label options chosen choose /></div> }
+}
+
+/// The sources of the rollout in the inspector.
 #[component]
 pub fn Sources() -> impl IntoView {
-    let (app, fields) = (app(), use_fields(app()));
+    let app = app();
+    let fields = use_fields(app);
     let key = app.of_view(|view| view.rollout.clone());
     let sources = app.watch(move || Some(RolloutSources(key.get()?, fields.get()))).part(Option::clone);
     move || {
         let sources = sources.get()?;
+        let retrieved = if sources.has_citations { "gold, retrieved but not cited" } else { "gold, retrieved" };
         let lists = [
             ("gold, cited", sources.cited),
-            (
-                if sources.has_citations { "gold, retrieved but not cited" } else { "gold, retrieved" },
-                sources.retrieved_only,
-            ),
+            (retrieved, sources.retrieved_only),
             ("gold, never retrieved", sources.never_retrieved),
             ("cited, not gold", sources.other_cited),
         ];
-        let pairs =
-            lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(name, list)| (name.into(), list.join("\n")));
-        Some(view! { <h3 class="section">"Sources"</h3>{properties(pairs.collect())} })
+        let mut pairs = Vec::new();
+        for (name, list) in lists {
+            if !list.is_empty() {
+                pairs.push((name.to_string(), list.join("\n")));
+            }
+        }
+        Some(view! { <h3 class="section">"Sources"</h3>{properties(pairs)} })
     }
 }

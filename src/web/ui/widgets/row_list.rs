@@ -8,6 +8,9 @@ use leptos::prelude::*;
 use super::{px, span, use_viewport};
 
 const ROW_PX: f64 = 36.0;
+/// Rows are drawn for at least this height, since a list that is still empty has none.
+const MIN_HEIGHT_PX: f64 = 500.0;
+const BLOCK_ROWS: usize = 8;
 
 #[component]
 pub fn RowList(
@@ -22,23 +25,34 @@ pub fn RowList(
     let scroller = NodeRef::<Div>::new();
     let viewport = use_viewport(scroller);
     Effect::new(move |_| {
-        let wanted = span(viewport.get().top_px, viewport.get().height_px.max(500.0), ROW_PX, 8);
-        rows.maybe_update(|rows| std::mem::replace(rows, wanted.clone()) != wanted);
+        let viewport = viewport.get();
+        let wanted = span(viewport.top_px, viewport.height_px.max(MIN_HEIGHT_PX), ROW_PX, BLOCK_ROWS);
+        if rows.get_untracked() != wanted {
+            rows.set(wanted);
+        }
     });
     let row = move |index: usize| {
+        let is_current = move || (current.get() == Some(index)).then_some("true");
+        let content = move || match content.run(index) {
+            Some(content) => content,
+            None => view! { <span class="visually-hidden">"Loading"</span> }.into_any(),
+        };
         view! {
             <li aria-posinset=index + 1 aria-setsize=total style:top=px(index as f64 * ROW_PX)>
-                <button type="button" class="list-row" aria-current=move || (current.get() == Some(index)).then_some("true") on:click=move |_| open.run((index,))>
-                    {move || content.run(index).unwrap_or_else(|| view! { <span class="visually-hidden">"Loading"</span> }.into_any())}
+                <button type="button" class="list-row" aria-current=is_current on:click=move |_| open.run((index,))>
+                    {content}
                 </button>
             </li>
         }
     };
+    let drawn = move || {
+        let wanted = rows.get();
+        wanted.start..wanted.end.min(total.get())
+    };
+    let height = move || px(total.get() as f64 * ROW_PX);
     view! {
         <div class="list short" node_ref=scroller>
-            <ol style:height=move || px(total.get() as f64 * ROW_PX)>
-                <For each=move || { rows.get().start..rows.get().end.min(total.get()) } key=|index| *index children=row />
-            </ol>
+            <ol style:height=height><For each=drawn key=|index| *index children=row /></ol>
         </div>
     }
 }

@@ -1,71 +1,75 @@
 //! Text from a run. It reaches the page as text nodes, never as markup.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use super::button;
 use crate::base::figures::size;
 use crate::engine::selection::places;
+use crate::web::content::long_text::{Pieces, is_long};
 
-/// Laying out this much takes a few milliseconds. A longer text is shown a piece at a time.
-const PIECE_BYTES: usize = 12_000;
+const MAX_HIGHLIGHTS: usize = 300;
+const PIECES_PER_CLICK: usize = 4;
 
+/// `text`, with the matches of `needles` marked.
 pub fn highlighted(text: &str, needles: &[String]) -> AnyView {
-    const MAX_MARKS: usize = 300;
-    let (mut pieces, mut at) = (Vec::new(), 0);
-    for place in places(text, needles).into_iter().take(MAX_MARKS) {
-        pieces.push(text[at..place.start].to_string().into_any());
-        pieces.push(view! { <mark>{text[place.clone()].to_string()}</mark> }.into_any());
-        at = place.end;
+    let mut nodes = Vec::new();
+    let mut done = 0;
+    for place in places(text, needles).into_iter().take(MAX_HIGHLIGHTS) {
+        nodes.push(text[done..place.start].to_string().into_any());
+        nodes.push(view! { <mark>{text[place.clone()].to_string()}</mark> }.into_any());
+        done = place.end;
     }
-    pieces.push(text[at..].to_string().into_any());
-    pieces.into_any()
+    nodes.push(text[done..].to_string().into_any());
+    nodes.into_any()
 }
 
+/// A text of any length. The middle of a very long one is folded, and unfolds a few pieces at a time.
 #[component]
 pub fn LongText(
     text: String,
     #[prop(optional)] needles: Vec<String>,
     #[prop(default = "text")] class: &'static str,
 ) -> impl IntoView {
-    if text.len() <= 2 * PIECE_BYTES {
+    if !is_long(&text) {
         return view! { <div class=class dir="auto">{highlighted(&text, &needles)}</div> }.into_any();
     }
-    let pieces = cut(&text);
-    let last = pieces.len() - 1;
-    // The end is where a model gives its answer, so it is shown from the start, as is the first match.
-    let first_match =
-        places(&text, &needles).first().and_then(|place| pieces.iter().position(|piece| piece.contains(&place.start)));
-    let (shown, hidden_from) = (RwSignal::new(1), StoredValue::new(pieces.clone()));
-    let is_shown = move |index: &usize| *index < shown.get() || *index == last || Some(*index) == first_match;
+    let first_match_byte = places(&text, &needles).first().map(|place| place.start);
+    let pieces = Arc::new(Pieces::new(&text, first_match_byte));
+    let leading = RwSignal::new(1);
+    let shown = {
+        let pieces = Arc::clone(&pieces);
+        move || pieces.shown(leading.get())
+    };
     let piece = move |index: usize| {
-        let follows_gap = move || index > 0 && !is_shown(&(index - 1));
-        let gap = move || {
-            let hidden_bytes = hidden_from
-                .with_value(|pieces| pieces[index].start.saturating_sub(pieces[shown.get().min(index)].start));
+        let content = highlighted(&text[pieces.range(index)], &needles);
+        view! {
+            <Gap pieces=Arc::clone(&pieces) before=index leading />
+            <div class="piece">{content}</div>
+        }
+    };
+    view! { <div class=class dir="auto"><For each=shown key=|index| *index children=piece /></div> }.into_any()
+}
+
+/// Stands in for the folded text before a piece, when there is any.
+#[component]
+fn Gap(pieces: Arc<Pieces>, before: usize, leading: RwSignal<usize>) -> impl IntoView {
+    let piece_count = pieces.count();
+    let show_more = move || leading.update(|leading| *leading += PIECES_PER_CLICK);
+    let show_all = move || leading.set(piece_count);
+    move || {
+        let hidden_bytes = pieces.hidden_bytes_before(before, leading.get());
+        (hidden_bytes > 0).then(|| {
             view! {
                 <div class="gap">
                     {format!("{} more ", size(hidden_bytes as u64))}
-                    {button("link", "Show more", move || shown.update(|shown| *shown += 4))}
-                    {button("link", "Show all", move || shown.set(last))}
+                    {button("link", "Show more", show_more)}
+                    {button("link", "Show all", show_all)}
                 </div>
             }
-        };
-        view! { {move || follows_gap().then(gap)} <div class="piece">{highlighted(&text[pieces[index].clone()], &needles)}</div> }
-    };
-    view! { <div class=class dir="auto"><For each=move || Vec::from_iter((0..=last).filter(is_shown)) key=|index| *index children=piece /></div> }.into_any()
-}
-
-/// Cuts at line ends where there are any.
-fn cut(text: &str) -> Vec<std::ops::Range<usize>> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    while start < text.len() {
-        let limit = text.ceil_char_boundary(start + PIECE_BYTES);
-        let line_end = text[start..limit].rfind('\n').filter(|&at| at > PIECE_BYTES / 2 && limit < text.len());
-        let end = line_end.map_or(limit, |at| start + at + 1);
-        pieces.push(start..end);
-        start = end;
+        })
     }
-    pieces
 }
 
 /// Names and values, in two columns.

@@ -5,17 +5,31 @@ use leptos::prelude::*;
 use web_sys::Element;
 
 use super::px;
-
-const WIDTH_PX: f64 = 300.0;
+use crate::web::geometry::tooltip::{Anchor, Placement};
 
 #[derive(Clone, PartialEq)]
 struct Shown {
     text: String,
-    centre_px: f64,
-    top_px: f64,
-    bottom_px: f64,
+    anchor: Anchor,
 }
 
+impl Shown {
+    /// The tip of `target`, or of its nearest ancestor that has one.
+    fn of(target: &Element, root: &Element) -> Option<Self> {
+        let owner = target.closest("[data-tip]").ok()??;
+        let text = owner.get_attribute("data-tip").filter(|text| !text.is_empty())?;
+        let viewer = root.get_bounding_client_rect();
+        let area = owner.get_bounding_client_rect();
+        let anchor = Anchor {
+            centre_px: area.left() + area.width() / 2.0 - viewer.left(),
+            top_px: area.top() - viewer.top(),
+            bottom_px: area.bottom() - viewer.top(),
+        };
+        Some(Self { text, anchor })
+    }
+}
+
+/// A handle to the tooltip.
 #[derive(Clone, Copy)]
 pub struct Tip {
     root: NodeRef<Div>,
@@ -27,18 +41,10 @@ impl Tip {
         Self { root, shown: RwSignal::new(None) }
     }
 
-    /// Shows the tip of `target` or of what holds it; hides the tooltip when there is none.
+    /// Shows the tip of `target`, or hides the tooltip when there is none.
     pub fn point_at(self, target: Option<Element>) {
         let Some(root) = self.root.try_get_untracked().flatten() else { return };
-        let shown = target.and_then(|target| target.closest("[data-tip]").ok()?).and_then(|owner| {
-            let (frame, area) = (root.get_bounding_client_rect(), owner.get_bounding_client_rect());
-            Some(Shown {
-                text: owner.get_attribute("data-tip").filter(|text| !text.is_empty())?,
-                centre_px: area.left() + area.width() / 2.0 - frame.left(),
-                top_px: area.top() - frame.top(),
-                bottom_px: area.bottom() - frame.top(),
-            })
-        });
+        let shown = target.and_then(|target| Shown::of(&target, &root));
         if *self.shown.read_untracked() != shown {
             self.shown.set(shown);
         }
@@ -48,20 +54,18 @@ impl Tip {
 #[component]
 pub fn Tooltip(tip: Tip) -> impl IntoView {
     move || {
-        let (shown, root) = (tip.shown.get()?, tip.root.get_untracked()?);
-        let (width, height) = (f64::from(root.client_width()), f64::from(root.client_height()));
-        let left = (shown.centre_px - WIDTH_PX / 2.0).min(width - WIDTH_PX - 8.0).max(8.0);
-        let is_above = shown.bottom_px > height - 160.0;
-        let side = if shown.centre_px > width - 90.0 {
-            "flex-end"
-        } else if shown.centre_px < 90.0 {
-            "flex-start"
-        } else {
-            "center"
-        };
+        let shown = tip.shown.get()?;
+        let root = tip.root.get_untracked()?;
+        let placement = Placement::new(shown.anchor, root.client_width().into(), root.client_height().into());
         Some(view! {
-            <div class="tooltip" class:above=is_above role="tooltip" style:left=px(left) style:justify-content=side
-                style:top=px(if is_above { shown.top_px - 6.0 } else { shown.bottom_px + 6.0 })>
+            <div
+                class="tooltip"
+                class:above=placement.is_above
+                role="tooltip"
+                style:left=px(placement.left_px)
+                style:justify-content=placement.justify_content
+                style:top=px(placement.top_px)
+            >
                 <span dir="auto">{shown.text}</span>
             </div>
         })

@@ -1,0 +1,81 @@
+//! A reward as a CSS class on the colour ramp, and in words, since colour is never the only signal.
+
+use crate::analysis::curves::Scale;
+use crate::base::figures::score;
+use crate::engine::queries::listing::Outcome;
+
+/// From zero to the top of the scale.
+const RAMP: [&str; 11] = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10"];
+/// From just under zero to the bottom of the scale.
+const NEGATIVE_RAMP: [&str; 4] = ["negative", "negative n1", "negative n2", "negative n3"];
+
+pub fn ramp_class(reward: Option<f64>, scale: Scale) -> &'static str {
+    let Some(reward) = reward else { return "unscored" };
+    if reward < 0.0 {
+        let depth = reward / scale.bottom.min(reward);
+        let shade = (depth * NEGATIVE_RAMP.len() as f64) as usize;
+        NEGATIVE_RAMP[shade.min(NEGATIVE_RAMP.len() - 1)]
+    } else {
+        let darkest = RAMP.len() - 1;
+        let shade = (reward / scale.top * darkest as f64).round() as usize;
+        RAMP[shade.min(darkest)]
+    }
+}
+
+pub fn outcome_class(outcome: Outcome, scale: Scale) -> String {
+    let mut class = ramp_class(outcome.reward, scale).to_string();
+    if outcome.errored {
+        class += " errored";
+    }
+    if outcome.superseded {
+        class += " superseded";
+    }
+    class
+}
+
+pub fn describe_outcome(outcome: Outcome) -> String {
+    let mut words = match outcome.reward {
+        Some(reward) => format!("reward {}", score(reward)),
+        None => "not scored".into(),
+    };
+    if outcome.errored {
+        words += ", with an error";
+    }
+    if outcome.superseded {
+        words += ", redone after a restart and not counted";
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn classes<const N: usize>(bottom: f64, top: f64, rewards: [f64; N]) -> [&'static str; N] {
+        rewards.map(|reward| ramp_class(Some(reward), Scale { top, bottom, is_inferred: false }))
+    }
+
+    #[test]
+    fn the_ramp_runs_from_zero_to_the_top_of_the_scale() {
+        assert_eq!(classes(0.0, 1.0, [0.0, 0.04, 0.06, 0.5, 1.0, 7.0]), ["r0", "r0", "r1", "r5", "r10", "r10"]);
+        assert_eq!(classes(0.0, 10.0, [1.0, 10.0]), ["r1", "r10"]);
+        assert_eq!(classes(0.0, 0.0, [0.0, 1.0]), ["r0", "r10"]);
+    }
+
+    #[test]
+    fn negative_rewards_have_a_ramp_of_their_own() {
+        assert_eq!(classes(-4.0, 1.0, [-0.1, -1.0, -2.5, -4.0]), NEGATIVE_RAMP);
+        assert_eq!(classes(0.0, 1.0, [-0.1, -0.0]), ["negative n3", "r0"]);
+    }
+
+    #[test]
+    fn an_outcome_says_all_that_its_colour_does() {
+        let scale = Scale { top: 1.0, bottom: 0.0, is_inferred: false };
+        let plain = Outcome { reward: Some(0.5), errored: false, superseded: false };
+        assert_eq!(outcome_class(plain, scale), "r5");
+        assert_eq!(describe_outcome(plain), "reward 0.50");
+        let failed = Outcome { reward: None, errored: true, superseded: true };
+        assert_eq!(outcome_class(failed, scale), "unscored errored superseded");
+        assert_eq!(describe_outcome(failed), "not scored, with an error, redone after a restart and not counted");
+    }
+}

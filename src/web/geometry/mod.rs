@@ -1,0 +1,11 @@
+//! Where things go on the page, as plain arithmetic. Lengths are CSS pixels.
+
+pub mod axes;
+pub mod drawing;
+#[cfg(test)]
+pub mod fixtures;
+pub mod mark;
+pub mod points;
+pub mod scrolling;
+pub mod timeline;
+pub mod tooltip;

@@ -1,0 +1,124 @@
+//! The tab bar, with its buttons for the import summary and the keyboard shortcuts.
+
+use leptos::html::Div;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, KeyboardEvent};
+
+use crate::base::figures::counted;
+use crate::engine::queries::summary::Summary;
+use crate::web::ui::App;
+use crate::web::ui::app::{Dialog, app};
+use crate::web::ui::memo::Memo;
+use crate::web::ui::widgets::{button, symbol_button};
+use crate::web::view::Tab;
+
+pub const TABS: [(Tab, &str); 6] = [
+    (Tab::Validation, "Validation"),
+    (Tab::Training, "Training"),
+    (Tab::Rollouts, "Rollouts"),
+    (Tab::Compare, "Compare"),
+    (Tab::Dataset, "Dataset"),
+    (Tab::Logs, "Logs"),
+];
+
+pub fn choose_tab(app: App, tab: Tab) {
+    if untrack(|| app.tab()) != tab {
+        app.navigate(|view| {
+            view.tab = Some(tab);
+            view.close_panels();
+        });
+    }
+}
+
+pub fn tab_id(tab: Tab) -> String {
+    format!("tab-{}", tab.key())
+}
+
+#[component]
+pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
+    let app = app();
+    let list = NodeRef::<Div>::new();
+    let on_key = move |event: KeyboardEvent| {
+        let index = TABS.iter().position(|&(tab, _)| tab == current.get_untracked()).unwrap_or(0);
+        let (next, _) = match event.key().as_str() {
+            "ArrowRight" => TABS[(index + 1) % TABS.len()],
+            "ArrowLeft" => TABS[(index + TABS.len() - 1) % TABS.len()],
+            "Home" => TABS[0],
+            "End" => TABS[TABS.len() - 1],
+            _ => return,
+        };
+        event.prevent_default();
+        choose_tab(app, next);
+        if let Some(list) = list.get_untracked()
+            && let Ok(Some(button)) = list.query_selector(&format!("#{}", tab_id(next)))
+        {
+            let _ = button.unchecked_into::<HtmlElement>().focus();
+        }
+    };
+    let tabs = TABS.map(|(tab, label)| view! { <TabButton tab label current /> });
+    let show_shortcuts = move || app.dialog.set(Some(Dialog::Shortcuts));
+    view! {
+        <div class="tab-bar">
+            <div class="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>{tabs}</div>
+            <ImportButton />
+            {symbol_button("?", "Keyboard shortcuts", true, Box::new(show_shortcuts))}
+        </div>
+    }
+}
+
+#[component]
+fn TabButton(tab: Tab, label: &'static str, current: Memo<Tab>) -> impl IntoView {
+    let app = app();
+    let is_current = move || current.get() == tab;
+    view! {
+        <button
+            type="button"
+            role="tab"
+            id=tab_id(tab)
+            aria-controls="workspace"
+            aria-selected=move || is_current().to_string()
+            tabindex=move || if is_current() { "0" } else { "-1" }
+            on:click=move |_| choose_tab(app, tab)
+        >
+            {label}
+        </button>
+    }
+}
+
+/// How the import went, in a few words.
+#[derive(Clone, PartialEq)]
+struct ImportStatus {
+    label: String,
+    class: &'static str,
+}
+
+impl ImportStatus {
+    /// It mentions only the most serious of skipped records, guesses and other notices.
+    fn of(summary: &Summary) -> Self {
+        let files = counted(summary.files.iter().filter(|file| file.format.is_some()).count(), "file");
+        let guesses = summary.guesses.len();
+        if summary.skipped > 0 {
+            let records = counted(summary.skipped, "record");
+            Self { label: format!("{files} read · {records} skipped"), class: "pill warn" }
+        } else if guesses > 0 {
+            let noun = if guesses == 1 { "guess" } else { "guesses" };
+            Self { label: format!("{files} read · {guesses} {noun}"), class: "pill info" }
+        } else if !summary.notices.is_empty() {
+            let notices = counted(summary.notices.len(), "notice");
+            Self { label: format!("{files} read · {notices}"), class: "pill info" }
+        } else {
+            Self { label: format!("{files} read"), class: "link muted" }
+        }
+    }
+}
+
+#[component]
+fn ImportButton() -> impl IntoView {
+    let app = app();
+    let status = app.of_summary(|summary| Some(ImportStatus::of(summary)));
+    move || {
+        let ImportStatus { label, class } = status.get()?;
+        Some(button(class, label, move || app.dialog.set(Some(Dialog::Import))))
+    }
+}
