@@ -131,10 +131,7 @@ pub fn packs(bytes: &[u8]) {
     let (store, options, pieces) = (Store::new(Rc::new(InMemory)), Options::default(), Pieces::given_only());
     match pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |_, _| {})) {
         Ok(Found::Runs(runs)) => runs.iter().take(3).for_each(|run| drop(report::to_json(&run.run, &[]))),
-        Ok(Found::Index(path, entries)) => {
-            entries.iter().for_each(|entry| drop(import::index::resolve(&path, &entry.url)))
-        }
-        Err(_) => {}
+        Ok(Found::Index(..)) | Err(_) => {}
     }
 }
 

@@ -13,7 +13,7 @@ pub const CLEAR_Z_SCORE: f64 = 3.0;
 /// The start and the end of a curve are each the mean over one of this many parts, as single steps are noisy.
 pub const END_PARTS: usize = 5;
 
-/// A min_change-squares line.
+/// A least-squares line.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Line {
     pub slope: f64,

@@ -25,33 +25,43 @@ pub struct Entry {
 pub fn read(index: &Value) -> Result<Vec<Entry>, Fault> {
     check_version(index, VERSION)?;
     let listed = json::list(&index["runs"]);
+    if listed.is_empty() {
+        return Err(Fault::Broken("it is an index that lists no runs".into()));
+    }
     if listed.len() > MAX_RUNS_IN_FILE {
         return Err(Limit::Runs.into());
     }
     let mut entries: Vec<Entry> = Vec::new();
-    for (position, entry) in (1..).zip(listed) {
-        let url = json::plain_text(entry, "url").unwrap_or_default().trim().to_string();
-        if !is_web_address(&url) {
-            let url = excerpt(&url, 80);
-            return Err(Fault::Broken(format!("run {position} has the url {url:?}; give a relative or http(s) one")));
-        }
-        // The query may hold a signature.
-        let place = url.split(['?', '#']).next().unwrap_or_default();
-        let name = json::plain_text(entry, "name").unwrap_or_else(|| place.into());
-        let number = |key| json::field(entry, key).and_then(json::number_in);
-        let split = json::plain_text(entry, "split").and_then(|split| Split::named(&split));
-        entries.push(Entry {
-            name: unused_name(name, &|name| entries.iter().any(|entry| entry.name == name)),
-            url,
-            status: json::plain_text(entry, "status"),
-            last_step: number("last_step").and_then(|step| step_from(step).ok()),
-            latest_reward: number("latest_reward").map(|reward| (split.unwrap_or(Split::Eval), reward)),
-        });
+    for (position, listing) in (1..).zip(listed) {
+        let mut entry = read_entry(listing, position)?;
+        entry.name = unused_name(entry.name, &|name| entries.iter().any(|earlier| earlier.name == name));
+        entries.push(entry);
     }
-    if entries.is_empty() { Err(Fault::Broken("it is an index that lists no runs".into())) } else { Ok(entries) }
+    Ok(entries)
 }
 
-/// Runs are told apart by name, so a second of one name is numbered.
+fn read_entry(listing: &Value, position: usize) -> Result<Entry, Fault> {
+    let text = |key| json::plain_text(listing, key);
+    let number = |key| json::field(listing, key).and_then(json::number_in);
+
+    let url = text("url").unwrap_or_default().trim().to_string();
+    if !is_web_address(&url) {
+        let url = excerpt(&url, 80);
+        return Err(Fault::Broken(format!("run {position} has the url {url:?}; give a relative or http(s) one")));
+    }
+    // The query may hold a signature.
+    let without_query = url.split(['?', '#']).next().unwrap_or_default();
+    let split = text("split").and_then(|split| Split::named(&split)).unwrap_or(Split::Eval);
+    Ok(Entry {
+        name: text("name").unwrap_or_else(|| without_query.into()),
+        url,
+        status: text("status"),
+        last_step: number("last_step").and_then(|step| step_from(step).ok()),
+        latest_reward: number("latest_reward").map(|reward| (split, reward)),
+    })
+}
+
+/// A second run of one name is numbered, so that a person or a link can tell the two apart.
 pub fn unused_name(name: String, is_taken: &dyn Fn(&str) -> bool) -> String {
     let mut candidates = std::iter::once(name.clone()).chain((2_u32..).map(|number| format!("{name} ({number})")));
     candidates.find(|candidate| !is_taken(candidate)).unwrap_or_default()
@@ -64,20 +74,4 @@ fn scheme(url: &str) -> Option<&str> {
 fn is_web_address(url: &str) -> bool {
     let is_web = |scheme: &str| ["http", "https"].iter().any(|web| web.eq_ignore_ascii_case(scheme));
     !url.is_empty() && scheme(url).is_none_or(is_web)
-}
-
-/// The address that `reference` has in a file at `base`. A relative `base` gives a relative answer.
-pub fn resolve(base: &str, reference: &str) -> String {
-    let base = base.split(['?', '#']).next().unwrap_or_default();
-    let scheme_end = scheme(base).map_or(0, |scheme| scheme.len() + 1);
-    let host = base[scheme_end..].strip_prefix("//").and_then(|rest| rest.split('/').next());
-    let (origin, path) = base.split_at(host.map_or(scheme_end, |host| scheme_end + 2 + host.len()));
-    match path.rfind('/') {
-        _ if scheme(reference).is_some() => reference.into(),
-        _ if reference.starts_with("//") => format!("{}{reference}", &base[..scheme_end]),
-        _ if reference.starts_with('/') => format!("{origin}{reference}"),
-        Some(slash) => format!("{origin}{}{reference}", &path[..=slash]),
-        None if host.is_some() => format!("{origin}/{reference}"),
-        None => reference.into(),
-    }
 }

@@ -10,7 +10,6 @@ use super::{Folder, Pieces};
 use crate::export::pack::{PieceWriter, write};
 use crate::import::Found;
 use crate::import::OpenError;
-use crate::import::index::resolve;
 use crate::store::{ReadError, Store};
 use crate::testing::{inputs, lines, open_inputs, seeded};
 
@@ -155,20 +154,4 @@ fn an_index_takes_only_web_addresses_and_known_versions() {
         assert!(refusal(Vec::new(), &index(1, url)).unwrap().contains("run 1 has the url"), "{url:?}");
     }
     assert!(refusal(Vec::new(), &index(2, "a.json")).unwrap().contains("format version 2"));
-}
-
-#[test]
-fn addresses_resolve_as_links_do() {
-    let cases = [
-        ("https://a.test/x/i.json?to=/y/#/z", "b/run.json", "https://a.test/x/b/run.json"),
-        ("https://a.test:81/x/i.json", "/run.json", "https://a.test:81/run.json"),
-        ("https://a.test/x/i.json", "//b.test/run.json", "https://b.test/run.json"),
-        ("https://a.test/x/", "http://b.test/run.json", "http://b.test/run.json"),
-        ("https://a.test", "run.json", "https://a.test/run.json"),
-        ("runs/i.json", "a.json", "runs/a.json"),
-        ("i.json", "a.json", "a.json"),
-    ];
-    for (base, reference, resolved) in cases {
-        assert_eq!(resolve(base, reference), resolved);
-    }
 }
