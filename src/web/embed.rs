@@ -19,16 +19,24 @@ use crate::web::view::Tab;
 
 /// Polling faster than this would only keep the engine busy.
 const MIN_REFRESH_SECONDS: f64 = 0.1;
+const MAX_REFRESH_SECONDS: f64 = 1e6;
 
 thread_local! {
+    /// For the panic hook, which cannot own a JavaScript value.
     static BRIDGE: RefCell<Option<Bridge>> = const { RefCell::new(None) };
 }
 
 #[wasm_bindgen]
 pub struct Viewer {
     app: App,
-    /// The view, then the owner of the app's signals. Dropping them takes both down.
-    mounted: Option<(Box<dyn Any>, Owner)>,
+    mounted: Option<Mounted>,
+}
+
+struct Mounted {
+    /// Dropping it removes the view from the page.
+    view: Box<dyn Any>,
+    /// Owns the app's signals.
+    owner: Owner,
 }
 
 #[wasm_bindgen]
@@ -38,46 +46,45 @@ impl Viewer {
         BRIDGE.set(Some(bridge.clone()));
         std::panic::set_hook(Box::new(|panic| {
             leptos::logging::error!("{panic}");
-            BRIDGE.take().iter().for_each(Bridge::crashed);
+            if let Some(bridge) = BRIDGE.take() {
+                bridge.crashed();
+            }
         }));
         let owner = Owner::new();
         let app = owner.with(|| App::new(bridge));
         let handle = leptos::mount::mount_to(parent, move || view! { <Root app /> });
-        Self { app, mounted: Some((Box::new(handle), owner)) }
+        Self { app, mounted: Some(Mounted { view: Box::new(handle), owner }) }
     }
 
+    /// Takes one of the element's attributes, or news from its script. `None` is an attribute that is absent.
     pub fn set(&self, name: &str, value: Option<String>) {
-        let (app, is_set, value) = (self.app, value.is_some(), value.unwrap_or_default());
+        let app = self.app;
+        let is_set = value.is_some();
+        let value = value.unwrap_or_default();
         match name {
-            "state" => return app.set_link(&value),
-            "died" => return app.engine_died(&value),
-            "printing" => return app.is_printing.set(is_set),
-            "against" if value.is_empty() => return app.opening.rival_url.set(None),
+            "state" => app.set_link(&value),
+            "died" => app.engine_died(&value),
+            "printing" => app.is_printing.set(is_set),
+            "against" if value.is_empty() => app.opening.rival_url.set(None),
             "against" => {
                 app.client().trust(&value);
-                return app.opening.rival_url.set(Some(value));
+                app.opening.rival_url.set(Some(value));
             }
-            "view" if app.summary.read_untracked().is_some() => app.adjust(|view| view.tab = None),
+            "view" => {
+                // The host's choice of tab replaces the user's, but not that of a link that is still being opened.
+                if app.summary.read_untracked().is_some() {
+                    app.adjust(|view| view.tab = None);
+                }
+                app.settings.write().tab = Tab::named(&value);
+            }
+            "theme" => app.settings.write().theme = value.to_ascii_lowercase(),
+            "refresh" => app.settings.write().refresh_seconds = parse_refresh_seconds(&value),
+            "panel" => app.settings.write().panel = parse_panel(&value),
+            "stoppable" => app.settings.write().is_stoppable = is_set && value != "false",
+            "linkable" => app.settings.write().is_linkable = is_set,
+            "examples" => app.settings.write().examples = parse_examples(&value),
             _ => {}
         }
-        app.settings.update(|settings| match name {
-            "view" => settings.tab = Tab::named(&value),
-            "theme" => settings.theme = value.to_ascii_lowercase(),
-            "refresh" => {
-                let seconds =
-                    value.trim().parse().ok().filter(|seconds: &f64| (f64::MIN_POSITIVE..1e6).contains(seconds));
-                settings.refresh_seconds = seconds.map(|seconds| seconds.max(MIN_REFRESH_SECONDS));
-            }
-            "panel" => {
-                let panels = [("grid", Panel::Grid), ("verdict", Panel::Verdict), ("deepdive", Panel::Deepdive)];
-                settings.panel =
-                    panels.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&value)).map(|(_, panel)| panel);
-            }
-            "stoppable" => settings.is_stoppable = is_set && value != "false",
-            "linkable" => settings.is_linkable = is_set,
-            "examples" => settings.examples = examples(&value),
-            _ => {}
-        });
     }
 
     pub fn state(&self) -> String {
@@ -86,7 +93,10 @@ impl Viewer {
 
     /// `source` is a URL, or files from `js/files.js`.
     pub fn open(&self, source: JsValue, is_from_host: bool) -> Promise {
-        let source = source.as_string().map_or_else(|| Source::Files(source.unchecked_into()), Source::Url);
+        let source = match source.as_string() {
+            Some(url) => Source::Url(url),
+            None => Source::Files(source.unchecked_into()),
+        };
         if is_from_host && let Some(url) = source.url() {
             self.app.client().trust(url);
         }
@@ -130,7 +140,7 @@ impl Viewer {
     }
 
     pub fn unmount(&mut self) {
-        if let Some((view, owner)) = self.mounted.take() {
+        if let Some(Mounted { view, owner }) = self.mounted.take() {
             drop(view);
             owner.cleanup();
         }
@@ -144,10 +154,26 @@ impl Viewer {
     }
 }
 
-fn examples(list: &str) -> Vec<Example> {
+fn parse_refresh_seconds(text: &str) -> Option<f64> {
+    let seconds: f64 = text.trim().parse().ok()?;
+    let is_usable = (f64::MIN_POSITIVE..MAX_REFRESH_SECONDS).contains(&seconds);
+    is_usable.then_some(seconds.max(MIN_REFRESH_SECONDS))
+}
+
+fn parse_panel(name: &str) -> Option<Panel> {
+    match name.to_ascii_lowercase().as_str() {
+        "grid" => Some(Panel::Grid),
+        "verdict" => Some(Panel::Verdict),
+        "deepdive" => Some(Panel::Deepdive),
+        _ => None,
+    }
+}
+
+fn parse_examples(list: &str) -> Vec<Example> {
     let list = json::parse(list.as_bytes()).unwrap_or_default();
     let example = |entry: &serde_json::Value| {
-        let (name, url) = (json::plain_text(entry, "name")?, json::plain_text(entry, "url")?);
+        let name = json::plain_text(entry, "name")?;
+        let url = json::plain_text(entry, "url")?;
         Some(Example { name, url, is_for_comparing: entry["forComparing"] == true })
     };
     list.as_array().into_iter().flatten().filter_map(example).collect()

@@ -1,9 +1,11 @@
-//! What every component shares.
+//! The state that every component shares: the element's settings, the view, and the run on screen.
 
 use std::sync::Arc;
+use std::task::Poll;
 
+use futures::future::{LocalBoxFuture, abortable};
 use leptos::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
@@ -51,6 +53,13 @@ pub enum Dialog {
     Shortcuts,
     SavePage,
     Stop,
+}
+
+/// What a change of view does to the browser's history.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum History {
+    Push,
+    Replace,
 }
 
 #[derive(Clone, Copy)]
@@ -137,10 +146,10 @@ impl App {
     }
 
     pub fn scale(self) -> Scale {
-        self.summary
-            .read()
-            .as_ref()
-            .map_or(Scale { top: 1.0, is_inferred: false, bottom: 0.0 }, |summary| summary.scale)
+        match self.summary.read().as_deref() {
+            Some(summary) => summary.scale,
+            None => Scale { bottom: 0.0, top: 1.0, is_inferred: false },
+        }
     }
 
     pub fn tab(self) -> Tab {
@@ -171,37 +180,24 @@ impl App {
 
     /// Changes the view as a step that Back undoes.
     pub fn navigate(self, change: impl FnOnce(&mut ViewState)) {
-        let mut view = self.view.get_untracked();
-        change(&mut view);
-        self.show(view, false);
+        self.change_view(change, History::Push);
     }
 
     /// Changes the view in place, as typing or dragging does.
     pub fn adjust(self, change: impl FnOnce(&mut ViewState)) {
-        let mut view = self.view.get_untracked();
-        change(&mut view);
-        self.show(view, true);
+        self.change_view(change, History::Replace);
     }
 
-    fn show(self, mut view: ViewState, replaces: bool) {
-        // Only answers to one prompt are compared.
-        view.before.take_if(|before| {
-            view.rollout.as_ref().is_none_or(|after| (after.split, &after.prompt) != (before.split, &before.prompt))
-        });
+    fn change_view(self, change: impl FnOnce(&mut ViewState), history: History) {
         let old = self.view.get_untracked();
+        let mut view = old.clone();
+        change(&mut view);
+        view.drop_unrelated_before();
         if view == old {
             return;
         }
-        self.emit("rollscope-state", &serde_json::json!({"state": view.to_link(), "replace": replaces}));
-        let selected = |view: &ViewState| match (&view.rollout, &view.prompt) {
-            (Some(key), _) => Some((key.split, key.prompt.clone(), Some(key.step), Some(key.attempt + 1))),
-            _ if !view.question.is_empty() => Some((crate::run::Split::Eval, view.question.clone(), view.check, None)),
-            (_, prompt) => prompt.clone().map(|(split, prompt)| (split, prompt, None, None)),
-        };
-        if let Some((split, prompt, step, attempt)) = selected(&view).filter(|new| Some(new) != selected(&old).as_ref())
-        {
-            let detail =
-                serde_json::json!({"split": split.key(), "promptId": prompt, "step": step, "attempt": attempt});
+        self.emit("rollscope-state", &json!({"state": view.to_link(), "replace": history == History::Replace}));
+        if let Some(detail) = view.select_event_since(&old) {
             self.emit("rollscope-select", &detail);
         }
         self.view.set(view);
@@ -216,15 +212,27 @@ impl App {
         leptos::task::spawn_local(self.while_mounted(task));
     }
 
-    /// Stops for good once the viewer is removed, since its signals are gone by then.
-    pub fn while_mounted<T>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
-        let mut task: futures::future::LocalBoxFuture<T> = Box::pin(task);
-        std::future::poll_fn(move |context| {
-            if self.view.is_disposed() { std::task::Poll::Pending } else { task.as_mut().poll(context) }
-        })
+    /// [`Self::spawn`] from an effect. The task is also cancelled when that effect runs again or is disposed of.
+    pub(super) fn spawn_until_cleanup(self, task: impl Future<Output = ()> + 'static) {
+        let (task, handle) = abortable(task);
+        on_cleanup(move || handle.abort());
+        self.spawn(async move {
+            // The only error is the cancellation.
+            let _ = task.await;
+        });
     }
 
-    /// Until what is on screen has its answers, and is about to be drawn.
+    /// Stops for good once the viewer is removed, since its signals are gone by then.
+    pub fn while_mounted<T>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
+        let mut task: LocalBoxFuture<T> = Box::pin(task);
+        std::future::poll_fn(
+            move |context| {
+                if self.view.is_disposed() { Poll::Pending } else { task.as_mut().poll(context) }
+            },
+        )
+    }
+
+    /// Waits until what is on screen has its answers, and is about to be drawn.
     pub async fn settled(self) {
         loop {
             time::next_frame().await;

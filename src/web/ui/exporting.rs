@@ -24,12 +24,22 @@ pub enum ExportKind {
 }
 
 impl ExportKind {
-    fn ending_and_type(self) -> (&'static str, &'static str) {
+    /// What follows the run's name in the file's name.
+    fn file_suffix(self) -> &'static str {
         match self {
-            Self::Json => (".json", "application/json"),
-            Self::Csv => ("-grid.csv", "text/csv"),
-            Self::Rows => ("-rollouts.jsonl", "application/jsonl"),
-            Self::Html { .. } => (".html", "text/html"),
+            Self::Json => ".json",
+            Self::Csv => "-grid.csv",
+            Self::Rows => "-rollouts.jsonl",
+            Self::Html { .. } => ".html",
+        }
+    }
+
+    fn media_type(self) -> &'static str {
+        match self {
+            Self::Json => "application/json",
+            Self::Csv => "text/csv",
+            Self::Rows => "application/jsonl",
+            Self::Html { .. } => "text/html",
         }
     }
 }
@@ -45,29 +55,29 @@ impl App {
         let run = self.shown_or_failure().map_err(|failure| failure.message)?;
         let blob = self.client().ask_for_file(About { run, query }).await.map_err(|failure| failure.message)?;
         let options = BlobPropertyBag::new();
-        options.set_type(kind.ending_and_type().1);
+        options.set_type(kind.media_type());
         let blob = Blob::new_with_blob_sequence_and_options(&Array::from_iter(blob), &options)
             .map_err(|error| describe(&error))?;
         if !matches!(kind, ExportKind::Html { .. }) {
             return Ok(blob);
         }
         let view = ViewState { tab: Some(untrack(|| self.tab())), run: String::new(), ..self.view.get_untracked() };
-        Ok(self.bridge().saved_page(&blob, &view.to_link()).await.map_err(|error| describe(&error))?.unchecked_into())
+        let page = self.bridge().saved_page(&blob, &view.to_link()).await.map_err(|error| describe(&error))?;
+        Ok(page.unchecked_into())
     }
 
     pub fn download(self, kind: ExportKind) {
         self.show_toast("Preparing the export…");
-        self.spawn(async move { self.save(self.export(kind).await, kind.ending_and_type().0) });
+        self.spawn(async move { self.save(self.export(kind).await, kind.file_suffix()) });
     }
 
-    /// Saves under the run's name, with `ending` after it.
-    pub fn save(self, blob: Result<Blob, String>, ending: &str) {
-        let run = self
-            .summary
-            .read_untracked()
-            .as_ref()
-            .map_or("run".into(), |summary| crate::run::excerpt(&summary.line.name, 80));
-        self.save_as(blob, &(run + ending));
+    /// Saves under the run's name, with `suffix` after it.
+    pub fn save(self, blob: Result<Blob, String>, suffix: &str) {
+        let run_name = match self.summary.read_untracked().as_deref() {
+            Some(summary) => crate::run::excerpt(&summary.line.name, 80),
+            None => "run".into(),
+        };
+        self.save_as(blob, &(run_name + suffix));
     }
 
     pub fn save_as(self, blob: Result<Blob, String>, name: &str) {
@@ -83,8 +93,10 @@ impl App {
 
     pub fn copy(self, text: String, what: &'static str) {
         self.spawn(async move {
-            let copied = self.bridge().copy(&text).await;
-            self.show_toast(copied.map_or_else(|error| describe(&error), |()| format!("{what} copied")));
+            match self.bridge().copy(&text).await {
+                Ok(()) => self.show_toast(format!("{what} copied")),
+                Err(error) => self.show_toast(describe(&error)),
+            }
         });
     }
 }

@@ -15,10 +15,11 @@ use super::source::Source;
 use crate::engine::queries::open::{LoadRun, Open, Opened, Purpose, UnloadOthers};
 use crate::engine::queries::summary::Summarise;
 use crate::engine::{Failure, QueryUpdate, Remedy, RunId};
-use crate::import::Table;
-use crate::import::{Options, Progress};
-use crate::web::platform::describe;
+use crate::import::{Options, Progress, Table};
+use crate::web::platform::{describe, time};
 use crate::web::view::{Tab, ViewState};
+
+const CANCELLED: &str = "Opening was cancelled.";
 
 /// One try at opening something.
 #[derive(Clone)]
@@ -36,6 +37,7 @@ pub struct Opening {
     pub problem: RwSignal<Option<Problem>>,
     /// How the run on screen was opened.
     pub current: RwSignal<Option<Attempt>, LocalStorage>,
+    /// The last attempt, whatever came of it.
     pub latest: StoredValue<Option<Attempt>, LocalStorage>,
     /// The table that the column mapper shows.
     pub table: RwSignal<Option<Table>>,
@@ -43,12 +45,18 @@ pub struct Opening {
     pub generation: RwSignal<u32>,
     /// The `against` attribute.
     pub rival_url: RwSignal<Option<String>>,
+    /// The run on screen, apart from previews.
     pub(super) shown: StoredValue<Option<RunId>>,
     /// A run that is still being read, and is on screen in place of `shown`.
     pub(super) preview: StoredValue<Option<RunId>>,
-    pub(super) under_way: StoredValue<Option<AbortHandle>>,
-    /// The view that the run being opened starts at, and the one to go back to if it fails.
-    pub(super) next_view: StoredValue<Option<ViewState>>,
+    /// Cancels the attempt that the engine is reading.
+    under_way: StoredValue<Option<AbortHandle>>,
+    /// How many times an attempt has replaced the engine's runs. A task compares it across a wait, to learn that
+    /// what it was waiting for is out of date.
+    replacements: StoredValue<u32>,
+    /// The view that the run being opened starts at, until that run or its preview is on screen.
+    next_view: StoredValue<Option<ViewState>>,
+    /// The view to go back to, if the run whose preview is on screen fails to open.
     view_before: StoredValue<Option<ViewState>>,
 }
 
@@ -66,9 +74,19 @@ impl Default for Opening {
             shown: StoredValue::default(),
             preview: StoredValue::default(),
             under_way: StoredValue::default(),
+            replacements: StoredValue::default(),
             next_view: StoredValue::default(),
             view_before: StoredValue::default(),
         }
+    }
+}
+
+impl Opening {
+    /// Says whether there was an attempt to abort.
+    fn abort(self) -> bool {
+        let Some(handle) = self.under_way.write_value().take() else { return false };
+        handle.abort();
+        true
     }
 }
 
@@ -80,7 +98,16 @@ impl App {
 
     pub fn retry(self, attempt: Attempt) {
         let opened = self.attempt(attempt);
-        self.spawn(async move { opened.await.unwrap_or_default() });
+        self.spawn(async move {
+            // A failure is on the page already.
+            let _ = opened.await;
+        });
+    }
+
+    pub fn retry_latest(self) {
+        if let Some(attempt) = self.opening.latest.get_value() {
+            self.retry(attempt);
+        }
     }
 
     pub fn open(self, source: Source, purpose: Purpose) -> impl Future<Output = Result<(), String>> {
@@ -102,7 +129,11 @@ impl App {
     pub fn attempt(self, attempt: Attempt) -> impl Future<Output = Result<(), String>> {
         let opening = self.opening;
         let (read, handle) = abortable(self.read(attempt.clone()));
-        opening.under_way.write_value().replace(handle).as_ref().map(AbortHandle::abort);
+        if opening.abort() {
+            // It was meant for the run that is now given up. Left here, it would swallow every later link.
+            opening.next_view.set_value(None);
+        }
+        opening.under_way.set_value(Some(handle));
         opening.latest.set_value(Some(attempt.clone()));
         opening.problem.set(None);
         if attempt.purpose == Purpose::Show {
@@ -113,17 +144,17 @@ impl App {
             opening.progress.set(Some(Progress::default()));
         }
         async move {
-            let Ok(outcome) = read.await else { return Err("Opening was cancelled.".into()) };
+            let Ok(outcome) = read.await else { return Err(CANCELLED.into()) };
             opening.under_way.set_value(None);
             match outcome {
-                Ok(opened) => self.arrive(attempt, opened).await,
+                Ok(opened) => self.finish_opening(attempt, opened).await,
                 Err(Failure { remedy: Remedy::OpenAsDataset, .. }) => {
                     self.restore().await;
                     self.open_dataset(attempt.source).await
                 }
                 Err(failure) => {
                     self.restore().await;
-                    self.refuse(&failure);
+                    self.show_open_failure(&failure);
                     Err(failure.message)
                 }
             }
@@ -131,22 +162,34 @@ impl App {
     }
 
     pub fn cancel_opening(self) {
-        self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
+        self.opening.abort();
         // After the cancellation has reached the engine, which then takes its preview down.
         self.spawn(async move {
-            crate::web::platform::time::sleep(0.0).await;
+            time::sleep(0.0).await;
             self.restore().await;
         });
+    }
+
+    /// For when the engine has died. Its ids mean nothing to the next one.
+    pub(super) fn forget_runs(self) {
+        let opening = self.opening;
+        opening.abort();
+        opening.progress.set(None);
+        opening.shown.set_value(None);
+        opening.preview.set_value(None);
+        opening.is_previewing.set(false);
+        opening.next_view.set_value(None);
+        self.restore_view();
     }
 
     pub fn is_opening(self) -> bool {
         self.opening.under_way.read_value().is_some()
     }
 
-    /// Until no run is being opened.
+    /// Waits until no run is being opened.
     pub async fn opened(self) {
         while self.is_opening() || self.opening.progress.read_untracked().is_some() {
-            crate::web::platform::time::sleep(20.0).await;
+            time::sleep(20.0).await;
         }
     }
 
@@ -168,7 +211,12 @@ impl App {
     async fn read(self, attempt: Attempt) -> Result<Opened, Failure> {
         let opening = self.opening;
         let on_update = move |update| match update {
-            QueryUpdate::Progress(progress) => opening.progress.update(|shown| *shown = shown.take().map(|_| progress)),
+            QueryUpdate::Progress(progress) => {
+                // A quiet reload shows no progress.
+                if let Some(shown) = opening.progress.write().as_mut() {
+                    *shown = progress;
+                }
+            }
             QueryUpdate::Preview(run) => {
                 opening.preview.set_value(Some(run));
                 self.spawn(async move { self.summarise(true).await });
@@ -185,14 +233,26 @@ impl App {
         self.client().ask_with_files(open, &files, Some(Box::new(on_update))).await
     }
 
-    async fn arrive(self, attempt: Attempt, opened: Opened) -> Result<(), String> {
+    /// Shows what the engine has opened, and tells the host.
+    async fn finish_opening(self, attempt: Attempt, opened: Opened) -> Result<(), String> {
         let opening = self.opening;
         let purpose = attempt.purpose;
         if !purpose.is_comparing() {
-            opening.shown.set_value(Some(self.linked_run(&opened).await.unwrap_or(opened.run)));
+            opening.replacements.update_value(|count| *count += 1);
+            let replacements = opening.replacements.get_value();
+            let linked = self.load_linked_run(&opened, purpose).await;
+            // A later attempt finished during that fetch, and closed these runs.
+            if opening.replacements.get_value() != replacements {
+                return Err(CANCELLED.into());
+            }
+            opening.shown.set_value(Some(linked.unwrap_or(opened.run)));
         }
         if !self.is_opening() {
             opening.preview.set_value(None);
+            // This attempt may have interrupted another, whose preview had replaced the view.
+            if purpose != Purpose::Show && opening.current.read_untracked().is_some() {
+                self.restore_view();
+            }
         }
         self.summarise(purpose == Purpose::Show).await;
         opening.view_before.set_value(None);
@@ -215,9 +275,14 @@ impl App {
         Ok(())
     }
 
-    /// The run that the view being opened names, if there is one and it can be fetched.
-    async fn linked_run(self, opened: &Opened) -> Option<RunId> {
-        let label = self.opening.next_view.read_value().as_ref()?.run.clone();
+    /// The run that the view names, if there is one and it can be fetched.
+    async fn load_linked_run(self, opened: &Opened, purpose: Purpose) -> Option<RunId> {
+        // A reload stays with the run on screen, unless the engine's death has left none.
+        if purpose == Purpose::Reload && self.opening.shown.get_value().is_some() {
+            return None;
+        }
+        // After a preview, the view that was waiting is the current one.
+        let label = self.opening.next_view.get_value().unwrap_or_else(|| self.view.get_untracked()).run;
         let run = opened.choices.iter().find(|choice| choice.label == label)?.id;
         self.client().ask(LoadRun(run)).await.ok()?;
         Some(run)
@@ -236,7 +301,14 @@ impl App {
 
     /// Shows another of the runs that were opened together or that an index lists.
     pub async fn switch_to(self, run: RunId) -> Result<(), Failure> {
-        self.client().ask(LoadRun(run)).await?;
+        loop {
+            let replacements = self.opening.replacements.get_value();
+            self.client().ask(LoadRun(run)).await?;
+            // If the runs were replaced meanwhile, the fetch was thrown away. Asking again fetches or fails.
+            if self.opening.replacements.get_value() == replacements {
+                break;
+            }
+        }
         self.opening.shown.set_value(Some(run));
         // On a task of its own, since the switch has happened even if a later one cancels this.
         self.spawn(async move {
@@ -248,12 +320,19 @@ impl App {
         Ok(())
     }
 
+    /// Sends `rollscope-load` to the host.
     pub fn announce(self, is_update: bool) {
         let Some(summary) = self.summary.get_untracked() else { return };
         let src =
             self.opening.current.read_untracked().as_ref().and_then(|current| current.source.url().map(String::from));
         let line = &summary.line;
-        let detail = json!({"name": line.name, "status": line.status, "rollouts": line.rollouts, "src": src, "update": is_update});
+        let detail = json!({
+            "name": line.name,
+            "status": line.status,
+            "rollouts": line.rollouts,
+            "src": src,
+            "update": is_update,
+        });
         self.emit("rollscope-load", &detail);
     }
 
@@ -275,7 +354,7 @@ impl App {
             return;
         }
         let opening = self.opening;
-        if let Some(view) = opening.next_view.write_value().take_if(|_| may_be_new_run) {
+        if may_be_new_run && let Some(view) = opening.next_view.write_value().take() {
             opening.view_before.write_value().get_or_insert(self.view.get_untracked());
             self.view.set(view);
             opening.generation.update(|generation| *generation += 1);
@@ -293,11 +372,16 @@ impl App {
         self.opening.progress.set(None);
         self.opening.next_view.set_value(None);
         self.opening.preview.set_value(None);
-        let view_before = self.opening.view_before.write_value().take();
-        if let Some(view) = view_before {
-            self.view.set(view);
+        if self.restore_view() {
             self.summarise(false).await;
         }
+    }
+
+    /// Puts back the view that a preview replaced, and says whether there was one.
+    fn restore_view(self) -> bool {
+        let Some(view) = self.opening.view_before.write_value().take() else { return false };
+        self.view.set(view);
+        true
     }
 
     /// Reads the run on screen once more, keeping the view.

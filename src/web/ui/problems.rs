@@ -1,6 +1,5 @@
 //! What went wrong, with the way out that the page offers.
 
-use futures::future::AbortHandle;
 use leptos::prelude::*;
 use serde_json::json;
 
@@ -25,7 +24,7 @@ pub enum Offer {
 }
 
 impl App {
-    pub(super) fn refuse(self, failure: &Failure) {
+    pub(super) fn show_open_failure(self, failure: &Failure) {
         let offer = match &failure.remedy {
             Remedy::Retry { .. } => Offer::TryAgain,
             Remedy::Reopen => Offer::PickAgain,
@@ -49,12 +48,10 @@ impl App {
     }
 
     pub fn engine_died(self, cause: &str) {
-        self.opening.under_way.write_value().take().as_ref().map(AbortHandle::abort);
-        self.opening.progress.set(None);
-        self.opening.shown.set_value(None);
-        self.opening.preview.set_value(None);
+        self.forget_runs();
         self.summary.set(None);
         self.dataset.set(None);
+        self.joined.set(None);
         let cause = crate::run::excerpt(cause, 200);
         self.show_problem(
             format!("The engine stopped ({cause}). It may have run out of memory. Your files are untouched."),

@@ -17,6 +17,15 @@ impl Source {
         if let Self::Url(url) = self { Some(url) } else { None }
     }
 
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Files(picked) if picked.paths().iter().any(|path| path.contains('/')))
+    }
+
+    /// Whether these are local files that the browser lets us read again after they change.
+    pub fn can_follow_files(&self) -> bool {
+        matches!(self, Self::Files(picked) if picked.can_follow())
+    }
+
     /// For a query, with the files to send along.
     pub fn location(&self) -> (Location, Array) {
         match self {

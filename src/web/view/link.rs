@@ -14,6 +14,7 @@ pub trait LinkValue: Sized {
     fn read(text: &str) -> Option<Self>;
 }
 
+/// Declares `ViewState` from its fields and their keys in a link.
 macro_rules! view_state {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $key:literal,)*) => {
         #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,7 +25,8 @@ macro_rules! view_state {
         impl ViewState {
             /// Empty for the default view.
             pub fn to_link(&self) -> String {
-                let (default, mut fields) = (Self::default(), String::new());
+                let default = Self::default();
+                let mut fields = String::new();
                 $(if self.$field != default.$field {
                     fields += &format!("&{}={}", $key, link::escape(&self.$field.write()));
                 })*
@@ -33,7 +35,8 @@ macro_rules! view_state {
 
             /// Also says whether the link is from a later version, whose view may be shown only in part.
             pub fn from_link(link: &str) -> (Self, bool) {
-                let (mut view, mut is_newer) = (Self::default(), false);
+                let mut view = Self::default();
+                let mut is_newer = false;
                 for (key, text) in link.trim_start_matches('#').split('&').filter_map(|field| field.split_once('=')) {
                     let text = link::unescape(text);
                     match key {
@@ -48,7 +51,8 @@ macro_rules! view_state {
     };
 }
 
-macro_rules! words {
+/// Gives each variant of an enum its name in a link.
+macro_rules! link_names {
     ($type:ty: $($variant:ident $word:literal),*) => {
         impl LinkValue for $type {
             fn write(&self) -> String {
@@ -62,7 +66,7 @@ macro_rules! words {
     };
 }
 
-pub(super) use {view_state, words};
+pub(super) use {link_names, view_state};
 
 /// A colon stays as it is, since it parts the pieces of a value.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':');
@@ -143,8 +147,13 @@ impl LinkValue for RolloutKey {
     }
 
     fn read(text: &str) -> Option<Self> {
-        let (split, (step, (attempt, prompt))) = <(Split, (Step, (Step, String)))>::read(text)?;
-        Some(Self { split, step, attempt: attempt.checked_sub(1)? as usize, prompt })
+        // The prompt comes last, since it may hold colons.
+        let mut pieces = text.splitn(4, ':');
+        let split = Split::read(pieces.next()?)?;
+        let step = Step::read(pieces.next()?)?;
+        let attempt_from_one: u32 = pieces.next()?.parse().ok()?;
+        let prompt = pieces.next()?.into();
+        Some(Self { split, step, attempt: attempt_from_one.checked_sub(1)? as usize, prompt })
     }
 }
 
@@ -162,7 +171,13 @@ mod tests {
         #[test]
         fn a_view_survives_its_link(text in ".*", step: u32, reward in -9.0..9.0) {
             let rollout = RolloutKey { split: Split::Eval, prompt: text.clone(), step, attempt: 2 };
-            let view = ViewState { search: text, rollout: Some(rollout), min_reward: Some(reward), zoom: Some((0, step)), ..ViewState::default() };
+            let view = ViewState {
+                search: text,
+                rollout: Some(rollout),
+                min_reward: Some(reward),
+                zoom: Some((0, step)),
+                ..ViewState::default()
+            };
             prop_assert_eq!(ViewState::from_link(&view.to_link()), (view, false));
         }
 

@@ -1,8 +1,15 @@
 //! What the user is looking at, as one plain value. Links, the element's `state` and saved pages share it.
+//!
+//! Its modules hold the rest of the UI's logic that needs no browser.
 
 mod link;
+pub mod list_layout;
+pub mod moves;
+pub mod polling;
+mod selected;
+pub mod sparkline;
 
-use self::link::{LinkValue, words};
+use self::link::{LinkValue, link_names};
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::GridSort;
 use crate::run::{Split, Step};
@@ -27,12 +34,15 @@ pub enum Scope {
     Both,
 }
 
-words!(Tab: Validation "validation", Training "training", Rollouts "rollouts", Compare "compare", Dataset "dataset", Logs "logs");
-words!(Scope: Train "train", Eval "eval", Both "both");
-words!(Split: Train "train", Eval "eval");
-words!(Sort: Earliest "earliest", Latest "latest", Highest "highest", Lowest "lowest", Longest "longest");
-words!(Pick: Latest "latest", TopScoring "top", MostRegressed "regressed");
-words!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lowest");
+link_names!(Tab:
+    Validation "validation", Training "training", Rollouts "rollouts",
+    Compare "compare", Dataset "dataset", Logs "logs"
+);
+link_names!(Scope: Train "train", Eval "eval", Both "both");
+link_names!(Split: Train "train", Eval "eval");
+link_names!(Sort: Earliest "earliest", Latest "latest", Highest "highest", Lowest "lowest", Longest "longest");
+link_names!(Pick: Latest "latest", TopScoring "top", MostRegressed "regressed");
+link_names!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lowest");
 
 link::view_state! {
     /// `None` is the first tab that has something to show.
@@ -108,6 +118,7 @@ impl From<Split> for Scope {
 }
 
 impl ViewState {
+    /// Which rollouts the Rollouts tab's filters select.
     pub fn selection(&self, default_scope: Scope) -> Selection {
         Selection {
             split: match self.scope.unwrap_or(default_scope) {
@@ -125,19 +136,56 @@ impl ViewState {
         }
     }
 
-    /// Goes to the rollouts behind a claim.
+    /// Goes to the Rollouts tab, with these rollouts listed.
     pub fn list(&mut self, selection: Selection) {
         self.tab = Some(Tab::Rollouts);
         self.scope = Some(selection.split.map_or(Scope::Both, Scope::from));
-        (self.search, self.is_literal) = (selection.text, selection.is_literal);
-        (self.min_reward, self.max_reward) = (selection.min_reward, selection.max_reward);
-        (self.steps, self.sort, self.is_flat) = (selection.steps, selection.sort, true);
+        self.search = selection.text;
+        self.is_literal = selection.is_literal;
+        self.min_reward = selection.min_reward;
+        self.max_reward = selection.max_reward;
+        self.steps = selection.steps;
+        self.sort = selection.sort;
+        self.is_flat = true;
         self.sample = selection.sample;
         self.close_panels();
     }
 
     pub fn close_panels(&mut self) {
-        (self.question, self.check, self.pair) = Default::default();
-        (self.rollout, self.before, self.dataset_row) = (None, None, None);
+        self.question.clear();
+        self.check = None;
+        self.pair.clear();
+        self.rollout = None;
+        self.before = None;
+        self.dataset_row = None;
+    }
+
+    /// Only answers to one prompt are compared, so `before` goes when the open rollout is of another.
+    pub fn drop_unrelated_before(&mut self) {
+        let is_same_prompt = match (&self.before, &self.rollout) {
+            (Some(before), Some(after)) => before.split == after.split && before.prompt == after.prompt,
+            _ => false,
+        };
+        if !is_same_prompt {
+            self.before = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_answers_to_one_prompt_are_compared() {
+        let keeps_before = |rollout: &str| {
+            let (mut view, _) = ViewState::from_link(&format!("before=eval:0:1:p&rollout={rollout}"));
+            view.drop_unrelated_before();
+            view.before.is_some()
+        };
+        assert!(keeps_before("eval:20:2:p"));
+        assert!(!keeps_before("eval:20:2:q"));
+        assert!(!keeps_before("train:20:2:p"));
+        assert!(!keeps_before(""));
     }
 }

@@ -2,12 +2,13 @@
 
 use leptos::prelude::*;
 
+use super::Side;
 use crate::base::figures::score;
 use crate::engine::queries::answers::QuestionAnswers;
 use crate::engine::queries::compare::Compared;
 use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::engine::queries::transcript::ReadTranscript;
-use crate::engine::{About, RunId};
+use crate::engine::{About, RolloutKey, RunId};
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, conversation, reference, reward_sum};
 use crate::web::ui::memo::Memo;
@@ -21,59 +22,85 @@ pub fn PairPanel(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) 
     let app = app();
     let shown = app.of_summary(|summary| Some(summary.line.id));
     let title = compared.part(|compared| compared.pair.as_ref().map(|pair| pair.question.clone()).unwrap_or_default());
+    let close = move || app.navigate(|view| view.pair.clear());
     view! {
-        <SidePanel title controls=().into_any() close=move || app.navigate(|view| view.pair.clear())>
-            <div class="beside"><Side compared side=0 run=shown /><Side compared side=1 run=against /></div>
+        <SidePanel title controls=().into_any() close>
+            <div class="beside">
+                <RunAnswers compared side=Side::Own run=shown />
+                <RunAnswers compared side=Side::Other run=against />
+            </div>
         </SidePanel>
     }
 }
 
+/// One run's attempts at the question, and the transcript of one of them.
 #[component]
-fn Side(compared: QueryResult<Compared>, side: usize, run: Memo<Option<RunId>>) -> impl IntoView {
+fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunId>>) -> impl IntoView {
     let app = app();
-    let subject = Memo::new(move || {
+    let side = side as usize;
+    let question = Memo::new(move || {
         let compared = compared.get()?;
-        let pair = compared.pair.as_ref()?;
-        Some((
-            pair.ids[side].clone(),
-            compared.steps[side]?,
-            format!("{} · mean {}", compared.view.names[side], score(pair.means[side])),
-        ))
+        let prompt = compared.pair.as_ref()?.ids[side].clone();
+        Some(QuestionAnswers { prompt, step: Some(compared.steps[side]?), limit: MAX_ANSWERS })
     });
-    let answers = app.watch_any(move || {
-        let (prompt, step, _) = subject.get()?;
-        Some(About { run: run.get()?, query: QuestionAnswers { prompt, step: Some(step), limit: MAX_ANSWERS } })
+    let heading = Memo::new(move || {
+        // A run with no check has no answers to head.
+        question.get()?;
+        let compared = compared.get()?;
+        let mean = compared.pair.as_ref()?.means[side];
+        Some(format!("{} · mean {}", compared.view.names[side], score(mean)))
     });
-    let excerpt_rows =
+    let answers = app.watch_any(move || Some(About { query: question.get()?, run: run.get()? }));
+    let attempts =
         answers.part(|answers| answers.checks.first().map(|check| check.answers.clone()).unwrap_or_default());
-    let picked = RwSignal::new(None);
-    // The middle answer stands for the check better than its best one would.
+
+    let picked = RwSignal::new(None::<RolloutKey>);
     let shown = Memo::new(move || {
-        let excerpt_rows = excerpt_rows.read();
-        picked
-            .get()
-            .filter(|key| excerpt_rows.iter().any(|excerpt_row| excerpt_row.key == *key))
-            .or_else(|| Some(excerpt_rows.get(excerpt_rows.len() / 2)?.key.clone()))
+        let attempts = attempts.read();
+        match picked.get() {
+            Some(key) if attempts.iter().any(|attempt| attempt.key == key) => Some(key),
+            // The middle answer stands for the check better than its best one would.
+            _ => attempts.get(attempts.len() / 2).map(|attempt| attempt.key.clone()),
+        }
     });
     let transcript = app
         .watch_any(move || Some(About { run: run.get()?, query: ReadTranscript { key: shown.get()?, is_raw: false } }));
-    let read = Memo::new(move || transcript.get());
-    let choice = move |RolloutExcerpt { key, outcome, .. }| {
-        let (label, key) =
-            (format!("Attempt {}: {}", key.attempt + 1, describe_outcome(outcome)), StoredValue::new(key));
-        view! {
-            <button type="button" aria-label=label aria-pressed=move || (shown.get() == Some(key.get_value())).to_string() on:click=move |_| picked.set(Some(key.get_value()))>
-                <RewardChip outcome />
-            </button>
-        }
+    let shown_transcript = Memo::new(move || transcript.get());
+
+    let attempt_button = move |attempt| view! { <AttemptButton attempt shown picked /> };
+    let content = move || {
+        let transcript = shown_transcript.get()?;
+        Some(view! {
+            {reward_sum(&transcript)}
+            {conversation(&transcript.conversation, &[])}
+            {transcript.reference.clone().map(reference)}
+        })
     };
     view! {
         <div>
-            <h3 dir="auto">{move || subject.get().map(|(_, _, title)| title)}</h3>
-            <div class="attempts">{move || excerpt_rows.get().into_iter().map(choice).collect_view()}</div>
+            <h3 dir="auto">{move || heading.get()}</h3>
+            <div class="attempts">{move || attempts.get().into_iter().map(attempt_button).collect_view()}</div>
             {failure(answers.failure)}
             {failure(transcript.failure)}
-            {move || read.get().map(|transcript| view! { {reward_sum(&transcript)}{conversation(&transcript.conversation, &[])}{transcript.reference.clone().map(reference)} })}
+            {content}
         </div>
+    }
+}
+
+#[component]
+fn AttemptButton(
+    attempt: RolloutExcerpt,
+    shown: Memo<Option<RolloutKey>>,
+    picked: RwSignal<Option<RolloutKey>>,
+) -> impl IntoView {
+    let RolloutExcerpt { key, outcome, .. } = attempt;
+    let label = format!("Attempt {}: {}", key.attempt + 1, describe_outcome(outcome));
+    let key = StoredValue::new(key);
+    let is_shown = move || shown.get() == Some(key.get_value());
+    let pick = move |_| picked.set(Some(key.get_value()));
+    view! {
+        <button type="button" aria-label=label aria-pressed=move || is_shown().to_string() on:click=pick>
+            <RewardChip outcome />
+        </button>
     }
 }

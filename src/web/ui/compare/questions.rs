@@ -19,8 +19,8 @@ pub fn Questions(
     losses_first: RwSignal<bool>,
 ) -> impl IntoView {
     let app = app();
-    let (matched, names) =
-        (compared.part(|compared| compared.matched), compared.part(|compared| compared.view.names.clone()));
+    let matched = compared.part(|compared| compared.matched);
+    let names = compared.part(|compared| compared.view.names.clone());
     let pair_at = move |index: usize| {
         compared.get().and_then(|compared| compared.rows.get(index.checked_sub(compared.first_row)?).cloned())
     };
@@ -28,21 +28,26 @@ pub fn Questions(
         Some(compared.first_row + compared.rows.iter().position(|row| Some(row) == compared.pair.as_ref())?)
     });
     let open = move |index: usize| {
-        untrack(|| pair_at(index)).into_iter().for_each(|Pair { ids: [id, _], .. }| app.navigate(|view| view.pair = id))
+        if let Some(Pair { ids: [own_id, _], .. }) = untrack(|| pair_at(index)) {
+            app.navigate(|view| view.pair = own_id);
+        }
     };
+    let content = Callback::new(move |index| pair_at(index).map(|pair| cells(app, pair)));
+    let order = Signal::derive(move || usize::from(losses_first.get()));
+    let choose_order = move |index: usize| losses_first.set(index == 1);
+    let run_heading = |name: String| view! { <span class="figure" data-tip=name.clone()>{name.clone()}</span> };
     view! {
         <section class="card matched" aria-label="Matched questions" hidden=move || matched.get() == 0>
             <div class="card-head">
                 <h2>"By question"<span class="aside">{move || counted(matched.get(), "matched question")}</span></h2>
-                <Segments label="Order" options=&["Wins first", "Losses first"] chosen=Signal::derive(move || usize::from(losses_first.get()))
-                    choose=move |at: usize| losses_first.set(at == 1) />
+                <Segments label="Order" options=&["Wins first", "Losses first"] chosen=order choose=choose_order />
             </div>
             <div class="list-row list-head" aria-hidden="true">
                 <span>"Question"</span>
-                {move || names.get().map(|name| view! { <span class="figure" data-tip=name.clone()>{name.clone()}</span> })}
+                {move || names.get().map(run_heading)}
                 <span class="figure">"Difference"</span>
             </div>
-            <RowList total=matched rows current open content=Callback::new(move |index| pair_at(index).map(|pair| cells(app, pair))) />
+            <RowList total=matched rows current open content />
         </section>
     }
 }
@@ -56,12 +61,19 @@ fn cells(app: App, Pair { question, means, difference, .. }: Pair) -> AnyView {
     } else {
         "neutral"
     };
+    let chips = means.map(|mean| {
+        let outcome = Outcome { reward: Some(mean), errored: false, superseded: false };
+        view! { <span class="figure"><RewardChip outcome /></span> }
+    });
+    let figure = if difference == 0.0 { "tie".into() } else { signed(difference) };
+    // The bar starts in the middle of its cell.
+    let bar_percent = (difference.abs() / (scale.top - scale.bottom)).min(1.0) * 50.0;
     view! {
         <span dir="auto">{question}</span>
-        {means.map(|mean| view! { <span class="figure"><RewardChip outcome=Outcome { reward: Some(mean), errored: false, superseded: false } /></span> })}
-        <span class=format!("figure difference {tone}")>{if difference == 0.0 { "tie".into() } else { signed(difference) }}</span>
+        {chips}
+        <span class=format!("figure difference {tone}")>{figure}</span>
         <span class=format!("extra lead {tone}") aria-hidden="true">
-            <i style:width=format!("{:.0}%", (difference.abs() / (scale.top - scale.bottom)).min(1.0) * 50.0)></i>
+            <i style:width=format!("{bar_percent:.0}%")></i>
         </span>
     }
     .into_any()

@@ -3,52 +3,68 @@
 mod opening;
 mod rows;
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use self::rows::{RowPanel, Rows};
-use super::App;
 use super::app::app;
 use super::shell::Pickers;
 use super::validation::tiles;
 use super::widgets::{button, empty_state, pill};
 use crate::base::figures::{count, counted};
-use crate::dataset::{Problem, Summary};
+use crate::dataset::{File, Kind, Problem, Summary};
 use crate::report::{Tile, Tone};
-use crate::run::Split;
+use crate::run::{Split, excerpt};
 
-const PAGE: usize = 8;
+const FIRST_PROBLEMS: usize = 8;
 
 #[component]
 pub fn DatasetTab() -> impl IntoView {
-    let (app, pickers) = (app(), expect_context::<Pickers>());
-    let advice = "Open a chat or reinforcement JSONL file, with its validation file if there is one, to see the rows that the model trains on \
-        and what is wrong with them. Its references and tags are joined to the open run.";
+    let app = app();
     let has_row = app.of_view(|view| view.dataset_row.is_some());
     move || {
-        match app.dataset.get() {
-        None => view! {
-            <div class="content"><div class="card welcome wide">{empty_state("Check a dataset", advice)}{button("button primary", "Choose dataset files", move || pickers.dataset())}</div></div>
-        }
-        .into_any(),
-        Some(summary) => view! {
-            <div class="content">{overview(app, pickers, &summary)}<Rows total=summary.rows() /></div>
+        let Some(summary) = app.dataset.get() else { return view! { <Invitation /> }.into_any() };
+        let total = summary.rows();
+        let problems = (!summary.problems.is_empty()).then(|| view! { <Problems summary=summary.clone() /> });
+        view! {
+            <div class="content"><Overview summary />{problems}<Rows total /></div>
             {move || has_row.get().then(|| view! { <RowPanel /> })}
         }
-        .into_any(),
-    }
+        .into_any()
     }
 }
 
-fn overview(app: App, pickers: Pickers, summary: &Summary) -> AnyView {
-    let headline = match (summary.errors(), summary.files.iter().any(|file| file.is_chat)) {
-        (0, true) => "Chats: export them as rows to train on".into(),
-        (0, false) => "Ready to train on".into(),
-        (errors, _) => format!("{} to fix before training", counted(errors, "error")),
+#[component]
+fn Invitation() -> impl IntoView {
+    const ADVICE: &str = "Open a chat or reinforcement JSONL file, with its validation file if there is one, \
+        to see the rows that the model trains on and what is wrong with them. \
+        Its references and tags are joined to the open run.";
+    let pickers = expect_context::<Pickers>();
+    view! {
+        <div class="content">
+            <div class="card welcome wide">
+                {empty_state("Check a dataset", ADVICE)}
+                {button("button primary", "Choose dataset files", move || pickers.dataset())}
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn Overview(summary: Arc<Summary>) -> impl IntoView {
+    let app = app();
+    let pickers = expect_context::<Pickers>();
+    let headline = if summary.errors() > 0 {
+        format!("{} to fix before training", counted(summary.errors(), "error"))
+    } else if summary.files.iter().any(|file| file.is_chat) {
+        "Chats: export them as rows to train on".into()
+    } else {
+        "Ready to train on".into()
     };
-    let tile = |number: usize, label: &str, tone| Tile {
-        figure: count(number),
-        label: label.into(),
-        tone: if number > 0 { tone } else { Tone::Neutral },
+    let joined = move || {
+        let sentence = app.joined.get()?;
+        Some(view! { <p class="advice">"References and tags, joined to the run by exact prompt text: "{sentence}</p> })
     };
     let figures = vec![
         tile(summary.rows(), "rows", Tone::Neutral),
@@ -56,47 +72,82 @@ fn overview(app: App, pickers: Pickers, summary: &Summary) -> AnyView {
         tile(summary.errors(), "errors", Tone::Bad),
         tile(summary.warnings(), "warnings", Tone::Warning),
     ];
-    let file = |(index, file): (usize, &crate::dataset::File)| {
-        let (split, name) = (if file.split == Split::Train { "training" } else { "validation" }, file.path.clone());
-        let content = if file.is_chat {
-            format!("{} become {}", counted(file.lines, "chat"), counted(file.rows, "row"))
-        } else {
-            counted(file.rows, "row")
-        };
-        view! { <li><b dir="auto">{file.path.clone()}</b><span class="aside">{format!("{split} · {content}")}</span>" "{button("link", "Export as reinforcement JSONL", move || app.export_dataset(index, &name))}</li> }
-    };
-    let (problems, paths, shown) = (
-        summary.problems.clone(),
-        Vec::from_iter(summary.files.iter().map(|file| file.path.clone())),
-        RwSignal::new(PAGE),
-    );
-    let problem = move |&Problem { kind, file, line, row, ref message }: &Problem| {
-        let place = format!("{}, line {line}", paths[file]);
-        let place = row.map_or_else(
-            || place.clone().into_any(),
-            |row| button("link", place.clone(), move || app.navigate(|view| view.dataset_row = Some(row as u32))),
-        );
-        view! { <li>{pill(if kind.is_error() { "bad" } else { "warn" }, kind.title())}<p>{place}": "{message.clone()}</p></li> }
-    };
-    let listed = problems.len();
-    let counts = summary.counts.iter().map(|&(kind, number)| {
-        pill(if kind.is_error() { "bad" } else { "warn" }, format!("{} {}", kind.title(), count(number)))
+    let files = summary.files.iter().cloned().enumerate();
+    let files = files.map(|(index, file)| view! { <FileLine index file /> }).collect_view();
+    let passed_over = (!summary.passed_over.is_empty()).then(|| {
+        let names = excerpt(&summary.passed_over.join(", "), 400);
+        view! { <p class="hint">{format!("Passed over: {names}.")}</p> }
     });
     view! {
         <section class="card verdict-text" aria-label="Dataset">
-            <div class="card-head"><h2>{headline}</h2>{button("button", "Open another…", move || pickers.dataset())}</div>
-            {move || app.joined.get().map(|sentence| view! { <p class="advice">"References and tags, joined to the run by exact prompt text: "{sentence}</p> })}
+            <div class="card-head">
+                <h2>{headline}</h2>
+                {button("button", "Open another…", move || pickers.dataset())}
+            </div>
+            {joined}
             {tiles(figures)}
-            <ul class="findings">{summary.files.iter().enumerate().map(file).collect_view()}</ul>
-            {(!summary.passed_over.is_empty()).then(|| view! { <p class="hint">{format!("Passed over: {}.", crate::run::excerpt(&summary.passed_over.join(", "), 400))}</p> })}
+            <ul class="findings">{files}</ul>
+            {passed_over}
         </section>
-        {(listed > 0).then(|| view! {
-            <section class="card" aria-label="Problems">
-                <div class="card-head"><h2>"Problems"</h2><div class="chips">{counts.collect_view()}</div></div>
-                <ul class="findings">{move || problems.iter().take(shown.get()).map(&problem).collect_view()}</ul>
-                {move || (shown.get() < listed).then(|| button("button more", "Show more", move || shown.update(|shown| *shown *= 5)))}
-            </section>
-        })}
     }
-    .into_any()
+}
+
+fn tile(number: usize, label: &str, tone_unless_zero: Tone) -> Tile {
+    Tile { figure: count(number), label: label.into(), tone: if number > 0 { tone_unless_zero } else { Tone::Neutral } }
+}
+
+#[component]
+fn FileLine(index: usize, file: File) -> impl IntoView {
+    let app = app();
+    let split = if file.split == Split::Train { "training" } else { "validation" };
+    let content = if file.is_chat {
+        format!("{} become {}", counted(file.lines, "chat"), counted(file.rows, "row"))
+    } else {
+        counted(file.rows, "row")
+    };
+    let path = file.path.clone();
+    let export = button("link", "Export as reinforcement JSONL", move || app.export_dataset(index, &path));
+    view! {
+        <li><b dir="auto">{file.path}</b><span class="aside">{format!("{split} · {content}")}</span>" "{export}</li>
+    }
+}
+
+#[component]
+fn Problems(summary: Arc<Summary>) -> impl IntoView {
+    let counts = summary.counts.iter();
+    let counts = counts.map(|&(kind, number)| pill(tone_of(kind), format!("{} {}", kind.title(), count(number))));
+    let counts = counts.collect_view();
+    let listed = summary.problems.len();
+    let limit = RwSignal::new(FIRST_PROBLEMS);
+    let lines = move || {
+        let line = |problem: &Problem| {
+            view! { <ProblemLine problem=problem.clone() path=summary.files[problem.file].path.clone() /> }
+        };
+        summary.problems.iter().take(limit.get()).map(line).collect_view()
+    };
+    let show_more = move || limit.update(|limit| *limit *= 5);
+    let more_button = move || (limit.get() < listed).then(|| button("button more", "Show more", show_more));
+    view! {
+        <section class="card" aria-label="Problems">
+            <div class="card-head"><h2>"Problems"</h2><div class="chips">{counts}</div></div>
+            <ul class="findings">{lines}</ul>
+            {more_button}
+        </section>
+    }
+}
+
+#[component]
+fn ProblemLine(problem: Problem, path: String) -> impl IntoView {
+    let app = app();
+    let Problem { kind, line, row, message, .. } = problem;
+    let place = format!("{path}, line {line}");
+    let place = match row {
+        Some(row) => button("link", place, move || app.navigate(|view| view.dataset_row = Some(row as u32))),
+        None => place.into_any(),
+    };
+    view! { <li>{pill(tone_of(kind), kind.title())}<p>{place}": "{message}</p></li> }
+}
+
+fn tone_of(kind: Kind) -> &'static str {
+    if kind.is_error() { "bad" } else { "warn" }
 }

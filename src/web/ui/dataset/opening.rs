@@ -14,9 +14,13 @@ impl App {
     pub async fn open_dataset(self, source: Source) -> Result<(), String> {
         let (location, files) = source.location();
         self.opening.problem.set(None);
-        let opened =
-            self.client().ask_with_files(LoadDataset(location), &files, None).await.map_err(|failure| failure.message);
-        let summary = opened.inspect_err(|message| self.show_problem(message.clone(), Offer::None))?;
+        let summary = match self.client().ask_with_files(LoadDataset(location), &files, None).await {
+            Ok(summary) => summary,
+            Err(failure) => {
+                self.show_problem(failure.message.clone(), Offer::None);
+                return Err(failure.message);
+            }
+        };
         self.dataset.set(Some(Arc::new(summary)));
         let matched = self.join_references().await;
         self.summarise(false).await;
@@ -24,7 +28,10 @@ impl App {
             self.show_toast(format!("References: {sentence}"));
         }
         self.navigate(|view| {
-            (view.dataset_row, view.tab) = (None, if matched > 0 { view.tab } else { Some(Tab::Dataset) })
+            view.dataset_row = None;
+            if matched == 0 {
+                view.tab = Some(Tab::Dataset);
+            }
         });
         Ok(())
     }
@@ -42,11 +49,12 @@ impl App {
     pub(super) fn export_dataset(self, file: usize, path: &str) {
         let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or("dataset").to_string();
         self.spawn(async move {
-            let exported = self.client().ask_for_file(ExportDataset(file)).await.map_err(|failure| failure.message);
-            self.save_as(
-                exported.and_then(|blob| blob.ok_or_else(|| "It has no rows.".into())),
-                &format!("{stem}-reinforcement.jsonl"),
-            );
+            let blob = match self.client().ask_for_file(ExportDataset(file)).await {
+                Ok(Some(blob)) => Ok(blob),
+                Ok(None) => Err("It has no rows.".into()),
+                Err(failure) => Err(failure.message),
+            };
+            self.save_as(blob, &format!("{stem}-reinforcement.jsonl"));
         });
     }
 }

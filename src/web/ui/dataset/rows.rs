@@ -11,37 +11,48 @@ use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, reference, turn};
 use crate::web::ui::widgets::{RowList, failure, pill, properties};
 
+/// Asked for before the list has been measured.
+const FIRST_ROWS: usize = 24;
+
 #[component]
 pub fn Rows(total: usize) -> impl IntoView {
-    let (app, rows) = (app(), RwSignal::new(0..24));
+    let app = app();
+    let rows = RwSignal::new(0..FIRST_ROWS);
     let window = app.watch_any(move || Some(DatasetRows(rows.get())));
-    let content = move |index: usize| {
+    let content = Callback::new(move |index: usize| {
         let window = window.get()?;
-        let row = window.get(index.checked_sub(window.first()?.index)?)?;
-        let short = |text: &str| collapse_space(&excerpt(text, 200));
-        let fields = || {
-            row.fields
-                .iter()
-                .map(|(name, value)| format!("{name}: {}", excerpt(value, 60)))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let cells = view! {
-            <span class="muted">{count(index + 1)}</span>
-            <span dir="auto">{row.has_error.then(|| pill("bad", "Error"))}" "{short(&row.prompt.last().map(Turn::text).unwrap_or_default())}</span>
-            <span class="completion" dir="auto">{short(&row.reference.clone().unwrap_or_else(fields))}</span>
-            <span class="figure extra">{counted(row.prompt.len(), "turn")}</span>
-        };
-        Some(cells.into_any())
-    };
+        window.get(index.checked_sub(window.first()?.index)?).map(|row| cells(index, row))
+    });
+    let current = app.of_view(|view| view.dataset_row.map(|row| row as usize));
+    let open = move |index: usize| app.navigate(|view| view.dataset_row = Some(index as u32));
     view! {
         <section class="card dataset-rows" aria-label="Rows">
-            <div class="list-row list-head" aria-hidden="true"><span>"Row"</span><span>"Last message"</span><span>"Reference"</span><span class="figure extra">"Prompt"</span></div>
-            <RowList total rows content=Callback::new(content) current=app.of_view(|view| view.dataset_row.map(|row| row as usize))
-                open=move |index: usize| app.navigate(|view| view.dataset_row = Some(index as u32)) />
+            <div class="list-row list-head" aria-hidden="true">
+                <span>"Row"</span>
+                <span>"Last message"</span>
+                <span>"Reference"</span>
+                <span class="figure extra">"Prompt"</span>
+            </div>
+            <RowList total rows content current open />
             {failure(window.failure)}
         </section>
     }
+}
+
+fn cells(index: usize, row: &RowView) -> AnyView {
+    let one_line = |text: &str| collapse_space(&excerpt(text, 200));
+    let last_message = row.prompt.last().map(Turn::text).unwrap_or_default();
+    let reference_or_fields = row.reference.clone().unwrap_or_else(|| {
+        let fields = row.fields.iter().map(|(name, value)| format!("{name}: {}", excerpt(value, 60)));
+        fields.collect::<Vec<_>>().join(", ")
+    });
+    view! {
+        <span class="muted">{count(index + 1)}</span>
+        <span dir="auto">{row.has_error.then(|| pill("bad", "Error"))}" "{one_line(&last_message)}</span>
+        <span class="completion" dir="auto">{one_line(&reference_or_fields)}</span>
+        <span class="figure extra">{counted(row.prompt.len(), "turn")}</span>
+    }
+    .into_any()
 }
 
 #[component]
@@ -60,8 +71,10 @@ pub fn RowPanel() -> impl IntoView {
             {properties(fields.into_iter().map(|(name, value)| (name, excerpt(&value, 4000))).collect())}
         }
     };
+    let title = Signal::derive(move || format!("Row {}", count(index.get().saturating_add(1))));
+    let close = move || app.navigate(|view| view.dataset_row = None);
     view! {
-        <SidePanel title=Signal::derive(move || format!("Row {}", count(index.get().saturating_add(1)))) controls=().into_any() close=move || app.navigate(|view| view.dataset_row = None)>
+        <SidePanel title controls=().into_any() close>
             {failure(window.failure)}
             {move || row.get().map(body)}
         </SidePanel>

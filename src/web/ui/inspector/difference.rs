@@ -6,85 +6,132 @@ use super::{SidePanel, reference};
 use crate::analysis::diff::Edit;
 use crate::base::figures::counted;
 use crate::engine::RolloutKey;
+use crate::engine::queries::attempts::StepAttempts;
 use crate::engine::queries::difference::{AnswerDiff, Difference};
 use crate::run::excerpt;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
+use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{RewardChip, Select, button, failure};
 
-const PAGE_RUNS: usize = 2000;
-const MAX_RUN_CHARS: usize = 20_000;
+/// A passage is a stretch of words that were all kept, all removed or all added.
+const PAGE_PASSAGES: usize = 2000;
+const MAX_PASSAGE_CHARS: usize = 20_000;
+const COARSE_HINT: &str = "These differ too much to match word by word, so a stretch is shown as replaced whole.";
 
-/// A button that opens a pair.
+/// Its value is its index in the engine's pairs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Before = 0,
+    After = 1,
+}
+
+/// A button that opens the difference between two rollouts.
 pub fn compare_button(app: App, class: &'static str, label: &'static str, [before, after]: [RolloutKey; 2]) -> AnyView {
     button(class, label, move || {
-        app.navigate(|view| (view.before, view.rollout) = (Some(before.clone()), Some(after.clone())))
+        app.navigate(|view| {
+            view.before = Some(before.clone());
+            view.rollout = Some(after.clone());
+        });
     })
 }
 
 #[component]
 pub fn DifferencePanel() -> impl IntoView {
     let app = app();
-    let keys = app.of_view(|view| view.before.clone().zip(view.rollout.clone()).map(<[RolloutKey; 2]>::from));
-    let differed = app.watch(move || keys.get().map(Difference));
-    let (shown, steps, limit) = (
-        differed.part(|differed| Some(differed.clone())),
-        differed.part(|differed| differed.steps.clone()),
-        RwSignal::new(PAGE_RUNS),
-    );
-    let side = move |side: usize| {
-        let key = move || keys.get().map(|keys| keys[side].clone()).unwrap_or_default();
-        let set = move |step, attempt| {
-            app.navigate(|view| {
-                *if side == 0 { &mut view.before } else { &mut view.rollout } =
-                    Some(RolloutKey { step, attempt, ..untrack(key) })
-            })
-        };
-        let at = Signal::derive(move || steps.read().binary_search_by_key(&key().step, |each| each.step).unwrap_or(0));
-        let attempts = Signal::derive(move || {
-            (1..=steps.read().get(at.get()).map_or(0, |each| each.attempts))
-                .map(|nth| format!("attempt {nth}"))
-                .collect()
-        });
-        let which = ["left", "right"][side];
-        view! {
-            <div>
-                <div class="together">
-                    {move || shown.read().as_ref().map(|differed| view! { <RewardChip outcome=differed.outcomes[side] /> })}
-                    <Select label=format!("Step on the {which}") options=Signal::derive(move || steps.read().iter().map(|each| format!("Step {}", each.step)).collect())
-                        chosen=at choose=move |at: usize| set(steps.read_untracked()[at].step, 0) />
-                    <Select label=format!("Attempt on the {which}") options=attempts chosen=Signal::derive(move || key().attempt)
-                        choose=move |attempt: usize| set(untrack(key).step, attempt) />
-                </div>
-                <div class="turn"><div class="text" dir="auto">{move || shown.read().as_ref().map(|differed| words(differed, side, limit.get()))}</div></div>
-            </div>
-        }
+    let keys = app.of_view(|view| Some([view.before.clone()?, view.rollout.clone()?]));
+    let result = app.watch(move || keys.get().map(Difference));
+    let difference = result.part(|difference| Some(difference.clone()));
+    let steps = result.part(|difference| difference.steps.clone());
+    let limit = RwSignal::new(PAGE_PASSAGES);
+
+    let question = move || difference.read().as_ref().map(|difference| difference.question.clone());
+    let more_button = move || {
+        let left = difference.read().as_ref()?.diff.runs.len().saturating_sub(limit.get());
+        let label = format!("Show more ({} left)", counted(left, "passage"));
+        (left > 0).then(|| button("button more", label, move || limit.update(|limit| *limit += PAGE_PASSAGES)))
     };
-    let hidden =
-        move || shown.read().as_ref().map_or(0, |differed| differed.diff.runs.len().saturating_sub(limit.get()));
+    let footer = move || {
+        let difference = difference.get()?;
+        let hint = difference.diff.is_coarse.then(|| view! { <p class="hint">{COARSE_HINT}</p> });
+        Some(view! { {hint}{difference.reference.map(reference)} })
+    };
+    let close = move || app.navigate(|view| view.before = None);
     view! {
-        <SidePanel title="What changed" controls=().into_any() close=move || app.navigate(|view| view.before = None)>
-            {failure(differed.failure)}
-            <p class="question" dir="auto">{move || shown.read().as_ref().map(|differed| differed.question.clone())}</p>
-            <div class="beside">{side(0)}{side(1)}</div>
-            {move || (hidden() > 0).then(|| button("button more", format!("Show more ({} left)", counted(hidden(), "passage")), move || limit.update(|limit| *limit += PAGE_RUNS)))}
-            {move || shown.get().map(|differed| view! {
-                {differed.diff.is_coarse.then(|| view! { <p class="hint">"These differ too much to match word by word, so a stretch is shown as replaced whole."</p> })}
-                {differed.reference.map(reference)}
-            })}
+        <SidePanel title="What changed" controls=().into_any() close>
+            {failure(result.failure)}
+            <p class="question" dir="auto">{question}</p>
+            <div class="beside">
+                <Answer side=Side::Before keys difference steps limit />
+                <Answer side=Side::After keys difference steps limit />
+            </div>
+            {more_button}
+            {footer}
         </SidePanel>
     }
 }
 
-fn words(differed: &AnswerDiff, side: usize, limit: usize) -> Vec<AnyView> {
-    let run = |(edit, text): &(Edit, String)| {
-        let text = excerpt(text, MAX_RUN_CHARS);
+/// One of the two answers, with the controls that choose it.
+#[component]
+fn Answer(
+    side: Side,
+    keys: Memo<Option<[RolloutKey; 2]>>,
+    difference: Memo<Option<AnswerDiff>>,
+    steps: Memo<Vec<StepAttempts>>,
+    limit: RwSignal<usize>,
+) -> impl IntoView {
+    let app = app();
+    let key = move || keys.get().map(|keys| keys[side as usize].clone()).unwrap_or_default();
+    let show = move |key: RolloutKey| {
+        app.navigate(|view| match side {
+            Side::Before => view.before = Some(key),
+            Side::After => view.rollout = Some(key),
+        });
+    };
+
+    let step_options = Signal::derive(move || steps.read().iter().map(|each| format!("Step {}", each.step)).collect());
+    let step_index =
+        Signal::derive(move || steps.read().binary_search_by_key(&key().step, |each| each.step).unwrap_or(0));
+    let choose_step = move |index: usize| {
+        let step = steps.read_untracked()[index].step;
+        show(RolloutKey { step, attempt: 0, ..untrack(key) });
+    };
+    let attempt_options = Signal::derive(move || {
+        let attempts = steps.read().get(step_index.get()).map_or(0, |each| each.attempts);
+        (1..=attempts).map(|number| format!("attempt {number}")).collect()
+    });
+    let attempt = Signal::derive(move || key().attempt);
+    let choose_attempt = move |attempt: usize| show(RolloutKey { attempt, ..untrack(key) });
+
+    let reward = move || {
+        let outcome = difference.read().as_ref()?.outcomes[side as usize];
+        Some(view! { <RewardChip outcome /> })
+    };
+    let text = move || difference.read().as_ref().map(|difference| marked_passages(difference, side, limit.get()));
+    let position = if side == Side::Before { "left" } else { "right" };
+    view! {
+        <div>
+            <div class="together">
+                {reward}
+                <Select label=format!("Step on the {position}") options=step_options chosen=step_index
+                    choose=choose_step />
+                <Select label=format!("Attempt on the {position}") options=attempt_options chosen=attempt
+                    choose=choose_attempt />
+            </div>
+            <div class="turn"><div class="text" dir="auto">{text}</div></div>
+        </div>
+    }
+}
+
+fn marked_passages(difference: &AnswerDiff, side: Side, limit: usize) -> Vec<AnyView> {
+    let passage = |(edit, text): &(Edit, String)| {
+        let text = excerpt(text, MAX_PASSAGE_CHARS);
         match (edit, side) {
             (Edit::Same, _) => Some(text.into_any()),
-            (Edit::Removed, 0) => Some(view! { <del>{text}</del> }.into_any()),
-            (Edit::Added, 1) => Some(view! { <ins>{text}</ins> }.into_any()),
+            (Edit::Removed, Side::Before) => Some(view! { <del>{text}</del> }.into_any()),
+            (Edit::Added, Side::After) => Some(view! { <ins>{text}</ins> }.into_any()),
             _ => None,
         }
     };
-    differed.diff.runs.iter().take(limit).filter_map(run).collect()
+    difference.diff.runs.iter().take(limit).filter_map(passage).collect()
 }

@@ -1,14 +1,17 @@
-//! A turn's text: literal, or with the switch on, as Markdown and LaTeX. That is built node by node, never parsed as HTML.
+//! A turn's text: literal, or with the switch on, rendered as Markdown and LaTeX.
+//!
+//! Rendered text is built node by node, and never parsed as HTML.
 
 use js_sys::Uint8Array;
 use leptos::html::Div;
 use leptos::prelude::*;
+use rollscope_markdown::Node;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Element;
 
+use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::LongText;
-use rollscope_markdown::Node;
 
 const MATHML: &str = "http://www.w3.org/1998/Math/MathML";
 /// A longer text stays literal, which is shown a piece at a time.
@@ -19,25 +22,31 @@ pub fn Prose(text: String, needles: Vec<String>) -> impl IntoView {
     if text.len() > MAX_BYTES {
         return view! { <LongText text needles /> }.into_any();
     }
-    let (app, has_failed) = (app(), RwSignal::new(false));
+    let app = app();
+    let has_failed = RwSignal::new(false);
     let is_rendered = app.of_view(|view| view.renders_markdown);
-    (move || {
+    let content = move || {
         if !is_rendered.get() || has_failed.get() {
             return view! { <LongText text=text.clone() needles=needles.clone() /> }.into_any();
         }
-        let (target, text) = (NodeRef::<Div>::new(), text.clone());
+        let target = NodeRef::<Div>::new();
+        let text = text.clone();
         app.spawn(async move {
-            let bytes =
-                app.bridge().markdown_nodes(&text).await.map(|bytes| bytes.unchecked_into::<Uint8Array>().to_vec());
+            let nodes = parse(app, &text).await;
             let Some(target) = target.try_get_untracked().flatten() else { return };
-            let nodes = bytes.ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
             if nodes.is_none_or(|nodes| build(nodes, target.into()).is_err()) {
                 has_failed.try_set(true);
             }
         });
         view! { <div class="markdown" dir="auto" node_ref=target></div> }.into_any()
-    })
-    .into_any()
+    };
+    content.into_any()
+}
+
+/// `None` when the Markdown module cannot be loaded, or fails.
+async fn parse(app: App, text: &str) -> Option<Vec<Node>> {
+    let bytes: Uint8Array = app.bridge().markdown_nodes(text).await.ok()?.unchecked_into();
+    postcard::from_bytes(&bytes.to_vec()).ok()
 }
 
 fn build(nodes: Vec<Node>, root: Element) -> Result<(), JsValue> {
@@ -46,7 +55,9 @@ fn build(nodes: Vec<Node>, root: Element) -> Result<(), JsValue> {
         let Some(parent) = open.last() else { break };
         match node {
             Node::Text(text) => parent.append_with_str_1(&text)?,
-            Node::Close => drop(open.pop()),
+            Node::Close => {
+                open.pop();
+            }
             Node::Open { tag, attributes } => {
                 let is_math = tag == "math" || parent.namespace_uri().as_deref() == Some(MATHML);
                 let element = if is_math {
@@ -54,7 +65,9 @@ fn build(nodes: Vec<Node>, root: Element) -> Result<(), JsValue> {
                 } else {
                     document().create_element(&tag)?
                 };
-                attributes.iter().try_for_each(|(name, value)| element.set_attribute(name, value))?;
+                for (name, value) in &attributes {
+                    element.set_attribute(name, value)?;
+                }
                 parent.append_child(&element)?;
                 open.push(element);
             }

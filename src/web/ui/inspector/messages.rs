@@ -14,15 +14,25 @@ use crate::web::ui::widgets::{LongText, button, properties};
 
 /// Instructions and tool results longer than this start folded, so that the model's own words stay in view.
 const FOLD_BYTES: usize = 700;
+const FOLD_LINES: usize = 12;
+const FOLDED_PREVIEW_CHARS: usize = 240;
+const FOLDED_PREVIEW_LINES: usize = 6;
+/// Longer arguments of a tool call are shown as JSON, which folds.
+const MAX_LISTED_ARGUMENTS_BYTES: usize = 4000;
 /// Larger JSON is left as it was written.
 const MAX_INDENTED_BYTES: usize = 100_000;
 const PAGE_TURNS: usize = 60;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TextKind {
+    Prose,
+    Code,
+}
+
 pub fn conversation(conversation: &Conversation, needles: &[String]) -> AnyView {
     let mut turns = conversation.prompt.iter().chain(&conversation.reply);
     let first_page = turns.by_ref().take(PAGE_TURNS).map(|each| turn(each, needles)).collect_view();
-    let turns: Vec<Turn> = turns.cloned().collect();
-    let (shown, needles, total) = (RwSignal::new(0), needles.to_vec(), turns.len());
+    let later_turns: Vec<Turn> = turns.cloned().collect();
     let lacks_text = app().summary.read_untracked().as_ref().is_some_and(|summary| summary.lacks_training_text);
     let absence = if lacks_text {
         "Training transcripts were left out of this export."
@@ -31,44 +41,36 @@ pub fn conversation(conversation: &Conversation, needles: &[String]) -> AnyView 
     };
     view! {
         {first_page}
-        <For each=move || 0..shown.get().min(total) key=|at| *at children=move |at| turn(&turns[at], &needles) />
-        {move || (shown.get() < total).then(|| button("button more", format!("Show more turns ({} left)", count(total - shown.get())), move || shown.update(|shown| *shown = 4 * *shown + 3 * PAGE_TURNS)))}
+        <LaterTurns turns=later_turns needles=needles.to_vec() />
         {conversation.reply.is_empty().then(|| view! { <p class="hint">{absence}</p> })}
     }
     .into_any()
 }
 
+/// The turns after the first page, shown on request.
+#[component]
+fn LaterTurns(turns: Vec<Turn>, needles: Vec<String>) -> impl IntoView {
+    let total = turns.len();
+    let shown = RwSignal::new(0);
+    // Each press makes the turns on screen, the first page included, four times as many.
+    let show_more = move || shown.update(|shown| *shown = 4 * (PAGE_TURNS + *shown) - PAGE_TURNS);
+    let more_button = move || {
+        let left = total.saturating_sub(shown.get());
+        (left > 0).then(|| button("button more", format!("Show more turns ({} left)", count(left)), show_more))
+    };
+    let indices = move || 0..shown.get().min(total);
+    view! {
+        <For each=indices key=|index| *index children=move |index| turn(&turns[index], &needles) />
+        {more_button}
+    }
+}
+
 pub fn reference(text: String) -> AnyView {
-    view! { <div class="turn reference"><h3>"reference (only the grader sees it)"</h3>{folded(text, &[], "text")}</div> }.into_any()
+    let text = folded(text, &[], TextKind::Prose);
+    view! { <div class="turn reference"><h3>"reference (only the grader sees it)"</h3>{text}</div> }.into_any()
 }
 
 pub fn turn(turn: &Turn, needles: &[String]) -> AnyView {
-    let is_instructions = matches!(turn.role.as_str(), "system" | "developer");
-    let inset = |class: &'static str, kind: &'static str, name: String, content: AnyView| {
-        view! { <div class=class><h4>{kind}" "<bdi>{name}</bdi></h4>{content}</div> }.into_any()
-    };
-    let part = |part: &Part| match part {
-        Part::Text(text) if is_instructions => folded(text.clone(), needles, "text"),
-        Part::Text(text) => view! { <Prose text=text.clone() needles=needles.to_vec() /> }.into_any(),
-        Part::Reasoning(text) => {
-            inset("inset reasoning", "reasoning", String::new(), folded(text.clone(), needles, "text"))
-        }
-        Part::ToolCall { name, arguments, .. } => {
-            inset("inset call", "calls", name.clone(), arguments_of(arguments, needles))
-        }
-        Part::ToolResult { name: None, text, .. } if turn.role == "tool" => {
-            folded(indented(text), needles, "text code")
-        }
-        Part::ToolResult { name, text, .. } => inset(
-            "inset result",
-            "result of",
-            name.clone().unwrap_or("the call".into()),
-            folded(indented(text), needles, "text code"),
-        ),
-        Part::Other { kind, json } => {
-            inset("inset", "attachment, not loaded:", kind.clone(), folded(json.clone(), needles, "text code"))
-        }
-    };
     let class = match turn.role.as_str() {
         "assistant" => "turn model",
         "tool" | "function" => "turn tool",
@@ -77,50 +79,90 @@ pub fn turn(turn: &Turn, needles: &[String]) -> AnyView {
     view! {
         <div class=class>
             <h3 dir="auto">{turn.role.clone()}</h3>
-            {turn.parts.iter().map(part).collect_view()}
+            {turn.parts.iter().map(|each| part(each, &turn.role, needles)).collect_view()}
             {turn.parts.is_empty().then(|| view! { <p class="muted">"(empty)"</p> })}
         </div>
     }
     .into_any()
 }
 
-fn structure(text: &str) -> Option<Value> {
-    let may_be = text.len() <= MAX_INDENTED_BYTES && text.trim_start().starts_with(['{', '[']);
-    may_be.then(|| json::parse(text.as_bytes()).ok()).flatten()
-}
-
-fn indented(text: &str) -> String {
-    structure(text).map_or_else(|| text.into(), |value| format!("{value:#}"))
-}
-
-/// Short arguments as names and values, which read better than their JSON.
-fn arguments_of(arguments: &str, needles: &[String]) -> AnyView {
-    match structure(arguments) {
-        Some(Value::Object(named)) if arguments.len() < 4000 && needles.is_empty() => {
-            let mut pairs = Vec::new();
-            named.iter().for_each(|(name, value)| flatten(name, value, &mut pairs));
-            properties(pairs)
+fn part(part: &Part, role: &str, needles: &[String]) -> AnyView {
+    let prose = |text: &str| folded(text.into(), needles, TextKind::Prose);
+    let code = |text: String| folded(text, needles, TextKind::Code);
+    match part {
+        Part::Text(text) if matches!(role, "system" | "developer") => prose(text),
+        Part::Text(text) => view! { <Prose text=text.clone() needles=needles.to_vec() /> }.into_any(),
+        Part::Reasoning(text) => inset("inset reasoning", "reasoning", "", prose(text)),
+        Part::ToolCall { name, arguments, .. } => {
+            inset("inset call", "calls", name, tool_arguments(arguments, needles))
         }
-        _ => folded(indented(arguments), needles, "text code"),
+        Part::ToolResult { name: None, text, .. } if role == "tool" => code(indented(text)),
+        Part::ToolResult { name, text, .. } => {
+            inset("inset result", "result of", name.as_deref().unwrap_or("the call"), code(indented(text)))
+        }
+        Part::Other { kind, json } => inset("inset", "attachment, not loaded:", kind, code(json.clone())),
     }
 }
 
-fn folded(text: String, needles: &[String], class: &'static str) -> AnyView {
-    let is_long = text.len() > FOLD_BYTES || text.lines().count() > 12;
+/// A box within a turn, headed by what it is and by a name from the run.
+fn inset(class: &'static str, heading: &'static str, name: &str, content: AnyView) -> AnyView {
+    view! { <div class=class><h4>{heading}" "<bdi>{name.to_string()}</bdi></h4>{content}</div> }.into_any()
+}
+
+fn parse_object_or_array(text: &str) -> Option<Value> {
+    if text.len() > MAX_INDENTED_BYTES || !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    json::parse(text.as_bytes()).ok()
+}
+
+fn indented(text: &str) -> String {
+    match parse_object_or_array(text) {
+        Some(value) => format!("{value:#}"),
+        None => text.into(),
+    }
+}
+
+/// Short arguments as names and values, which read better than their JSON. Matches can be marked only in the JSON.
+fn tool_arguments(arguments: &str, needles: &[String]) -> AnyView {
+    match parse_object_or_array(arguments) {
+        Some(Value::Object(named)) if arguments.len() < MAX_LISTED_ARGUMENTS_BYTES && needles.is_empty() => {
+            let mut pairs = Vec::new();
+            for (name, value) in &named {
+                flatten(name, value, &mut pairs);
+            }
+            properties(pairs)
+        }
+        _ => folded(indented(arguments), needles, TextKind::Code),
+    }
+}
+
+/// A long text starts as its first lines, unless it holds a match.
+fn folded(text: String, needles: &[String], kind: TextKind) -> AnyView {
+    let is_long = text.len() > FOLD_BYTES || text.lines().count() > FOLD_LINES;
     let is_open = RwSignal::new(!is_long || !crate::select::match_ranges(&text, needles).is_empty());
-    let opening = match excerpt(&text, 240) {
-        opening if class == "text" => collapse_space(&opening),
-        code => code.split_inclusive('\n').take(6).collect(),
+    let start = excerpt(&text, FOLDED_PREVIEW_CHARS);
+    let preview = match kind {
+        TextKind::Prose => collapse_space(&start),
+        TextKind::Code => start.split_inclusive('\n').take(FOLDED_PREVIEW_LINES).collect(),
     };
-    let (characters, needles) = (text.chars().count(), needles.to_vec());
+    let class = if kind == TextKind::Code { "text code" } else { "text" };
+    let characters = text.chars().count();
+    let needles = needles.to_vec();
     let content = move || {
-        let (text, needles) =
-            if is_open.get() { (text.clone(), needles.clone()) } else { (opening.clone(), Vec::new()) };
-        view! { <LongText text needles class /> }
+        if is_open.get() {
+            view! { <LongText text=text.clone() needles=needles.clone() class /> }
+        } else {
+            view! { <LongText text=preview.clone() class /> }
+        }
     };
+    let label = move || {
+        if is_open.get() { "Show less".into() } else { format!("Show all {} characters", count(characters)) }
+    };
+    let flip = move |_| is_open.update(|is_open| *is_open = !*is_open);
     let switch = view! {
-        <button type="button" class="link" aria-expanded=move || is_open.get().to_string() on:click=move |_| is_open.update(|open| *open = !*open)>
-            {move || if is_open.get() { "Show less".into() } else { format!("Show all {} characters", count(characters)) }}
+        <button type="button" class="link" aria-expanded=move || is_open.get().to_string() on:click=flip>
+            {label}
         </button>
     };
     view! { {content}{is_long.then_some(switch)} }.into_any()

@@ -12,19 +12,20 @@ use leptos::prelude::*;
 use self::difference::DifferencePanel;
 pub use self::difference::compare_button;
 pub use self::messages::{conversation, reference, turn};
-use self::navigation::Move;
 pub use self::navigation::Navigator;
+use self::navigation::SamplePosition;
 pub use self::panel::SidePanel;
 pub use self::reward::reward_sum;
 use super::app::app;
 use super::logs::log_lines;
+use super::query_result::QueryResult;
 use super::why::Sources;
 use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
 use crate::base::figures::counted;
 use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
-use crate::run::transcript::Turn;
 use crate::run::{Length, Split};
 use crate::web::ui::memo::Memo;
+use crate::web::view::moves::{Move, PromptSteps};
 
 #[component]
 pub fn Inspector(
@@ -44,66 +45,104 @@ pub fn Inspector(
 
 #[component]
 fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
-    let (app, navigator) = (app(), expect_context::<Navigator>());
-    let (key, is_raw, shows_json) =
-        (app.of_view(|view| view.rollout.clone()), RwSignal::new(false), RwSignal::new(false));
-    let transcript = app.watch(move || Some(ReadTranscript { key: key.get()?, is_raw: is_raw.get() }));
-    let record = app.watch(move || key.get().filter(|_| shows_json.get()).map(RawRecord));
+    let app = app();
+    let key = app.of_view(|view| view.rollout.clone());
+    let shows_raw_text = RwSignal::new(false);
+    let shows_json = RwSignal::new(false);
+    let transcript = app.watch(move || Some(ReadTranscript { key: key.get()?, is_raw: shows_raw_text.get() }));
+    let record = app.watch(move || if shows_json.get() { key.get().map(RawRecord) } else { None });
     // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
     let shown = Memo::new(move || transcript.get());
-    navigator.follow(
-        transcript
-            .part(|transcript| Some((transcript.key.split, transcript.key.prompt.clone(), transcript.steps.clone()))),
-    );
+    expect_context::<Navigator>().follow(transcript.part(|transcript| {
+        let key = &transcript.key;
+        Some(PromptSteps { split: key.split, prompt: key.prompt.clone(), steps: transcript.steps.clone() })
+    }));
 
     let title = Signal::derive(move || {
         key.get().map(|key| format!("Step {} · attempt {}", key.step, key.attempt + 1)).unwrap_or_default()
     });
-    let arrow = move |symbol, label, direction| {
-        let can_move = Memo::new(move || navigator.target(direction).is_some());
-        (move || symbol_button(symbol, label, can_move.get(), Box::new(move || navigator.go(direction)))).into_any()
+    let controls = view! {
+        <MoveButton symbol="←" label="Earlier step" direction=Move::EarlierStep />
+        <MoveButton symbol="→" label="Later step" direction=Move::LaterStep />
+        <MoveButton symbol="↑" label="Previous attempt" direction=Move::PreviousAttempt />
+        <MoveButton symbol="↓" label="Next attempt" direction=Move::NextAttempt />
     };
-    let controls = [
-        arrow("←", "Earlier step", Move::Earlier),
-        arrow("→", "Later step", Move::Later),
-        arrow("↑", "Previous attempt", Move::Previous),
-        arrow("↓", "Next attempt", Move::Next),
-    ];
-    let copy = move || match (record.peek(), transcript.peek()) {
-        (Some(record), _) => app.copy(record.to_string(), "JSON"),
-        (_, Some(transcript)) => app.copy(as_text(&transcript), "Conversation"),
-        _ => {}
-    };
-    let was_split = transcript.part(|transcript| transcript.conversation.was_split);
-    let pairs = transcript.part(|transcript| (transcript.first_and_last.clone(), transcript.worst_and_best.clone()));
-    let place = Memo::new(move || navigator.place());
+    let close = move || app.navigate(|view| view.rollout = None);
     let has_answers_behind = app.of_view(|view| !view.question.is_empty());
+    let back_link = move || has_answers_behind.get().then(|| button("link back", "← Back to the answers", close));
+    let content = move || match record.get() {
+        Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
+        None => shown.get().map(|transcript| body(&transcript, &needles.get())).into_any(),
+    };
     view! {
-        <SidePanel title controls=controls.into_any() close=move || app.navigate(|view| view.rollout = None)>
-            {move || has_answers_behind.get().then(|| button("link back", "← Back to the answers", move || app.navigate(|view| view.rollout = None)))}
-            {move || place.get().map(|(at, length)| view! {
-                <div class="toolbar twenty">
-                    <strong>{format!("{} of {length}", at + 1)}</strong>
-                    <span class="last">{button("button small", "Previous", move || navigator.read_on(false))}</span>
-                    {button("button small", "Next", move || navigator.read_on(true))}
-                </div>
-            })}
+        <SidePanel title controls=controls.into_any() close>
+            {back_link}
+            <SampleProgress />
             {failure(transcript.failure)}
             {move || shown.get().map(|transcript| facts(&transcript))}
-            <div class="actions">
-                {button("button small", "Copy", copy)}
-                {toggle("Raw JSON", shows_json.into(), Box::new(move |is_on| shows_json.set(is_on)))}
-                {move || was_split.get().then(|| toggle("Raw text", is_raw.into(), Box::new(move |is_on| is_raw.set(is_on))))}
-                {toggle("Markdown", app.of_view(|view| view.renders_markdown).into(), Box::new(move |is_on| app.navigate(|view| view.renders_markdown = is_on)))}
-                {move || pairs.get().0.map(|pair| compare_button(app, "button small", "First vs last", pair))}
-                {move || pairs.get().1.map(|pair| compare_button(app, "button small", "Worst vs best", pair))}
-            </div>
-            {move || match record.get() {
-                Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
-                None => shown.get().map(|transcript| body(&transcript, &needles.get())).into_any(),
-            }}
+            <Actions transcript record shows_json shows_raw_text />
+            {content}
             <Sources />
         </SidePanel>
+    }
+}
+
+#[component]
+fn MoveButton(symbol: &'static str, label: &'static str, direction: Move) -> impl IntoView {
+    let navigator = expect_context::<Navigator>();
+    let can_move = Memo::new(move || navigator.target(direction).is_some());
+    move || symbol_button(symbol, label, can_move.get(), Box::new(move || navigator.go(direction)))
+}
+
+/// Shown while the open rollout is one of a sample that is being read through.
+#[component]
+fn SampleProgress() -> impl IntoView {
+    let navigator = expect_context::<Navigator>();
+    let position = Memo::new(move || navigator.sample_position());
+    move || {
+        let SamplePosition { index, length } = position.get()?;
+        Some(view! {
+            <div class="toolbar twenty">
+                <strong>{format!("{} of {length}", index + 1)}</strong>
+                <span class="last">{button("button small", "Previous", move || navigator.move_in_sample(-1))}</span>
+                {button("button small", "Next", move || navigator.move_in_sample(1))}
+            </div>
+        })
+    }
+}
+
+#[component]
+fn Actions(
+    transcript: QueryResult<Transcript>,
+    /// The rollout's JSON, while that is shown.
+    record: QueryResult<String>,
+    shows_json: RwSignal<bool>,
+    shows_raw_text: RwSignal<bool>,
+) -> impl IntoView {
+    let app = app();
+    let copy = move || {
+        if let Some(record) = record.peek() {
+            app.copy(record.to_string(), "JSON");
+        } else if let Some(transcript) = transcript.peek() {
+            app.copy(plain_text(&transcript), "Conversation");
+        }
+    };
+    let toggle_of =
+        |label, signal: RwSignal<bool>| toggle(label, signal.into(), Box::new(move |is_on| signal.set(is_on)));
+    let was_split = transcript.part(|transcript| transcript.conversation.was_split);
+    let renders_markdown = app.of_view(|view| view.renders_markdown);
+    let set_markdown = move |is_on| app.navigate(|view| view.renders_markdown = is_on);
+    let first_and_last = transcript.part(|transcript| transcript.first_and_last.clone());
+    let worst_and_best = transcript.part(|transcript| transcript.worst_and_best.clone());
+    view! {
+        <div class="actions">
+            {button("button small", "Copy", copy)}
+            {toggle_of("Raw JSON", shows_json)}
+            {move || was_split.get().then(|| toggle_of("Raw text", shows_raw_text))}
+            {toggle("Markdown", renders_markdown.into(), Box::new(set_markdown))}
+            {move || first_and_last.get().map(|pair| compare_button(app, "button small", "First vs last", pair))}
+            {move || worst_and_best.get().map(|pair| compare_button(app, "button small", "Worst vs best", pair))}
+        </div>
     }
 }
 
@@ -117,8 +156,11 @@ pub fn length_text(length: Length) -> String {
 
 fn facts(transcript: &Transcript) -> AnyView {
     let split = if transcript.key.split == Split::Train { "Training" } else { "Validation" };
-    let length =
-        Some(length_text(transcript.length)).filter(|length| !length.is_empty()).map(|length| format!(" · {length}"));
+    let length = match transcript.length {
+        Length::Unknown => None,
+        length => Some(format!(" · {}", length_text(length))),
+    };
+    let error = |text: String| view! { <div class="turn error"><h3>"error"</h3><LongText text /></div> };
     view! {
         <p class="facts">
             {split}{length}
@@ -126,7 +168,7 @@ fn facts(transcript: &Transcript) -> AnyView {
             {transcript.outcome.superseded.then(|| pill("neutral", "Redone after a restart: not counted"))}
         </p>
         {reward_sum(transcript)}
-        {transcript.error.clone().map(|text| view! { <div class="turn error"><h3>"error"</h3><LongText text /></div> })}
+        {transcript.error.clone().map(error)}
     }
     .into_any()
 }
@@ -142,12 +184,12 @@ fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
     .into_any()
 }
 
-fn as_text(transcript: &Transcript) -> String {
+/// For the clipboard.
+fn plain_text(transcript: &Transcript) -> String {
     let turns = transcript.conversation.prompt.iter().chain(&transcript.conversation.reply);
-    let reference = transcript.reference.iter().map(|reference| format!("reference:\n{reference}"));
-    turns
-        .map(|turn: &Turn| format!("{}:\n{}", turn.role, turn.text()))
-        .chain(reference)
-        .collect::<Vec<_>>()
-        .join("\n\n")
+    let mut blocks: Vec<String> = turns.map(|turn| format!("{}:\n{}", turn.role, turn.text())).collect();
+    if let Some(reference) = &transcript.reference {
+        blocks.push(format!("reference:\n{reference}"));
+    }
+    blocks.join("\n\n")
 }

@@ -3,94 +3,80 @@
 use leptos::prelude::*;
 
 use crate::engine::RolloutKey;
-use crate::engine::queries::attempts::StepAttempts;
-use crate::run::Split;
 use crate::web::ui::App;
 use crate::web::ui::memo::Memo;
+use crate::web::view::moves::{Move, PromptSteps};
 
+/// Where the open rollout is in the sample that is being read through.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Move {
-    Earlier,
-    Later,
-    Previous,
-    Next,
+pub(super) struct SamplePosition {
+    pub index: usize,
+    pub length: usize,
 }
-
-/// A prompt, and each step at which it has rollouts with their number.
-type Layout = Option<(Split, String, Vec<StepAttempts>)>;
 
 /// Moves are worked out in the page, so that keys pressed faster than text is read are not lost.
 #[derive(Clone, Copy)]
 pub struct Navigator {
     app: App,
-    layout: RwSignal<Layout>,
+    prompt_steps: RwSignal<Option<PromptSteps>>,
     /// A sample that is being read through.
     pub sequence: RwSignal<Vec<RolloutKey>>,
 }
 
 impl Navigator {
     pub fn new(app: App) -> Self {
-        Self { app, layout: RwSignal::new(None), sequence: RwSignal::default() }
+        Self { app, prompt_steps: RwSignal::new(None), sequence: RwSignal::default() }
     }
 
-    pub(super) fn follow(self, layout: Memo<Layout>) {
-        Effect::new(move |_| self.layout.set(layout.get()));
+    pub(super) fn follow(self, prompt_steps: Memo<Option<PromptSteps>>) {
+        Effect::new(move |_| self.prompt_steps.set(prompt_steps.get()));
     }
 
     pub(super) fn target(self, direction: Move) -> Option<RolloutKey> {
-        let (key, layout) = (self.app.view.read().rollout.clone()?, self.layout.read());
-        let (_, _, steps) =
-            layout.as_ref().filter(|(split, prompt, _)| (*split, prompt) == (key.split, &key.prompt))?;
-        let at = steps.binary_search_by_key(&key.step, |each| each.step).ok()?;
-        let at_step = |&StepAttempts { step, attempts }| (step, key.attempt.min(attempts - 1));
-        let (step, attempt) = match direction {
-            Move::Earlier => at_step(steps.get(at.checked_sub(1)?)?),
-            Move::Later => at_step(steps.get(at + 1)?),
-            Move::Previous => (key.step, key.attempt.checked_sub(1)?),
-            Move::Next => (key.step, Some(key.attempt + 1).filter(|&next| next < steps[at].attempts)?),
-        };
-        Some(RolloutKey { step, attempt, ..key })
+        let open = self.app.view.read().rollout.clone()?;
+        self.prompt_steps.read().as_ref()?.neighbour(&open, direction)
     }
 
     pub(super) fn go(self, direction: Move) {
-        if let Some(key) = untrack(|| self.target(direction)) {
-            self.app.adjust(|view| {
-                view.check = view.check.map(|_| key.step);
-                view.rollout = Some(key);
-            });
-        }
+        let Some(key) = untrack(|| self.target(direction)) else { return };
+        self.app.adjust(|view| {
+            // The answers behind the inspector keep to the same step.
+            if view.check.is_some() {
+                view.check = Some(key.step);
+            }
+            view.rollout = Some(key);
+        });
     }
 
-    /// How far into the sequence the open rollout is, and the sequence's length.
-    pub(super) fn place(self) -> Option<(usize, usize)> {
+    pub(super) fn sample_position(self) -> Option<SamplePosition> {
         let sequence = self.sequence.read();
-        Some((sequence.iter().position(|key| Some(key) == self.app.view.read().rollout.as_ref())?, sequence.len()))
+        let index = sequence.iter().position(|key| Some(key) == self.app.view.read().rollout.as_ref())?;
+        Some(SamplePosition { index, length: sequence.len() })
     }
 
-    pub(super) fn read_on(self, is_forward: bool) {
-        let next = untrack(|| self.place())
-            .map_or(Some(0), |(at, _)| if is_forward { Some(at + 1) } else { at.checked_sub(1) });
-        if let Some(key) = next.and_then(|at| self.sequence.read_untracked().get(at).cloned()) {
+    /// Goes `by` rollouts on in the sample, or to its start when the open rollout is not in it.
+    pub(super) fn move_in_sample(self, by: isize) {
+        let index = match untrack(|| self.sample_position()) {
+            Some(position) => position.index.checked_add_signed(by),
+            None => Some(0),
+        };
+        if let Some(key) = index.and_then(|index| self.sequence.read_untracked().get(index).cloned()) {
             self.app.adjust(|view| view.rollout = Some(key));
         }
     }
 
-    /// Says whether the key was one of its own.
+    /// Acts on a key press, and says whether the key was one of its own.
     pub fn take_key(self, key: &str) -> bool {
-        if matches!(key, "j" | "k" | "J" | "K") && !self.sequence.read_untracked().is_empty() {
-            self.read_on(key.eq_ignore_ascii_case("j"));
-            return true;
+        let has_sample = !self.sequence.read_untracked().is_empty();
+        let has_rollout = self.app.view.read_untracked().rollout.is_some();
+        match key {
+            "j" | "J" if has_sample => self.move_in_sample(1),
+            "k" | "K" if has_sample => self.move_in_sample(-1),
+            _ => match Move::of_key(key) {
+                Some(direction) if has_rollout => self.go(direction),
+                _ => return false,
+            },
         }
-        let moves = [
-            ("ArrowLeft", Move::Earlier),
-            ("ArrowRight", Move::Later),
-            ("ArrowUp", Move::Previous),
-            ("ArrowDown", Move::Next),
-        ];
-        let direction = moves
-            .into_iter()
-            .find(|&(name, _)| name == key)
-            .filter(|_| self.app.view.read_untracked().rollout.is_some());
-        direction.map(|(_, direction)| self.go(direction)).is_some()
+        true
     }
 }

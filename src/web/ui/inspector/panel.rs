@@ -3,7 +3,7 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, ShadowRoot};
+use web_sys::{Element, HtmlElement, ShadowRoot};
 
 use crate::web::ui::widgets::symbol_button;
 
@@ -19,11 +19,7 @@ pub fn SidePanel(
         let Some(body) = body.get() else { return };
         // The focus comes here only when it is within the viewer and what had it is gone or covered.
         let Ok(root) = body.get_root_node().dyn_into::<ShadowRoot>() else { return };
-        let is_hidden = |focused: web_sys::Element| {
-            focused.has_attribute("data-root")
-                || focused.dyn_ref::<HtmlElement>().is_some_and(|focused| focused.offset_parent().is_none())
-        };
-        if root.active_element().is_some_and(is_hidden) {
+        if root.active_element().is_some_and(|focused| has_lost_its_place(&focused)) {
             let _ = body.focus();
         }
     });
@@ -37,4 +33,10 @@ pub fn SidePanel(
             <div class="side-body" node_ref=body tabindex="0">{children()}</div>
         </aside>
     }
+}
+
+/// The focus falls to the viewer's root when its element is removed, and a hidden element has no offset parent.
+fn has_lost_its_place(focused: &Element) -> bool {
+    focused.has_attribute("data-root")
+        || focused.dyn_ref::<HtmlElement>().is_some_and(|focused| focused.offset_parent().is_none())
 }

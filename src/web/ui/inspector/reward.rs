@@ -1,4 +1,4 @@
-//! A reward as the sum of its parts, and never an equation that is false.
+//! A reward and its components: as an equation when they add up to it, and as a list when they do not.
 
 use leptos::prelude::*;
 
@@ -6,43 +6,67 @@ use crate::base::figures::{fixed, score};
 use crate::engine::queries::transcript::{Sum, Transcript};
 
 pub fn reward_sum(transcript: &Transcript) -> AnyView {
-    let part = |before: &'static str, figure: String, name: &str| {
-        view! { {before}<span class="term"><b>{figure}</b>" ("<bdi>{name.to_string()}</bdi>")"</span> }
-    };
     let unscored = transcript.unscored_components.join(", ");
-    let unscored = (!unscored.is_empty()).then(|| view! { <p class="hint">{format!("Not scored: {unscored}.")}</p> });
-    if let (Sum::Holds { decimals }, Some(total), [_, ..]) =
-        (transcript.sum, transcript.outcome.reward, &transcript.components[..])
+    let unscored = (!unscored.is_empty()).then(|| hint(format!("Not scored: {unscored}.")));
+    let components = &transcript.components;
+    if let Sum::Holds { decimals } = transcript.sum
+        && let Some(total) = transcript.outcome.reward
+        && !components.is_empty()
     {
-        let term = |(nth, (name, value)): (usize, &(String, f64))| match (nth, *value < 0.0) {
-            (0, _) => part("", fixed(*value, decimals), name),
-            (_, is_negative) => part(if is_negative { " − " } else { " + " }, fixed(value.abs(), decimals), name),
-        };
-        let terms = transcript.components.iter().enumerate().map(term).collect_view();
-        return view! { <p class="sum">{terms}" "<span class="term">"= "<b>{fixed(total, decimals)}</b></span></p>{unscored} }.into_any();
+        return view! { {equation(components, total, decimals)}{unscored} }.into_any();
     }
-    let total = transcript.outcome.reward;
-    let remark = match transcript.sum {
-        _ if transcript.components.is_empty() || total.is_none() => None,
-        Sum::Differs { parts_total } => {
-            let shown =
-                if Some(score(parts_total)) == total.map(score) { fixed(parts_total, 6) } else { score(parts_total) };
-            Some(format!(
-                "The parts add up to {shown}, not to the reward. It may weight them, or hold more than they show."
-            ))
-        }
-        _ => Some("The parts add up to the reward before they are rounded.".into()),
+    let total = match transcript.outcome.reward {
+        Some(total) => view! { "Reward "<b>{score(total)}</b> }.into_any(),
+        None => "Not scored".into_any(),
     };
-    let parts = transcript
-        .components
-        .iter()
-        .enumerate()
-        .map(|(nth, (name, value))| part(if nth == 0 { "" } else { ", " }, score(*value), name));
     view! {
-        <p class="sum">{total.map_or("Not scored".into_any(), |total| view! { "Reward "<b>{score(total)}</b> }.into_any())}</p>
-        {(!transcript.components.is_empty()).then(|| view! { <p class="parts">"Parts: "{parts.collect_view()}</p> })}
-        {remark.map(|remark| view! { <p class="hint">{remark}</p> })}
+        <p class="sum">{total}</p>
+        {(!components.is_empty()).then(|| component_list(components))}
+        {why_no_equation(transcript).map(hint)}
         {unscored}
     }
     .into_any()
+}
+
+fn equation(components: &[(String, f64)], total: f64, decimals: usize) -> AnyView {
+    let mut terms = Vec::new();
+    for (name, value) in components {
+        if terms.is_empty() {
+            terms.push(term("", fixed(*value, decimals), name));
+        } else {
+            let operator = if *value < 0.0 { " − " } else { " + " };
+            terms.push(term(operator, fixed(value.abs(), decimals), name));
+        }
+    }
+    view! { <p class="sum">{terms}" "<span class="term">"= "<b>{fixed(total, decimals)}</b></span></p> }.into_any()
+}
+
+fn component_list(components: &[(String, f64)]) -> AnyView {
+    let mut terms = Vec::new();
+    for (name, value) in components {
+        let separator = if terms.is_empty() { "" } else { ", " };
+        terms.push(term(separator, score(*value), name));
+    }
+    view! { <p class="parts">"Parts: "{terms}</p> }.into_any()
+}
+
+fn term(separator: &'static str, figure: String, name: &str) -> AnyView {
+    view! { {separator}<span class="term"><b>{figure}</b>" ("<bdi>{name.to_string()}</bdi>")"</span> }.into_any()
+}
+
+fn hint(text: String) -> AnyView {
+    view! { <p class="hint">{text}</p> }.into_any()
+}
+
+fn why_no_equation(transcript: &Transcript) -> Option<String> {
+    let total = transcript.outcome.reward?;
+    if transcript.components.is_empty() {
+        return None;
+    }
+    let Sum::Differs { parts_total } = transcript.sum else {
+        return Some("The parts add up to the reward before they are rounded.".into());
+    };
+    // With more decimals when the two would look the same.
+    let shown = if score(parts_total) == score(total) { fixed(parts_total, 6) } else { score(parts_total) };
+    Some(format!("The parts add up to {shown}, not to the reward. It may weight them, or hold more than they show."))
 }

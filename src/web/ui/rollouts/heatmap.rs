@@ -2,12 +2,13 @@
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use web_sys::{KeyboardEvent, MouseEvent};
+use web_sys::{HtmlDivElement, KeyboardEvent, MouseEvent};
 
+use crate::analysis::curves::Scale;
 use crate::base::figures::score;
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
-use crate::run::Split;
+use crate::run::{Split, Step};
 use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{
@@ -20,122 +21,168 @@ const ROW_PX: f64 = 24.0;
 const MAX_ROWS_IN_VIEW: usize = 12;
 /// Room for a scroll bar and the legend.
 const FOOT_PX: f64 = 48.0;
+const SCROLL_BAR_PX: f64 = 16.0;
+/// Rows and columns are asked for this many at a time.
+const BLOCK: usize = 2;
 
 #[component]
-pub fn Heatmap(split: Split, prompt: String, height_px: RwSignal<f64>) -> impl IntoView {
-    let (app, scroller, prompt) = (app(), NodeRef::<Div>::new(), StoredValue::new(prompt));
+pub fn Heatmap(
+    split: Split,
+    prompt: String,
+    /// Set to the room that the heatmap needs.
+    height_px: RwSignal<f64>,
+) -> impl IntoView {
+    let app = app();
+    let prompt = StoredValue::new(prompt);
+    let scroller = NodeRef::<Div>::new();
     let viewport = use_viewport(scroller);
     let heatmap = app.watch(move || {
         let viewport = viewport.get();
-        let (columns, rows) = (
-            span(viewport.left_px, viewport.width_px, COLUMN_PX, 2),
-            span(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, 2),
-        );
+        let columns = span(viewport.left_px, viewport.width_px, COLUMN_PX, BLOCK);
+        let rows = span(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, BLOCK);
         Some(HeatmapWindow { split, prompt: prompt.get_value(), selection: app.selection(), columns, rows })
     });
-    let size = heatmap.part(|heatmap| (heatmap.steps.len(), heatmap.attempts));
-    let box_px = move || (size.get().1.min(MAX_ROWS_IN_VIEW) + 1) as f64 * ROW_PX;
-    Effect::new(move |_| height_px.set(box_px() + FOOT_PX));
+    let step_count = heatmap.part(|heatmap| heatmap.steps.len());
+    let attempt_count = heatmap.part(|heatmap| heatmap.attempts);
+    let grid_height_px = move || (attempt_count.get().min(MAX_ROWS_IN_VIEW) + 1) as f64 * ROW_PX;
+    let grid_width_px = move || LABEL_PX + step_count.get() as f64 * COLUMN_PX;
+    Effect::new(move |_| height_px.set(grid_height_px() + FOOT_PX));
+
     let selected = Memo::new(move || {
-        let key =
-            app.view.read().rollout.clone().filter(|key| key.split == split && key.prompt == *prompt.read_value())?;
+        let key = app.view.read().rollout.clone()?;
+        if key.split != split || key.prompt != *prompt.read_value() {
+            return None;
+        }
         Some(Cursor { row: key.attempt, column: heatmap.get()?.steps.binary_search(&key.step).ok()? })
     });
     Effect::new(move |_| {
-        let Some((Cursor { row, column }, scroller)) = selected.get().zip(scroller.get()) else { return };
-        let (top, left) = ((row + 1) as f64 * ROW_PX, LABEL_PX + column as f64 * COLUMN_PX);
-        scroller.set_scroll_top(reveal(
-            scroller.scroll_top().into(),
-            scroller.client_height().into(),
-            top..top + ROW_PX,
-            (ROW_PX, 0.0),
-        ));
-        scroller.set_scroll_left(reveal(
-            scroller.scroll_left().into(),
-            scroller.client_width().into(),
-            left..left + COLUMN_PX,
-            (LABEL_PX, 0.0),
-        ));
-    });
-    let select = move |attempt: usize, column: usize, compares: bool| {
-        if let Some(step) = heatmap.peek().and_then(|heatmap| heatmap.steps.get(column).copied()) {
-            app.navigate(|view| {
-                let before = view.rollout.replace(RolloutKey { split, prompt: prompt.get_value(), step, attempt });
-                view.before = before.filter(|_| compares).or(view.before.take());
-            });
+        if let Some(cell) = selected.get()
+            && let Some(scroller) = scroller.get()
+        {
+            reveal_cell(&scroller, cell);
         }
+    });
+    let select = move |cell: Cursor, compares_with_open: bool| {
+        let Some(step) = heatmap.peek().and_then(|heatmap| heatmap.steps.get(cell.column).copied()) else { return };
+        app.navigate(|view| {
+            if compares_with_open && view.rollout.is_some() {
+                view.before = view.rollout.take();
+            }
+            view.rollout = Some(RolloutKey { split, prompt: prompt.get_value(), step, attempt: cell.row });
+        });
     };
     let on_click = move |event: MouseEvent| {
-        data_of(&event, "row")
-            .zip(data_of(&event, "column"))
-            .into_iter()
-            .for_each(|(row, column)| select(row, column, event.shift_key()))
+        if let Some(row) = data_of(&event, "row")
+            && let Some(column) = data_of(&event, "column")
+        {
+            select(Cursor { row, column }, event.shift_key());
+        }
     };
     // Once a cell is selected, the inspector's arrow keys move it.
     let on_key = move |event: KeyboardEvent| {
-        if selected.get_untracked().is_none()
-            && (event.key().starts_with("Arrow") || matches!(event.key().as_str(), "Enter" | " "))
-        {
+        let key = event.key();
+        let enters_grid = key.starts_with("Arrow") || key == "Enter" || key == " ";
+        if enters_grid && selected.get_untracked().is_none() {
             event.prevent_default();
-            select(0, 0, false);
+            select(Cursor { row: 0, column: 0 }, false);
         }
     };
     let shown = heatmap.part(|heatmap| Some(heatmap.clone()));
-    let legend = [("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")];
+    let content = move || shown.read().as_ref().map(|heatmap| grid_content(heatmap, app.scale(), selected.get()));
     view! {
         <div class="heatmap">
-            <div class="grid" node_ref=scroller tabindex="0" role="grid" aria-label="Reward of each attempt at each step"
-                aria-rowcount=move || size.get().1 + 1 aria-colcount=move || size.get().0 + 1
+            <div class="grid" node_ref=scroller tabindex="0" role="grid"
+                aria-label="Reward of each attempt at each step"
+                aria-rowcount=move || attempt_count.get() + 1 aria-colcount=move || step_count.get() + 1
                 aria-activedescendant=move || selected.get().map(|_| "heatmap-selected")
-                style:max-height=move || px(box_px() + 16.0) style=("--label", px(LABEL_PX)) style=("--column", px(COLUMN_PX))
-                style=("--width", move || px(LABEL_PX + size.get().0 as f64 * COLUMN_PX)) on:click=on_click on:keydown=on_key>
-                {move || shown.read().as_ref().map(|heatmap| cells(heatmap, app.scale(), selected.get()))}
+                style:max-height=move || px(grid_height_px() + SCROLL_BAR_PX)
+                style=("--label", px(LABEL_PX)) style=("--column", px(COLUMN_PX))
+                style=("--width", move || px(grid_width_px())) on:click=on_click on:keydown=on_key>
+                {content}
             </div>
-            <p class="heatmap-legend" aria-hidden="true">
-                "0" {["r0", "r3", "r6", "r8", "r10"].map(|class| view! { <i class=format!("cell {class}")></i> })} {move || score(app.scale().top)}
-                {legend.map(|(class, label)| view! { <i class=format!("cell apart {class}")></i>{label} })}
-            </p>
+            <Legend />
             {failure(heatmap.failure)}
         </div>
     }
 }
 
-fn cells(heatmap: &heatmap::Heatmap, scale: crate::analysis::curves::Scale, selected: Option<Cursor>) -> AnyView {
-    let spacer = || view! { <div class="spacer" role="presentation" style:width=px(heatmap.first_column as f64 * COLUMN_PX)></div> };
-    let columns = || (heatmap.first_column..).zip(&heatmap.cells);
-    let row = |row: usize| {
-        let cell = |(column, attempts): (usize, &Vec<HeatmapCell>)| {
-            let Some(&HeatmapCell { outcome, is_match }) = attempts.get(row - heatmap.first_row) else {
-                return view! { <div class="cell blank" role="gridcell" aria-colindex=column + 2></div> }.into_any();
-            };
-            let (is_selected, words) = (selected == Some(Cursor { row, column }), describe_outcome(outcome));
-            let label = format!("Step {}, attempt {}: {words}", heatmap.steps[column], row + 1);
-            let is_dimmed = !is_match && !outcome.superseded;
-            view! {
-                <div class=format!("cell {}{}", outcome_class(outcome, scale), if is_dimmed { " unmatched" } else { "" }) role="gridcell" data-column=column aria-colindex=column + 2
-                    id=is_selected.then_some("heatmap-selected") aria-selected=is_selected.then_some("true") aria-label=label.clone() data-tip=label></div>
+/// Scrolls until the cell is clear of the row of steps and the column of labels, which stick to the edges.
+fn reveal_cell(scroller: &HtmlDivElement, cell: Cursor) {
+    let top_px = (cell.row + 1) as f64 * ROW_PX;
+    let height_px = scroller.client_height().into();
+    scroller.set_scroll_top(reveal(scroller.scroll_top().into(), height_px, top_px..top_px + ROW_PX, (ROW_PX, 0.0)));
+
+    let left_px = LABEL_PX + cell.column as f64 * COLUMN_PX;
+    let width_px = scroller.client_width().into();
+    let across_px = left_px..left_px + COLUMN_PX;
+    scroller.set_scroll_left(reveal(scroller.scroll_left().into(), width_px, across_px, (LABEL_PX, 0.0)));
+}
+
+#[component]
+fn Legend() -> impl IntoView {
+    let app = app();
+    let ramp = ["r0", "r3", "r6", "r8", "r10"].map(|class| view! { <i class=format!("cell {class}")></i> });
+    let special = [("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")]
+        .map(|(class, label)| view! { <i class=format!("cell apart {class}")></i>{label} });
+    view! { <p class="heatmap-legend" aria-hidden="true">"0"{ramp}{move || score(app.scale().top)}{special}</p> }
+}
+
+fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Cursor>) -> AnyView {
+    let columns = heatmap.first_column..heatmap.first_column + heatmap.cells.len();
+    let row_count = heatmap.cells.iter().map(Vec::len).max().unwrap_or(0);
+    let rows = heatmap.first_row..heatmap.first_row + row_count;
+
+    // Stands in for the columns to the left of those that are drawn.
+    let spacer_px = heatmap.first_column as f64 * COLUMN_PX;
+    let spacer = || view! { <div class="spacer" role="presentation" style:width=px(spacer_px)></div> };
+    let step_heading = |column: usize| {
+        view! { <div class="step" role="columnheader" aria-colindex=column + 2>{heatmap.steps[column]}</div> }
+    };
+    let cell_at = |place: Cursor| {
+        let attempts = &heatmap.cells[place.column - heatmap.first_column];
+        match attempts.get(place.row - heatmap.first_row) {
+            Some(&cell) => {
+                let step = heatmap.steps[place.column];
+                let is_selected = selected == Some(place);
+                view! { <RewardCell cell place step scale is_selected /> }.into_any()
             }
-            .into_any()
-        };
+            None => view! { <div class="cell blank" role="gridcell" aria-colindex=place.column + 2></div> }.into_any(),
+        }
+    };
+    let attempt_row = |row: usize| {
+        let cells = columns.clone().map(|column| cell_at(Cursor { row, column })).collect_view();
         view! {
             <div class="grid-row" role="row" data-row=row aria-rowindex=row + 2 style:top=px(row as f64 * ROW_PX)>
                 <div class="label" role="rowheader" aria-colindex="1">{format!("attempt {}", row + 1)}</div>
-                {spacer()}{columns().map(cell).collect_view()}
+                {spacer()}
+                {cells}
             </div>
         }
     };
-    let row_count = heatmap.cells.iter().map(Vec::len).max().unwrap_or(0);
+    let step_headings = columns.clone().map(step_heading).collect_view();
+    let attempt_rows = rows.map(attempt_row).collect_view();
     view! {
         <div class="grid-head" role="rowgroup">
             <div class="grid-row steps" role="row" aria-rowindex="1">
                 <div class="label" role="columnheader" aria-colindex="1">"step"</div>
                 {spacer()}
-                {columns().map(|(column, _)| view! { <div class="step" role="columnheader" aria-colindex=column + 2>{heatmap.steps[column]}</div> }).collect_view()}
+                {step_headings}
             </div>
         </div>
-        <div class="grid-body" role="rowgroup" style:height=px(heatmap.attempts as f64 * ROW_PX)>
-            {(heatmap.first_row..heatmap.first_row + row_count).map(row).collect_view()}
-        </div>
+        <div class="grid-body" role="rowgroup" style:height=px(heatmap.attempts as f64 * ROW_PX)>{attempt_rows}</div>
     }
     .into_any()
+}
+
+#[component]
+fn RewardCell(cell: HeatmapCell, place: Cursor, step: Step, scale: Scale, is_selected: bool) -> impl IntoView {
+    let HeatmapCell { outcome, is_match } = cell;
+    let label = format!("Step {step}, attempt {}: {}", place.row + 1, describe_outcome(outcome));
+    let dimming = if is_match || outcome.superseded { "" } else { " unmatched" };
+    let class = format!("cell {}{dimming}", outcome_class(outcome, scale));
+    view! {
+        <div class=class role="gridcell" data-column=place.column aria-colindex=place.column + 2
+            id=is_selected.then_some("heatmap-selected") aria-selected=is_selected.then_some("true")
+            aria-label=label.clone() data-tip=label></div>
+    }
 }

@@ -7,158 +7,211 @@ use web_sys::{HtmlElement, KeyboardEvent};
 
 use super::heatmap::Heatmap;
 use super::rows::{head, row_content};
+use super::scroll::ListScroll;
 use crate::engine::RolloutKey;
-use crate::engine::queries::listing::ListWindow;
+use crate::engine::queries::listing::{ListRow, ListWindow, Listing};
+use crate::engine::queries::summary::Summary;
+use crate::run::Split;
+use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::memo::Memo;
-use crate::web::ui::widgets::{Cursor, data_of, empty_state, failure, px, reveal, span, use_viewport};
-use crate::web::view::Scope;
+use crate::web::ui::query_result::QueryResult;
+use crate::web::ui::widgets::{Cursor, data_of, empty_state, failure, px};
+use crate::web::view::{Scope, ViewState};
 
-const ROW_PX: f64 = 36.0;
-/// Browsers cap an element's height, Firefox at about 17 million pixels. Past this, a pixel of scroll covers more.
-const MAX_HEIGHT_PX: f64 = 8e6;
+/// What the list shares with its rows.
+#[derive(Clone, Copy)]
+struct ListState {
+    app: App,
+    scroll: ListScroll,
+    listing: QueryResult<Listing>,
+    /// Of the rows on screen, which lag behind the view while an answer is awaited.
+    by_prompt: Memo<bool>,
+    needles: Memo<Vec<String>>,
+    shows_split: Memo<bool>,
+    open_prompt: Memo<Option<(Split, String)>>,
+    open_rollout: Memo<Option<RolloutKey>>,
+}
 
 #[component]
-pub fn List(needles: RwSignal<Vec<String>>) -> impl IntoView {
-    let (app, scroller) = (app(), NodeRef::<Div>::new());
-    let viewport = use_viewport(scroller);
-    let (selection, by_prompt) = (Memo::new(move || app.selection()), app.of_view(|view| !view.is_flat));
-    let (open_prompt, open_rollout) =
-        (app.of_view(|view| view.prompt.clone()), app.of_view(|view| view.rollout.clone()));
-    let locate = Memo::new(move || match by_prompt.get() {
-        true => open_prompt.get().map(|(split, prompt)| RolloutKey { split, prompt, ..RolloutKey::default() }),
-        false => open_rollout.get(),
-    });
-
-    let (total, gap_row, heatmap_px) = (RwSignal::new(0), RwSignal::new(None::<usize>), RwSignal::new(0.0));
-    let top_of = move |row: usize| {
-        row as f64 * ROW_PX + gap_row.get().filter(|&gap_row| gap_row < row).map_or(0.0, |_| heatmap_px.get())
-    };
-    let full_px = move || top_of(total.get());
-    let stretch =
-        move || ((full_px() - viewport.get().height_px) / (MAX_HEIGHT_PX - viewport.get().height_px)).max(1.0);
-    let offset_px = Memo::new(move || viewport.get().top_px * stretch());
-    let shift_px = Memo::new(move || offset_px.get() - viewport.get().top_px);
-    let rows = Memo::new(move || {
-        let past_gap_px =
-            gap_row.get().map_or(0.0, |row| (offset_px.get() - row as f64 * ROW_PX).clamp(0.0, heatmap_px.get()));
-        span(offset_px.get() - past_gap_px, viewport.get().height_px.max(300.0), ROW_PX, 6)
-    });
+pub fn List(
+    /// Set to the texts that are searched for.
+    needles: RwSignal<Vec<String>>,
+) -> impl IntoView {
+    let app = app();
+    let scroller = NodeRef::<Div>::new();
+    let scroll = ListScroll::new(scroller);
+    let selection = Memo::new(move || app.selection());
+    let wants_prompts = app.of_view(|view| !view.is_flat);
+    let open_row = app.of_view(open_row_key);
     let listing = app.watch(move || {
         Some(ListWindow {
             selection: selection.get(),
-            by_prompt: by_prompt.get(),
-            rows: rows.get(),
-            locate: locate.get(),
+            by_prompt: wants_prompts.get(),
+            rows: scroll.rows_in_view.get(),
+            locate: open_row.get(),
         })
     });
+    let list = ListState {
+        app,
+        scroll,
+        listing,
+        by_prompt: listing.part(|listing| listing.by_prompt),
+        needles: listing.part(|listing| listing.needles.clone()),
+        shows_split: app.of_view(|view| view.scope == Some(Scope::Both)),
+        open_prompt: app.of_view(|view| view.prompt.clone()),
+        open_rollout: app.of_view(|view| view.rollout.clone()),
+    };
+
     Effect::new(move |_| {
         let listing = listing.get();
-        total.set(listing.as_ref().map_or(0, |listing| listing.total));
-        gap_row.set(listing.as_ref().filter(|listing| listing.by_prompt).and_then(|listing| listing.located));
+        scroll.row_count.set(listing.as_ref().map_or(0, |listing| listing.total));
+        scroll.heatmap_row.set(listing.filter(|listing| listing.by_prompt).and_then(|listing| listing.located));
     });
-    let searched = listing.part(|listing| listing.needles.clone());
-    Effect::new(move |_| needles.set(searched.get()));
-
-    let show_row = move |row: usize, extent_px: f64| {
-        untrack(|| {
-            let offset =
-                reveal(offset_px.get(), viewport.get().height_px, top_of(row)..top_of(row) + extent_px, (0.0, 0.0));
-            if let Some(scroller) = scroller.get() {
-                scroller.set_scroll_top((f64::from(offset) / stretch()).round() as i32);
-            }
-        });
-    };
-    Effect::new(move |before: Option<()>| {
+    Effect::new(move |_| needles.set(list.needles.get()));
+    Effect::new(move |earlier_run: Option<()>| {
         selection.track();
-        by_prompt.track();
-        if let Some(scroller) = before.and(scroller.get_untracked()).filter(|_| viewport.get_untracked().top_px > 0.0) {
-            scroller.set_scroll_top(0);
+        wants_prompts.track();
+        if earlier_run.is_some() {
+            scroll.scroll_to_top();
         }
     });
-    // What was just opened, by a click or by a link, is brought into view. A live run that reorders rows moves nothing.
+    // What was just opened, by a click or a link, is brought into view. A live run that reorders rows moves nothing.
     Effect::new(move |_| {
-        if locate.read().is_some() {
+        if open_row.read().is_some() {
             app.spawn(async move {
                 app.settled().await;
                 if let Some(row) = listing.peek().and_then(|listing| listing.located) {
-                    show_row(row, ROW_PX + gap_row.get_untracked().map_or(0.0, |_| heatmap_px.get_untracked()));
+                    scroll.reveal_row_and_heatmap(row);
                 }
             });
         }
     });
 
-    let choose = move |key: RolloutKey| {
-        let prompt = Some((key.split, key.prompt.clone()));
-        app.navigate(|view| match view.is_flat {
-            true => view.rollout = Some(key),
-            false => view.prompt = prompt.filter(|prompt| view.prompt.as_ref() != Some(prompt)),
-        });
+    let drawn_rows = move || {
+        let rows = scroll.rows_in_view.get();
+        rows.start..rows.end.min(scroll.row_count.get())
     };
-    let on_key = move |event: KeyboardEvent| {
-        let is_vertical = !matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight");
-        let at = data_of(&event, "index").filter(|_| is_vertical).map(|row| Cursor { row, column: 0 });
-        let Some(Cursor { row, .. }) = at.and_then(|at| at.after(&event, total.get_untracked(), 1)) else { return };
-        show_row(row, ROW_PX);
-        let focus = move || {
-            let button: HtmlElement =
-                scroller.try_get_untracked()??.query_selector(&format!("[data-index='{row}']")).ok()??.unchecked_into();
-            let listing = listing.peek()?;
-            let excerpt_row = &listing.rows.get(row.checked_sub(listing.first_row)?)?.rollout;
-            if !listing.by_prompt && open_rollout.read_untracked().is_some() {
-                app.adjust(|view| view.rollout = Some(excerpt_row.key.clone()));
-            }
-            button.focus().ok()
-        };
-        if focus().is_none() {
-            app.spawn(async move {
-                app.settled().await;
-                focus();
-            });
-        }
-    };
-    let (shows_split, shown_by_prompt) =
-        (app.of_view(|view| view.scope == Some(Scope::Both)), listing.part(|listing| listing.by_prompt));
-    let row = move |index: usize| {
-        let entry = Memo::new(move || {
-            listing.get().and_then(|listing| listing.rows.get(index.checked_sub(listing.first_row)?).cloned())
-        });
-        let key = Memo::new(move || entry.read().as_ref().map(|row| row.rollout.key.clone()));
-        let prompt = Memo::new(move || key.get().map(|key| (key.split, key.prompt)));
-        let is_expanded = Memo::new(move || gap_row.get() == Some(index) && prompt.get() == open_prompt.get());
-        view! {
-            <li aria-posinset=index + 1 aria-setsize=move || total.get() style:top=move || px(top_of(index) - shift_px.get())>
-                <button type="button" class="list-row" data-index=index aria-expanded=move || shown_by_prompt.get().then(|| is_expanded.get().to_string())
-                    aria-current=move || (!shown_by_prompt.get() && key.read().is_some() && key.get() == open_rollout.get()).then_some("true")
-                    aria-label=move || key.read().is_none().then_some("Loading") on:click=move |_| key.get_untracked().into_iter().for_each(choose)>
-                    {move || entry.get().map(|row| row_content(app, row.rollout, shown_by_prompt.get().then_some(row.trend), shows_split.get(), &searched.read()))}
-                </button>
-                {move || prompt.get().filter(|_| is_expanded.get()).map(|(split, prompt)| view! { <Heatmap split prompt height_px=heatmap_px /> })}
-            </li>
-        }
-    };
+    let row = move |index: usize| view! { <Row list index /> };
     let is_empty = listing.part(|listing| listing.total == 0);
-    let nothing = move || {
+    let empty_notice = move || {
+        if !is_empty.get() {
+            return None;
+        }
         let summary = app.summary.get()?;
-        Some(match selection.read().split {
-            Some(crate::run::Split::Train) if summary.train.rollouts == 0 => empty_state(
-                "No training rollouts",
-                summary.why_no_training_rollouts.clone().unwrap_or("These files hold validation answers only.".into()),
-            ),
-            Some(crate::run::Split::Eval) if summary.eval.rollouts == 0 => {
-                empty_state("No validation answers", "These files hold training rollouts only.")
-            }
-            _ => empty_state("Nothing matches", "Try other words, a wider range of rewards, or the other split."),
-        })
+        Some(why_empty(&summary, selection.read().split))
     };
     view! {
-        {move || head(shown_by_prompt.get(), total.get())}
+        {move || head(list.by_prompt.get(), scroll.row_count.get())}
         {failure(listing.failure)}
-        <div class="list" node_ref=scroller on:keydown=on_key>
-            <ol style:height=move || px(full_px().min(MAX_HEIGHT_PX))>
-                <For each=move || { rows.get().start..rows.get().end.min(total.get()) } key=|index| *index children=row />
+        <div class="list" node_ref=scroller on:keydown=move |event| list.move_focus(&event)>
+            <ol style:height=move || px(scroll.element_height_px())>
+                <For each=drawn_rows key=|index| *index children=row />
             </ol>
-            {move || is_empty.get().then(nothing)}
+            {empty_notice}
         </div>
+    }
+}
+
+#[component]
+fn Row(list: ListState, index: usize) -> impl IntoView {
+    let ListState { app, scroll, listing, by_prompt, needles, shows_split, open_prompt, open_rollout } = list;
+    let row = Memo::new(move || row_at(&*listing.get()?, index).cloned());
+    let key = Memo::new(move || row.read().as_ref().map(|row| row.rollout.key.clone()));
+    let prompt = Memo::new(move || key.get().map(|key| (key.split, key.prompt)));
+    let is_expanded = Memo::new(move || scroll.heatmap_row.get() == Some(index) && prompt.get() == open_prompt.get());
+    let is_current = move || !by_prompt.get() && key.read().is_some() && key.get() == open_rollout.get();
+    let on_click = move |_| {
+        if let Some(key) = key.get_untracked() {
+            app.navigate(|view| choose_row(view, key));
+        }
+    };
+    let content = move || {
+        let ListRow { rollout, trend } = row.get()?;
+        Some(row_content(app, rollout, by_prompt.get().then_some(trend), shows_split.get(), &needles.read()))
+    };
+    let heatmap = move || {
+        let (split, prompt) = prompt.get()?;
+        is_expanded.get().then(|| view! { <Heatmap split prompt height_px=scroll.heatmap_height_px /> })
+    };
+    view! {
+        <li aria-posinset=index + 1 aria-setsize=move || scroll.row_count.get()
+            style:top=move || px(scroll.row_top_px(index))>
+            <button type="button" class="list-row" data-index=index
+                aria-expanded=move || by_prompt.get().then(|| is_expanded.get().to_string())
+                aria-current=move || is_current().then_some("true")
+                aria-label=move || key.read().is_none().then_some("Loading") on:click=on_click>
+                {content}
+            </button>
+            {heatmap}
+        </li>
+    }
+}
+
+impl ListState {
+    fn move_focus(self, event: &KeyboardEvent) {
+        // These are the inspector's.
+        if matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight") {
+            return;
+        }
+        let Some(row) = data_of(event, "index") else { return };
+        let from = Cursor { row, column: 0 };
+        let Some(to) = from.after(event, self.scroll.row_count.get_untracked(), 1) else { return };
+        self.scroll.reveal_row(to.row);
+        if !self.focus_row(to.row) {
+            self.app.spawn(async move {
+                self.app.settled().await;
+                self.focus_row(to.row);
+            });
+        }
+    }
+
+    /// An open inspector follows the focus. False when the row is not drawn yet.
+    fn focus_row(self, index: usize) -> bool {
+        let Some(scroller) = self.scroll.element.try_get_untracked().flatten() else { return false };
+        let Ok(Some(button)) = scroller.query_selector(&format!("[data-index='{index}']")) else { return false };
+        let Some(listing) = self.listing.peek() else { return false };
+        let Some(row) = row_at(&listing, index) else { return false };
+        if !listing.by_prompt && self.open_rollout.read_untracked().is_some() {
+            self.app.adjust(|view| view.rollout = Some(row.rollout.key.clone()));
+        }
+        button.unchecked_into::<HtmlElement>().focus().is_ok()
+    }
+}
+
+/// `index` counts from the top of the whole list.
+fn row_at(listing: &Listing, index: usize) -> Option<&ListRow> {
+    listing.rows.get(index.checked_sub(listing.first_row)?)
+}
+
+/// The open rollout, or in a list of prompts, any key of the open prompt.
+fn open_row_key(view: &ViewState) -> Option<RolloutKey> {
+    if view.is_flat {
+        return view.rollout.clone();
+    }
+    let (split, prompt) = view.prompt.clone()?;
+    Some(RolloutKey { split, prompt, ..RolloutKey::default() })
+}
+
+/// Opens a rollout, or opens or closes a prompt's heatmap.
+fn choose_row(view: &mut ViewState, key: RolloutKey) {
+    if view.is_flat {
+        view.rollout = Some(key);
+    } else {
+        let prompt = Some((key.split, key.prompt));
+        view.prompt = if view.prompt == prompt { None } else { prompt };
+    }
+}
+
+fn why_empty(summary: &Summary, split: Option<Split>) -> AnyView {
+    match split {
+        Some(Split::Train) if summary.train.rollouts == 0 => {
+            let why = summary.why_no_training_rollouts.as_deref();
+            empty_state("No training rollouts", why.unwrap_or("These files hold validation answers only."))
+        }
+        Some(Split::Eval) if summary.eval.rollouts == 0 => {
+            empty_state("No validation answers", "These files hold training rollouts only.")
+        }
+        _ => empty_state("Nothing matches", "Try other words, a wider range of rewards, or the other split."),
     }
 }

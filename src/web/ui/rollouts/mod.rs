@@ -5,6 +5,7 @@ mod heatmap;
 mod hits;
 mod list;
 mod rows;
+mod scroll;
 mod twenty;
 
 use leptos::prelude::*;
@@ -15,30 +16,39 @@ use super::app::app;
 use super::inspector::Inspector;
 use super::widgets::empty_state;
 
+const NEEDS_ROLLOUTS: &str = "These files hold only logged curves. \
+    This tab needs the rollouts themselves: each with its prompt, reply and reward.";
+
 #[component]
 pub fn RolloutsTab() -> impl IntoView {
     let app = app();
-    let (has_rollouts, has_selection) = (
-        app.of_summary(|summary| summary.train.rollouts + summary.eval.rollouts > 0),
-        app.of_view(|view| view.rollout.is_some()),
-    );
-    let (needles, is_flat) = (RwSignal::new(Vec::new()), app.of_view(|view| view.is_flat));
+    let has_rollouts = app.of_summary(|summary| summary.train.rollouts + summary.eval.rollouts > 0);
+    let has_selection = app.of_view(|view| view.rollout.is_some());
+    let is_flat = app.of_view(|view| view.is_flat);
+    let needles = RwSignal::new(Vec::new());
+    let side_panel = move || {
+        if has_selection.get() {
+            view! { <Inspector needles /> }.into_any()
+        } else {
+            view! { <IdleInspector is_flat=is_flat.get() /> }.into_any()
+        }
+    };
     move || {
         if !has_rollouts.get() {
-            let why =
-                app.summary.read_untracked().as_ref().and_then(|summary| summary.why_no_training_rollouts.clone());
-            let needs = "These files hold only logged curves. This tab needs the rollouts themselves: each with its prompt, reply and reward.";
-            return empty_state("No rollouts", [why.unwrap_or_default(), needs.into()].join(" "));
+            let why = app.summary.get_untracked().and_then(|summary| summary.why_no_training_rollouts.clone());
+            return empty_state("No rollouts", format!("{} {NEEDS_ROLLOUTS}", why.unwrap_or_default()));
         }
         view! {
             <section class="card listing" aria-label="Rollouts"><Filters /><List needles /></section>
-            {move || if has_selection.get() {
-                view! { <Inspector needles /> }.into_any()
-            } else {
-                let how = if is_flat.get() { "Pick a row" } else { "Open a prompt and pick a cell of its heatmap" };
-                view! { <aside class="card side idle" aria-label="Inspector">{empty_state("No rollout selected", format!("{how}, to read the conversation and see how it was scored."))}</aside> }.into_any()
-            }}
+            {side_panel}
         }
         .into_any()
     }
+}
+
+#[component]
+fn IdleInspector(is_flat: bool) -> impl IntoView {
+    let how = if is_flat { "Pick a row" } else { "Open a prompt and pick a cell of its heatmap" };
+    let advice = format!("{how}, to read the conversation and see how it was scored.");
+    view! { <aside class="card side idle" aria-label="Inspector">{empty_state("No rollout selected", advice)}</aside> }
 }

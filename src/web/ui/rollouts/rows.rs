@@ -8,8 +8,7 @@ use crate::run::Split;
 use crate::web::ui::App;
 use crate::web::ui::inspector::length_text;
 use crate::web::ui::widgets::{RewardChip, highlighted};
-
-const TREND_PX: (f64, f64) = (64.0, 20.0);
+use crate::web::view::sparkline;
 
 pub fn head(by_prompt: bool, total: usize) -> AnyView {
     view! {
@@ -27,36 +26,37 @@ pub fn head(by_prompt: bool, total: usize) -> AnyView {
 /// With `trend`, the row stands for a prompt.
 pub fn row_content(
     app: App,
-    excerpt_row: RolloutExcerpt,
+    rollout: RolloutExcerpt,
     trend: Option<Vec<f32>>,
     shows_split: bool,
     needles: &[String],
 ) -> AnyView {
-    let split = if excerpt_row.key.split == Split::Train { "train" } else { "val" };
+    let split = if rollout.key.split == Split::Train { "train" } else { "val" };
+    let is_prompt = trend.is_some();
+    let extra = match trend {
+        Some(means) => trend_line(app, &means),
+        None => length_text(rollout.length).replace("character", "char").into_any(),
+    };
     view! {
         <span class="prompt">
-            {trend.is_some().then(|| view! { <span class="caret" aria-hidden="true"></span> })}
+            {is_prompt.then(|| view! { <span class="caret" aria-hidden="true"></span> })}
             {shows_split.then(|| view! { <span class="tag">{split}</span> })}
-            <span dir="auto">{highlighted(&excerpt_row.prompt, needles)}</span>
+            <span dir="auto">{highlighted(&rollout.prompt, needles)}</span>
         </span>
-        <span class="completion" dir="auto">{highlighted(&excerpt_row.answer, needles)}</span>
-        <span class="extra">{trend.map_or_else(|| length_text(excerpt_row.length).replace("character", "char").into_any(), |trend| sparkline(app, &trend))}</span>
-        <span class="figure"><span class="visually-hidden">"step "</span>{excerpt_row.key.step}</span>
-        <RewardChip outcome=excerpt_row.outcome />
+        <span class="completion" dir="auto">{highlighted(&rollout.answer, needles)}</span>
+        <span class="extra">{extra}</span>
+        <span class="figure"><span class="visually-hidden">"step "</span>{rollout.key.step}</span>
+        <RewardChip outcome=rollout.outcome />
     }
     .into_any()
 }
 
-/// On the run's whole scale, so that rows can be compared.
-fn sparkline(app: App, means: &[f32]) -> AnyView {
-    if means.len() < 2 {
-        return ().into_any();
+fn trend_line(app: App, means: &[f32]) -> AnyView {
+    let Some(path) = sparkline::path(means, app.scale()) else { return ().into_any() };
+    view! {
+        <svg class="trend" width=sparkline::WIDTH_PX height=sparkline::HEIGHT_PX aria-hidden="true">
+            <path d=path />
+        </svg>
     }
-    let (scale, (width_px, height_px)) = (app.scale(), TREND_PX);
-    let point = |(at, &mean): (usize, &f32)| {
-        let share = ((f64::from(mean) - scale.bottom) / (scale.top - scale.bottom)).clamp(0.0, 1.0);
-        let x = 1.0 + at as f64 / (means.len() - 1) as f64 * (width_px - 2.0);
-        format!("{}{x:.1} {:.1}", if at == 0 { 'M' } else { 'L' }, 2.0 + (1.0 - share) * (height_px - 4.0))
-    };
-    view! { <svg class="trend" width=width_px height=height_px aria-hidden="true"><path d={means.iter().enumerate().map(point).collect::<String>()} /></svg> }.into_any()
+    .into_any()
 }

@@ -1,4 +1,4 @@
-//! Read twenty: a pass by keyboard through a seeded sample.
+//! “Read twenty”: a seeded sample of twenty rollouts, to go through by keyboard.
 
 use leptos::prelude::*;
 
@@ -26,24 +26,32 @@ pub fn TwentyMenu() -> impl IntoView {
 
 #[component]
 pub fn TwentyBar() -> impl IntoView {
-    let (app, navigator) = (app(), expect_context::<Navigator>());
+    let app = app();
+    let navigator = expect_context::<Navigator>();
     let listing =
         app.watch(move || Some(ListWindow { selection: app.selection(), by_prompt: false, rows: 0..20, locate: None }));
     let keys = listing.part(|listing| listing.rows.iter().map(|row| row.rollout.key.clone()).collect::<Vec<_>>());
     Effect::new(move |_| {
         navigator.sequence.set(keys.get());
-        if let (Some(first), None) = (keys.read().first(), &app.view.get_untracked().rollout) {
+        let has_open_rollout = app.view.read_untracked().rollout.is_some();
+        if !has_open_rollout && let Some(first) = keys.read().first() {
             app.adjust(|view| view.rollout = Some(first.clone()));
         }
     });
-    on_cleanup(move || drop(navigator.sequence.try_set(Vec::new())));
+    on_cleanup(move || {
+        navigator.sequence.try_set(Vec::new());
+    });
     let name = app.of_view(|view| {
-        PICKS.iter().find(|(pick, _)| view.sample.is_some_and(|sample| sample.0 == *pick)).map(|&(_, name)| name)
+        let (chosen, _round) = view.sample?;
+        PICKS.into_iter().find(|&(pick, _)| pick == chosen).map(|(_, name)| name)
     });
     let another = move || {
         app.navigate(|view| {
-            (view.sample, view.rollout) = (view.sample.map(|(pick, round)| (pick, round.wrapping_add(1))), None)
-        })
+            if let Some((_pick, round)) = &mut view.sample {
+                *round = round.wrapping_add(1);
+            }
+            view.rollout = None;
+        });
     };
     view! {
         <div class="toolbar twenty">

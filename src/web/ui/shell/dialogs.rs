@@ -4,7 +4,7 @@ use leptos::html::{Div, Input};
 use leptos::prelude::*;
 use serde_json::json;
 use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+use web_sys::{HtmlDivElement, HtmlElement, KeyboardEvent, PointerEvent};
 
 use super::Pickers;
 use super::column_mapper::ColumnMapper;
@@ -12,7 +12,7 @@ use super::import_summary::ImportSummary;
 use crate::base::figures::size;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{button, symbol_button};
-use crate::web::ui::{App, ExportKind, Source};
+use crate::web::ui::{ExportKind, Source};
 
 const SHORTCUTS: [(&str, &str); 11] = [
     ("1 to 6", "Go to a tab"),
@@ -35,102 +35,145 @@ pub fn Dialogs() -> impl IntoView {
         let (title, content) = match app.dialog.get()? {
             Dialog::Import => ("What was read", view! { <ImportSummary /> }.into_any()),
             Dialog::Columns => ("What do these columns hold?", view! { <ColumnMapper /> }.into_any()),
-            Dialog::Address => ("Open an address", view! { <Address /> }.into_any()),
-            Dialog::Token => ("Sign in with a token", token(app)),
-            Dialog::Shortcuts => ("Keyboard shortcuts", shortcuts()),
-            Dialog::SavePage => ("Save as one HTML page", save_page(app)),
-            Dialog::Stop => ("Stop this run?", stop(app)),
+            Dialog::Address => ("Open an address", view! { <AddressForm /> }.into_any()),
+            Dialog::Token => ("Sign in with a token", view! { <TokenForm /> }.into_any()),
+            Dialog::Shortcuts => ("Keyboard shortcuts", view! { <Shortcuts /> }.into_any()),
+            Dialog::SavePage => ("Save as one HTML page", view! { <SavePageChoice /> }.into_any()),
+            Dialog::Stop => ("Stop this run?", view! { <StopConfirmation /> }.into_any()),
         };
-        let (frame, close) = (NodeRef::<Div>::new(), move || app.dialog.set(None));
-        Effect::new(move |_| {
-            let Some(frame) = frame.get() else { return };
-            // A dialog that opens by itself must not take the focus from the host's page.
-            if frame
-                .closest("[data-root]")
-                .ok()
-                .flatten()
-                .is_some_and(|root| root.matches(":focus-within, :hover") == Ok(true))
-            {
-                let first = frame.query_selector("[data-first]").ok().flatten();
-                let _ = first.map_or(frame.into(), JsCast::unchecked_into::<HtmlElement>).focus();
-            }
-        });
-        Some(view! {
-            <div class="backdrop" on:pointerdown=move |event| if event.target() == event.current_target() { close() }>
-                <div class="card dialog" role="dialog" aria-label=title tabindex="-1" node_ref=frame>
-                    <div class="side-head"><h2>{title}</h2>{symbol_button("×", "Close", true, Box::new(close))}</div>
-                    <div class="dialog-body" tabindex="0">{content}</div>
-                </div>
-            </div>
-        })
+        Some(view! { <DialogFrame title content /> })
     }
 }
 
-fn shortcuts() -> AnyView {
-    let row = |(keys, action)| view! { <dt><kbd>{keys}</kbd></dt><dd>{action}</dd> };
-    view! { <dl class="properties">{SHORTCUTS.map(row)}</dl> }.into_any()
+#[component]
+fn DialogFrame(title: &'static str, content: AnyView) -> impl IntoView {
+    let app = app();
+    let frame = NodeRef::<Div>::new();
+    Effect::new(move |_| {
+        if let Some(frame) = frame.get() {
+            take_focus(frame);
+        }
+    });
+    let close = move || app.dialog.set(None);
+    let close_on_backdrop = move |event: PointerEvent| {
+        if event.target() == event.current_target() {
+            close();
+        }
+    };
+    view! {
+        <div class="backdrop" on:pointerdown=close_on_backdrop>
+            <div class="card dialog" role="dialog" aria-label=title tabindex="-1" node_ref=frame>
+                <div class="side-head"><h2>{title}</h2>{symbol_button("×", "Close", true, Box::new(close))}</div>
+                <div class="dialog-body" tabindex="0">{content}</div>
+            </div>
+        </div>
+    }
+}
+
+/// Only while the user is at the viewer: a dialog that opens by itself must not take the focus from the host's page.
+fn take_focus(frame: HtmlDivElement) {
+    let Ok(Some(root)) = frame.closest("[data-root]") else { return };
+    if root.matches(":focus-within, :hover") != Ok(true) {
+        return;
+    }
+    let target: HtmlElement = match frame.query_selector("[data-first]") {
+        Ok(Some(first_field)) => first_field.unchecked_into(),
+        _ => frame.into(),
+    };
+    let _ = target.focus();
+}
+
+fn on_enter(action: impl Fn()) -> impl Fn(KeyboardEvent) {
+    move |event| {
+        if event.key() == "Enter" {
+            action();
+        }
+    }
 }
 
 #[component]
-fn Address() -> impl IntoView {
-    let (app, pickers, field) = (app(), expect_context::<Pickers>(), NodeRef::<Input>::new());
+fn Shortcuts() -> impl IntoView {
+    let row = |(keys, action)| view! { <dt><kbd>{keys}</kbd></dt><dd>{action}</dd> };
+    view! { <dl class="properties">{SHORTCUTS.map(row)}</dl> }
+}
+
+#[component]
+fn AddressForm() -> impl IntoView {
+    const HINT: &str = "A run file, a packed folder’s run.json, or an index of runs. \
+        A server other than this one must allow this page to read it (CORS).";
+    let app = app();
+    let pickers = expect_context::<Pickers>();
+    let field = NodeRef::<Input>::new();
     let open = move || {
-        if let Some(url) =
-            field.get_untracked().map(|field| field.value().trim().to_string()).filter(|url| !url.is_empty())
-        {
+        let Some(field) = field.get_untracked() else { return };
+        let url = field.value().trim().to_string();
+        if !url.is_empty() {
             app.dialog.set(None);
             app.start_opening(Source::Url(url), pickers.purpose.get_value());
         }
     };
     view! {
-        <p class="hint">"A run file, a packed folder’s run.json, or an index of runs. A server other than this one must allow this page to read it (CORS)."</p>
+        <p class="hint">{HINT}</p>
         <div class="toolbar">
-            <input type="url" class="field search" aria-label="Address" placeholder="https://…/run.jsonl" data-first node_ref=field
-                on:keydown=move |event| if event.key() == "Enter" { open() } />
+            <input type="url" class="field search" aria-label="Address" placeholder="https://…/run.jsonl"
+                data-first node_ref=field on:keydown=on_enter(open) />
             {button("button primary", "Open", open)}
         </div>
     }
 }
 
-fn token(app: App) -> AnyView {
-    let (field, attempt) = (NodeRef::<Input>::new(), app.opening.latest);
-    let address = move || attempt.read_value().as_ref().and_then(|attempt| attempt.source.url().map(String::from));
+#[component]
+fn TokenForm() -> impl IntoView {
+    const HINT: &str = "The token goes to the server of that address and to no other. \
+        It stays in this page’s memory: never in a link, in storage or in an export.";
+    let app = app();
+    let field = NodeRef::<Input>::new();
+    let address = move || app.opening.latest.get_value()?.source.url().map(String::from);
     let sign_in = move || {
-        if let Some((field, url)) = field.get_untracked().zip(address()) {
-            app.client().sign_in(&url, field.value().trim());
-            app.dialog.set(None);
-            attempt.get_value().into_iter().for_each(|attempt| app.retry(attempt));
-        }
+        let Some(field) = field.get_untracked() else { return };
+        let Some(url) = address() else { return };
+        app.client().sign_in(&url, field.value().trim());
+        app.dialog.set(None);
+        app.retry_latest();
     };
     view! {
         <p class="text">{address()}</p>
-        <p class="hint">"The token goes to the server of that address and to no other. It stays in this page’s memory: never in a link, in storage or in an export."</p>
+        <p class="hint">{HINT}</p>
         <div class="toolbar">
-            <input type="password" class="field search" autocomplete="off" aria-label="Bearer token" placeholder="Bearer token" data-first node_ref=field
-                on:keydown=move |event| if event.key() == "Enter" { sign_in() } />
+            <input type="password" class="field search" autocomplete="off" aria-label="Bearer token"
+                placeholder="Bearer token" data-first node_ref=field on:keydown=on_enter(sign_in) />
             {button("button primary", "Sign in", sign_in)}
         </div>
     }
-    .into_any()
 }
 
-fn save_page(app: App) -> AnyView {
+#[component]
+fn SavePageChoice() -> impl IntoView {
+    let app = app();
     let text_bytes = app.summary.read_untracked().as_ref().map_or(0, |summary| summary.training_text_bytes);
+    let explanation = format!(
+        "This run’s training transcripts take {}. \
+         Without them the page is far smaller, and still has every number and every validation answer.",
+        size(text_bytes)
+    );
     let save = move |has_training_text| {
         app.dialog.set(None);
         app.download(ExportKind::Html { has_training_text });
     };
     view! {
-        <p>{format!("This run’s training transcripts take {}. Without them the page is far smaller, and still has every number and every validation answer.", size(text_bytes))}</p>
+        <p>{explanation}</p>
         <div class="actions">
             {button("button primary", "Leave them out", move || save(false))}
             {button("button", "Keep everything", move || save(true))}
         </div>
     }
-    .into_any()
 }
 
-fn stop(app: App) -> AnyView {
+#[component]
+fn StopConfirmation() -> impl IntoView {
+    const WARNING: &str = "This asks the service that is training the model to stop. \
+        Steps after the last saved checkpoint may be lost.";
+    let app = app();
     let request = move || {
         app.dialog.set(None);
         let Some(summary) = app.summary.get_untracked() else { return };
@@ -141,11 +184,10 @@ fn stop(app: App) -> AnyView {
         app.show_toast("The request to stop was sent");
     };
     view! {
-        <p>"This asks the service that is training the model to stop. Steps after the last saved checkpoint may be lost."</p>
+        <p>{WARNING}</p>
         <div class="actions">
             {button("button danger", "Stop the run", request)}
             {button("button", "Keep training", move || app.dialog.set(None))}
         </div>
     }
-    .into_any()
 }

@@ -1,6 +1,5 @@
 //! The list of runs, when several were opened together.
 
-use futures::future::abortable;
 use leptos::prelude::*;
 
 use super::header::status_pill;
@@ -8,19 +7,49 @@ use crate::base::figures::{count, counted, score};
 use crate::engine::Remedy;
 use crate::engine::queries::run_list::RunLine;
 use crate::run::Split;
+use crate::web::ui::App;
 use crate::web::ui::app::app;
+use crate::web::ui::memo::Memo;
 use crate::web::ui::problems::Offer;
 use crate::web::ui::widgets::button;
 use crate::web::view::ViewState;
 
+const MAX_ROWS: usize = 1000;
+const COLUMNS: [&str; 6] = ["Run", "Status", "Last step", "Rollouts", "Latest reward", "Action"];
+
 #[component]
 pub fn RunList() -> impl IntoView {
     let app = app();
-    let (runs, shown, wanted) = (
-        app.of_summary(|summary| summary.runs.clone()),
-        app.of_summary(|summary| Some(summary.line.id)),
-        app.of_view(|view| view.run.clone()),
-    );
+    let runs = app.of_summary(|summary| summary.runs.clone());
+    let shown = app.of_summary(|summary| Some(summary.line.id));
+    let has_several = app.of_summary(|summary| summary.runs.len() > 1);
+    show_run_named_in_view(app, runs);
+
+    let row = move |run: RunLine| {
+        let is_shown = Some(run.id) == shown.get();
+        view! { <RunRow run is_shown /> }
+    };
+    let rows = move || runs.get().into_iter().take(MAX_ROWS).map(row).collect_view();
+    let table = move || {
+        let headings = COLUMNS.map(|title| view! { <th scope="col">{title}</th> });
+        view! {
+            <details class="runs" open>
+                <summary>{move || counted(runs.read().len(), "run")}</summary>
+                <div tabindex="0" role="region" aria-label="Runs">
+                    <table class="table">
+                        <thead><tr>{headings}</tr></thead>
+                        <tbody>{rows}</tbody>
+                    </table>
+                </div>
+            </details>
+        }
+    };
+    move || has_several.get().then(table)
+}
+
+/// Switches runs when the view names another, whether by a click or by Back and Forward.
+fn show_run_named_in_view(app: App, runs: Memo<Vec<RunLine>>) {
+    let wanted = app.of_view(|view| view.run.clone());
     Effect::new(move |_| {
         let label = wanted.get();
         let runs = runs.read_untracked();
@@ -29,46 +58,40 @@ pub fn RunList() -> impl IntoView {
             return;
         }
         // The last choice stands, however long an earlier one takes to fetch.
-        let (switching, handle) = abortable(app.switch_to(run));
-        on_cleanup(move || handle.abort());
-        app.spawn(async move {
-            if let Ok(Err(failure)) = switching.await
+        app.spawn_until_cleanup(async move {
+            if let Err(failure) = app.switch_to(run).await
                 && failure.remedy != Remedy::AwaitNextRun
             {
                 app.show_problem(failure.message, Offer::None);
             }
         });
     });
-    let row = move |RunLine { id, name, status, last_step, rollouts, latest_reward }| {
-        let (is_shown, name) = (Some(id) == shown.get(), StoredValue::new(name));
-        let show = move || {
-            app.navigate(|view| *view = ViewState { run: name.get_value(), tab: view.tab, ..ViewState::default() })
-        };
-        let compare = move || app.compare_with(id);
-        let reward = |(split, reward)| view! { <b>{score(reward)}</b> " " <span class="muted">{if split == Split::Eval { "validation" } else { "training" }}</span> };
-        view! {
-            <tr aria-current=is_shown.then_some("true")>
-                <th scope="row" dir="auto">{if is_shown { name.get_value().into_any() } else { button("link", name.get_value(), show) }}</th>
-                <td>{status.as_deref().map(status_pill)}</td>
-                <td>{last_step.map(|step| count(step as usize))}</td>
-                <td>{rollouts.map(count)}</td>
-                <td>{latest_reward.map(reward)}</td>
-                <td>{if is_shown { "Shown".into_any() } else { button("link", "Compare", compare) }}</td>
-            </tr>
-        }
+}
+
+#[component]
+fn RunRow(run: RunLine, is_shown: bool) -> impl IntoView {
+    let app = app();
+    let RunLine { id, name, status, last_step, rollouts, latest_reward } = run;
+    let title = if is_shown {
+        name.into_any()
+    } else {
+        button("link", name.clone(), move || {
+            app.navigate(|view| *view = ViewState { run: name.clone(), tab: view.tab, ..ViewState::default() });
+        })
     };
-    let has_several = app.of_summary(|summary| summary.runs.len() > 1);
-    move || {
-        has_several.get().then(|| view! {
-        <details class="runs" open>
-            <summary>{move || counted(runs.read().len(), "run")}</summary>
-            <div tabindex="0" role="region" aria-label="Runs">
-                <table class="table">
-                    <thead><tr>{["Run", "Status", "Last step", "Rollouts", "Latest reward", "Action"].map(|title| view! { <th scope="col">{title}</th> })}</tr></thead>
-                    <tbody>{move || runs.get().into_iter().take(1000).map(row).collect_view()}</tbody>
-                </table>
-            </div>
-        </details>
-    })
+    let reward = latest_reward.map(|(split, reward)| {
+        let split = if split == Split::Eval { "validation" } else { "training" };
+        view! { <b>{score(reward)}</b> " " <span class="muted">{split}</span> }
+    });
+    let action = if is_shown { "Shown".into_any() } else { button("link", "Compare", move || app.compare_with(id)) };
+    view! {
+        <tr aria-current=is_shown.then_some("true")>
+            <th scope="row" dir="auto">{title}</th>
+            <td>{status.as_deref().map(status_pill)}</td>
+            <td>{last_step.map(|step| count(step as usize))}</td>
+            <td>{rollouts.map(count)}</td>
+            <td>{reward}</td>
+            <td>{action}</td>
+        </tr>
     }
 }

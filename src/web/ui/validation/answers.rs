@@ -6,7 +6,6 @@ use crate::base::figures::{counted, score};
 use crate::engine::queries::answers::{Answers, CheckAnswers, QuestionAnswers};
 use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::run::Step;
-use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, compare_button, reference};
 use crate::web::ui::widgets::{RewardChip, button, failure, symbol_button};
@@ -16,68 +15,93 @@ const PAGE: usize = 40;
 #[component]
 pub fn AnswersPanel() -> impl IntoView {
     let app = app();
-    let (subject, limit) = (app.of_view(|view| (view.question.clone(), view.check)), RwSignal::new(PAGE));
+    let question = app.of_view(|view| view.question.clone());
+    // `None` is the timeline.
+    let check = app.of_view(|view| view.check);
+    let limit = RwSignal::new(PAGE);
     let answers = app.watch(move || {
-        let (prompt, step) = subject.get();
-        (!prompt.is_empty()).then(|| QuestionAnswers { prompt, step, limit: limit.get() })
+        let prompt = question.get();
+        if prompt.is_empty() {
+            return None;
+        }
+        Some(QuestionAnswers { prompt, step: check.get(), limit: limit.get() })
     });
     let shown = answers.part(|answers| Some(answers.clone()));
     let steps = answers.part(|answers| answers.steps.clone());
+
+    let title = Signal::derive(move || match check.get() {
+        Some(step) => format!("Answers at step {step}"),
+        None => "Timeline".into(),
+    });
     let go_to = move |step: Option<Step>| app.navigate(|view| view.check = step);
-    let title =
-        Signal::derive(move || subject.get().1.map_or("Timeline".into(), |step| format!("Answers at step {step}")));
     let controls = move || {
-        let (step, steps) = (subject.get().1?, steps.read());
-        let (earlier, later) =
-            (steps.iter().rfind(|&&other| other < step).copied(), steps.iter().find(|&&other| other > step).copied());
+        let step = check.get()?;
+        let steps = steps.read();
+        let earlier = steps.iter().copied().rfind(|&other| other < step);
+        let later = steps.iter().copied().find(|&other| other > step);
         Some([
             symbol_button("←", "Earlier check", earlier.is_some(), Box::new(move || go_to(earlier))),
             symbol_button("→", "Later check", later.is_some(), Box::new(move || go_to(later))),
             button("button", "Timeline", move || go_to(None)),
         ])
     };
-    let body = move |Answers { question, reference: expected, checks, has_more, first_and_last, .. }: Answers| {
-        let is_timeline = subject.get_untracked().1.is_none();
-        view! {
-            <div class="pinned"><p class="question" dir="auto">{question}</p>{expected.map(reference)}</div>
-            {first_and_last.map(|pair| compare_button(app, "link", "What changed from the first check to the last", pair))}
-            <ol class="checks">{checks.into_iter().map(|each| check(app, each, is_timeline)).collect_view()}</ol>
-            {has_more.then(|| button("button more", "Show more", move || limit.update(|limit| *limit += PAGE)))}
-        }
+    let body = move || {
+        let answers = shown.get()?;
+        let is_timeline = check.get_untracked().is_none();
+        Some(view! { <AnswerList answers is_timeline limit /> })
     };
+    let close = move || app.navigate(|view| view.close_panels());
+    view! { <SidePanel title controls=controls.into_any() close>{failure(answers.failure)}{body}</SidePanel> }
+}
+
+#[component]
+fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> impl IntoView {
+    let app = app();
+    let Answers { question, reference: expected, checks, has_more, first_and_last, .. } = answers;
+    let difference_link =
+        first_and_last.map(|pair| compare_button(app, "link", "What changed from the first check to the last", pair));
+    let checks = checks.into_iter().map(|check| view! { <Check check is_timeline /> }).collect_view();
+    let show_more = move || limit.update(|limit| *limit += PAGE);
     view! {
-        <SidePanel title controls=controls.into_any() close=move || app.navigate(|view| view.close_panels())>
-            {failure(answers.failure)}
-            {move || shown.get().map(body)}
-        </SidePanel>
+        <div class="pinned"><p class="question" dir="auto">{question}</p>{expected.map(reference)}</div>
+        {difference_link}
+        <ol class="checks">{checks}</ol>
+        {has_more.then(|| button("button more", "Show more", show_more))}
     }
 }
 
-fn check(app: App, CheckAnswers { step, mean, count, answers }: CheckAnswers, is_timeline: bool) -> AnyView {
-    let all = if is_timeline && count > answers.len() {
-        button(
-            "link",
-            format!("{} of {count} · see all", if answers.len() > 1 { "best and worst" } else { "one" }),
-            move || app.navigate(|view| view.check = Some(step)),
-        )
+#[component]
+fn Check(check: CheckAnswers, is_timeline: bool) -> impl IntoView {
+    let app = app();
+    let CheckAnswers { step, mean, count, answers } = check;
+    let mean = mean.map_or("not scored".into(), |mean| format!("mean {}", score(mean)));
+    let extent = if is_timeline && count > answers.len() {
+        let which = if answers.len() > 1 { "best and worst" } else { "one" };
+        let see_all = move || app.navigate(|view| view.check = Some(step));
+        button("link", format!("{which} of {count} · see all"), see_all)
     } else {
         counted(count, "answer").into_any()
     };
+    let answers = answers.into_iter().map(|rollout| view! { <AnswerButton rollout /> }).collect_view();
     view! {
         <li>
-            <h3>{format!("Step {step}")}<span class="aside">{mean.map_or("not scored".into(), |mean| format!("mean {}", score(mean)))}</span><span class="aside last">{all}</span></h3>
-            {answers.into_iter().map(|each| answer(app, each)).collect_view()}
+            <h3>{format!("Step {step}")}<span class="aside">{mean}</span><span class="aside last">{extent}</span></h3>
+            {answers}
         </li>
     }
-    .into_any()
 }
 
-fn answer(app: App, RolloutExcerpt { key, outcome, answer, .. }: RolloutExcerpt) -> AnyView {
+#[component]
+fn AnswerButton(rollout: RolloutExcerpt) -> impl IntoView {
+    let app = app();
+    let RolloutExcerpt { key, outcome, answer, .. } = rollout;
+    let open = move |_| app.navigate(|view| view.rollout = Some(key.clone()));
+    let is_empty = answer.is_empty();
+    let text = if is_empty { "(no text)".into() } else { answer };
     view! {
-        <button type="button" class="answer" on:click=move |_| app.navigate(|view| view.rollout = Some(key.clone()))>
+        <button type="button" class="answer" on:click=open>
             <RewardChip outcome />
-            <span dir="auto" class:muted=answer.is_empty()>{if answer.is_empty() { "(no text)".into() } else { answer.clone() }}</span>
+            <span dir="auto" class:muted=is_empty>{text}</span>
         </button>
     }
-    .into_any()
 }

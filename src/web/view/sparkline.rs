@@ -1,0 +1,48 @@
+//! The small line that shows a prompt's mean reward over training.
+
+use crate::analysis::curves::Scale;
+
+pub const WIDTH_PX: f64 = 64.0;
+pub const HEIGHT_PX: f64 = 20.0;
+/// The margins keep the stroke from being clipped.
+const MARGIN_X_PX: f64 = 1.0;
+const MARGIN_Y_PX: f64 = 2.0;
+
+/// An SVG path on the run's whole scale, so that rows can be compared. `None` for fewer than two points.
+pub fn path(means: &[f32], scale: Scale) -> Option<String> {
+    if means.len() < 2 {
+        return None;
+    }
+    let mut path = String::new();
+    for (index, &mean) in means.iter().enumerate() {
+        let across = index as f64 / (means.len() - 1) as f64;
+        let up = ((f64::from(mean) - scale.bottom) / (scale.top - scale.bottom)).clamp(0.0, 1.0);
+        let x = MARGIN_X_PX + across * (WIDTH_PX - 2.0 * MARGIN_X_PX);
+        let y = MARGIN_Y_PX + (1.0 - up) * (HEIGHT_PX - 2.0 * MARGIN_Y_PX);
+        let command = if index == 0 { 'M' } else { 'L' };
+        path += &format!("{command}{x:.1} {y:.1}");
+    }
+    Some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCALE: Scale = Scale { bottom: -1.0, top: 1.0, is_inferred: false };
+
+    #[test]
+    fn the_scale_spans_the_box_within_its_margins() {
+        assert_eq!(path(&[-1.0, 0.0, 1.0], SCALE).unwrap(), "M1.0 18.0L32.0 10.0L63.0 2.0");
+    }
+
+    #[test]
+    fn a_mean_off_the_scale_stays_in_the_box() {
+        assert_eq!(path(&[5.0, -5.0], SCALE).unwrap(), "M1.0 2.0L63.0 18.0");
+    }
+
+    #[test]
+    fn one_point_is_no_line() {
+        assert_eq!(path(&[0.5], SCALE), None);
+    }
+}
