@@ -11,9 +11,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::base::json::{self, scan};
 use crate::dataset::Dataset;
 use crate::export::{self, Transcripts};
-use crate::import::Found;
 use crate::import::pack::{self, Pieces};
-use crate::import::{self, Body, Input, OpenError, Options};
+use crate::import::{self, Body, Found, Input, OpenError, Options};
 use crate::report;
 use crate::run::{Run, transcript};
 use crate::select::filter::{self, Filter};
@@ -64,8 +63,10 @@ pub fn importers(bytes: &[u8]) {
         let mut write = |piece: &[u8]| document.extend(piece);
         pollster::block_on(export::write_document(run, &store, Transcripts::All, &mut write)).expect("written");
         let (reopened, _) = open([("run.json", &document[..])], 61).expect("an export opens");
-        let (before, after) = (report::to_json(run, &[]), report::to_json(&reopened[0], &[]));
-        json::entries(&before).for_each(|(key, value)| assert_eq!(value, &after[key], "{key}"));
+        let after = report::to_json(&reopened[0], &[]);
+        for (key, value) in json::entries(&report::to_json(run, &[])) {
+            assert_eq!(value, &after[key], "{key}");
+        }
     }
 }
 
@@ -101,7 +102,8 @@ pub fn filters(bytes: &[u8]) {
 /// Files, parted by a form feed, give a refusal or else a dataset whose rows can be shown and exported as JSON.
 pub fn datasets(bytes: &[u8]) {
     let files = ["train.jsonl", "valid.jsonl"].into_iter().zip(bytes.splitn(2, |&byte| byte == 0x0c));
-    let (inputs, store) = (files.map(|(path, bytes)| input(path, bytes, 61)).collect(), Store::new(Rc::new(InMemory)));
+    let inputs = files.map(|(path, bytes)| input(path, bytes, 61)).collect();
+    let store = Store::new(Rc::new(InMemory));
     let Ok(dataset) = pollster::block_on(Dataset::open(inputs, &store)) else { return };
     let rows = dataset.summary.rows();
     assert_eq!(pollster::block_on(dataset.window(0..rows, &store)).expect("kept").len(), rows);
@@ -116,7 +118,8 @@ pub fn datasets(bytes: &[u8]) {
 /// A pack gives a refusal or else runs that can be reported on. Bytes with no form feed are a lone `run.json`.
 /// Others are its pieces, and get a `run.json` to match, since a fuzzer cannot guess a hash.
 pub fn packs(bytes: &[u8]) {
-    let (mut inputs, mut run) = (Vec::new(), json!({}));
+    let mut inputs = Vec::new();
+    let mut run = json!({});
     let pieces = bytes.split(|&byte| byte == 0x0c).filter(|piece| piece.len() < bytes.len());
     for (kind, piece) in ["about", "rollouts", "prompts", "scalars", "logs"].into_iter().zip(pieces) {
         let columns = json::parse(piece).unwrap_or_default();
@@ -128,11 +131,17 @@ pub fn packs(bytes: &[u8]) {
     }
     let manifest = json!({"format": "rollscope-pack", "version": 1, "runs": [run]}).to_string();
     inputs.push(input(pack::MANIFEST_FILE, if inputs.is_empty() { bytes } else { manifest.as_bytes() }, usize::MAX));
-    let (store, options, pieces) = (Store::new(Rc::new(InMemory)), Options::default(), Pieces::given_only());
-    match pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |_, _| {})) {
-        Ok(Found::Runs(runs)) => runs.iter().take(3).for_each(|run| drop(report::to_json(&run.run, &[]))),
+    let store = Store::new(Rc::new(InMemory));
+    match pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {})) {
+        Ok(Found::Runs(runs)) => {
+            for imported in runs.iter().take(3) {
+                assert!(report::to_json(&imported.run, &[]).is_object());
+            }
+        }
         Ok(Found::Index(path, entries)) => {
-            entries.iter().for_each(|entry| drop(import::index::resolve(&path, &entry.url)))
+            for entry in entries {
+                assert!(!import::index::resolve(&path, &entry.url).is_empty());
+            }
         }
         Err(_) => {}
     }

@@ -9,7 +9,7 @@ use super::record::{self, role};
 use super::{Dataset, File, Kind, Row, checks, lines};
 use crate::base::json;
 use crate::base::limits::MAX_NAMES;
-use crate::import::{Fault, Input, OpenError, is_clutter};
+use crate::import::{Fault, Input, OpenError, is_clutter, splits_in_name};
 use crate::run::transcript::{self, Turn};
 use crate::run::{Prompt, Split, TextRef, excerpt};
 use crate::store::Store;
@@ -42,13 +42,16 @@ impl Dataset {
         let is_alone = inputs.len() == 1;
         inputs.retain(|input| is_alone || !input.path.split('/').any(is_clutter));
         inputs.sort_by_key(|input| (split_of(&input.path), input.path.clone()));
-        let (mut dataset, mut fields, mut refusal) = (Self::default(), BTreeSet::new(), None);
+        let mut dataset = Self::default();
+        let mut fields = BTreeSet::new();
+        let mut refusal = None;
         for input in inputs {
-            let (path, lower) = (input.path.clone(), input.path.to_lowercase());
-            let is_meant = is_alone || lower.contains(".jsonl") || lower.contains(".ndjson");
-            match dataset.read(input, is_meant, store, &mut fields).await {
+            let path = input.path.clone();
+            let lower = path.to_lowercase();
+            let is_named_as_dataset = is_alone || lower.contains(".jsonl") || lower.contains(".ndjson");
+            match dataset.read(input, is_named_as_dataset, store, &mut fields).await {
                 Ok(()) => {}
-                Err(fault) if is_meant => return Err(OpenError { file: path, fault }),
+                Err(fault) if is_named_as_dataset => return Err(OpenError { file: path, fault }),
                 Err(fault) => {
                     dataset.summary.passed_over.push(path.clone());
                     refusal.get_or_insert(OpenError { file: path, fault });
@@ -66,27 +69,18 @@ impl Dataset {
     async fn read(
         &mut self,
         input: Input,
-        is_meant: bool,
+        is_named_as_dataset: bool,
         store: &Store,
         fields: &mut BTreeSet<String>,
     ) -> Result<(), Fault> {
-        let not_jsonl = |what: &str| Fault::Broken(format!("it is {what}. A dataset has one JSON object on each line"));
-        let (file, mut all, mut rows, mut has_objects) = (self.summary.files.len(), Vec::new(), self.rows.len(), false);
+        let file = self.summary.files.len();
+        let mut all = Vec::new();
+        let mut rows = self.rows.len();
+        let mut has_objects = false;
         let mut visit = |number: u64, bytes: &[u8], place: Option<TextRef>| {
             let parsed = json::parse(bytes);
-            match bytes {
-                _ if !all.is_empty() => {}
-                b"[" | [b'[', b'{', ..] if parsed.is_err() || number == 1 && !is_chat_turns(&parsed) => {
-                    return Err(not_jsonl("one JSON list"));
-                }
-                b"{" => return Err(not_jsonl("JSON spread over several lines")),
-                [b'P', b'K', 3, 4, ..] | [b'P', b'A', b'R', b'1', ..] => {
-                    return Err(not_jsonl("a zip or Parquet file"));
-                }
-                _ if !is_meant && !parsed.as_ref().is_ok_and(|record| record::prompt(record).is_some()) => {
-                    return Err(not_jsonl("not a dataset"));
-                }
-                _ => {}
+            if all.is_empty() {
+                check_first_line(number, bytes, parsed.as_ref().ok(), is_named_as_dataset)?;
             }
             has_objects |= bytes.starts_with(b"{");
             let line = match parsed {
@@ -126,9 +120,21 @@ impl Dataset {
     }
 }
 
-/// A bare list of messages is one broken row, where a list of rows is the wrong kind of file.
-fn is_chat_turns(parsed: &Result<Value, json::scan::ScanError>) -> bool {
-    parsed.as_ref().is_ok_and(|list| !role(&list[0]).is_empty())
+fn not_jsonl(what: &str) -> Fault {
+    Fault::Broken(format!("it is {what}. A dataset has one JSON object on each line"))
+}
+
+/// Refuses a file whose first line shows it to be something else. `parsed` is that line, if it is valid JSON.
+fn check_first_line(number: u64, bytes: &[u8], parsed: Option<&Value>, is_named_as_dataset: bool) -> Result<(), Fault> {
+    // A bare list of messages is one broken row, where a list of rows is the wrong kind of file.
+    let is_list_of_rows = parsed.is_none_or(|list| number == 1 && role(&list[0]).is_empty());
+    match bytes {
+        b"[" | [b'[', b'{', ..] if is_list_of_rows => Err(not_jsonl("one JSON list")),
+        b"{" => Err(not_jsonl("JSON spread over several lines")),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'A', b'R', b'1', ..] => Err(not_jsonl("a zip or Parquet file")),
+        _ if !is_named_as_dataset && parsed.and_then(record::prompt).is_none() => Err(not_jsonl("not a dataset")),
+        _ => Ok(()),
+    }
 }
 
 impl Line {
@@ -155,17 +161,18 @@ impl Line {
         };
         let replies = record::replies(messages);
         let fault = fault(record, bytes, replies.len());
-        let as_chat = replies.into_iter().filter(|_| fault.is_none()).map(|reply| {
-            let reference = record::reply_reference(&messages[reply.clone()]);
-            (
-                row(turns.get(..reply.start).unwrap_or_default(), Some(reply.start), Some(&reference)),
-                !record::is_blank(&reference),
-            )
-        });
+        let mut as_chat = Vec::new();
+        if fault.is_none() {
+            for reply in replies {
+                let reference = record::reply_reference(&messages[reply.clone()]);
+                let before_reply = turns.get(..reply.start).unwrap_or_default();
+                as_chat.push((row(before_reply, Some(reply.start), Some(&reference)), !record::is_blank(&reference)));
+            }
+        }
         Self {
             number: blank.line,
-            as_it_is: (!turns.is_empty()).then(|| row(&turns, None, reference.as_ref())),
-            as_chat: as_chat.collect(),
+            as_it_is: if turns.is_empty() { None } else { Some(row(&turns, None, reference.as_ref())) },
+            as_chat,
             fault,
             last_role: excerpt(messages.last().map_or("", role), 40),
             has_system_message: messages.iter().any(|message| role(message) == "system"),
@@ -186,7 +193,8 @@ fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)>
     } else if let Some(at) = messages.iter().position(|message| role(message).is_empty()) {
         (Kind::BrokenRow, format!("Message {} has no role.", at + 1))
     } else if let Some(at) = messages.iter().position(|message| !ROLES.contains(&role(message))) {
-        let (found, known) = (crate::run::excerpt(role(&messages[at]), 40), ROLES.join(", "));
+        let found = excerpt(role(&messages[at]), 40);
+        let known = ROLES.join(", ");
         (Kind::BrokenRow, format!("Message {} has the role “{found}”. It must be exactly one of {known}.", at + 1))
     } else if replies > MAX_REPLIES {
         (Kind::BrokenRow, "This chat has more than the limit of 1,000 replies.".into())
@@ -198,6 +206,6 @@ fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)>
 /// The last word for a split in the file's name; else its folder's name; else training.
 fn split_of(path: &str) -> Split {
     let mut pieces = path.rsplit('/');
-    let words = pieces.next().unwrap_or_default().split(|character: char| !character.is_ascii_alphabetic());
-    words.rev().chain(pieces.next()).find_map(Split::named).unwrap_or_default()
+    let in_file_name = pieces.next().and_then(|name| splits_in_name(name).pop());
+    in_file_name.or_else(|| pieces.next().and_then(Split::named)).unwrap_or_default()
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::rows::{Transcripts, write_rows};
 use crate::base::json;
-use crate::run::{Checkpoint, LogEntry, Prompt, PromptText, Run, TextRef};
+use crate::run::{Checkpoint, LogEntry, Prompt, PromptText, Rollout, Run, TextRef, transcript};
 use crate::store::{ReadError, Store};
 
 /// The detail that an export without training transcripts carries.
@@ -45,6 +45,7 @@ pub async fn write_document(
     Ok(())
 }
 
+/// Writes an object without its closing brace, so that more fields can follow.
 fn write_open_object(object: &Value, write: Write) {
     let text = object.to_string();
     write(text.strip_suffix('}').unwrap_or(&text).as_bytes());
@@ -59,13 +60,13 @@ async fn write_rollouts(
     write: Write<'_>,
 ) -> Result<(), ReadError> {
     write(b",\n\"rollouts\":[");
-    let (positions, mut separator) = ((0..run.rollouts.len() as u32).collect::<Vec<_>>(), &b"\n"[..]);
+    let positions: Vec<u32> = (0..run.rollouts.len() as u32).collect();
+    let mut separator: &[u8] = b"\n";
     let mut write_row = |row: &[u8]| {
         write(std::mem::replace(&mut separator, b",\n"));
         write(row);
     };
-    let added =
-        |rollout: &crate::run::Rollout| inline_prompts.get(rollout.prompt as usize).map(inline).unwrap_or_default();
+    let added = |rollout: &Rollout| inline_prompts.get(rollout.prompt as usize).map(inline).unwrap_or_default();
     write_rows(run, store, &positions, transcripts, &added, &mut write_row).await?;
     write(b"]");
     Ok(())
@@ -98,7 +99,9 @@ pub fn head(run: &Run) -> Value {
         "logs": Value::from_iter(run.logs.iter().map(log_entry)),
         "imported": {"restarts": run.restarts, "skipped": run.notices.skipped, "notices": Value::from_iter(notices)},
     });
-    run.extra.iter().for_each(|(key, value)| head[key] = value.clone());
+    for (key, value) in &run.extra {
+        head[key] = value.clone();
+    }
     head
 }
 
@@ -117,7 +120,9 @@ fn log_entry(entry: &LogEntry) -> Value {
 fn without_nulls(known: Value, extra: Map<String, Value>) -> Value {
     let Value::Object(mut fields) = known else { return known };
     fields.retain(|_, value| !value.is_null());
-    extra.into_iter().for_each(|(key, value)| _ = fields.entry(key).or_insert(value));
+    for (key, value) in extra {
+        fields.entry(key).or_insert(value);
+    }
     fields.into()
 }
 
@@ -131,20 +136,42 @@ pub async fn declared_prompts(run: &Run, store: &Store) -> Result<Vec<Value>, Re
         ControlFlow::Continue(())
     };
     store.scan(&texts, &mut visit).await?;
+    add_splits_of_shared_ids(run, &mut declared);
     Ok(declared)
+}
+
+/// Where the two splits use one id for two prompts, each declaration says whose it is.
+fn add_splits_of_shared_ids(run: &Run, declared: &mut [Value]) {
+    if !run.prompts.has_repeated_ids() {
+        return;
+    }
+    let first_with_id = run.prompts.first_with_same_id();
+    let mut prompts_with_id = vec![0_u32; run.prompts.len()];
+    for &first in &first_with_id {
+        prompts_with_id[first as usize] += 1;
+    }
+    for rollout in &run.rollouts {
+        let index = rollout.prompt as usize;
+        if prompts_with_id[first_with_id[index] as usize] > 1 {
+            declared[index]["split"] = rollout.split.key().into();
+        }
+    }
 }
 
 fn declare(prompt: &Prompt, record: &Value) -> Value {
     let field = |name| json::field(record, name);
     let mut tags = field("tags").and_then(Value::as_object).cloned().unwrap_or_default();
-    prompt.tags.iter().for_each(|(name, value)| _ = tags.entry(name).or_insert(json!(value)));
+    for (name, value) in &prompt.tags {
+        tags.entry(name).or_insert(json!(value));
+    }
+    let is_declared = matches!(prompt.text, Some(PromptText::Declared(_)));
     let known = json!({
         "id": prompt.id,
+        "split": if is_declared { field("split") } else { None },
         "messages": prompt.text.map(|text| text.within(record)),
         "reference": field("reference"),
         "tags": (!tags.is_empty()).then_some(tags),
         "gold_sources": field("gold_sources"),
     });
-    let is_declared = matches!(prompt.text, Some(PromptText::Declared(_)));
-    without_nulls(known, if is_declared { crate::run::transcript::unknown_fields(record) } else { Map::new() })
+    without_nulls(known, if is_declared { transcript::unknown_fields(record) } else { Map::new() })
 }

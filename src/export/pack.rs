@@ -98,10 +98,13 @@ fn rollout_cells(run: &Run, rollout: &Rollout) -> [Value; ROLLOUT_COLUMNS.len()]
 }
 
 async fn write_prompts(run: &Run, store: &Store, writer: &mut dyn PieceWriter) -> Result<Vec<Piece>, String> {
-    let carriers = run.rollouts.iter().enumerate();
-    let carriers =
-        carriers.filter(|(_, rollout)| run.prompt_of(rollout).text == Some(PromptText::Inline(rollout.text)));
-    let carriers: BTreeMap<u32, usize> = carriers.map(|(row, rollout)| (rollout.prompt, row)).collect();
+    // By prompt, the rollout whose record holds its text. That text is not written a second time.
+    let mut carriers: BTreeMap<u32, usize> = BTreeMap::new();
+    for (row, rollout) in run.rollouts.iter().enumerate() {
+        if run.prompt_of(rollout).text == Some(PromptText::Inline(rollout.text)) {
+            carriers.insert(rollout.prompt, row);
+        }
+    }
     let cells = |index: u32| {
         let Prompt { id, label, text_hash, question_hash, tags, text } = &run.prompts[index];
         let hash = |hash: &Option<u64>| json!(hash.map(|hash| format!("{hash:016x}")));
@@ -117,7 +120,9 @@ async fn write_prompts(run: &Run, store: &Store, writer: &mut dyn PieceWriter) -
     let own_records = run.prompts.iter().filter(|(index, _)| !carriers.contains_key(index));
     let (indices, texts): (Vec<u32>, Vec<TextRef>) =
         own_records.filter_map(|(index, prompt)| Some((index, prompt.text?.record()))).collect();
-    let (mut table, mut next) = (Table::new(&PROMPT_COLUMNS, true, writer), 0);
+    let mut table = Table::new(&PROMPT_COLUMNS, true, writer);
+    // The first prompt that has not been written.
+    let mut next = 0;
     each_record(store, &texts, |at, record| {
         (next..indices[at]).try_for_each(|index| table.push(&cells(index), b""))?;
         next = indices[at] + 1;
@@ -167,9 +172,20 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(names: &[&'static str], has_text: bool, writer: &'a mut dyn PieceWriter) -> Self {
-        let columns = names.iter().copied().chain(has_text.then_some(TEXT_BYTES)).map(|name| (name, String::new()));
-        let (blocks, text_pieces, text) = Default::default();
-        Self { writer, has_text, blocks, columns: columns.collect(), rows: 0, text_pieces, text, text_rows: 0 }
+        let mut columns: Vec<_> = names.iter().map(|&name| (name, String::new())).collect();
+        if has_text {
+            columns.push((TEXT_BYTES, String::new()));
+        }
+        Self {
+            writer,
+            has_text,
+            blocks: Vec::new(),
+            columns,
+            rows: 0,
+            text_pieces: Vec::new(),
+            text: Vec::new(),
+            text_rows: 0,
+        }
     }
 
     fn push(&mut self, cells: &[Value], record: &[u8]) -> Result<(), String> {
@@ -207,7 +223,10 @@ impl<'a> Table<'a> {
         self.end_text()?;
         let text = Value::from_iter(self.text_pieces.drain(..).map(Piece::to_value));
         let columns = self.columns.iter_mut().map(|(name, cells)| format!("\"{name}\":[{}]", std::mem::take(cells)));
-        let fields: Vec<String> = columns.chain(self.has_text.then(|| format!("\"{TEXT}\":{text}"))).collect();
+        let mut fields: Vec<String> = columns.collect();
+        if self.has_text {
+            fields.push(format!("\"{TEXT}\":{text}"));
+        }
         let block = format!("{{{}}}\n", fields.join(",\n"));
         self.blocks.push(put(self.writer, block.as_bytes(), std::mem::take(&mut self.rows))?);
         Ok(())

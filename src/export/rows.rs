@@ -36,6 +36,7 @@ pub async fn write_rows(
     store.scan(&texts, &mut visit).await
 }
 
+/// Writes `record` to `row`, with the run's numbers in place of its own and the `added` fields that it lacks.
 fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, Value>, row: &mut Vec<u8>) {
     let mut numbers = numbers(run, rollout);
     let mut kept = Vec::new();
@@ -46,15 +47,21 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
             ("components" | "metrics", known) => {
                 let Ok(Value::Object(mut rest)) = json::parse(raw) else { return };
                 rest.retain(|_, value| json::number_in(value).is_none());
-                match known {
-                    Some(Value::Object(known)) => {
-                        rest.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value))
+                if let Some(Value::Object(known)) = known {
+                    for (name, value) in rest {
+                        known.entry(name).or_insert(value);
                     }
-                    _ => drop(numbers.insert(key, Value::Object(rest))),
+                } else {
+                    numbers.insert(key, Value::Object(rest));
                 }
             }
             ("group" | "error" | "characters", Some(known)) => {
-                *known = json::parse(raw).ok().filter(|value| !value.is_null()).unwrap_or(known.take())
+                // The run holds only a hash, a flag or a count of these.
+                if let Ok(value) = json::parse(raw)
+                    && !value.is_null()
+                {
+                    *known = value;
+                }
             }
             ("run" | "superseded", _) | (_, Some(_)) => {}
             _ => {
@@ -65,6 +72,7 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
     });
     numbers.extend(added);
     row.extend_from_slice(Value::Object(numbers).to_string().as_bytes());
+    // The closing brace.
     row.pop();
     for (key, raw) in kept {
         // Through a value, since the record may hold what only a lenient reader accepts.

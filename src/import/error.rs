@@ -17,7 +17,7 @@ fn printable(fault: &Fault) -> String {
     excerpt(&fault.to_string(), 2000).replace(is_control_code, "\u{fffd}")
 }
 
-/// What costs a whole file.
+/// Why a whole file cannot be read.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Fault {
     #[error("it is empty.")]
@@ -48,7 +48,7 @@ pub enum Fault {
 
 impl Fault {
     /// How much it says about why nothing opened. A folder is full of files that were never meant to.
-    pub(super) fn weight(&self) -> u8 {
+    pub(super) fn relevance(&self) -> u8 {
         match self {
             Self::Unrelated(_) => 0,
             Self::Empty => 1,

@@ -14,11 +14,14 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn check(self) -> Result<(), Limit> {
-        match (self.rollouts > MAX_ROLLOUTS, self.numbers > MAX_NUMBERS, self.held_bytes > MAX_HELD_BYTES) {
-            (true, ..) => Err(Limit::Rollouts),
-            (_, true, _) => Err(Limit::Numbers),
-            (.., true) => Err(Limit::Memory),
-            _ => Ok(()),
+        if self.rollouts > MAX_ROLLOUTS {
+            Err(Limit::Rollouts)
+        } else if self.numbers > MAX_NUMBERS {
+            Err(Limit::Numbers)
+        } else if self.held_bytes > MAX_HELD_BYTES {
+            Err(Limit::Memory)
+        } else {
+            Ok(())
         }
     }
 }

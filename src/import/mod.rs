@@ -1,9 +1,15 @@
-//! Bytes to runs: containers, then framing, then a module per format, then joining.
+//! Reads files into runs. [`open`] is the way in.
 //!
-//! Everything below [`containers`] takes pushed chunks and reads nothing itself, and gives the same result
-//! wherever the chunks are cut.
+//! Each file passes through these stages:
+//!
+//! 1. [`containers`] unpacks it (zip, gzip, zstd, Parquet, UTF-16).
+//! 2. [`content`] looks at its start, and asks each of the [`trainers`] whether it has one of its [`formats`].
+//! 3. [`framing`] cuts it into records, which that format's reader turns into a [`part::Part`] of a run.
+//! 4. [`join`] makes runs of the parts of all files.
+//!
+//! Only the first stage reads anything. The others take pushed chunks, and give the same result wherever the
+//! chunks are cut. That is what lets an [`incremental::Import`] go on when a file has grown.
 
-pub mod castform;
 mod closing;
 mod columns;
 mod containers;
@@ -12,23 +18,28 @@ mod error;
 mod footprint;
 mod formats;
 mod framing;
-mod front;
 mod guesses;
+mod incremental;
 pub mod index;
 mod join;
 mod names;
+mod open;
+mod open_file;
 mod options;
 pub mod pack;
 mod part;
 mod paths;
-mod peek;
 mod provenance;
 mod restarts;
 mod row;
+mod row_prompts;
 mod series;
 mod sink;
 #[cfg(test)]
 mod tests;
+mod text;
+mod trainer;
+mod trainers;
 
 use std::rc::Rc;
 
@@ -36,14 +47,16 @@ use serde::{Deserialize, Serialize};
 
 pub use self::columns::{Mapping, Role, Table};
 pub use self::containers::PlainBytes;
-use self::containers::Reading;
 pub use self::error::{Fault, OpenError};
 pub use self::formats::ROWS_FORMAT;
-pub use self::front::{Found, open};
+pub use self::framing::{Place, split_lines};
 pub use self::guesses::{Guess, Subject};
+pub use self::open::{Found, open};
 pub use self::options::Options;
-pub use self::paths::is_clutter;
+pub use self::paths::{is_clutter, splits_in_name};
 pub use self::provenance::{FileSummary, Imported, Provenance};
+#[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports, reason = "only the page's engine calls Castform"))]
+pub use self::trainers::castform;
 use crate::run::Run;
 use crate::store::{Chunks, Source, Store};
 
@@ -80,21 +93,9 @@ pub struct Progress {
 /// Called after each chunk. Its second argument builds the runs as read so far, at some cost.
 pub type Watcher<'a> = &'a mut dyn FnMut(&Progress, &dyn Fn() -> Vec<Run>);
 
-/// Reads a set of files into one run or more, the fullest first. Dropping the future cancels it.
-async fn read_files(
-    mut inputs: Vec<Input>,
-    options: &Options,
-    store: &Store,
-    watch: Watcher<'_>,
-) -> Result<Vec<Imported>, OpenError> {
-    // Browsers hand over a folder's files in no fixed order.
-    inputs.sort_by_cached_key(|input| paths::natural_key(&input.path));
-    let total_bytes = inputs.iter().map(Input::size_bytes).sum();
-    let mut reading = Reading::new(options, store, watch, total_bytes);
-    // What the user asked for by name is read, wherever it lies.
-    let is_alone = inputs.len() == 1 || inputs.iter().all(|input| input.path.split('/').any(is_clutter));
-    for input in inputs {
-        reading.read(input, is_alone).await?;
-    }
-    join::runs(reading.parts, reading.refusals, options)
+/// What every stage is lent for the length of a call. No reader keeps it, so a reader can outlive the call.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    store: &'a Store,
+    options: &'a Options,
 }

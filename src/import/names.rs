@@ -8,7 +8,8 @@ const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs l
 
 /// A name's words in lower case, parted at punctuation, at capitals and between letters and digits.
 pub fn words(name: &str) -> Vec<String> {
-    let (mut words, mut last) = (Vec::<String>::new(), ' ');
+    let mut words: Vec<String> = Vec::new();
+    let mut last = ' ';
     for letter in name.chars() {
         let goes_on = last.is_alphanumeric()
             && last.is_numeric() == letter.is_numeric()
@@ -25,6 +26,11 @@ pub fn words(name: &str) -> Vec<String> {
 
 pub fn mentions_reward(name: &str) -> bool {
     words(name).iter().any(|word| ["reward", "rewards", "score", "scores", "penalty", "bonus"].contains(&word.as_str()))
+}
+
+/// Whether a number of this name says how others vary, and so is neither a total nor a component.
+pub fn is_spread(name: &str) -> bool {
+    words(name).iter().any(|word| ["std", "min", "max"].contains(&word.as_str()))
 }
 
 /// Whether a number of this name is a count or a timing, and so no part of the reward.

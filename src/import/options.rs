@@ -18,7 +18,7 @@ pub struct Options {
 
 impl Options {
     /// The guess, or the user's choice in its place. A choice that is not on offer is an error.
-    pub(super) fn settle(&self, mut guess: Guess) -> Result<Guess, Fault> {
+    pub(super) fn apply_override(&self, mut guess: Guess) -> Result<Guess, Fault> {
         let answer = self.overrides.get(&guess.key).or_else(|| self.overrides.get(guess.subject.key()));
         let Some(answer) = answer.map(|answer| answer.trim()) else { return Ok(guess) };
         guess.chosen = match guess.choices.iter().find(|choice| choice.eq_ignore_ascii_case(answer)) {

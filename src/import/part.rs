@@ -1,41 +1,24 @@
 //! What one file gives to one run, and what is known about where it belongs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::any::Any;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
 use super::footprint::Footprint;
-use super::{Fault, Options, Provenance, series};
+use super::row_prompts::PromptLookup;
+use super::series::{self, Metric};
+use super::trainer::{FileKind, Trainer};
+use super::{Fault, Guess, Options, Provenance, Subject, restarts};
 use crate::base::json;
 use crate::base::limits::Limit;
-use crate::import::{Guess, Subject};
-use crate::run::{Checkpoint, LogEntry, Point, Prompt, Run, Scalars, Split, Step};
+use crate::run::{Checkpoint, LogEntry, Point, Run, Scalars, Split, Step};
 
-/// Whose files these are. Only files of one family make a run together.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    /// A whole run in one file.
-    Document,
-    /// Rollscope's rows.
-    #[default]
-    Rows,
-    Table,
-    Verl,
-    Hosted,
-    /// TRL, and ms-swift, which is built on it.
-    Trl,
-    Verifiers,
-    Tinker,
-    Inspect,
-    /// Curves that any trainer may have logged. They join any family.
-    Curves,
-}
-
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Part {
     pub path: String,
     pub format: &'static str,
-    pub family: Family,
+    pub trainer: &'static Trainer,
     pub run: Run,
     pub provenance: Provenance,
     /// The run that the file says it belongs to.
@@ -44,47 +27,77 @@ pub struct Part {
     pub logged: Scalars,
     /// The split of rows that name none. Without it they are training, or a check if they have no step either.
     pub default_split: Option<Split>,
-    /// No restart is to be looked for: the file says itself what was superseded, or its order means nothing.
-    pub is_settled: bool,
+    /// The name of the validation set that the rollouts belong to.
+    pub validation_set: Option<String>,
+    /// The order of the rows means nothing, so steps that fall back are no restart.
+    pub is_unordered: bool,
+    /// Rollscope wrote the file, and it says itself what was superseded and which prompts are the same.
+    pub is_export: bool,
     /// Nothing gives its rollouts a step.
     pub is_stepless: bool,
     /// It only describes other files, and is no run without them.
     pub is_companion: bool,
-    pub hints: Hints,
-    /// The index and line of each rollout that had no step.
-    pub(super) stepless: Vec<(usize, u64)>,
-    /// How many rollouts named no split.
-    pub(super) splitless: usize,
-    /// Prompts by a hash of their raw JSON, to spare decoding one that was met before.
-    pub(super) prompts_by_source: HashMap<u128, u32>,
-    /// Its baselines, and the memory that the run's own parts do not count.
-    pub(super) also_held: Footprint,
-    /// The last step whose reward was logged a second time.
-    last_relogged: Option<Step>,
-}
-
-/// What a reader passes on to be settled when every file has been seen.
-#[derive(Debug, Clone, Default)]
-pub struct Hints {
-    /// The name of the validation set that the rollouts belong to.
-    pub set: Option<String>,
     /// The rollouts have components and no total.
     pub lacks_total: bool,
-    /// verl: the rows have a `reward` beside their `score`.
-    pub has_validation_fields: bool,
-    /// verl: the rollouts are a few of the validation set's.
-    pub is_sample: bool,
-    /// TRL: a check at the same step writes over this file.
-    pub is_overwritable: bool,
-    /// Hosted: the eval run that the answers come from, and a hash of each answer's id.
-    pub eval_run: Option<String>,
-    pub answer_ids: Vec<u64>,
-    /// Hosted: the answers are in the portal's shape.
-    pub is_export: bool,
-    /// Hosted: the file's last page says that there is another.
-    pub has_more_pages: bool,
-    /// Hosted: the step of each eval run that the file names.
-    pub eval_steps: BTreeMap<String, Step>,
+    /// How many rollouts named no split.
+    pub rows_without_split: usize,
+    pub notes: Notes,
+    pub(super) rows_without_step: Vec<SteplessRow>,
+    /// Entries of `run.prompts` by a hash of their raw JSON.
+    pub(super) prompts_by_raw_hash: HashMap<u128, u32>,
+    pub(super) prompt_lookup: PromptLookup,
+    /// The split that a declared prompt names, by its entry in `run.prompts`.
+    pub(super) declared_splits: HashMap<u32, Split>,
+    /// Its baselines, and the memory that the run's own fields do not count.
+    pub(super) also_held: Footprint,
+    /// The last step whose reward was logged a second time.
+    pub(super) last_relogged_step: Option<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SteplessRow {
+    /// In `run.rollouts`.
+    pub position: usize,
+    pub line: u64,
+}
+
+/// What a trainer's reader leaves for that trainer's join rules: one value, of a type that only they know.
+#[derive(Default)]
+pub struct Notes(Option<Box<dyn Note>>);
+
+trait Note: Any {
+    fn clone_note(&self) -> Box<dyn Note>;
+}
+
+impl<T: Any + Clone> Note for T {
+    fn clone_note(&self) -> Box<dyn Note> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Notes {
+    fn clone(&self) -> Self {
+        Self(self.0.as_deref().map(Note::clone_note))
+    }
+}
+
+impl Notes {
+    pub fn set<T: Any + Clone>(&mut self, note: T) {
+        self.0 = Some(Box::new(note));
+    }
+
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        let note: &dyn Any = self.0.as_deref()?;
+        note.downcast_ref()
+    }
+
+    /// Changes the note, which begins as its type's default.
+    pub fn edit<T: Any + Clone + Default>(&mut self, change: impl FnOnce(&mut T)) {
+        let earlier = self.0.take().and_then(|note| (note as Box<dyn Any>).downcast::<T>().ok());
+        let mut note = earlier.unwrap_or_default();
+        change(&mut note);
+        self.0 = Some(note);
+    }
 }
 
 impl Part {
@@ -94,16 +107,34 @@ impl Part {
 
     /// An empty part for another run in the same file.
     pub(super) fn sibling(&self, label: &str) -> Self {
-        let provenance = Provenance { files: Vec::new(), ..self.provenance.clone() };
-        let Self { format, family, default_split, is_settled, .. } = *self;
         Self {
-            format,
-            family,
-            default_split,
-            is_settled,
-            provenance,
+            format: self.format,
+            trainer: self.trainer,
+            default_split: self.default_split,
+            is_unordered: self.is_unordered,
+            provenance: Provenance { files: Vec::new(), ..self.provenance.clone() },
             label: Some(label.into()),
             ..Self::new(&self.path)
+        }
+    }
+
+    pub fn kind(&self) -> FileKind {
+        self.trainer.joining.kind
+    }
+
+    pub fn has_rollouts(&self) -> bool {
+        !self.run.rollouts.is_empty()
+    }
+
+    pub fn set_split(&mut self, split: Split) {
+        for rollout in &mut self.run.rollouts {
+            rollout.split = split;
+        }
+    }
+
+    pub fn set_step(&mut self, step: Step) {
+        for rollout in &mut self.run.rollouts {
+            rollout.step = step;
         }
     }
 
@@ -117,7 +148,7 @@ impl Part {
 
     /// Records a guess, and returns what stands: the guess or the user's choice.
     pub fn decide(&mut self, guess: Guess, options: &Options) -> Result<String, Fault> {
-        let guess = options.settle(guess)?;
+        let guess = options.apply_override(guess)?;
         let chosen = guess.chosen.clone();
         self.provenance.guesses.retain(|made| made.key != guess.key);
         self.provenance.guesses.push(guess);
@@ -127,8 +158,7 @@ impl Part {
     pub fn decide_split(&mut self, about: &str, split: Split, reason: &str, options: &Options) -> Result<(), Fault> {
         let chosen =
             self.decide(Guess::new(Subject::Split, about, split.key(), reason, &["train", "eval"]), options)?;
-        let split = Split::named(&chosen).unwrap_or(split);
-        self.run.rollouts.iter_mut().for_each(|rollout| rollout.split = split);
+        self.set_split(Split::named(&chosen).unwrap_or(split));
         Ok(())
     }
 
@@ -170,15 +200,7 @@ impl Part {
         self.run.logs.push(entry);
     }
 
-    /// Changes a prompt's label or tags, and counts what they grow by.
-    pub(super) fn edit_prompt(&mut self, index: u32, edit: impl FnOnce(&mut Prompt)) {
-        let prompt = &mut self.run.prompts[index];
-        let before_bytes = prompt.described_bytes();
-        edit(prompt);
-        let grown_bytes = prompt.described_bytes().saturating_sub(before_bytes);
-        self.hold(grown_bytes);
-    }
-
+    /// Counts memory towards the limit on it.
     pub(super) fn hold(&mut self, held_bytes: usize) {
         self.also_held.held_bytes = self.also_held.held_bytes.saturating_add(held_bytes);
     }
@@ -191,17 +213,26 @@ impl Part {
 
     /// Takes a logged value under the trainer's name for it. When a step repeats, the last value counts.
     pub fn log(&mut self, name: &str, step: Step, value: f64) -> Result<(), Limit> {
-        let (mode, name) = series::place(name);
-        let is_relogged = mode == Split::Train.key()
-            && series::is_reward(&name)
-            && self.logged.get(&mode, &name, step).is_some_and(|earlier| earlier != value);
-        if is_relogged && self.last_relogged.replace(step).is_none_or(|last| step < last) {
-            self.run.restarts.push(step);
-            self.notice(None, format!("The run fell back to step {step} and redid it. The later attempt counts."));
-        } else if !is_relogged && series::is_reward(&name) && self.last_relogged.is_some_and(|last| step > last) {
-            self.last_relogged = None;
+        let Metric { mode, name } = series::place(name);
+        if series::is_reward(&name) {
+            let is_relogged = mode == Split::Train.key()
+                && self.logged.get(&mode, &name, step).is_some_and(|earlier| earlier != value);
+            self.note_reward_step(step, is_relogged);
         }
         self.logged.set(&mode, &name, Point { step, value })
+    }
+
+    /// A stretch of steps whose training reward is logged again, with other values, is one restart.
+    fn note_reward_step(&mut self, step: Step, is_relogged: bool) {
+        if is_relogged {
+            if self.last_relogged_step.is_none_or(|last| step < last) {
+                self.run.restarts.push(step);
+                self.notice(None, restarts::message(step));
+            }
+            self.last_relogged_step = Some(step);
+        } else if self.last_relogged_step.is_some_and(|last| step > last) {
+            self.last_relogged_step = None;
+        }
     }
 
     pub fn holds_nothing(&self) -> bool {

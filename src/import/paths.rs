@@ -27,12 +27,15 @@ pub fn folder(path: &str) -> &str {
 }
 
 /// What a guess is about when it holds for the files of a folder.
-pub fn folder_or_file(path: &str) -> &str {
-    Some(base(path)).filter(|folder| !folder.is_empty()).unwrap_or(".")
+pub fn folder_or_dot(path: &str) -> &str {
+    match base_folder(path) {
+        "" => ".",
+        folder => folder,
+    }
 }
 
 /// The file's folder, above any folder that stands for one step.
-pub fn base(path: &str) -> &str {
+pub fn base_folder(path: &str) -> &str {
     let mut base = folder(path);
     while is_step_folder(file_name(base)) {
         base = folder(base);
@@ -51,11 +54,24 @@ fn is_kind(word: &str) -> bool {
     KIND_WORDS.split(' ').any(|kind| kind == word) || Split::named(word).is_some()
 }
 
-/// The folders that tell this file's run from another, each as its telling words and its own name.
-pub fn home(path: &str) -> Vec<(String, &str)> {
-    let folders = folder(path).split('/').filter(|name| !is_step_folder(name));
-    let telling = |name| words(name).into_iter().filter(|word| !is_kind(word)).collect::<Vec<_>>().join(" ");
-    folders.map(|name| (telling(name), name)).filter(|(telling, _)| !telling.is_empty()).collect()
+/// A folder whose name tells one run from another.
+pub struct RunFolder<'a> {
+    pub name: &'a str,
+    /// The words of its name, without those that only name a kind of output.
+    pub key: String,
+}
+
+/// The folders that tell this file's run from another, outermost first.
+pub fn run_folders(path: &str) -> Vec<RunFolder<'_>> {
+    let mut folders = Vec::new();
+    for name in folder(path).split('/').filter(|name| !is_step_folder(name)) {
+        let mut own_words = words(name);
+        own_words.retain(|word| !is_kind(word));
+        if !own_words.is_empty() {
+            folders.push(RunFolder { name, key: own_words.join(" ") });
+        }
+    }
+    folders
 }
 
 /// The number in a label such as `Step 5`, `global_step_5` or `checkpoint-5`.
@@ -70,18 +86,25 @@ pub fn step_in(path: &str) -> Option<Step> {
     labelled_step(stem(path)).or_else(in_folder).or_else(numbered)
 }
 
-/// The split that the file or a folder near it is named for. The nearest name counts.
+/// The splits that the words of a file's or folder's name stand for, in their order.
+pub fn splits_in_name(name: &str) -> Vec<Split> {
+    let mut splits: Vec<Split> = words(name).iter().filter_map(|word| Split::named(word)).collect();
+    splits.dedup();
+    splits
+}
+
+/// The split that the file or a folder near it is named for. The nearest name that gives one split counts.
 pub fn split_in(path: &str) -> Option<Split> {
-    let named = |name: &str| {
-        let mut splits: Vec<Split> = words(name).iter().filter_map(|word| Split::named(word)).collect();
-        splits.dedup();
-        splits.first().copied().filter(|_| splits.len() == 1)
-    };
+    let mut names = vec![stem(path), file_name(folder(path)), file_name(base_folder(path))];
     // Further up, only a name made of nothing else counts: `grpo_test` is an experiment.
-    let is_plain = |name: &&str| words(name).iter().all(|word| is_kind(word));
-    let above = folder(base(path)).rsplit('/').take(1).filter(is_plain).filter(|name| *name != "test");
-    let near = [stem(path), file_name(folder(path)), file_name(base(path))];
-    near.into_iter().chain(above).find_map(named)
+    let above = file_name(folder(base_folder(path)));
+    if above != "test" && words(above).iter().all(|word| is_kind(word)) {
+        names.push(above);
+    }
+    names.into_iter().find_map(|name| match splits_in_name(name)[..] {
+        [split] => Some(split),
+        _ => None,
+    })
 }
 
 /// Whether two files are named as pieces of one whole, such as `rank0.jsonl` and `rank1.jsonl`.

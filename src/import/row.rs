@@ -1,13 +1,16 @@
 //! The numbers of one of Rollscope's rows. This is the hot path: text is decoded only where needed.
 
-use serde_json::Value;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::error::Reject;
-use super::part::Part;
+use super::part::{Part, SteplessRow};
+use super::row_prompts::PromptFields;
 use crate::base::json::{self, scan};
-use crate::run::{Length, NameId, Prompt, PromptText, Rollout, Split, TextRef, ValueKind, step_from, transcript};
+use crate::run::{Length, NameId, Rollout, Split, TextRef, ValueKind, step_from, transcript};
 
+const LONGEST_KEY_BYTES: usize = "components".len();
+
+/// A field's value as it lies in the file.
 type Raw<'a> = Option<&'a [u8]>;
 
 /// A row's fields as they lie in the file. A null is as good as absent, except in `reward`.
@@ -41,12 +44,16 @@ impl<'a> Row<'a> {
         }
         let mut row = Self { whole: bytes, ..Self::default() };
         scan::fields(bytes, |key, raw| {
-            let (key, mut lower) = (key.trim_ascii(), [0; 10]);
-            let Some(lower) = lower.get_mut(..key.len()) else { return };
+            let key = key.trim_ascii();
+            let mut buffer = [0; LONGEST_KEY_BYTES];
+            let Some(lower) = buffer.get_mut(..key.len()) else { return };
             lower.copy_from_slice(key);
             lower.make_ascii_lowercase();
             let slot = match &*lower {
-                b"reward" => return row.reward = Some(raw),
+                b"reward" => {
+                    row.reward = Some(raw);
+                    return;
+                }
                 b"run" => &mut row.run,
                 b"split" => &mut row.split,
                 b"step" => &mut row.step,
@@ -66,7 +73,7 @@ impl<'a> Row<'a> {
                 b"superseded" => &mut row.superseded,
                 _ => return,
             };
-            *slot = (!json::is_null(raw)).then_some(raw);
+            *slot = if json::is_null(raw) { None } else { Some(raw) };
         })?;
         Ok(row)
     }
@@ -78,10 +85,11 @@ impl<'a> Row<'a> {
     /// False for a line that only sets the run's details.
     pub fn is_rollout(&self) -> Result<bool, String> {
         let signs = [self.reward, self.components, self.messages, self.completion, self.prompt, self.prompt_id];
-        match signs.iter().any(Option::is_some) {
-            false if self.details().is_none() => Err("this row has no prompt, reply or reward".into()),
-            is_rollout => Ok(is_rollout),
+        let is_rollout = signs.iter().any(Option::is_some);
+        if !is_rollout && self.details().is_none() {
+            return Err("this row has no prompt, reply or reward".into());
         }
+        Ok(is_rollout)
     }
 
     pub fn add_to(&self, part: &mut Part, text: TextRef, line: u64) -> Result<(), Reject> {
@@ -89,23 +97,27 @@ impl<'a> Row<'a> {
         let split = match self.split.map(json::text).filter(|name| !name.trim().is_empty()) {
             Some(name) => Split::named(&name).ok_or_else(|| format!("split {name:?} is neither train nor eval"))?,
             None => {
-                part.splitless += 1;
+                part.rows_without_split += 1;
                 part.default_split.unwrap_or(if step.is_some() { Split::Train } else { Split::Eval })
             }
         };
         let given_reward = number("reward", self.reward)?;
         let mut entries = Vec::new();
         let all_scored = named_numbers(self.components, ValueKind::Component, part, line, &mut entries)?;
-        // A sum that lacks a part would pass for a low score.
-        let sum = (all_scored && !entries.is_empty()).then(|| entries.iter().map(|(_, number)| number).sum::<f64>());
+        let reward = if self.reward.is_none() && all_scored && !entries.is_empty() {
+            Some(entries.iter().map(|(_, number)| number).sum::<f64>()).filter(|sum| sum.is_finite())
+        } else {
+            // A sum that lacks a part would pass for a low score.
+            given_reward
+        };
         named_numbers(self.metrics, ValueKind::Metric, part, line, &mut entries)?;
-        let flag = |raw: Raw| Some(json::number(raw?).ok()?? != 0.0);
         let rollout = Rollout {
             split,
             step: step.unwrap_or(0),
-            prompt: self.intern_prompt(part, text)?,
+            prompt: part.intern_prompt(&self.prompt_fields(), text)?,
+            // The low bit keeps a group's hash from being 0, which means no group.
             group: self.group.map_or(0, |raw| xxh3_64(json::text(raw).as_bytes()) as u32 | 1),
-            reward: if self.reward.is_some() { given_reward } else { sum.filter(|sum| sum.is_finite()) },
+            reward,
             values: part.run.values.push(entries),
             length: self.length()?,
             truncated: flag(self.truncated),
@@ -114,7 +126,7 @@ impl<'a> Row<'a> {
             text,
         };
         if step.is_none() {
-            part.stepless.push((part.run.rollouts.len(), line));
+            part.rows_without_step.push(SteplessRow { position: part.run.rollouts.len(), line });
         }
         Ok(part.run.push(rollout)?)
     }
@@ -138,42 +150,21 @@ impl<'a> Row<'a> {
         })
     }
 
-    fn intern_prompt(&self, part: &mut Part, text: TextRef) -> Result<u32, Reject> {
-        let id = self.prompt_id.map(json::text).filter(|id| !id.is_empty());
-        let source_hash = self
-            .prompt
-            .filter(|_| id.is_none())
-            .map(|prompt| xxh3_128_with_seed(prompt, xxh3_64(self.reference.unwrap_or_default())));
-        let prompts = &mut part.run.prompts;
-        let known = match &id {
-            Some(id) => Some(prompts.intern(id)),
-            None => source_hash.and_then(|hash| part.prompts_by_source.get(&hash).copied()),
-        };
-        let may_carry_prompt = self.prompt.or(self.messages).is_some();
-        let index = match known {
-            Some(index) if prompts[index].text.is_some() || !may_carry_prompt => index,
-            _ => {
-                let messages = match self.prompt {
-                    Some(raw) => json::parse(raw)?,
-                    None => transcript::prompt_in_row(&json::parse(self.whole)?),
-                };
-                let turns = transcript::turns(&messages, "user");
-                let reference: Option<Value> = self.reference.map(json::parse).transpose()?;
-                let index = known.unwrap_or_else(|| prompts.intern(&Prompt::derived_id(&turns, reference.as_ref())));
-                if prompts[index].text.is_none() && !turns.is_empty() {
-                    prompts[index].text = Some(PromptText::Inline(text));
-                    part.edit_prompt(index, |prompt| prompt.describe(&transcript::prompt_turns(&messages)));
-                }
-                part.prompts_by_source.extend(source_hash.map(|hash| (hash, index)));
-                index
-            }
-        };
-        if let Some(tags) = self.tags.filter(|_| part.run.prompts[index].tags.is_empty()) {
-            let tags = json::parse(tags)?;
-            part.edit_prompt(index, |prompt| prompt.add_tags(&tags));
+    fn prompt_fields(&self) -> PromptFields<'a> {
+        PromptFields {
+            whole_row: self.whole,
+            id: self.prompt_id,
+            prompt: self.prompt,
+            messages: self.messages,
+            reference: self.reference,
+            tags: self.tags,
         }
-        Ok(index)
     }
+}
+
+fn flag(raw: Raw) -> Option<bool> {
+    let number = json::number(raw?).ok().flatten()?;
+    Some(number != 0.0)
 }
 
 fn number(name: &str, raw: Raw) -> Result<Option<f64>, String> {
@@ -189,7 +180,8 @@ fn named_numbers(
     entries: &mut Vec<(NameId, f64)>,
 ) -> Result<bool, Reject> {
     let Some(raw) = raw else { return Ok(true) };
-    let (mut all_scored, mut limit) = (true, Ok(()));
+    let mut all_scored = true;
+    let mut limit = Ok(());
     let scanned = scan::fields(raw, |name, raw| match json::number(raw) {
         Ok(Some(number)) => match part.run.values.intern(kind, &json::key(name)) {
             Ok(id) => entries.push((id, number)),

@@ -1,212 +1,215 @@
-//! The names that trainers give their curves, and what Rollscope calls them.
+//! The one table of metric names. Each trainer's module fills it, and it serves every file that carries curves.
+//!
+//! A logged name is first placed in a mode (`train`, `eval` or `eval/<set>`). Once a run's files are joined, the
+//! curves that have a meaning are renamed to Rollscope's own names.
+
+use std::sync::LazyLock;
 
 use super::part::Part;
-use super::{Fault, Options, names};
-use crate::import::{Guess, Subject};
-use crate::run::{Point, Scalars, Split, logged};
+use super::trainer::MetricNames;
+use super::trainers::TRAINERS;
+use super::{Fault, Guess, Options, Subject, names};
+use crate::run::{Scalars, Split, logged};
 
-/// Names for the mean of the total reward, surest first. verl's `critic/rewards` has the KL penalty in it.
-const REWARD_NAMES: [&str; 14] = [
-    logged::MEAN_REWARD,
-    "critic/score/mean",
-    "critic/rewards/mean",
-    "env/all/reward/total",
-    "reward/total",
-    "reward",
-    "reward/mean",
-    "reward/all/mean",
-    "reward_mean",
-    "avg_reward",
-    "average_reward",
-    "total_reward",
-    "test_score",
-    "score",
-];
-const OTHER_NAMES: [(&str, &str); 7] = [
-    ("response_length/mean", logged::RESPONSE_LENGTH),
-    ("completions/mean_length", logged::RESPONSE_LENGTH),
-    ("completion_length", logged::RESPONSE_LENGTH),
-    ("completion_tokens_mean", logged::RESPONSE_LENGTH),
-    ("frac_reward_zero_std", logged::UNIFORM_GROUPS),
-    ("completions/clipped_ratio", logged::TRUNCATION_RATE),
-    ("response_length/clip_ratio", logged::TRUNCATION_RATE),
-];
-const TINKER_MIXED: &str = "env/all/by_group/frac_mixed";
-const TINKER_TURNS: &str = "env/all/turns_per_episode";
-const TINKER_TOKENS: &str = "env/all/ac_tokens_per_turn";
 const NO_CURVE: &str = "none";
 
-/// The mode that a logged name belongs to, and its name there.
-pub fn place(name: &str) -> (String, String) {
-    let name = name.trim();
-    // Offsets in it are offsets in `name`, whose own case is kept for sets and for unknown curves.
-    let lower = name.to_ascii_lowercase();
-    let in_set = |set: &str, rest: &str| (format!("{}{set}", logged::SET_MODE_PREFIX), in_known_case(rest));
-    // verl's `val-core/<source>/<variable>/<statistic>`. A source may hold slashes, so it is read from the right.
-    if let Some(rest) = after(name, "val-core/").or(after(name, "val-aux/")) {
-        let before_statistic = rest.rfind('@').and_then(|at| rest[..at].rfind('/'));
-        return match before_statistic.and_then(|end| rest[..end].rfind('/')) {
-            Some(end) => in_set(&rest[..end], &rest[end + 1..]),
-            None => (Split::Eval.key().into(), rest.into()),
-        };
-    }
-    if let Some(source) = after(name, "val/test_score/") {
-        return in_set(source, "test_score");
-    }
-    // Tinker puts the evaluator's name in front.
-    if let Some(end) = lower.find("/env/").filter(|&end| !lower.starts_with("time/") && &lower[..end] != "train") {
-        return in_set(&name[..end], &name[end + 1..]);
-    }
-    let prefixed = name.split_once(['/', '_', ' ']).and_then(|(first, rest)| Some((Split::named(first)?, rest)));
-    let (split, rest) = match prefixed {
-        // Transformers ends a run with `train_loss`, the mean over all of it.
-        Some((Split::Train, "loss")) if !name.contains('/') => (Split::Train, name),
-        other => other.unwrap_or((Split::Train, name)),
-    };
-    let spelt = || names::words(rest).join("_");
-    let known = rest.contains(|letter: char| letter == ' ' || letter.is_uppercase()).then(spelt);
-    (split.key().into(), known.filter(|known| is_reward(known)).unwrap_or_else(|| in_known_case(rest)))
+fn all_metrics() -> impl Iterator<Item = &'static MetricNames> {
+    TRAINERS.iter().map(|trainer| &trainer.metrics)
 }
 
-/// What follows `prefix`, in any letter case.
-fn after<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
-    name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
+/// Names for the mean of the total reward, surest first.
+static REWARD_NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let trainers = all_metrics().flat_map(|metrics| metrics.rewards).copied();
+    [logged::MEAN_REWARD].into_iter().chain(trainers).collect()
+});
+
+/// Every fixed name that has a meaning.
+static KNOWN_NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut known = REWARD_NAMES.clone();
+    for metrics in all_metrics() {
+        known.extend(metrics.curves.iter().map(|(name, _)| name));
+        known.extend(metrics.derived.iter().flat_map(|curve| curve.inputs));
+    }
+    known
+});
+
+/// Where a trainer's rule puts a logged name, and what is left of the name.
+pub enum Placed<'a> {
+    InSplit { split: Split, name: &'a str },
+    InValidationSet { set: &'a str, name: &'a str },
+}
+
+/// A curve's place in [`Scalars`].
+#[derive(Debug, PartialEq)]
+pub struct Metric {
+    pub mode: String,
+    pub name: String,
+}
+
+/// The mode that a logged name belongs to, and its name there.
+pub fn place(logged_name: &str) -> Metric {
+    let logged_name = logged_name.trim();
+    let by_trainer = all_metrics().find_map(|metrics| metrics.place?(logged_name));
+    match by_trainer.unwrap_or_else(|| place_by_prefix(logged_name)) {
+        Placed::InValidationSet { set, name } => {
+            Metric { mode: format!("{}{set}", logged::SET_MODE_PREFIX), name: in_known_case(name) }
+        }
+        Placed::InSplit { split, name } => {
+            Metric { mode: split.key().into(), name: as_reward_name(name).unwrap_or_else(|| in_known_case(name)) }
+        }
+    }
+}
+
+fn place_by_prefix(name: &str) -> Placed<'_> {
+    if let Some((prefix, rest)) = name.split_once(['/', '_', ' '])
+        && let Some(split) = Split::named(prefix)
+    {
+        return Placed::InSplit { split, name: rest };
+    }
+    Placed::InSplit { split: Split::Train, name }
+}
+
+/// The reward's name that a heading such as `Mean Reward` or `avgReward` spells.
+fn as_reward_name(heading: &str) -> Option<String> {
+    if !heading.contains(|letter: char| letter == ' ' || letter.is_uppercase()) {
+        return None;
+    }
+    let name = names::words(heading).join("_");
+    is_reward(&name).then_some(name)
 }
 
 fn in_known_case(name: &str) -> String {
-    let others = OTHER_NAMES.map(|(name, _)| name).into_iter().chain([TINKER_MIXED, TINKER_TURNS, TINKER_TOKENS]);
-    REWARD_NAMES.into_iter().chain(others).find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name).into()
+    KNOWN_NAMES.iter().copied().find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name).into()
+}
+
+/// What follows `prefix`, in any letter case.
+pub fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = name.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
 pub fn is_reward(name: &str) -> bool {
     REWARD_NAMES.contains(&name)
 }
 
-/// A tag whose slashes TensorBoard's download turned into underscores, as far as they can be put back.
-pub fn with_slashes(tag: &str) -> String {
-    if let Some((section, rest)) = tag.split_once('_').filter(|(section, _)| section.starts_with("val-")) {
-        let statistic = rest.rfind('@').and_then(|at| rest[..at].rfind('_'));
-        let pieces = statistic.and_then(|end| Some((rest[..end].rsplit_once('_')?, &rest[end + 1..])));
-        return pieces.map_or(format!("{section}/{rest}"), |((source, variable), statistic)| {
-            format!("{section}/{source}/{variable}/{}", statistic.replace('_', "/"))
-        });
-    }
-    if let Some(source) = tag.strip_prefix("val_test_score_") {
-        return format!("val/test_score/{source}");
-    }
-    if let Some((first, rest)) = tag.split_once('_').filter(|(first, _)| Split::named(first).is_some()) {
-        return format!("{first}/{}", with_slashes_in_name(rest));
-    }
-    with_slashes_in_name(tag)
+/// The reward component that a curve is the mean of.
+pub fn component(name: &str) -> Option<&str> {
+    all_metrics().find_map(|metrics| metrics.component?(name))
 }
 
-fn with_slashes_in_name(flat: &str) -> String {
-    let mut known = REWARD_NAMES.into_iter().chain(OTHER_NAMES.map(|(name, _)| name));
-    let component = || Some(format!("rewards/{}/mean", flat.strip_prefix("rewards_")?.strip_suffix("_mean")?));
-    known.find(|name| name.replace('/', "_") == flat).map(String::from).or_else(component).unwrap_or(flat.into())
+/// Whether one of the numbers that an environment reports is a part of the reward: not the total, nor a counter.
+pub fn is_component_name(name: &str) -> bool {
+    !names::is_counter(name) && !["reward", "score"].contains(&name)
+}
+
+/// The columns that give a trainer's own step.
+pub fn step_columns() -> impl Iterator<Item = &'static str> {
+    all_metrics().flat_map(|metrics| metrics.step_columns).copied()
+}
+
+/// A name whose slashes a download turned into underscores, as far as they can be put back.
+pub fn with_slashes(flat: &str) -> String {
+    let restore = |flat: &str| match KNOWN_NAMES.iter().find(|known| known.replace('/', "_") == flat) {
+        Some(known) => Some(known.to_string()),
+        None => all_metrics().find_map(|metrics| metrics.restore_slashes?(flat)),
+    };
+    if let Some(name) = all_metrics().find_map(|metrics| metrics.restore_slashes?(flat)) {
+        return name;
+    }
+    match flat.split_once('_') {
+        Some((prefix, rest)) if Split::named(prefix).is_some() => {
+            format!("{prefix}/{}", restore(rest).as_deref().unwrap_or(rest))
+        }
+        _ => restore(flat).unwrap_or_else(|| flat.into()),
+    }
+}
+
+/// A mode of a run's logs, and the curve that is its mean reward.
+struct Mode {
+    name: String,
+    reward: Option<String>,
 }
 
 /// Moves what the trainer logged into the run's scalars, under the names that have a meaning.
-pub fn settle(part: &mut Part, options: &Options) -> Result<(), Fault> {
+pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fault> {
     let mut raw = std::mem::take(&mut part.logged);
     if raw.is_empty() {
         return Ok(());
     }
-    let modes: Vec<String> = raw.modes().map(String::from).collect();
-    let mut rewards: Vec<Option<String>> = modes.iter().map(|mode| reward_name(&raw, mode)).collect();
-    guess_reward(part, &raw, &modes, &mut rewards, options)?;
-    // One validation set needs no name.
-    let is_eval = |mode: &str| mode.starts_with(Split::Eval.key());
-    let scored: Vec<&String> = modes
-        .iter()
-        .zip(&rewards)
-        .filter(|(mode, name)| is_eval(mode) && name.is_some())
-        .map(|(mode, _)| mode)
-        .collect();
-    for (mode, reward) in modes.iter().zip(&rewards) {
-        let target = if scored == [mode] { Split::Eval.key() } else { mode };
-        let mut put = |name: &str, points: Vec<Point>| {
-            points.into_iter().try_for_each(|point| part.run.scalars.set(target, name, point))
-        };
-        put(logged::RESPONSE_LENGTH, tinker_lengths(&raw, mode))?;
-        let mixed = raw.series(mode, TINKER_MIXED);
-        put(logged::UNIFORM_GROUPS, mixed.map(|point| Point { value: 1.0 - point.value, ..point }).collect())?;
-        for name in raw.names(mode).map(String::from).collect::<Vec<_>>() {
-            let known = OTHER_NAMES.iter().find(|(known, _)| *known == name).map(|(_, meaning)| meaning.to_string());
-            let meaning = match reward {
-                Some(reward) if *reward == name => logged::MEAN_REWARD.into(),
-                _ if name == logged::MEAN_REWARD => "logged_mean_reward".into(),
-                _ => known
-                    .or_else(|| Some(format!("{}{}", logged::COMPONENT_PREFIX, component(&name)?)))
-                    .unwrap_or(name.clone()),
-            };
-            put(&meaning, raw.remove(mode, &name))?;
+    let mut modes: Vec<Mode> =
+        raw.modes().map(|mode| Mode { name: mode.into(), reward: reward_name(&raw, mode) }).collect();
+    guess_reward(part, &raw, &mut modes, options)?;
+
+    let is_scored_set = |mode: &Mode| mode.name.starts_with(Split::Eval.key()) && mode.reward.is_some();
+    let has_one_set = modes.iter().filter(|mode| is_scored_set(mode)).count() == 1;
+    for mode in &modes {
+        // One validation set needs no name.
+        let target = if has_one_set && is_scored_set(mode) { Split::Eval.key() } else { &mode.name };
+        for curve in all_metrics().flat_map(|metrics| metrics.derived) {
+            for point in (curve.compute)(&raw, &mode.name) {
+                part.run.scalars.set(target, curve.name, point)?;
+            }
+        }
+        let names: Vec<String> = raw.names(&mode.name).map(String::from).collect();
+        for name in names {
+            let own_name = own_name(&name, mode.reward.as_deref());
+            for point in raw.remove(&mode.name, &name) {
+                part.run.scalars.set(target, &own_name, point)?;
+            }
         }
     }
     Ok(())
 }
 
-/// The variable of one of verl's validation means, such as `acc` in `acc/mean@4`.
-fn verl_variable(name: &str) -> Option<&str> {
-    name.split_once("/mean@").map(|(variable, _)| variable)
+/// What Rollscope calls a curve, in a mode whose mean reward is logged as `reward`.
+fn own_name(name: &str, reward: Option<&str>) -> String {
+    let known = all_metrics().flat_map(|metrics| metrics.curves).find(|(known, _)| *known == name);
+    if reward == Some(name) {
+        logged::MEAN_REWARD.into()
+    } else if name == logged::MEAN_REWARD {
+        "logged_mean_reward".into()
+    } else if let Some((_, meaning)) = known {
+        meaning.to_string()
+    } else if let Some(component) = component(name) {
+        format!("{}{component}", logged::COMPONENT_PREFIX)
+    } else {
+        name.into()
+    }
 }
 
 fn reward_name(raw: &Scalars, mode: &str) -> Option<String> {
-    let of_variable = |variable| raw.names(mode).find(|name| verl_variable(name) == Some(variable));
-    let known = || REWARD_NAMES.into_iter().find(|known| raw.names(mode).any(|name| name == *known));
-    of_variable("reward").or_else(known).map(String::from)
+    let fits_a_rule = |name: &&str| all_metrics().filter_map(|metrics| metrics.is_reward).any(|rule| rule(name));
+    let is_logged = |known: &&str| raw.names(mode).any(|name| name == *known);
+    raw.names(mode).find(fits_a_rule).or_else(|| REWARD_NAMES.iter().copied().find(is_logged)).map(String::from)
 }
 
 /// Where no curve has a name that is known to be the reward, the nearest is offered as a guess.
-fn guess_reward(
-    part: &mut Part,
-    raw: &Scalars,
-    modes: &[String],
-    rewards: &mut [Option<String>],
-    options: &Options,
-) -> Result<(), Fault> {
-    let mut all: Vec<&str> = modes.iter().flat_map(|mode| raw.names(mode)).collect();
-    all.sort_unstable();
-    all.dedup();
-    let lacking =
-        || modes.iter().zip(&*rewards).filter(|(_, name)| name.is_none()).flat_map(|(mode, _)| raw.names(mode));
-    let headline = lacking().find(|name| matches!(verl_variable(name), Some("acc" | "score")));
-    let has_reward = rewards.iter().any(Option::is_some) || !part.run.rollouts.is_empty();
-    if has_reward && headline.is_none() {
+fn guess_reward(part: &mut Part, raw: &Scalars, modes: &mut [Mode], options: &Options) -> Result<(), Fault> {
+    let is_stand_in =
+        |name: &&str| all_metrics().filter_map(|metrics| metrics.is_stand_in_reward).any(|rule| rule(name));
+    let unscored_modes = modes.iter().filter(|mode| mode.reward.is_none());
+    let stand_in = unscored_modes.flat_map(|mode| raw.names(&mode.name)).find(is_stand_in);
+    let has_reward = modes.iter().any(|mode| mode.reward.is_some()) || part.has_rollouts();
+    if has_reward && stand_in.is_none() {
         return Ok(());
     }
-    let is_spread = |name: &str| names::words(name).iter().any(|word| ["std", "min", "max"].contains(&word.as_str()));
+
+    let mut choices: Vec<&str> = modes.iter().flat_map(|mode| raw.names(&mode.name)).collect();
+    choices.sort_unstable();
+    choices.dedup();
     let likely: Vec<&str> =
-        all.iter().copied().filter(|name| names::mentions_reward(name) && !is_spread(name)).collect();
-    let (chosen, reason) = match (headline, likely.as_slice()) {
+        choices.iter().copied().filter(|name| names::mentions_reward(name) && !names::is_spread(name)).collect();
+    let (chosen, reason) = match (stand_in, likely.as_slice()) {
         (Some(name), _) => (name, "No validation reward was logged, so this stands in for it."),
         (None, [name]) if component(name).is_none() => (*name, "It is the only curve that is named like a reward."),
         _ => (NO_CURVE, "No curve has a name that is known to be the mean reward."),
     };
-    all.push(NO_CURVE);
-    let chosen = part.decide(Guess::new(Subject::RewardField, &part.path, chosen, reason, &all), options)?;
-    for (mode, reward) in modes.iter().zip(rewards).filter(|(_, name)| name.is_none()) {
-        *reward = raw.names(mode).find(|name| *name == chosen).map(String::from);
+    choices.push(NO_CURVE);
+    let chosen = part.decide(Guess::new(Subject::RewardField, &part.path, chosen, reason, &choices), options)?;
+    for mode in modes.iter_mut().filter(|mode| mode.reward.is_none()) {
+        mode.reward = raw.names(&mode.name).find(|name| *name == chosen).map(String::from);
     }
     Ok(())
-}
-
-/// The reward component that a curve is the mean of.
-pub fn component(name: &str) -> Option<&str> {
-    if let Some(rest) = after(name, "rewards/") {
-        return match rest.rsplit_once('/') {
-            Some((component, last)) if last.eq_ignore_ascii_case("mean") => Some(component),
-            Some((_, last)) if last.eq_ignore_ascii_case("std") => None,
-            _ => Some(rest),
-        };
-    }
-    let tinkers = after(name, "env/all/").filter(|rest| !rest.contains('/'));
-    tinkers.or(verl_variable(name)).filter(|name| !names::is_counter(name) && !["reward", "score"].contains(name))
-}
-
-fn tinker_lengths(raw: &Scalars, mode: &str) -> Vec<Point> {
-    let per_episode = |Point { step, value }| Some(Point { step, value: value * raw.get(mode, TINKER_TURNS, step)? });
-    raw.series(mode, TINKER_TOKENS).filter_map(per_episode).collect()
 }
 
 #[cfg(test)]
@@ -223,7 +226,7 @@ mod tests {
             ("Validation Reward", "eval", "reward"),
             ("actor/entropy", "train", "actor/entropy"),
         ] {
-            assert_eq!(place(name), (mode.into(), rest.into()));
+            assert_eq!(place(name), Metric { mode: mode.into(), name: rest.into() });
         }
     }
 

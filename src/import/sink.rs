@@ -1,95 +1,121 @@
-//! The door through which a reader adds to what its file gives.
+//! Where a format's reader puts what it reads: rollouts, prompts, guesses and skipped records.
 
 use serde_json::Value;
 
 use super::error::{Fault, Reject};
+use super::footprint::Footprint;
 use super::framing::Record;
-use super::part::{Family, Part};
+use super::part::Part;
 use super::row::Row;
-use super::{Options, paths};
+use super::trainer::FileKind;
+use super::{Context, Guess, Options, Subject, paths};
 use crate::base::json;
 use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
-use crate::import::{Guess, Subject};
-use crate::run::{PromptText, TextRef, transcript};
+use crate::run::TextRef;
 use crate::store::Store;
 
-pub struct Sink<'a> {
+/// What one file has given so far: a part for each run in it.
+#[derive(Clone)]
+pub struct FileOutput {
+    /// The run that records go to now.
     pub part: Part,
-    pub store: &'a Store,
-    pub options: &'a Options,
-    /// The file's other runs, when it holds several.
-    pub others: Vec<Part>,
-    in_place: Option<u32>,
-    skipped: usize,
-    /// The rows that readers have made. A grid repeats its question in each cell's, so they can dwarf the file.
-    made_bytes: u64,
+    file: FileState,
 }
 
-impl<'a> Sink<'a> {
-    pub fn new(part: Part, store: &'a Store, options: &'a Options, in_place: Option<u32>) -> Self {
-        Self { part, store, options, others: Vec::new(), in_place, skipped: 0, made_bytes: 0 }
+#[derive(Clone, Default)]
+struct FileState {
+    /// The file's other runs, when it holds several.
+    other_parts: Vec<Part>,
+    /// The file's [`TextRef::source`], when its records can be read again where they lie.
+    source: Option<u32>,
+    skipped_records: usize,
+    /// The size of the rows that the reader has made. A grid repeats its question in each, so they can dwarf the file.
+    converted_bytes: u64,
+}
+
+impl FileOutput {
+    pub fn new(part: Part, source: Option<u32>) -> Self {
+        Self { part, file: FileState { source, ..FileState::default() } }
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.others.iter().chain([&self.part])
+    pub fn sink<'a>(&'a mut self, context: Context<'a>) -> Sink<'a> {
+        Sink { part: &mut self.part, store: context.store, options: context.options, file: &mut self.file }
     }
 
+    pub fn footprint(&self) -> Footprint {
+        self.file.other_parts.iter().chain([&self.part]).map(Part::footprint).sum()
+    }
+
+    /// Closes the file, or says why it gave nothing.
+    pub fn into_parts(self, options: &Options) -> Result<Vec<Part>, Fault> {
+        let mut parts = self.file.other_parts;
+        parts.push(self.part);
+        parts.sort_by_cached_key(|part| part.label.as_deref().map(paths::natural_key));
+        if parts.iter().all(Part::holds_nothing) {
+            for notice in parts.iter().flat_map(|part| &part.run.notices.listed) {
+                if let (Some(line), Some(cause)) = (notice.line, notice.message.strip_prefix("Skipped: ")) {
+                    let cause = cause.trim_end_matches('.');
+                    return Err(Fault::Broken(format!("no record could be read. On line {line}, {cause}")));
+                }
+            }
+            if !parts.iter().any(|part| part.is_companion || part.kind() == FileKind::WholeRun) {
+                return Err(Fault::Empty);
+            }
+        }
+        for part in &mut parts {
+            part.close(options)?;
+        }
+        Ok(parts)
+    }
+}
+
+/// A [`FileOutput`], with the store and the options that a reader needs to add to it.
+pub struct Sink<'a> {
+    pub part: &'a mut Part,
+    pub store: &'a Store,
+    pub options: &'a Options,
+    file: &'a mut FileState,
+}
+
+impl Sink<'_> {
     /// Sends what follows to the run of this name.
     pub fn switch_to(&mut self, label: &str) -> Result<(), Limit> {
-        let is_it = |part: &Part| part.label.as_deref() == Some(label);
+        let has_label = |part: &Part| part.label.as_deref() == Some(label);
+        let others = &mut self.file.other_parts;
         if self.part.label.is_none() && self.part.run.rollouts.is_empty() && self.part.logged.is_empty() {
             self.part.label = Some(label.into());
-        } else if let Some(other) = self.others.iter_mut().find(|other| is_it(other)) {
-            std::mem::swap(other, &mut self.part);
-        } else if !is_it(&self.part) {
-            if self.others.len() + 1 >= MAX_RUNS_IN_FILE {
+        } else if let Some(other) = others.iter_mut().find(|other| has_label(other)) {
+            std::mem::swap(other, self.part);
+        } else if !has_label(self.part) {
+            if others.len() + 1 >= MAX_RUNS_IN_FILE {
                 return Err(Limit::Runs);
             }
             let sibling = self.part.sibling(label);
-            self.others.push(std::mem::replace(&mut self.part, sibling));
+            others.push(std::mem::replace(self.part, sibling));
         }
         Ok(())
     }
 
     /// Records a guess about this file's folder, and returns what stands: the guess or the user's choice.
     pub fn guess(&mut self, subject: Subject, chosen: &str, reason: &str, choices: &[&str]) -> Result<String, Fault> {
-        let guess = Guess::new(subject, paths::folder_or_file(&self.part.path), chosen, reason, choices);
+        let guess = Guess::new(subject, paths::folder_or_dot(&self.part.path), chosen, reason, choices);
         self.part.decide(guess, self.options)
     }
 
     /// Counts a record that was rejected, and passes on what costs the whole file.
-    pub fn absorb(&mut self, line: u64, outcome: Result<(), Reject>) -> Result<(), Fault> {
+    pub fn skip_if_rejected(&mut self, line: u64, outcome: Result<(), Reject>) -> Result<(), Fault> {
         match outcome {
             Ok(()) => {}
-            Err(Reject::Record(_)) if self.skipped >= MAX_SKIPPED_IN_FILE => return Err(Limit::Skipped.into()),
             Err(Reject::Record(cause)) => {
-                self.skipped += 1;
+                if self.file.skipped_records >= MAX_SKIPPED_IN_FILE {
+                    return Err(Limit::Skipped.into());
+                }
+                self.file.skipped_records += 1;
                 self.part.skip(line, &cause);
             }
             Err(Reject::File(fault)) => return Err(fault),
         }
         Ok(self.part.footprint().check()?)
-    }
-
-    /// Closes a file that has been read to its end.
-    pub fn into_parts(self) -> Result<Vec<Part>, Fault> {
-        let mut parts = self.others;
-        parts.push(self.part);
-        parts.sort_by_cached_key(|part| part.label.as_deref().map(paths::natural_key));
-        if parts.iter().all(Part::holds_nothing) {
-            let skipped = parts.iter().flat_map(|part| &part.run.notices.listed);
-            let first =
-                skipped.filter_map(|notice| Some((notice.line?, notice.message.strip_prefix("Skipped: ")?))).next();
-            if let Some((line, cause)) = first {
-                let cause = cause.trim_end_matches('.');
-                return Err(Fault::Broken(format!("no record could be read. On line {line}, {cause}")));
-            }
-        }
-        if parts.iter().all(|part| part.holds_nothing() && !part.is_companion && part.family != Family::Document) {
-            return Err(Fault::Empty);
-        }
-        parts.iter_mut().try_for_each(|part| part.close(self.options))?;
-        Ok(parts)
     }
 
     /// Takes a record that is already one of Rollscope's rows.
@@ -100,7 +126,7 @@ impl<'a> Sink<'a> {
         }
         if row.is_rollout()? {
             let text = self.keep(record)?;
-            row.add_to(&mut self.part, text, record.place.line)?;
+            row.add_to(self.part, text, record.place.line)?;
         }
         Ok(())
     }
@@ -111,34 +137,25 @@ impl<'a> Sink<'a> {
         if bytes.len() > MAX_RECORD_BYTES {
             return Err(Limit::RecordSize.into());
         }
-        self.made_bytes += bytes.len() as u64;
-        if self.made_bytes > MAX_UNPACKED_BYTES {
+        self.file.converted_bytes += bytes.len() as u64;
+        if self.file.converted_bytes > MAX_UNPACKED_BYTES {
             return Err(Limit::UnpackedSize.into());
         }
-        Row::scan(&bytes)?.add_to(&mut self.part, self.store.spool(&bytes)?, line)
+        Row::scan(&bytes)?.add_to(self.part, self.store.spool(&bytes)?, line)
     }
 
     /// Takes an entry of a run document's `prompts`.
     pub fn own_prompt(&mut self, record: &Record) -> Result<(), Reject> {
         let declared = json::parse(record.bytes)?;
         let id = json::plain_text(&declared, "id").ok_or_else(|| "this prompt has no id".to_string())?;
-        let text = PromptText::Declared(self.keep(record)?);
-        let (index, turns) = (self.part.run.prompts.intern(&id), transcript::prompt_turns(&text.within(&declared)));
-        self.part.edit_prompt(index, |prompt| {
-            if !turns.is_empty() || prompt.text.is_none() {
-                prompt.describe(&turns);
-                prompt.text = Some(text);
-            }
-            prompt.add_tags(json::field(&declared, "tags").unwrap_or(&Value::Null));
-        });
+        let text = self.keep(record)?;
+        self.part.declare_prompt(id, &declared, text);
         Ok(())
     }
 
+    /// Where the record can be read again: in its file, or else in the spool.
     fn keep(&self, record: &Record) -> Result<TextRef, Fault> {
-        let (offset_bytes, len_bytes) = (record.place.offset_bytes, record.bytes.len() as u32);
-        Ok(match self.in_place {
-            Some(source) => TextRef { source, offset_bytes, len_bytes },
-            None => self.store.spool(record.bytes)?,
-        })
+        let Some(source) = self.file.source else { return Ok(self.store.spool(record.bytes)?) };
+        Ok(TextRef { source, offset_bytes: record.place.offset_bytes, len_bytes: record.bytes.len() as u32 })
     }
 }

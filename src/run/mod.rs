@@ -62,6 +62,11 @@ impl Run {
         self.rollouts.iter().filter(|rollout| !rollout.superseded)
     }
 
+    /// Makes [`Prompts::find_in`] true of the rollouts. Call it once they all have their splits and prompts.
+    pub fn index_shared_ids(&mut self) {
+        self.prompts.index_shared_ids(&self.rollouts);
+    }
+
     pub fn prompt_of(&self, rollout: &Rollout) -> &Prompt {
         &self.prompts[rollout.prompt]
     }

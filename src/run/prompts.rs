@@ -6,8 +6,8 @@ use std::ops::{Index, IndexMut};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::TextRef;
 use super::transcript::{self, Turn};
+use super::{Rollout, Split, TextRef};
 use crate::base::json;
 
 const MAX_LABEL_CHARS: usize = 400;
@@ -41,7 +41,8 @@ impl PromptText {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Prompt {
-    /// The `prompt_id`, or else `#` and a hash of the text and reference. It is stable across opens.
+    /// The `prompt_id`, or else `#` and a hash of the text and reference. It is stable across opens, and no
+    /// other prompt of the same split has it. The two splits may use one id for two prompts.
     pub id: String,
     /// The start of the last user message, white space collapsed.
     pub label: String,
@@ -54,6 +55,9 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    /// The tags that name a prompt's validation set, surest first.
+    pub const SET_TAGS: [&str; 2] = ["validation_set", "data_source"];
+
     /// The id of a prompt that has no `prompt_id`.
     pub fn derived_id(turns: &[Turn], reference: Option<&Value>) -> String {
         let reference = reference.map(json::to_text).unwrap_or_default();
@@ -78,27 +82,43 @@ impl Prompt {
         self.tags.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    pub fn validation_set(&self) -> Option<&str> {
+        Self::SET_TAGS.iter().find_map(|name| self.tag(name))
+    }
+
+    /// Whether the label is all of the last user message.
+    pub fn has_whole_label(&self) -> bool {
+        self.label.chars().count() <= MAX_LABEL_CHARS
+    }
+
+    /// Sets the label and the hashes.
     pub fn describe(&mut self, turns: &[Turn]) {
-        let hash = |text: &str| (!text.is_empty()).then(|| xxh3_64(text.as_bytes()));
+        let hash = |text: &str| if text.is_empty() { None } else { Some(xxh3_64(text.as_bytes())) };
         let asked = turns.iter().rfind(|turn| turn.role == "user").or(turns.last());
         let question = collapse_space(&asked.map(Turn::text).unwrap_or_default());
-        self.text_hash = hash(&collapse_space(&turns.iter().map(|turn| turn.text() + " ").collect::<String>()));
+        let whole_text: String = turns.iter().map(|turn| turn.text() + " ").collect();
+        self.text_hash = hash(&collapse_space(&whole_text));
         self.question_hash = hash(&question);
         self.label = excerpt(&question, MAX_LABEL_CHARS);
     }
 
     /// Adds the tags it lacks, from an object, or from a list whose items become tags set to "true".
     pub fn add_tags(&mut self, tags: &Value) {
-        let pairs: Vec<(String, String)> = match tags {
+        let text = |value| json::to_text(value).into_owned();
+        match tags {
             Value::Object(map) => {
                 let given = map.iter().filter(|(_, value)| !value.is_null());
-                given.map(|(name, value)| (name.clone(), json::to_text(value).into())).collect()
+                self.add_tag_pairs(given.map(|(name, value)| (name.clone(), text(value))));
             }
-            Value::Array(names) => names.iter().map(|name| (json::to_text(name).into(), "true".into())).collect(),
-            Value::String(value) => vec![("tag".into(), value.clone())],
-            _ => Vec::new(),
-        };
-        for (name, value) in pairs.into_iter().take(MAX_TAGS) {
+            Value::Array(names) => self.add_tag_pairs(names.iter().map(|name| (text(name), "true".into()))),
+            Value::String(value) => self.add_tag_pairs([("tag".into(), value.clone())]),
+            _ => {}
+        }
+    }
+
+    /// Adds the tags it lacks, each a name and a value.
+    pub fn add_tag_pairs(&mut self, tags: impl IntoIterator<Item = (String, String)>) {
+        for (name, value) in tags.into_iter().take(MAX_TAGS) {
             let name = excerpt(&name, MAX_LABEL_CHARS);
             if self.tags.len() < MAX_TAGS && self.tag(&name).is_none() {
                 self.tags.push((name, excerpt(&value, MAX_LABEL_CHARS)));
@@ -116,19 +136,49 @@ impl Prompt {
 #[derive(Debug, Clone, Default)]
 pub struct Prompts {
     list: Vec<Prompt>,
+    /// The first prompt with each id.
     by_id: HashMap<String, u32>,
+    /// For each split, the prompts of its rollouts that are not the first with their id.
+    later_by_split: [HashMap<String, u32>; 2],
     id_bytes: usize,
 }
 
 impl Prompts {
-    pub fn intern(&mut self, id: &str) -> u32 {
-        self.find(id).unwrap_or_else(|| {
-            let index = self.list.len() as u32;
-            self.list.push(Prompt { id: id.into(), ..Prompt::default() });
-            self.by_id.insert(id.into(), index);
-            self.id_bytes += id.len();
-            index
-        })
+    /// Adds a prompt, even if another has its id, and returns its index.
+    pub fn push(&mut self, prompt: Prompt) -> u32 {
+        let index = self.list.len() as u32;
+        self.id_bytes += prompt.id.len();
+        self.by_id.entry(prompt.id.clone()).or_insert(index);
+        self.list.push(prompt);
+        index
+    }
+
+    /// Notes which prompt each split means by an id that two prompts have.
+    pub(super) fn index_shared_ids(&mut self, rollouts: &[Rollout]) {
+        if !self.has_repeated_ids() {
+            return;
+        }
+        let first_with_id = self.first_with_same_id();
+        for rollout in rollouts.iter().filter(|rollout| first_with_id[rollout.prompt as usize] != rollout.prompt) {
+            let id = &self.list[rollout.prompt as usize].id;
+            let later = &mut self.later_by_split[rollout.split as usize];
+            if !later.contains_key(id) {
+                later.insert(id.clone(), rollout.prompt);
+            }
+        }
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        self.by_id.contains_key(id)
+    }
+
+    pub fn has_repeated_ids(&self) -> bool {
+        self.by_id.len() < self.list.len()
+    }
+
+    /// For each prompt, the index of the first one with its id.
+    pub fn first_with_same_id(&self) -> Vec<u32> {
+        self.iter().map(|(index, prompt)| self.by_id.get(&prompt.id).copied().unwrap_or(index)).collect()
     }
 
     /// About how much memory they take, without [`Prompt::described_bytes`].
@@ -136,13 +186,14 @@ impl Prompts {
         200 * self.list.len() + 2 * self.id_bytes
     }
 
+    /// The first prompt with this id, in either split.
     pub fn find(&self, id: &str) -> Option<u32> {
         self.by_id.get(id).copied()
     }
 
-    /// The prompt that the rollouts of `split` know by this id.
-    pub fn find_in(&self, _split: super::Split, id: &str) -> Option<u32> {
-        self.find(id)
+    /// The prompt that the rollouts of `split` know by this id. If none of them has it, any prompt that does.
+    pub fn find_in(&self, split: Split, id: &str) -> Option<u32> {
+        self.later_by_split[split as usize].get(id).or_else(|| self.by_id.get(id)).copied()
     }
 
     pub fn len(&self) -> usize {
@@ -174,7 +225,10 @@ pub fn collapse_space(text: &str) -> String {
 
 /// The start of `text`, with an ellipsis when that is not all of it.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
-    text.char_indices().nth(max_chars).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
 }
 
 /// A control character, or a mark that reorders the text around it.

@@ -17,7 +17,9 @@ fn build(raw: &[u8]) -> Value {
     match raw {
         [b'{', ..] => {
             let mut map = Map::new();
-            let _validated = scan::fields(raw, |name, value| drop(map.insert(key(name).into(), build(value))));
+            let _validated = scan::fields(raw, |name, value| {
+                map.insert(key(name).into(), build(value));
+            });
             Value::Object(map)
         }
         [b'[', ..] => {
@@ -123,19 +125,10 @@ pub fn number_in(value: &Value) -> Option<f64> {
     }
 }
 
-/// Reads UTF-8, and any byte that is not UTF-8 as Windows-1252.
+/// Reads UTF-8, with U+FFFD for any bytes that are not.
 pub fn utf8(bytes: &[u8]) -> Cow<'_, str> {
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return Cow::Borrowed(text);
-    }
-    let windows_1252 = |&byte: &u8| FROM_0X80.chars().nth(usize::from(byte & 0x7f)).unwrap_or(char::from(byte));
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(windows_1252));
-    }
-    Cow::Owned(text)
+    let (text, _had_invalid_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
+    text
 }
 
 /// The contents of a string given without its quotes, as [`scan::fields`] gives a key.

@@ -1,4 +1,5 @@
-//! JSON as trainers write it: with bare `NaN`, half characters and the odd Windows-1252 byte.
+//! JSON as trainers write it: with bare `NaN`, half characters and the odd byte that is not UTF-8.
+//! `serde_json` and `simd-json` refuse a whole record for any of these, which is why no crate serves.
 //!
 //! [`scan`] finds values without building them, which is how a large run is indexed.
 //! [`parse`] builds one record in full, which is how a transcript is read.

@@ -1,7 +1,8 @@
 //! Finds where JSON values begin and end, and where a word stands, without decoding them.
 //!
 //! Nearly every byte of a run is inside a string, so strings are crossed with a vector search for
-//! the closing quote and their contents are left for [`super::decode`] to judge.
+//! the closing quote and their contents are left for [`super::decode`] to judge. No crate serves: the
+//! strict parsers refuse Python's bare `NaN`, and cannot step over a value that is broken.
 
 use wide::u8x16;
 
@@ -46,7 +47,8 @@ pub fn validate_for_building(bytes: &[u8]) -> Result<(), ScanError> {
     if bytes.len() < 2 * MAX_VALUES_IN_RECORD {
         return Ok(());
     }
-    let (mut at, mut values) = (0, 0);
+    let mut at = 0;
+    let mut values = 0;
     while let Some(&byte) = bytes.get(at) {
         values += usize::from(matches!(byte, b',' | b'[' | b'{'));
         at = if byte == b'"' { string_end(bytes, at + 1)? } else { at + 1 };
@@ -60,7 +62,8 @@ pub fn validate_for_building(bytes: &[u8]) -> Result<(), ScanError> {
 /// The end of the value at `start`, going by brackets alone, so that a broken value can be
 /// stepped over. `None` when more bytes are needed.
 pub fn loose_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let (mut at, mut depth) = (start, 0_usize);
+    let mut at = start;
+    let mut depth = 0_usize;
     loop {
         match *bytes.get(at)? {
             b'"' => at = string_end(bytes, at + 1).ok()? - 1,
@@ -104,7 +107,9 @@ pub fn find_caseless(bytes: &[u8], needle: &[u8]) -> Option<usize> {
     let (Some(first), Some(last)) = (needle.first(), needle.last()) else { return Some(0) };
     let is_at = |at: usize| bytes[at..].get(..needle.len()).is_some_and(|text| text.eq_ignore_ascii_case(needle));
     // This bit is all that tells a letter's two cases apart.
-    let (case, first, last) = (u8x16::splat(0x20), u8x16::splat(first | 0x20), u8x16::splat(last | 0x20));
+    let case = u8x16::splat(0x20);
+    let first = u8x16::splat(first | 0x20);
+    let last = u8x16::splat(last | 0x20);
     let mut at = 0;
     while let (Some(starts), Some(ends)) = (vector_at(bytes, at), vector_at(bytes, at + needle.len() - 1)) {
         let mut places = ((starts | case).simd_eq(first) & (ends | case).simd_eq(last)).to_bitmask();

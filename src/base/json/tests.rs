@@ -48,7 +48,8 @@ proptest! {
 
     #[test]
     fn a_caseless_find_agrees_with_lowering_the_text(text in "[aAbB@`\\[{é]{0,70}", needle in "[ab@{]{0,4}") {
-        prop_assert_eq!(scan::find_caseless(text.as_bytes(), needle.as_bytes()), text.to_ascii_lowercase().find(&needle));
+        let found = scan::find_caseless(text.as_bytes(), needle.as_bytes());
+        prop_assert_eq!(found, text.to_ascii_lowercase().find(&needle));
     }
 
     #[test]
@@ -68,7 +69,7 @@ fn pythons_bare_words_are_null_but_stay_in_strings() {
 #[test]
 fn escapes_decode_and_damage_is_kept_small() {
     assert_eq!(text(br#""\ud835\udcb3 \u00e9\ud835 \q \ud835\u0041""#), "𝒳 é\u{fffd} \\q \u{fffd}A");
-    assert_eq!(text(b"\"O\xf9 \x80\x94\""), "Où €”");
+    assert_eq!(text(b"\"O\xf9 \x80\x94\""), "O\u{fffd} \u{fffd}\u{fffd}");
 }
 
 #[test]

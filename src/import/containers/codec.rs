@@ -6,6 +6,7 @@ use flate2::write::MultiGzDecoder;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::zstd::Zstd;
+use crate::import::text::Transcoder;
 
 const STEP_BYTES: usize = 64 << 10;
 
@@ -14,7 +15,7 @@ pub enum Codec {
     Gzip(Box<MultiGzDecoder<Vec<u8>>>),
     Deflate { inflater: Box<Decompress>, is_finished: bool },
     Zstd(Box<Zstd>),
-    Utf16 { is_big_endian: bool },
+    Utf16(Transcoder),
 }
 
 impl Codec {
@@ -22,9 +23,7 @@ impl Codec {
         Some(match magic {
             [0x1f, 0x8b, 8, ..] => Self::Gzip(Box::new(MultiGzDecoder::new(Vec::new()))),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd(Box::default()),
-            [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Self::Utf16 { is_big_endian: false },
-            [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Self::Utf16 { is_big_endian: true },
-            _ => return None,
+            _ => Self::Utf16(Transcoder::for_file(magic)?),
         })
     }
 
@@ -42,7 +41,7 @@ impl Codec {
             Self::Stored | Self::Deflate { .. } => "zip",
             Self::Gzip(_) => "gzip",
             Self::Zstd(_) => "zstd",
-            Self::Utf16 { .. } => "UTF-16",
+            Self::Utf16(_) => "UTF-16",
         }
     }
 
@@ -62,20 +61,17 @@ impl Codec {
             }
             Self::Deflate { is_finished: true, .. } => Some(input.len()),
             Self::Deflate { inflater, is_finished } => {
-                let (before, mut piece) = (inflater.total_in(), Vec::with_capacity(STEP_BYTES));
+                let before = inflater.total_in();
+                let mut piece = Vec::with_capacity(STEP_BYTES);
                 let status = inflater.decompress_vec(input, &mut piece, FlushDecompress::None);
                 out.append(&mut piece);
                 *is_finished = status.ok()? == Status::StreamEnd;
                 Some((inflater.total_in() - before) as usize)
             }
             Self::Zstd(zstd) => zstd.step(input, out),
-            Self::Utf16 { is_big_endian } => {
-                let unit = if *is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-                let mut units: Vec<u16> = input.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-                // The first half of a pair waits for its second.
-                units.pop_if(|last| (0xd800..0xdc00).contains(last));
-                out.extend_from_slice(String::from_utf16_lossy(&units).as_bytes());
-                Some(units.len() * 2)
+            Self::Utf16(transcoder) => {
+                transcoder.decode(input, out, false);
+                Some(input.len())
             }
         }
     }
@@ -90,7 +86,11 @@ impl Codec {
             }
             Self::Deflate { is_finished, .. } => *is_finished,
             Self::Zstd(zstd) => zstd.finish(out),
-            Self::Stored | Self::Utf16 { .. } => true,
+            Self::Utf16(transcoder) => {
+                transcoder.decode(&[], out, true);
+                true
+            }
+            Self::Stored => true,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Takes files out of whatever they are packed in, and pumps their bytes to a [`Content`].
+//! Takes files out of whatever they are packed in, and pushes their bytes to an [`OpenFile`].
 
 mod archive;
 mod codec;
@@ -19,67 +19,105 @@ use self::streams::{Counted, Resumed, Tally};
 use self::unpack::Unpacked;
 use super::content::Content;
 use super::footprint::Footprint;
+use super::incremental::Import;
+use super::open_file::OpenFile;
 use super::part::Part;
-use super::sink::Sink;
-use super::{Body, Fault, Input, OpenError, Options, Progress, Watcher, join, paths};
+use super::sink::FileOutput;
+use super::{Body, Context, Fault, Input, OpenError, Progress, Watcher, paths};
 use crate::base::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
 use crate::store::{Chunks, Source, Store};
 
-/// The state of one call to [`super::open`].
+/// Where a tar archive has its signature.
+const TAR_MAGIC_OFFSET: usize = 257;
+
+/// The state of one call to [`Import::read`]. What it reads goes to [`Import::current`].
 pub struct Reading<'a, 'w> {
-    pub parts: Vec<Part>,
-    pub refusals: Vec<OpenError>,
-    options: &'a Options,
+    pub import: &'a mut Import,
     store: &'a Store,
     watch: Watcher<'w>,
+    is_final: bool,
     progress: Progress,
     tally: Rc<Tally>,
-    /// In `parts`.
+    /// Of every file but the one that is being read.
     footprint: Footprint,
+    file_count: usize,
 }
 
 impl<'a, 'w> Reading<'a, 'w> {
-    pub fn new(options: &'a Options, store: &'a Store, watch: Watcher<'w>, total_bytes: Option<u64>) -> Self {
-        let progress = Progress { total_bytes, ..Progress::default() };
+    pub fn new(
+        import: &'a mut Import,
+        store: &'a Store,
+        watch: Watcher<'w>,
+        total_bytes: Option<u64>,
+        is_final: bool,
+    ) -> Self {
         Self {
-            parts: Vec::new(),
-            refusals: Vec::new(),
-            options,
+            footprint: import.footprint(),
+            file_count: import.file_count(),
+            import,
             store,
             watch,
-            progress,
+            is_final,
+            progress: Progress { total_bytes, ..Progress::default() },
             tally: Rc::default(),
-            footprint: Footprint::default(),
         }
     }
 
-    /// Reads one input. A file that came alone is judged by its content, whatever its name.
-    pub async fn read(&mut self, input: Input, is_alone: bool) -> Result<(), OpenError> {
-        let end_bytes = input.size_bytes().map(|size| self.tally.read_bytes.get() + size);
-        let (chunks, source) = match input.body {
-            Body::Stored(source) => (None, Some(source)),
-            Body::Stream { chunks, .. } => (Some(chunks), None),
-        };
-        if (is_alone || self.is_worth_reading(&input.path))
-            && let Some(chunks) = chunks.or_else(|| source.as_ref().map(|source| source.read(0..source.size_bytes())))
-        {
-            let chunks = Box::new(Counted { chunks, tally: self.tally.clone() });
-            self.read_file(&input.path, chunks, source, 0).await?;
+    /// Reads one input, going on from `earlier` where it can. One that `is_asked_for` is read whatever its name.
+    pub async fn read(&mut self, input: Input, earlier: Option<OpenFile>, is_asked_for: bool) -> Result<(), OpenError> {
+        let end_bytes = input.size_bytes().map(|size_bytes| self.tally.read_bytes.get() + size_bytes);
+        let path = &input.path;
+        if is_asked_for || self.is_worth_reading(path) {
+            match input.body {
+                Body::Stored(source) => self.read_stored(path, source, earlier).await?,
+                Body::Stream { chunks, .. } => self.read_file(path, self.counted(chunks), None, 0).await?,
+            }
         }
-        self.tally.read_bytes.set(end_bytes.unwrap_or(self.tally.read_bytes.get()));
+        if let Some(end_bytes) = end_bytes {
+            self.tally.read_bytes.set(end_bytes);
+        }
         Ok(())
     }
 
+    async fn read_stored(
+        &mut self,
+        path: &str,
+        source: Rc<dyn Source>,
+        earlier: Option<OpenFile>,
+    ) -> Result<(), OpenError> {
+        if let Some(mut file) = earlier.filter(OpenFile::can_resume)
+            && let Some(new_bytes) = file.resume(&source).await
+        {
+            self.progress.file = path.into();
+            self.tally.read_bytes.update(|bytes| bytes + new_bytes.start);
+            let mut chunks = self.counted(source.read(new_bytes));
+            let outcome = self.read_plain(file, &mut *chunks, !self.is_final).await;
+            return self.refuse_if_failed(path, outcome);
+        }
+        let chunks = self.counted(source.read(0..source.size_bytes()));
+        self.read_file(path, chunks, Some(source), 0).await
+    }
+
+    fn counted(&self, chunks: Box<dyn Chunks>) -> Box<dyn Chunks> {
+        Box::new(Counted { chunks, tally: self.tally.clone() })
+    }
+
+    /// Lists a file whose name shows that it is no part of a run.
     fn is_worth_reading(&mut self, path: &str) -> bool {
         if path.split('/').any(paths::is_clutter) {
             return false;
         }
-        let unrelated = paths::unrelated(path);
-        self.refusals.extend(unrelated.map(|what| OpenError { file: path.into(), fault: Fault::Unrelated(what) }));
-        unrelated.is_none()
+        let Some(what) = paths::unrelated(path) else { return true };
+        self.refuse(OpenError { file: path.into(), fault: Fault::Unrelated(what) });
+        false
     }
 
-    /// A file that cannot be read costs only itself, unless it breaks a limit on the whole.
+    fn refuse(&mut self, error: OpenError) {
+        self.file_count += 1;
+        self.import.current.refusals.push(error);
+    }
+
+    /// `source` holds the same bytes as `chunks`, when they can be read again. `depth` counts the containers around it.
     async fn read_file(
         &mut self,
         path: &str,
@@ -87,23 +125,32 @@ impl<'a, 'w> Reading<'a, 'w> {
         source: Option<Rc<dyn Source>>,
         depth: usize,
     ) -> Result<(), OpenError> {
-        if self.parts.len() + self.refusals.len() >= MAX_FILES {
+        if self.file_count >= MAX_FILES {
             return Err(OpenError { file: path.into(), fault: Limit::Files.into() });
         }
         self.progress.file = path.into();
-        let outcome = self.unwrap(path, chunks, source, depth).await;
-        // A limit that cut the bytes short says more than what became of them.
-        let limit = self.tally.trouble.take().filter(|fault| matches!(fault, Fault::Limit(_)));
-        match limit.map_or(outcome, Err).map_err(|fault| OpenError { file: path.into(), fault }) {
-            Err(error) if error.fault.ends_reading() => return Err(error),
-            Err(error) => self.refusals.push(error),
-            Ok(()) => {}
+        let outcome = self.unpack_and_read(path, chunks, source, depth).await;
+        self.refuse_if_failed(path, outcome)
+    }
+
+    /// A file that cannot be read costs only itself, unless it breaks a limit on the whole.
+    fn refuse_if_failed(&mut self, path: &str, outcome: Result<(), Fault>) -> Result<(), OpenError> {
+        let fault = match (self.tally.trouble.take(), outcome) {
+            // A limit that cut the bytes short says more than what became of them.
+            (Some(fault @ Fault::Limit(_)), _) | (_, Err(fault)) => fault,
+            (_, Ok(())) => return Ok(()),
+        };
+        self.import.current.open_file = None;
+        let error = OpenError { file: path.into(), fault };
+        if error.fault.ends_reading() {
+            return Err(error);
         }
+        self.refuse(error);
         Ok(())
     }
 
-    /// `source` holds the same bytes as `chunks`, when they can be read again.
-    fn unwrap<'s>(
+    /// The future is boxed, since containers nest.
+    fn unpack_and_read<'s>(
         &'s mut self,
         path: &'s str,
         chunks: Box<dyn Chunks>,
@@ -117,83 +164,88 @@ impl<'a, 'w> Reading<'a, 'w> {
             let (magic, mut chunks) = streams::with_magic(chunks).await?;
             if let Some(codec) = Codec::for_magic(&magic) {
                 let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.tally));
-                return self.unwrap(path, unpacked, None, depth + 1).await;
+                return self.unpack_and_read(path, unpacked, None, depth + 1).await;
             }
-            match magic.as_slice() {
-                [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
-                    let source = match source {
-                        Some(source) => source,
-                        None => streams::keep_all(&mut *chunks, &*self.store.host).await?,
-                    };
-                    self.read_archive(path, source, depth).await
-                }
-                [b'P', b'A', b'R', b'1', ..] => {
-                    let is_too_large = source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64);
-                    let file = streams::collect(&mut *chunks, if is_too_large { 0 } else { MAX_PARQUET_BYTES }).await?;
-                    let rows = self.store.host.parquet_rows(file.ok_or(Limit::ParquetSize)?).await;
-                    let first = rows.map_err(Fault::Broken)?;
-                    self.pump(path, &mut Resumed { first, rest: None }, None, true).await
-                }
-                _ if magic.get(257..) == Some(b"ustar") => {
-                    Err(Fault::Broken("it is a tar archive, which is not read. Unpack it, or make a zip".into()))
-                }
-                _ => self.pump(path, &mut *chunks, source, false).await,
+            if magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"PK\x05\x06") {
+                let source = match source {
+                    Some(source) => source,
+                    None => streams::keep_all(&mut *chunks, &*self.store.host).await?,
+                };
+                return self.read_archive(path, source, depth).await;
             }
+            if magic.starts_with(b"PAR1") {
+                if source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64) {
+                    return Err(Limit::ParquetSize.into());
+                }
+                return self.read_parquet(path, &mut *chunks).await;
+            }
+            if magic.get(TAR_MAGIC_OFFSET..) == Some(b"ustar") {
+                return Err(Fault::Broken("it is a tar archive, which is not read. Unpack it, or make a zip".into()));
+            }
+            let may_grow = source.is_some() && !self.is_final;
+            let file = match source {
+                Some(source) => OpenFile::stored(path, source, self.store)?,
+                None => OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), false)),
+            };
+            self.read_plain(file, &mut *chunks, may_grow).await
         }
         .boxed_local()
     }
 
-    async fn pump(
-        &mut self,
-        path: &str,
-        chunks: &mut dyn Chunks,
-        source: Option<Rc<dyn Source>>,
-        is_parquet: bool,
-    ) -> Result<(), Fault> {
-        let in_place = source.map(|source| self.store.add(source)).transpose()?;
-        let mut content = Content::new(Sink::new(Part::new(path), self.store, self.options, in_place), is_parquet);
+    async fn read_parquet(&mut self, path: &str, chunks: &mut dyn Chunks) -> Result<(), Fault> {
+        let bytes = streams::collect(chunks, MAX_PARQUET_BYTES).await?.ok_or(Limit::ParquetSize)?;
+        let rows = self.store.host.parquet_rows(bytes).await.map_err(Fault::Broken)?;
+        let file = OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), true));
+        self.read_plain(file, &mut Resumed { first: rows, rest: None }, false).await
+    }
+
+    async fn read_plain(&mut self, file: OpenFile, chunks: &mut dyn Chunks, may_grow: bool) -> Result<(), Fault> {
+        self.import.current.open_file = Some(file);
         let mut chunk = Vec::new();
         while chunks.next_into(&mut chunk).await? {
-            content.push(&chunk)?;
-            self.report(&content.sink)?;
+            self.feed(|file, context| file.push(&chunk, context))?;
             chunk.clear();
         }
-        let damage = self.damage()?;
-        self.keep(content.finish(damage)?)
-    }
-
-    /// Why the bytes that were just read ended early, if they did.
-    fn damage(&self) -> Result<Option<String>, Fault> {
-        match self.tally.trouble.take() {
-            Some(Fault::Broken(cause)) => Ok(Some(cause)),
-            other => other.map_or(Ok(None), Err),
+        if may_grow && let Some(file) = &mut self.import.current.open_file {
+            file.is_at_end = true;
+            self.footprint = self.footprint + file.footprint();
+            self.file_count += 1;
+            return Ok(());
         }
+        let damage = self.take_damage()?;
+        self.close_file(damage)
     }
 
-    fn keep(&mut self, parts: Vec<Part>) -> Result<(), Fault> {
-        self.footprint = self.footprint + parts.iter().map(Part::footprint).sum();
-        self.parts.extend(parts);
-        Ok(self.footprint.check()?)
-    }
-
-    fn report(&mut self, sink: &Sink) -> Result<(), Limit> {
-        let read_bytes = self.tally.read_bytes.get();
-        self.progress.read_bytes = read_bytes.min(self.progress.total_bytes.unwrap_or(u64::MAX));
-        let footprint = self.footprint + sink.parts().map(Part::footprint).sum();
+    /// Adds to the open file, checks the limits, and tells the watcher.
+    fn feed(&mut self, add: impl FnOnce(&mut OpenFile, Context) -> Result<(), Fault>) -> Result<(), Fault> {
+        let Some(file) = &mut self.import.current.open_file else { return Ok(()) };
+        add(file, Context { store: self.store, options: &self.import.options })?;
+        let footprint = self.footprint + file.footprint();
         // Before the watcher, whose snapshot is a second copy.
         footprint.check()?;
         self.progress.rollouts = footprint.rollouts;
-        let snapshot = || {
-            let close = |mut part: Part| part.close(self.options).is_ok().then_some(part);
-            let unfinished = sink.parts().filter(|part| !part.holds_nothing()).cloned().filter_map(close);
-            let parts = self.parts.iter().cloned().chain(unfinished).collect();
-            join::runs(parts, Vec::new(), self.options)
-                .unwrap_or_default()
-                .into_iter()
-                .map(|imported| imported.run)
-                .collect()
-        };
+        self.progress.read_bytes = self.tally.read_bytes.get().min(self.progress.total_bytes.unwrap_or(u64::MAX));
+        let (import, store) = (&*self.import, self.store);
+        let snapshot = || import.runs(store).unwrap_or_default().into_iter().map(|imported| imported.run).collect();
         (self.watch)(&self.progress, &snapshot);
         Ok(())
+    }
+
+    fn close_file(&mut self, damage: Option<String>) -> Result<(), Fault> {
+        let Some(file) = self.import.current.open_file.take() else { return Ok(()) };
+        let parts = file.finish(damage, Context { store: self.store, options: &self.import.options })?;
+        self.footprint = self.footprint + parts.iter().map(Part::footprint).sum();
+        self.file_count += parts.len();
+        self.import.current.parts.extend(parts);
+        Ok(self.footprint.check()?)
+    }
+
+    /// Why the bytes that were just read ended early, if they did.
+    fn take_damage(&self) -> Result<Option<String>, Fault> {
+        match self.tally.trouble.take() {
+            None => Ok(None),
+            Some(Fault::Broken(cause)) => Ok(Some(cause)),
+            Some(fault) => Err(fault),
+        }
     }
 }

@@ -51,7 +51,8 @@ impl Chunks for Resumed {
         match &mut self.rest {
             Some(rest) if self.first.is_empty() => rest.next_into(buffer),
             _ => {
-                let (first, before) = (std::mem::take(&mut self.first), buffer.len());
+                let first = std::mem::take(&mut self.first);
+                let before = buffer.len();
                 if before == 0 {
                     *buffer = first
                 } else {
@@ -79,7 +80,8 @@ pub async fn collect(chunks: &mut dyn Chunks, max_bytes: usize) -> Result<Option
 
 /// Hands a stream to the host, so that it can be read from anywhere.
 pub async fn keep_all(chunks: &mut dyn Chunks, host: &dyn Host) -> Result<Rc<dyn Source>, Fault> {
-    let (mut segments, mut has_more) = (Segments(Vec::new()), true);
+    let mut segments = Segments(Vec::new());
+    let mut has_more = true;
     while has_more {
         let mut segment = Vec::new();
         while has_more && segment.len() < SEGMENT_BYTES {

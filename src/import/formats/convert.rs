@@ -4,9 +4,8 @@ use serde_json::{Map, Value};
 
 use super::{Fault, Reject, Sink};
 use crate::base::json;
-use crate::import::Subject;
-use crate::import::names;
-use crate::run::{Step, step_from, transcript};
+use crate::import::{Subject, names};
+use crate::run::{Step, excerpt, step_from, transcript};
 
 /// A list of more numbers than this has one for each token, and is of no use on screen.
 const MAX_NUMBERS_KEPT: usize = 64;
@@ -28,7 +27,7 @@ pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<()
 }
 
 /// Moves the record's numbers into the row's components and metrics, going by their names.
-pub fn sort_numbers(record: &mut Value, row: &mut Value) {
+pub fn move_numbers(record: &mut Value, row: &mut Value) {
     let Some(fields) = record.as_object_mut() else { return };
     // Beside bare numbers, digits in quotes are text, such as an extracted answer.
     let quotes_numbers = !fields.values().any(Value::is_number) && row.get("reward").is_none_or(Value::is_string);
@@ -51,10 +50,10 @@ pub fn sort_numbers(record: &mut Value, row: &mut Value) {
 /// A step that the record has to give.
 pub fn step(value: Option<&Value>) -> Result<Step, String> {
     let value = value.filter(|value| !value.is_null()).ok_or("this row has no step")?;
-    let number = json::number_in(value).filter(|_| !value.is_boolean());
-    step_from(
-        number.ok_or_else(|| format!("its step {} is not a number", crate::run::excerpt(&value.to_string(), 40)))?,
-    )
+    match json::number_in(value) {
+        Some(number) if !value.is_boolean() => step_from(number),
+        _ => Err(format!("its step {} is not a number", excerpt(&value.to_string(), 40))),
+    }
 }
 
 /// Logs every number of `values` at `step`.
@@ -68,14 +67,16 @@ pub fn log_numbers(values: &Value, step: Step, sink: &mut Sink) -> Result<(), Re
 }
 
 /// Picks the reward among graders or scorers that have no total, and keeps to that choice.
-#[derive(Default)]
-pub struct Headline(Option<String>);
+#[derive(Clone, Default)]
+pub struct RewardChoice {
+    chosen: Option<String>,
+}
 
-impl Headline {
+impl RewardChoice {
     pub fn reward(&mut self, scores: &Value, sink: &mut Sink) -> Result<Value, Fault> {
-        if self.0.is_none() {
+        if self.chosen.is_none() {
             let names: Vec<&str> = json::entries(scores).map(|(name, _)| name.as_str()).collect();
-            self.0 = match names.as_slice() {
+            self.chosen = match names.as_slice() {
                 [] => None,
                 [only] => Some((*only).into()),
                 [first, ..] => {
@@ -84,7 +85,7 @@ impl Headline {
                 }
             };
         }
-        Ok(self.0.as_ref().map(|name| scores[name].clone()).unwrap_or_default())
+        Ok(self.chosen.as_ref().map(|name| scores[name].clone()).unwrap_or_default())
     }
 }
 

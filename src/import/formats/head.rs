@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use crate::base::json::{self, scan};
-use crate::import::Fault;
-use crate::import::framing::{Dialect, Document, Framer, Place};
+use crate::import::framing::{Dialect, Document, Framer, Place, Record};
 use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;
@@ -14,6 +13,9 @@ const MAX_ROWS_BYTES: usize = 8 << 20;
 const LIST_KEYS: [&str; 8] = ["data", "rows", "results", "records", "items", "samples", "examples", "evaluations"];
 /// A delimited file's first rows are waited for up to this size.
 const MAX_TEXT_HEAD_BYTES: usize = 4 << 20;
+
+/// [`Head::first_bytes`] gives this much.
+const FIRST_BYTES: usize = 64 << 10;
 
 pub struct Head<'a> {
     pub bytes: &'a [u8],
@@ -33,8 +35,8 @@ pub struct Head<'a> {
 impl<'a> Head<'a> {
     pub fn new(bytes: &'a [u8], is_whole: bool, is_parquet: bool) -> Self {
         let keys = Document::keys_in(bytes);
-        let (rows, columns, framer) = (Vec::new(), Vec::new(), Framer::Lines);
-        let mut head = Self { bytes, is_whole, is_parquet, keys, rows, columns, framer };
+        let mut head =
+            Self { bytes, is_whole, is_parquet, keys, rows: Vec::new(), columns: Vec::new(), framer: Framer::Lines };
         for framer in head.likely_framers() {
             head.rows = head.rows_by(framer.clone());
             if !head.rows.is_empty() || matches!(framer, Framer::Csv(_)) {
@@ -66,36 +68,66 @@ impl<'a> Head<'a> {
             // An indented document, whose inner lines must not pass for rows.
             (Some(b'{'), _) if matches!(self.bytes.get(start + 1), Some(b'\r' | b'\n')) => Vec::new(),
             (Some(b'{'), _) => vec![Framer::Lines],
-            _ if self.bytes.iter().take(256).filter(|&&byte| byte < 9).count() > 4 => Vec::new(),
-            _ => {
-                let is_json = self.bytes.split(|&byte| byte == b'\n').take(5).any(|line| line.starts_with(b"{\""));
-                let dialect = || Dialect::sniff(self.bytes, self.is_whole).map(Framer::Csv);
-                is_json.then_some(Framer::Lines).or_else(dialect).into_iter().collect()
+            _ if self.looks_binary() => Vec::new(),
+            // JSON lines below a few lines of something else.
+            _ if self.bytes.split(|&byte| byte == b'\n').take(5).any(|line| line.starts_with(b"{\"")) => {
+                vec![Framer::Lines]
             }
+            _ => Dialect::sniff(self.bytes, self.is_whole).map(Framer::Csv).into_iter().collect(),
         }
     }
 
-    fn rows_by(&self, mut framer: Framer) -> Vec<Value> {
-        let (mut rows, mut rows_bytes) = (Vec::new(), 0);
-        let _stopped_early = framer.take(self.bytes, &mut { Place::START }, self.is_whole, &mut |record| {
-            let record = record.ok().filter(|record| record.bytes.starts_with(b"{"));
-            if let Some((row, record)) = record.and_then(|record| Some((json::parse(record.bytes).ok()?, record))) {
+    fn looks_binary(&self) -> bool {
+        self.bytes.iter().take(256).filter(|&&byte| byte < b'\t').count() > 4
+    }
+
+    /// Calls `visit` with each whole record. What cannot be read is reported later, when the file itself is.
+    fn each_record(&self, mut framer: Framer, is_last: bool, mut visit: impl FnMut(Record)) {
+        let mut place = Place::START;
+        let _only_a_reader_fails = framer.take(self.bytes, &mut place, is_last, &mut |record| {
+            if let Ok(record) = record {
+                visit(record);
+            }
+            Ok(())
+        });
+    }
+
+    fn rows_by(&self, framer: Framer) -> Vec<Value> {
+        let mut rows = Vec::new();
+        let mut rows_bytes = 0;
+        self.each_record(framer, self.is_whole, |record| {
+            let has_room = rows.len() < MAX_ROWS && rows_bytes < MAX_ROWS_BYTES;
+            if has_room
+                && record.bytes.starts_with(b"{")
+                && let Ok(row) = json::parse(record.bytes)
+            {
                 rows.push(row);
                 rows_bytes += record.bytes.len();
             }
-            if rows.len() < MAX_ROWS && rows_bytes < MAX_ROWS_BYTES { Ok(()) } else { Err(Fault::Empty) }
         });
         rows
+    }
+
+    /// The start of the file, which is the same however much more of it has been gathered.
+    pub fn first_bytes(&self) -> &[u8] {
+        &self.bytes[..self.bytes.len().min(FIRST_BYTES)]
+    }
+
+    /// Whether the file is one JSON object or list, as far as it is seen.
+    pub fn is_one_json_value(&self) -> bool {
+        let text = self.bytes.trim_ascii();
+        !self.is_parquet
+            && matches!(text, [b'{' | b'[', ..])
+            && scan::loose_end(text, 0).is_none_or(|end| end == text.len())
     }
 
     /// The value of a top-level key of the first object, or the first items of its list.
     pub fn values_under(&self, key: &str, max_items: usize) -> Vec<Value> {
         let mut values = Vec::new();
-        let mut document = Document::default();
-        let _never_fails = document.take(self.bytes, &mut { Place::START }, false, &mut |record| {
-            let record = record.ok().filter(|record| values.len() < max_items && record.key.eq_ignore_ascii_case(key));
-            values.extend(record.and_then(|record| json::parse(record.bytes).ok()));
-            Ok(())
+        self.each_record(Framer::Document(Document::default()), false, |record| {
+            if values.len() < max_items && record.key.eq_ignore_ascii_case(key) {
+                values.extend(json::parse(record.bytes).ok());
+            }
         });
         values
     }
@@ -104,7 +136,10 @@ impl<'a> Head<'a> {
     pub fn inner_table(&self) -> Option<Self> {
         let is_list_key = |key: &&String| LIST_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
         let is_a_row = ["step", "reward", "score", "prompt", "question"].iter().any(|key| self.has_key(key));
-        let key = self.keys.iter().find(is_list_key).filter(|_| self.rows.len() <= 1 && !is_a_row)?;
+        if self.rows.len() > 1 || is_a_row {
+            return None;
+        }
+        let key = self.keys.iter().find(is_list_key)?;
         let framer = Framer::Listed { document: Document::default(), key: key.clone(), columns: Vec::new() };
         let rows = self.rows_by(framer.clone());
         let columns = json::entries(rows.first()?).map(|(name, _)| name.clone()).collect();
@@ -148,8 +183,10 @@ impl<'a> Head<'a> {
         !self.is_whole && self.rows.is_empty() && is_waiting
     }
 
+    /// What was found, in a sentence for a file that is not recognised.
     pub fn describe(&self) -> String {
-        match if self.columns.is_empty() { &self.keys } else { &self.columns }.as_slice() {
+        let names = if self.columns.is_empty() { &self.keys } else { &self.columns };
+        match names.as_slice() {
             [] if self.bytes.starts_with(b"```") || self.bytes.starts_with(b"//") => {
                 "It begins with a code fence or a comment.".into()
             }

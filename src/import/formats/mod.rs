@@ -1,35 +1,75 @@
-//! The formats that Rollscope reads: a module each, and a line each in [`FORMATS`].
+//! What a file format is, how a file's format is found, and the formats that belong to no trainer.
 
-mod convert;
+pub mod convert;
+mod detect;
 mod head;
-mod hosted;
-pub mod inspect;
-mod metrics_log;
-mod rollscope_document;
-mod rollscope_rows;
-mod swift;
-mod table;
-mod tensorboard;
-mod tinker;
-mod trl;
-mod verifiers;
-mod verl;
-mod wandb;
+pub mod listing;
+pub mod metrics_log;
+pub mod rollscope_document;
+pub mod rollscope_rows;
+pub mod table;
 
+pub use detect::begin;
 pub use head::Head;
 pub use rollscope_rows::NAME as ROWS_FORMAT;
 use serde_json::Value;
 
-use super::error::{Fault, Reject};
-use super::framing::{Document, Framer, Record};
-use super::part::Family;
-use super::sink::Sink;
+// A trainer's module gets all that a reader needs from here.
+pub use super::error::{Fault, Reject};
+use super::framing::Document;
+pub use super::framing::{Framer, Record};
+pub use super::sink::Sink;
 use crate::base::json;
-use crate::base::limits::{Limit, MAX_COLUMNS};
-use crate::import::{Guess, Subject};
 
-/// Turns one file's records into a part of a run.
-pub trait Reader {
+pub struct Format {
+    /// As the import summary shows it.
+    pub name: &'static str,
+    detect: fn(&Head) -> Option<Opened>,
+    evidence: Evidence,
+    needs_whole_file: fn(&Head) -> bool,
+}
+
+/// What a format is recognised by. Formats are tried in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// Magic bytes, or a key that no other format has.
+    Signature,
+    /// A set of fields that is the trainer's own. This is the default.
+    Fields,
+    /// Fields that another trainer's format has too, among others.
+    CommonFields,
+    /// Names that anyone might use. Columns that the user has mapped outrank it.
+    Generic,
+    /// Any table at all.
+    AnyTable,
+}
+
+impl Format {
+    /// `detect` gives a reader for a file that begins with its argument, when the file has this format.
+    pub const fn new(name: &'static str, detect: fn(&Head) -> Option<Opened>) -> Self {
+        Self { name, detect, evidence: Evidence::Fields, needs_whole_file: |_| false }
+    }
+
+    pub const fn on(self, evidence: Evidence) -> Self {
+        Self { evidence, ..self }
+    }
+
+    /// A file for which `is_likely` holds is gathered whole, up to the limit on a record, before any format is tried.
+    pub const fn needs_whole_file_if(self, is_likely: fn(&Head) -> bool) -> Self {
+        Self { needs_whole_file: is_likely, ..self }
+    }
+}
+
+/// A zip archive that is one log, where each entry is a record.
+pub struct ArchiveFormat {
+    pub name: &'static str,
+    /// Given the names of an archive's entries, the positions of those to read; `None` for any other archive.
+    pub select_entries: fn(&[&str]) -> Option<Vec<usize>>,
+    pub reader: fn() -> Box<dyn Reader>,
+}
+
+/// Turns one file's records into a part of a run. It must derive `Clone`, so that a file can be shown while it grows.
+pub trait Reader: CloneReader {
     fn begin(&mut self, _head: &Head, _sink: &mut Sink) -> Result<(), Fault> {
         Ok(())
     }
@@ -41,128 +81,57 @@ pub trait Reader {
     }
 }
 
-type Opened = (Framer, Box<dyn Reader>);
-
-pub struct Format {
-    name: &'static str,
-    family: Family,
-    detect: fn(&Head) -> Option<Opened>,
+pub trait CloneReader {
+    fn clone_reader(&self) -> Box<dyn Reader>;
 }
 
-/// The most particular first.
-const FORMATS: [Format; 22] = [
-    tensorboard::EVENTS,
-    trl::STATE,
-    inspect::LOG,
-    hosted::DOWNLOAD,
-    hosted::OBJECTS,
-    rollscope_document::FORMAT,
-    hosted::EXPORT,
-    hosted::RESULTS,
-    verl::DUMP,
-    verl::LOG,
-    verl::TABLE,
-    swift::COMPLETIONS,
-    trl::COMPLETIONS,
-    verifiers::RESULTS,
-    verifiers::METADATA,
-    tinker::SUMMARIES,
-    tinker::CHECKPOINTS,
-    tensorboard::DOWNLOAD,
-    wandb::CHART,
-    metrics_log::FORMAT,
-    rollscope_rows::FORMAT,
-    table::FORMAT,
-];
-const KNOWN: &str = "Rollscope run documents and rows, verl, TRL, ms-swift, OpenAI and Azure fine-tuning, verifiers, \
-    Tinker, Inspect, TensorBoard, W&B, and tables (CSV, JSON, Parquet) with a reward column";
-
-/// Starts to read the file that begins with `head`; `None` when more of it must be seen.
-pub fn begin(head: &Head<'_>, sink: &mut Sink<'_>) -> Result<Option<(Framer, Box<dyn Reader>)>, Fault> {
-    let text = head.bytes.trim_ascii_start();
-    let is_markup = matches!(text, [b'<', b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z', ..]);
-    match text {
-        [] if head.is_whole => return Err(Fault::Empty),
-        _ if is_markup && crate::import::framing::events::length(head.bytes).is_none() => return Err(Fault::WebPage),
-        _ => {}
+impl<T: Reader + Clone + 'static> CloneReader for T {
+    fn clone_reader(&self) -> Box<dyn Reader> {
+        Box::new(self.clone())
     }
-    if matches!(&head.framer, Framer::Csv(dialect) if dialect.columns.len() > MAX_COLUMNS) {
-        return Err(Limit::Columns.into());
+}
+
+/// How to cut a file into records, and who reads them.
+pub struct Opened {
+    pub framer: Framer,
+    pub reader: Box<dyn Reader>,
+}
+
+impl Opened {
+    pub fn new(framer: Framer, reader: impl Reader + 'static) -> Self {
+        Self { framer, reader: Box::new(reader) }
     }
-    let find = |head: &Head| {
-        // Columns that the user has named outrank any format's own reading of them.
-        let is_mapped = sink.options.mappings.contains_key(&sink.part.path);
-        let is_loose = |format: &Format| [metrics_log::FORMAT.name, rollscope_rows::FORMAT.name].contains(&format.name);
-        let is_tried = |format: &&Format| match sink.options.mapping(&sink.part.path) {
-            Some(_) if is_mapped => format.family == Family::Table,
-            Some(_) => !is_loose(format),
-            None => true,
-        };
-        FORMATS.iter().filter(is_tried).find_map(|format| Some((format.name, format.family, (format.detect)(head)?)))
-    };
-    let mut found = find(head).map(|found| (head, found));
-    let inner =
-        head.inner_table().filter(|_| found.as_ref().is_none_or(|(_, (_, family, _))| *family == Family::Table));
-    if let Some(inner) = &inner {
-        found = find(inner).map(|found| (inner, found));
+}
+
+impl Clone for Opened {
+    fn clone(&self) -> Self {
+        Self { framer: self.framer.clone(), reader: self.reader.clone_reader() }
     }
-    let Some((head, (name, family, (mut framer, mut reader)))) = found else {
-        return match &head.framer {
-            _ if head.is_too_short() => Ok(None),
-            Framer::Csv(dialect) if head.is_whole && head.rows.is_empty() => {
-                Err(Fault::Broken(format!("it has a header ({}) and is otherwise empty", dialect.header.join(", "))))
-            }
-            _ => Err(broken_json(head).unwrap_or(Fault::Unrecognised { found: head.describe(), known: KNOWN.into() })),
-        };
-    };
-    (sink.part.format, sink.part.family) = (name, family);
-    if let Framer::Csv(dialect) = &mut framer {
-        if dialect.title_rows > 0 {
-            sink.part
-                .notice(Some(dialect.header_line), "This line is taken as the header, and those above as a title.");
-        }
-        if let Some(cell) = &dialect.doubtful_number {
-            let reason = format!("A number such as {cell} can be read in two ways.");
-            let mark = if dialect.decimal_mark == ',' { "comma" } else { "point" };
-            let guess = Guess::new(Subject::DecimalMark, &sink.part.path, mark, &reason, &["point", "comma"]);
-            dialect.decimal_mark = if sink.part.decide(guess, sink.options)? == "comma" { ',' } else { '.' };
-        }
-    }
-    reader.begin(head, sink)?;
-    Ok(Some((framer, reader)))
 }
 
-/// Why a file that begins as JSON shows no rows.
-fn broken_json(head: &Head) -> Option<Fault> {
-    let is_json = head.is_whole && head.rows.is_empty() && head.bytes.trim_ascii_start().starts_with(b"{");
-    let error = json::scan::validate_for_building(head.bytes).err();
-    let error = error.filter(|error| is_json || *error == json::scan::ScanError::TooDeep)?;
-    Some(Fault::Broken(format!("its format is not recognised: {error}. {}", head.describe().trim_end_matches('.'))))
+/// The reader gets each row as a JSON object, whether the file is JSON lines, a list, CSV or Parquet.
+pub fn by_rows(head: &Head, reader: impl Reader + 'static) -> Opened {
+    Opened::new(head.framer.clone(), reader)
 }
 
-fn by_rows(head: &Head, reader: impl Reader + 'static) -> Opened {
-    framed(head.framer.clone(), reader)
-}
-
-fn by_keys(reader: impl Reader + 'static) -> Opened {
-    framed(Framer::Document(Document::default()), reader)
-}
-
-fn framed(framer: Framer, reader: impl Reader + 'static) -> Opened {
-    (framer, Box::new(reader))
+/// The reader gets each top-level value of one JSON document, and a list's items one at a time.
+pub fn by_keys(reader: impl Reader + 'static) -> Opened {
+    Opened::new(Framer::Document(Document::default()), reader)
 }
 
 /// A record that has to be an object.
-fn object(record: &Record) -> Result<Value, Reject> {
-    Some(json::parse(record.bytes)?)
-        .filter(Value::is_object)
-        .ok_or_else(|| "this is not a JSON object".to_string().into())
+pub fn object(record: &Record) -> Result<Value, Reject> {
+    match json::parse(record.bytes)? {
+        object @ Value::Object(_) => Ok(object),
+        _ => Err(Reject::Record("this is not a JSON object".into())),
+    }
 }
 
 /// A reader that needs no memory of earlier rows. The function gets each row and its line.
-struct EachRow<F>(F);
+#[derive(Clone)]
+pub struct EachRow(pub fn(Value, u64, &mut Sink) -> Result<(), Reject>);
 
-impl<F: Fn(Value, u64, &mut Sink) -> Result<(), Reject>> Reader for EachRow<F> {
+impl Reader for EachRow {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         self.0(object(record)?, record.place.line, sink)
     }

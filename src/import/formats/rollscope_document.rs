@@ -2,38 +2,46 @@
 
 use serde_json::Value;
 
-use super::{Family, Fault, Format, Framer, Head, Reader, Record, Reject, Sink};
+use super::{Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink};
 use crate::base::json::{self, scan};
 use crate::base::limits::{Limit, MAX_RUNS_IN_FILE};
-use crate::import::footprint::Footprint;
+use crate::import::Context;
 use crate::import::framing::Document;
 use crate::import::part::Part;
+use crate::import::sink::FileOutput;
+use crate::import::trainer::{FileKind, JoinRules, Trainer};
 use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
 
-pub const FORMAT: Format = Format { name: "Rollscope run document", family: Family::Document, detect };
+pub const TRAINER: Trainer = Trainer {
+    name: "Rollscope run documents and rows",
+    formats: &[Format::new("Rollscope run document", detect)],
+    joining: JoinRules { kind: FileKind::WholeRun, ..JoinRules::DEFAULT },
+    ..Trainer::DEFAULT
+};
+
 const NEWEST_VERSION: u32 = 1;
 /// More than an import ever lists.
 const MAX_IMPORTED_NOTICES: usize = 2000;
 /// The optional keys. Null or an empty list under one of them is as good as its absence.
 const OWN_KEYS: [&str; 8] = ["run", "prompts", "rollouts", "scalars", "checkpoints", "baselines", "logs", "imported"];
 
-fn detect(head: &Head) -> Option<super::Opened> {
+fn detect(head: &Head) -> Option<Opened> {
     let names_itself = head.has_key("format") && memchr::memmem::find(head.bytes, b"\"rollscope\"").is_some();
     let has_own_keys = ["rollouts", "prompts", "scalars", "baselines"].iter().any(|key| head.has_key(key));
     let is_row = ["step", "reward", "rewards", "score", "completions", "mode"].iter().any(|key| head.has_key(key));
     (names_itself || (has_own_keys && !is_row))
-        .then(|| super::framed(Framer::Document(Document::with_empty_lists()), RunDocument))
+        .then(|| Opened::new(Framer::Document(Document::with_empty_lists()), RunDocument))
 }
 
+#[derive(Clone)]
 struct RunDocument;
 
 impl Reader for RunDocument {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        let is = |key: &str| record.key.eq_ignore_ascii_case(key);
-        if is("rollouts") && record.is_item {
+        // Nearly every record is one, so it is spared the copy of its key.
+        if record.key.eq_ignore_ascii_case("rollouts") && record.is_item {
             return sink.own_row(record);
         }
-        let part = &mut sink.part;
         match (record.key.to_ascii_lowercase().as_str(), record.is_item) {
             (key, false) if OWN_KEYS.contains(&key) && (json::is_null(record.bytes) || record.bytes == b"[]") => {}
             ("format", false) if json::text(record.bytes).eq_ignore_ascii_case("rollscope") => {}
@@ -47,42 +55,31 @@ impl Reader for RunDocument {
             }
             ("run", false) => sink.part.update_details(&json::parse(record.bytes)?),
             ("prompts", true) => sink.own_prompt(record)?,
-            ("scalars", false) => read_scalars(record, &mut sink.part)?,
-            ("checkpoints", true) => part.add_checkpoint(Checkpoint::from_value(&json::parse(record.bytes)?)?),
+            ("scalars", false) => read_scalars(record, sink.part)?,
+            ("checkpoints", true) => sink.part.add_checkpoint(Checkpoint::from_value(&json::parse(record.bytes)?)?),
             ("baselines", true) => read_baseline(record, sink)?,
-            ("logs", true) => part.add_log(LogEntry::from_value(&json::parse(record.bytes)?)),
-            ("imported", false) => read_import_record(&json::parse(record.bytes)?, &mut sink.part),
+            ("logs", true) => sink.part.add_log(LogEntry::from_value(&json::parse(record.bytes)?)),
+            ("imported", false) => read_import_record(&json::parse(record.bytes)?, sink.part),
             ("rollouts" | "prompts" | "checkpoints" | "baselines" | "logs", false) => {
                 return Err(format!("{:?} is not a list", record.key).into());
             }
-            (_, is_item) => {
-                let value = json::parse(record.bytes)?;
-                part.hold(record.key.len() + json::held_bytes(&value));
-                match part.run.extra.get_mut(record.key) {
-                    Some(Value::Array(items)) if is_item => items.push(value),
-                    _ => drop(part.run.extra.insert(record.key.into(), if is_item { [value].into() } else { value })),
-                }
-            }
+            _ => keep_unknown_field(record, sink.part)?,
         }
         Ok(())
     }
+}
 
-    fn finish(&mut self, sink: &mut Sink) -> Result<(), Fault> {
-        // A baseline's rollouts name the document's prompts, which may have come after them.
-        let (run, mut held_bytes) = (&mut sink.part.run, 0);
-        for baseline in &mut run.baselines {
-            for index in 0..baseline.prompts.len() as u32 {
-                let prompt = &mut baseline.prompts[index];
-                if let Some(declared) = run.prompts.find(&prompt.id).filter(|_| prompt.text.is_none()) {
-                    prompt.clone_from(&run.prompts[declared]);
-                    held_bytes += prompt.described_bytes();
-                    Footprint { held_bytes, ..Footprint::default() }.check()?;
-                }
-            }
+fn keep_unknown_field(record: &Record, part: &mut Part) -> Result<(), Reject> {
+    let value = json::parse(record.bytes)?;
+    part.hold(record.key.len() + json::held_bytes(&value));
+    match part.run.extra.get_mut(record.key) {
+        Some(Value::Array(items)) if record.is_item => items.push(value),
+        _ => {
+            let value = if record.is_item { Value::Array(vec![value]) } else { value };
+            part.run.extra.insert(record.key.into(), value);
         }
-        sink.part.hold(held_bytes);
-        Ok(())
     }
+    Ok(())
 }
 
 fn check_version(raw: &[u8]) -> Result<(), Fault> {
@@ -93,7 +90,8 @@ fn check_version(raw: &[u8]) -> Result<(), Fault> {
 }
 
 fn read_scalars(record: &Record, part: &mut Part) -> Result<(), Reject> {
-    let (mut modes, mut all_series) = (Vec::new(), Vec::new());
+    let mut modes = Vec::new();
+    let mut all_series = Vec::new();
     scan::fields(record.bytes, |mode, names| modes.push((json::key(mode), names)))?;
     for (mode, names) in &modes {
         if scan::fields(names, |name, points| all_series.push((mode, json::key(name), points))).is_err() {
@@ -117,7 +115,8 @@ fn read_scalars(record: &Record, part: &mut Part) -> Result<(), Reject> {
 }
 
 fn read_point(raw: &[u8]) -> Result<Option<Point>, String> {
-    let (mut step, mut value) = (Ok(None), Ok(None));
+    let mut step = Ok(None);
+    let mut value = Ok(None);
     let read = scan::fields(raw, |key, raw| match key {
         key if key.eq_ignore_ascii_case(b"step") => step = json::number(raw),
         key if key.eq_ignore_ascii_case(b"value") => value = json::number(raw),
@@ -134,8 +133,8 @@ fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
     }
     let mut fields = Vec::new();
     scan::fields(record.bytes, |key, raw| fields.push((json::key(key), raw)))?;
-    let mut baseline = Sink::new(Part::new(&sink.part.path), sink.store, sink.options, None);
-    baseline.part.default_split = Some(Split::Eval);
+    let mut output = FileOutput::new(Part { default_split: Some(Split::Eval), ..Part::new(&sink.part.path) }, None);
+    let mut baseline = output.sink(Context { store: sink.store, options: sink.options });
     for (key, raw) in fields {
         if !key.eq_ignore_ascii_case("rollouts") {
             baseline.part.set_detail(&key, json::parse(raw)?);
@@ -149,15 +148,15 @@ fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         for bytes in rows {
             match baseline.own_row(&Record { bytes, ..*record }) {
                 Err(Reject::Record(cause)) => {
-                    sink.absorb(record.place.line, Err(format!("in a baseline, {cause}").into()))?;
+                    sink.skip_if_rejected(record.place.line, Err(format!("in a baseline, {cause}").into()))?;
                 }
-                outcome => baseline.absorb(record.place.line, outcome)?,
+                outcome => baseline.skip_if_rejected(record.place.line, outcome)?,
             }
         }
     }
     sink.part.also_held = sink.part.also_held + baseline.part.footprint();
     sink.part.run.notices.append(std::mem::take(&mut baseline.part.run.notices));
-    sink.part.run.baselines.push(baseline.part.run);
+    sink.part.run.baselines.push(output.part.run);
     Ok(())
 }
 
@@ -173,5 +172,5 @@ fn read_import_record(imported: &Value, part: &mut Part) {
         let (file, message) = (json::plain_text(notice, "file")?, json::plain_text(notice, "message")?);
         Some(Notice { file, line: json::number_in(&notice["line"]).map(|line| line as u64), message })
     }));
-    part.is_settled = true;
+    part.is_export = true;
 }

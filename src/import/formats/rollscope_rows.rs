@@ -2,12 +2,28 @@
 
 use serde_json::Value;
 
-use super::{Family, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
+use super::{Evidence, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
 use crate::base::json::field;
 use crate::import::Role;
+use crate::import::part::Part;
+use crate::import::trainer::{FileKind, JoinRules, Trainer};
 
 pub const NAME: &str = "Rollscope rows";
-pub const FORMAT: Format = Format { name: NAME, family: Family::Rows, detect };
+
+pub const TRAINER: Trainer = Trainer {
+    name: NAME,
+    // The run document's entry names both forms.
+    is_listed: false,
+    formats: &[Format::new(NAME, detect).on(Evidence::Generic)],
+    joining: JoinRules { kind: FileKind::Rows, may_share_steps: is_resumed_in, ..JoinRules::DEFAULT },
+    ..Trainer::DEFAULT
+};
+
+/// A run that names itself may go on in another file after a restart.
+fn is_resumed_in(earlier: &Part, later: &Part) -> bool {
+    let first_step = |part: &Part| part.run.rollouts.iter().map(|rollout| rollout.step).min();
+    earlier.label.is_some() && first_step(earlier) != first_step(later)
+}
 
 fn detect(head: &Head) -> Option<Opened> {
     // An episode of verifiers has a `run` object too.
@@ -34,6 +50,7 @@ fn has_only_own_names(head: &Head) -> bool {
         && ((is_scored && (has_prompt || is_placed)) || (is_unscored_rollout && !may_hide_reward()))
 }
 
+#[derive(Clone)]
 struct Rows;
 
 impl Reader for Rows {

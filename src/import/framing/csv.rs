@@ -1,11 +1,13 @@
 //! Delimited text, a row at a time.
 //!
 //! Typed files put spaces before a quote and leave quotes unpaired. A strict parser would run such a
-//! row into the next ones, so a quote counts only where it closes at the end of a cell.
+//! row into the next ones, so a quote counts only where it closes at the end of a cell. The `csv` crate
+//! cannot do that: it takes an opening quote on trust, and never goes back.
 
 use serde_json::Value;
 
-use super::{Dialect, Emit, Fault, Place, Record, numbers};
+use super::{Dialect, Emit, Fault, Place, Record, Unreadable, numbers};
+use crate::base::figures::counted;
 use crate::base::json;
 use crate::base::limits::MAX_COLUMNS;
 
@@ -23,8 +25,8 @@ pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, e
         if place.line > dialect.header_line && !is_blank && !is_header {
             let padding = if place.line <= dialect.header_line + PADDED_LINES { usize::MAX } else { LATER_PADDING };
             match object(dialect, cells, padding, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
-                Ok(row) => emit(Ok(Record { bytes: row.as_bytes(), place: *place, key: "", is_item: true }))?,
-                Err(cause) => emit(Err((place.line, cause)))?,
+                Ok(row) => emit(Ok(Record::item(row.as_bytes(), *place)))?,
+                Err(cause) => emit(Err(Unreadable::at(*place, cause)))?,
             }
         }
         place.offset_bytes += width as u64;
@@ -42,27 +44,29 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
     let width = dialect.columns.len();
     let is_too_long = cells.iter().skip(width).any(|cell| !cell.trim().is_empty());
     if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
-        return Err(format!(
-            "this row has {}, and the header has {width}",
-            crate::base::figures::counted(cells.len(), "cell")
-        ));
+        return Err(format!("this row has {}, and the header has {width}", counted(cells.len(), "cell")));
     }
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
-    let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark).filter(|_| !is_text) {
+    let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark) {
+        Some(_) if is_text => Value::from(cell),
         Some(number) if number.fract() != 0.0 => Value::from(number),
         // A longer run of digits is an id, which a float would round.
         Some(number) if number.abs() < 1e15 => Value::from(number as i64),
         _ if cell.trim().is_empty() => Value::Null,
         _ => Value::from(cell),
     };
-    let fields = dialect.columns.iter().zip(cells).map(|((name, is_text), cell)| (name.clone(), value(cell, *is_text)));
+    let fields =
+        dialect.columns.iter().zip(cells).map(|(column, cell)| (column.name.clone(), value(cell, column.is_text)));
     Ok(Value::from_iter(fields).to_string())
 }
 
 /// The cells and width of the row that `bytes` begin with; `None` when more bytes are needed.
 pub fn row(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(Vec<String>, usize)> {
-    let (mut cells, mut at) = (Vec::<String>::new(), 0);
-    bytes.first()?;
+    if bytes.is_empty() {
+        return None;
+    }
+    let mut cells: Vec<String> = Vec::new();
+    let mut at = 0;
     loop {
         let (text, width) = cell(&bytes[at..], delimiter, is_last)?;
         // One cell past the limit is enough to show that a row is too long.
@@ -101,6 +105,10 @@ fn cell(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(String, usize)> {
             _ => return Some((json::utf8(&bytes[start + 1..quote]).replace("\"\"", "\""), end)),
         }
     }
-    let end = memchr::memchr3(delimiter, b'\r', b'\n', bytes).or(is_last.then_some(bytes.len()))?;
+    let end = match memchr::memchr3(delimiter, b'\r', b'\n', bytes) {
+        Some(end) => end,
+        None if is_last => bytes.len(),
+        None => return None,
+    };
     Some((json::utf8(&bytes[..end]).trim().into(), end))
 }

@@ -1,4 +1,7 @@
 //! How a delimited file is laid out: its delimiter, its header row and its decimal mark.
+//!
+//! No crate serves, since the header is found by the column names that Rollscope knows, and a number's decimal
+//! mark is judged only in the columns that hold no text.
 
 use std::collections::HashSet;
 
@@ -15,13 +18,28 @@ pub struct Dialect {
     pub header_line: u64,
     /// The header's cells as written.
     pub header: Vec<String>,
-    /// Each column's distinct name, and whether it holds text even where that looks like a number.
-    pub columns: Vec<(String, bool)>,
+    pub columns: Vec<Column>,
     pub decimal_mark: char,
     /// The first number that the other decimal mark would read differently, unless others settle the mark.
     pub doubtful_number: Option<String>,
     /// Rows above the header that hold something.
     pub title_rows: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Column {
+    /// No other column has it.
+    pub name: String,
+    /// It holds text even where that looks like a number.
+    pub is_text: bool,
+}
+
+/// How well a delimiter fits a file. Each field outranks those below it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    known_names: usize,
+    rows_as_wide_as_header: usize,
+    width: usize,
 }
 
 impl Dialect {
@@ -32,9 +50,12 @@ impl Dialect {
     }
 
     /// The dialect with this delimiter, and how well it fits.
-    fn with(delimiter: u8, mut head: &[u8], is_whole: bool) -> Option<([usize; 3], Self)> {
-        let (mut rows, mut line) = (Vec::new(), 1);
-        while let Some((cells, width)) = csv::row(head, delimiter, is_whole).filter(|_| rows.len() < MAX_ROWS_SEEN) {
+    fn with(delimiter: u8, mut head: &[u8], is_whole: bool) -> Option<(Fit, Self)> {
+        let mut rows = Vec::new();
+        let mut line = 1;
+        while rows.len() < MAX_ROWS_SEEN
+            && let Some((cells, width)) = csv::row(head, delimiter, is_whole)
+        {
             if cells.iter().any(|cell| !cell.trim().is_empty()) {
                 rows.push((line, cells));
             }
@@ -63,7 +84,7 @@ impl Dialect {
         let width = used(header).max(if alike > 0 { widths[widths.len() / 2].min(header.len()) } else { 0 });
         let columns = distinct_names(&header[..width]);
         let cells =
-            || body.iter().flat_map(|(_, cells)| cells.iter().zip(&columns)).filter(|(_, (_, is_text))| !is_text);
+            || body.iter().flat_map(|(_, cells)| cells.iter().zip(&columns)).filter(|(_, column)| !column.is_text);
         let evident = cells().find_map(|(cell, _)| numbers::evident_mark(cell));
         let doubtful = cells().map(|(cell, _)| cell).find(|cell| evident.is_none() && numbers::is_ambiguous(cell));
         let is_comma_likely = delimiter != b',' && doubtful.is_some_and(|cell| cell.contains(','));
@@ -76,16 +97,16 @@ impl Dialect {
             title_rows: position,
             columns,
         };
-        Some(([known(header), alike, width], dialect))
+        Some((Fit { known_names: known(header), rows_as_wide_as_header: alike, width }, dialect))
     }
 }
 
-fn distinct_names(header: &[String]) -> Vec<(String, bool)> {
+fn distinct_names(header: &[String]) -> Vec<Column> {
     let mut seen = HashSet::new();
     let named = header.iter().zip(1..).map(|(name, number)| match name.trim() {
         "" => format!("(unnamed {number})"),
         name if seen.insert(name) => name.into(),
         name => format!("{name} (column {number})"),
     });
-    named.map(|name| (name.clone(), names::holds_text(&name))).collect()
+    named.map(|name| Column { is_text: names::holds_text(&name), name }).collect()
 }

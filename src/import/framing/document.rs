@@ -1,6 +1,6 @@
 //! One JSON document of any size, read a top-level value or list item at a time.
 
-use super::{Emit, Fault, Place, Record};
+use super::{Emit, Fault, Place, Record, Unreadable};
 use crate::base::json::{self, scan};
 use crate::run::excerpt;
 
@@ -41,7 +41,7 @@ impl Document {
             at += width;
         }
         if is_last && !matches!(self.state, State::End | State::Broken) {
-            emit(Err((place.line, "the document is cut off here".into())))?;
+            emit(Err(Unreadable::at(*place, "the document is cut off here")))?;
         }
         Ok(at)
     }
@@ -61,7 +61,8 @@ impl Document {
             (State::Key, b'}') | (State::BareItems, b']') => (State::End, 1),
             (State::Key, b'"') => {
                 let Ok(end) = scan::string_end(bytes, 1) else { return Ok(None) };
-                (self.key, self.has_items) = (excerpt(&json::text(&bytes[..end]), MAX_KEY_CHARS), false);
+                self.key = excerpt(&json::text(&bytes[..end]), MAX_KEY_CHARS);
+                self.has_items = false;
                 (State::Value, end)
             }
             (state @ State::Value, b':') | (state @ (State::Items | State::BareItems), b',') => (state, 1),
@@ -75,7 +76,8 @@ impl Document {
             }
             (state, _) => {
                 let cause = if state == State::End { "the document has ended" } else { "the JSON is broken" };
-                emit(Err((place.line, format!("everything from byte {} on, where {cause}", place.offset_bytes + 1))))?;
+                let lost = format!("everything from byte {} on, where {cause}", place.offset_bytes + 1);
+                emit(Err(Unreadable::at(place, lost)))?;
                 (State::Broken, bytes.len())
             }
         };
@@ -85,7 +87,9 @@ impl Document {
 
     /// The top-level keys that the start of a document shows.
     pub fn keys_in(head: &[u8]) -> Vec<String> {
-        let (mut document, mut at, mut keys) = (Self::default(), 0, Vec::new());
+        let mut document = Self::default();
+        let mut at = 0;
+        let mut keys = Vec::new();
         let place = Place::START;
         while document.state != State::End {
             let before = document.state;

@@ -10,6 +10,7 @@ mod values;
 
 pub use dialect::Dialect;
 pub use document::Document;
+pub use lines::split_lines;
 use serde_json::Value;
 
 use super::Fault;
@@ -40,8 +41,27 @@ pub struct Record<'a> {
     pub is_item: bool,
 }
 
-/// Takes each record, or the line and cause of a stretch that is none.
-pub type Emit<'a> = &'a mut dyn FnMut(Result<Record, (u64, String)>) -> Result<(), Fault>;
+impl<'a> Record<'a> {
+    /// A record that stands under no key.
+    pub fn item(bytes: &'a [u8], place: Place) -> Self {
+        Self { bytes, place, key: "", is_item: true }
+    }
+}
+
+/// A stretch of a file that is no record.
+pub struct Unreadable {
+    pub line: u64,
+    pub cause: String,
+}
+
+impl Unreadable {
+    fn at(place: Place, cause: impl Into<String>) -> Self {
+        Self { line: place.line, cause: cause.into() }
+    }
+}
+
+/// Takes each record, and each stretch that is none.
+pub type Emit<'a> = &'a mut dyn FnMut(Result<Record, Unreadable>) -> Result<(), Fault>;
 
 #[derive(Debug, Clone)]
 pub enum Framer {
@@ -57,13 +77,19 @@ pub enum Framer {
     Csv(Dialect),
     /// TensorFlow's length-prefixed records.
     Events { is_broken: bool },
+    /// The whole file is one record.
+    Whole,
 }
 
 impl Framer {
+    pub fn is_text(&self) -> bool {
+        !matches!(self, Self::Events { .. })
+    }
+
     /// Emits the whole records at the start of `bytes`, moves `place` past them, and returns their length.
     pub fn take(&mut self, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
         match self {
-            Self::Lines => lines::take(bytes, place, is_last, emit),
+            Self::Lines => split_lines(bytes, place, is_last, |line, place| emit(Ok(Record::item(line, place)))),
             Self::Document(document) => document.take(bytes, place, is_last, emit),
             Self::Values => values::take(bytes, place, is_last, emit),
             Self::Listed { document, key, columns } => {
@@ -74,13 +100,18 @@ impl Framer {
                             let row = Value::from_iter(columns.iter().cloned().zip(cells)).to_string();
                             emit(Ok(Record { bytes: row.as_bytes(), ..record }))
                         }
-                        _ => emit(Err((record.place.line, "this row does not have a cell for each column".into()))),
+                        _ => emit(Err(Unreadable::at(record.place, "this row does not have a cell for each column"))),
                     },
                     other => emit(other),
                 })
             }
             Self::Csv(dialect) => csv::take(dialect, bytes, place, is_last, emit),
             Self::Events { is_broken } => events::take(is_broken, bytes, place, is_last, emit),
+            Self::Whole if is_last && !bytes.is_empty() => {
+                emit(Ok(Record::item(bytes, *place)))?;
+                Ok(bytes.len())
+            }
+            Self::Whole => Ok(0),
         }
     }
 }

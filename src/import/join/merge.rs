@@ -1,39 +1,61 @@
-//! Makes one part of the parts of a run.
+//! Appends the parts of one run to each other.
 
 use std::collections::{BTreeSet, HashSet};
 
 use crate::base::limits::Limit;
-use crate::import::part::{Family, Part};
-use crate::import::paths;
-use crate::run::{Run, Scalars, Split, Step};
+use crate::import::part::Part;
+use crate::import::row_prompts::PromptLookup;
+use crate::import::trainer::FileKind;
+use crate::import::{paths, restarts};
+use crate::run::{Prompt, Run, Scalars, Split, Step};
 
-pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
-    tag_sets(&mut group);
-    // Where files hold the same point, the one that reaches furthest has the last word.
-    let last_step = |part: &Part| part.logged.points().map(|(.., point)| point.step).max();
-    let first_step =
-        |part: &Part| part.run.rollouts.first().filter(|_| part.family == Family::Rows).map(|rollout| rollout.step);
-    group.sort_by_key(|part| {
-        (part.run.rollouts.is_empty(), part.family != Family::Curves, last_step(part), first_step(part))
-    });
-    let has_rollouts = || group.iter().filter(|part| !part.run.rollouts.is_empty());
-    let is_stepless = has_rollouts().next().is_some() && has_rollouts().all(|part| part.is_stepless);
+/// The order in which parts are appended. Where files hold the same point, the later has the last word.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct MergeOrder {
+    has_no_rollouts: bool,
+    /// A trainer's own log outranks a logger's copy of it.
+    is_trainers_own: bool,
+    last_logged_step: Option<Step>,
+    /// Rows go on in another file after a restart.
+    first_row_step: Option<Step>,
+}
+
+impl MergeOrder {
+    fn of(part: &Part) -> Self {
+        let first_step = part.run.rollouts.first().map(|rollout| rollout.step);
+        Self {
+            has_no_rollouts: !part.has_rollouts(),
+            is_trainers_own: !part.trainer.holds_only_curves(),
+            last_logged_step: part.logged.points().map(|(.., point)| point.step).max(),
+            first_row_step: if part.kind() == FileKind::Rows { first_step } else { None },
+        }
+    }
+}
+
+/// `None` for an empty group.
+pub fn into_one(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
+    tag_validation_sets(&mut group);
+    group.sort_by_cached_key(MergeOrder::of);
+    let is_stepless =
+        group.iter().any(Part::has_rollouts) && group.iter().all(|part| part.is_stepless || !part.has_rollouts());
     let mut parts = group.into_iter();
     let Some(mut whole) = parts.next() else { return Ok(None) };
     let mut guessed: HashSet<String> = whole.provenance.guesses.iter().map(|guess| guess.key.clone()).collect();
+    let mut lookup = None;
     for mut part in parts {
-        if part.family == Family::Rows && !paths::are_shards(&whole.path, &part.path) {
-            supersede(&mut whole, &part);
+        if part.kind() == FileKind::Rows && !paths::are_shards(&whole.path, &part.path) {
+            supersede_redone_steps(&mut whole, &part);
         }
         part.provenance.guesses.retain(|guess| guessed.insert(guess.key.clone()));
-        if whole.family == Family::Curves {
-            whole.family = part.family;
+        if whole.trainer.holds_only_curves() {
+            whole.trainer = part.trainer;
         }
         whole.label = whole.label.or(part.label);
-        whole.hints.lacks_total |= part.hints.lacks_total;
+        whole.lacks_total |= part.lacks_total;
         add_points(&mut whole.logged, &part.logged)?;
         whole.provenance.append(part.provenance);
-        append(&mut whole.run, part.run)?;
+        let lookup = lookup.get_or_insert_with(|| PromptLookup::of(&whole.run.prompts));
+        append(&mut whole.run, part.run, lookup)?;
     }
     whole.is_stepless = is_stepless && whole.logged.is_empty();
     whole.run.values.keep_only(&mut whole.run.rollouts)?;
@@ -43,29 +65,33 @@ pub fn all(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     Ok(Some(whole))
 }
 
-fn tag_sets(group: &mut [Part]) {
-    if group.iter().filter_map(|part| part.hints.set.as_ref()).collect::<BTreeSet<_>>().len() < 2 {
+/// One validation set needs no name.
+fn tag_validation_sets(group: &mut [Part]) {
+    let sets: BTreeSet<&String> = group.iter().filter_map(|part| part.validation_set.as_ref()).collect();
+    if sets.len() < 2 {
         return;
     }
-    for Part { hints, run, .. } in group {
-        for index in 0..run.prompts.len() as u32 {
-            run.prompts[index].tags.extend(hints.set.clone().map(|set| ("validation_set".into(), set)));
+    for part in group {
+        let Some(set) = &part.validation_set else { continue };
+        for index in 0..part.run.prompts.len() as u32 {
+            part.run.prompts[index].tags.push((Prompt::SET_TAGS[0].into(), set.clone()));
         }
     }
 }
 
 /// A later file that redoes steps of an earlier one is a restart.
-fn supersede(whole: &mut Part, later: &Part) {
+fn supersede_redone_steps(whole: &mut Part, later: &Part) {
     let redone: BTreeSet<(Split, Step)> = later.run.counted().map(|rollout| (rollout.split, rollout.step)).collect();
-    let mut first: Option<Step> = None;
-    for rollout in whole.run.rollouts.iter_mut().filter(|rollout| redone.contains(&(rollout.split, rollout.step))) {
-        rollout.superseded = true;
-        first = Some(first.map_or(rollout.step, |first| first.min(rollout.step)));
+    let mut superseded_steps = BTreeSet::new();
+    for rollout in &mut whole.run.rollouts {
+        if redone.contains(&(rollout.split, rollout.step)) {
+            rollout.superseded = true;
+            superseded_steps.insert(rollout.step);
+        }
     }
-    if let Some(first) = first {
+    if let Some(&first) = superseded_steps.first() {
         whole.run.restarts.push(first);
-        let message = format!("The run fell back to step {first} and redid it. The later attempt counts.");
-        whole.run.notices.add(&later.path, None, message);
+        whole.run.notices.add(&later.path, None, restarts::message(first));
     }
 }
 
@@ -73,17 +99,10 @@ fn add_points(scalars: &mut Scalars, more: &Scalars) -> Result<(), Limit> {
     more.points().try_for_each(|(mode, name, point)| scalars.set(mode, name, point))
 }
 
-fn append(run: &mut Run, more: Run) -> Result<(), Limit> {
-    let mut prompts = Vec::new();
-    for (_, prompt) in more.prompts.iter() {
-        let index = run.prompts.intern(&prompt.id);
-        if run.prompts[index].text.is_none() {
-            run.prompts[index].clone_from(prompt);
-        }
-        prompts.push(index);
-    }
+fn append(run: &mut Run, more: Run, lookup: &mut PromptLookup) -> Result<(), Limit> {
+    let new_index: Vec<u32> = more.prompts.iter().map(|(_, prompt)| lookup.intern(prompt, &mut run.prompts)).collect();
     for mut rollout in more.rollouts {
-        rollout.prompt = prompts[rollout.prompt as usize];
+        rollout.prompt = new_index[rollout.prompt as usize];
         run.values.adopt(&mut rollout, &more.values)?;
         run.push(rollout)?;
     }

@@ -2,23 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use crate::import::part::{Family, Part};
+use crate::import::part::Part;
 use crate::import::paths;
+use crate::import::trainer::FileKind;
 
 pub fn name_all(parts: &mut [Part]) {
     let mut names: Vec<String> = parts.iter().map(own_name).collect();
-    for indices in namesakes(&names) {
-        let pieces: Vec<Vec<&str>> = indices.iter().map(|&index| parts[index].path.split('/').collect()).collect();
-        for (&index, own) in indices.iter().zip(&pieces) {
-            let is_telling = |piece: &&&str| !pieces.iter().all(|other| other.contains(piece));
-            if let Some(piece) = own.iter().find(is_telling) {
-                let is_mere_file_name = names[index] == paths::file_name(&parts[index].path);
-                names[index] = if is_mere_file_name { (*piece).into() } else { format!("{} ({piece})", names[index]) };
-            }
+    for namesakes in positions_by_shared_name(&names) {
+        let paths: Vec<Vec<&str>> = namesakes.iter().map(|&index| parts[index].path.split('/').collect()).collect();
+        for (&index, path) in namesakes.iter().zip(&paths) {
+            let is_in_every_path = |piece: &str| paths.iter().all(|other| other.contains(&piece));
+            let Some(piece) = path.iter().find(|piece| !is_in_every_path(piece)) else { continue };
+            let is_only_file_name = names[index] == paths::file_name(&parts[index].path);
+            names[index] = if is_only_file_name { piece.to_string() } else { format!("{} ({piece})", names[index]) };
         }
     }
-    for indices in namesakes(&names) {
-        indices.into_iter().zip(1..).skip(1).for_each(|(index, number)| names[index] += &format!(" ({number})"));
+    for namesakes in positions_by_shared_name(&names) {
+        for (index, number) in namesakes.into_iter().zip(1..).skip(1) {
+            names[index] += &format!(" ({number})");
+        }
     }
     for (part, name) in parts.iter_mut().zip(names) {
         if part.run.name() != name {
@@ -27,21 +29,27 @@ pub fn name_all(parts: &mut [Part]) {
     }
 }
 
-fn namesakes(names: &[String]) -> Vec<Vec<usize>> {
+/// The positions of each name that occurs more than once.
+fn positions_by_shared_name(names: &[String]) -> Vec<Vec<usize>> {
     let mut by_name: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    names.iter().enumerate().for_each(|(index, name)| by_name.entry(name).or_default().push(index));
-    by_name.into_values().filter(|indices| indices.len() > 1).collect()
+    for (index, name) in names.iter().enumerate() {
+        by_name.entry(name).or_default().push(index);
+    }
+    by_name.into_values().filter(|positions| positions.len() > 1).collect()
 }
 
 fn own_name(part: &Part) -> String {
     let details = &part.run.details;
-    let given = details.text("name").or_else(|| details.text("id")).or_else(|| part.label.clone());
+    if let Some(given) = details.text("name").or_else(|| details.text("id")).or_else(|| part.label.clone()) {
+        return given;
+    }
+    let files: Vec<_> = part.provenance.files.iter().filter(|file| file.format.is_some()).collect();
+    let is_named_by_user = matches!(part.kind(), FileKind::WholeRun | FileKind::Rows | FileKind::Table);
+    if is_named_by_user && files.len() == 1 {
+        return paths::file_name(&part.path).into();
+    }
     // A trainer's files have fixed names, so the folder says more.
-    let files = || part.provenance.files.iter().filter(|file| file.format.is_some());
-    let is_named_by_user =
-        matches!(part.family, Family::Document | Family::Rows | Family::Table) && files().count() == 1;
-    let shortest_home = files().map(|file| paths::home(&file.path)).min_by_key(Vec::len).unwrap_or_default();
-    let folder = shortest_home.last().map(|(_, name)| *name).or(Some(paths::file_name(paths::base(&part.path))));
-    let folder = folder.filter(|name| !is_named_by_user && !name.trim_matches('.').is_empty());
-    given.unwrap_or_else(|| folder.unwrap_or(paths::file_name(&part.path)).into())
+    let outermost = files.iter().map(|file| paths::run_folders(&file.path)).min_by_key(Vec::len).unwrap_or_default();
+    let folder = outermost.last().map_or(paths::file_name(paths::base_folder(&part.path)), |folder| folder.name);
+    if folder.trim_matches('.').is_empty() { paths::file_name(&part.path) } else { folder }.into()
 }

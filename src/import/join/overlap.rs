@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::import::FileSummary;
 use crate::import::part::Part;
-use crate::import::series;
+use crate::import::{FileSummary, series};
 use crate::run::{Rollout, Run, Scalars};
 
 /// Event files hold 32-bit floats, and spreadsheets round.
@@ -15,10 +14,12 @@ const MAX_POINTS: usize = 50;
 
 /// Whether `start`'s rollouts are the first ones of `whole`, as in a copy, or one taken earlier.
 pub fn begins_with(whole: &Run, start: &Run) -> bool {
-    let numbers =
-        |rollout: &Rollout| (rollout.split, rollout.step, rollout.reward, rollout.length, rollout.text.len_bytes);
     let is_same = |(a, b): (&Rollout, &Rollout)| {
-        numbers(a) == numbers(b)
+        a.split == b.split
+            && a.step == b.step
+            && a.reward == b.reward
+            && a.length == b.length
+            && a.text.len_bytes == b.text.len_bytes
             && whole.prompt_of(a).id == start.prompt_of(b).id
             && whole.values.of(a).map(|(_, number)| number).eq(start.values.of(b).map(|(_, number)| number))
     };

@@ -14,7 +14,7 @@ use crate::base::json;
 use crate::base::limits::{Limit, MAX_NUMBERS};
 use crate::import::FileSummary;
 use crate::import::{Fault, Imported, Progress, Provenance, Watcher};
-use crate::run::{Length, LogEntry, NameId, Point, PromptText, Rollout, Run, Split, TextRef, ValueKind};
+use crate::run::{Length, LogEntry, NameId, Point, Prompt, PromptText, Rollout, Run, Split, TextRef, ValueKind};
 use crate::store::Store;
 
 const FETCHES_AT_ONCE: usize = 6;
@@ -28,14 +28,18 @@ pub async fn runs(
     let listed = manifest::read(manifest)?;
     let total_bytes = Some(listed.iter().map(Contents::size_bytes).sum());
     let progress = Progress { file: folder.manifest_path.to_string(), total_bytes, ..Progress::default() };
-    let (mut reader, mut runs) = (Reader { folder, store, watch, progress }, Vec::new());
+    let mut reader = Reader { folder, store, watch, progress };
+    let mut runs = Vec::new();
     for contents in &listed {
         let mut run = reader.run(contents).await?;
         for baseline in &contents.baselines {
             run.baselines.push(reader.run(baseline).await?);
         }
-        let (path, outcome) = (folder.manifest_path.to_string(), counted(run.rollouts.len(), "rollout"));
-        let files = vec![FileSummary { path, format: Some(super::FORMAT_NAME.into()), outcome }];
+        let files = vec![FileSummary {
+            path: folder.manifest_path.to_string(),
+            format: Some(super::FORMAT_NAME.into()),
+            outcome: counted(run.rollouts.len(), "rollout"),
+        }];
         runs.push(Imported { run, provenance: Provenance { files, ..Provenance::default() } });
     }
     Ok(runs)
@@ -67,7 +71,8 @@ impl Reader<'_, '_> {
             (Table::Scalars, &contents.scalars),
             (Table::Logs, &contents.logs),
         ];
-        let (folder, mut run) = (self.folder, Run::default());
+        let folder = self.folder;
+        let mut run = Run::default();
         let wanted = tables.iter().flat_map(|&(table, pieces)| pieces.iter().map(move |&piece| (table, piece)));
         let loads = wanted.map(|(table, piece)| async move { (table, piece, folder.load(piece).await) });
         let mut loaded = futures::stream::iter(loads).buffered(FETCHES_AT_ONCE);
@@ -80,6 +85,7 @@ impl Reader<'_, '_> {
         if run.rollouts.iter().any(|rollout| rollout.prompt as usize >= run.prompts.len()) {
             return Err(Fault::Broken("a rollout names a prompt that the pack does not list".into()));
         }
+        run.index_shared_ids();
         Ok(run)
     }
 
@@ -96,11 +102,14 @@ impl Reader<'_, '_> {
                 let name_count = kinds.into_iter().map(|kind| run.values.names(kind).count()).sum();
                 let mut texts = texts()?;
                 block.each_row(&ROLLOUT_COLUMNS, &mut |cells| {
-                    let rollout = texts.next().and_then(|text| rollout(cells, text, name_count, run));
-                    if rollout.as_ref().is_some_and(|rollout| rollout.values.end as usize > MAX_NUMBERS) {
+                    let Some(rollout) = texts.next().and_then(|text| rollout(cells, text, name_count, run)) else {
+                        return Ok(None);
+                    };
+                    if rollout.values.end as usize > MAX_NUMBERS {
                         return Err(Limit::Numbers.into());
                     }
-                    Ok(rollout.map(|rollout| run.push(rollout)).transpose()?)
+                    run.push(rollout)?;
+                    Ok(Some(()))
                 })
             }
             Table::Prompts => {
@@ -110,7 +119,9 @@ impl Reader<'_, '_> {
                 })
             }
             Table::Scalars => block.each_row(&SCALAR_COLUMNS, &mut |cells| {
-                Ok(scalar(cells).map(|(mode, name, point)| run.scalars.set(&mode, &name, point)).transpose()?)
+                let Some((mode, name, point)) = scalar(cells) else { return Ok(None) };
+                run.scalars.set(&mode, &name, point)?;
+                Ok(Some(()))
             }),
             Table::Logs => {
                 block.each_row(&LOG_COLUMNS, &mut |cells| Ok(log_entry(cells).map(|entry| run.logs.push(entry))))
@@ -146,20 +157,22 @@ fn rollout(cells: &[Cell], text: TextRef, name_count: usize, run: &mut Run) -> O
 
 fn add_prompt(cells: &[Cell], text: TextRef, run: &mut Run) -> Option<()> {
     let &[id, label, text_hash, question_hash, tags, record] = cells else { return None };
-    let index = run.prompts.len() as u32;
-    (run.prompts.intern(&id.text()?) == index).then_some(())?;
     let hash = |cell: Cell| u64::from_str_radix(&cell.text()?, 16).ok();
     let tag = |(name, value): (Cell, Cell)| Some((name.text()?.into(), value.text()?.into()));
-    let prompt = &mut run.prompts[index];
-    prompt.label = label.text()?.into();
-    (prompt.text_hash, prompt.question_hash) = (hash(text_hash), hash(question_hash));
-    prompt.tags = tags.pairs()?.into_iter().map(tag).collect::<Option<_>>()?;
-    prompt.text = match (record.whole(), record.text().as_deref()) {
+    let text = match (record.whole(), record.text().as_deref()) {
         (Some(row), _) => Some(PromptText::Inline(run.rollouts.get(row as usize)?.text)),
         (_, Some("rollout")) => Some(PromptText::Inline(text)),
         (_, Some("prompt")) => Some(PromptText::Declared(text)),
         _ => None,
     };
+    run.prompts.push(Prompt {
+        id: id.text()?.into(),
+        label: label.text()?.into(),
+        text_hash: hash(text_hash),
+        question_hash: hash(question_hash),
+        tags: tags.pairs()?.into_iter().map(tag).collect::<Option<_>>()?,
+        text,
+    });
     Some(())
 }
 

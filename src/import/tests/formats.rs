@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::*;
 use crate::import::Role;
+use crate::import::formats::{listing, rollscope_document};
+use crate::import::trainers::{TRAINERS, known_formats};
 use crate::run::transcript::{self, Part};
 use crate::run::{Details, Split, ValueKind, logged};
 
@@ -13,6 +15,40 @@ fn names(run: &Run, kind: ValueKind) -> Vec<&str> {
 
 fn format_of(text: &str) -> String {
     open(&texts(&[("file", text)]), 4096).unwrap().0[0].provenance.files[0].format.clone().unwrap()
+}
+
+#[test]
+fn every_trainer_has_a_sample_and_a_name_of_its_own() {
+    let samples = all_fixtures().into_iter().chain([files_in(&Path::new(FIXTURES).join("../cases/resumed"))]);
+    let opened = samples.filter_map(|files| open(&files, 4096).ok()).flat_map(|(runs, _)| runs);
+    let read: Vec<String> = opened.flat_map(|run| run.provenance.files).filter_map(|file| file.format).collect();
+    // Packs and documents have frozen samples of their own, in `tests/compatibility`.
+    let tested_elsewhere = [listing::TRAINER.name, rollscope_document::TRAINER.name];
+    for trainer in TRAINERS {
+        let has_sample = trainer.formats.iter().any(|format| read.iter().any(|name| name == format.name));
+        assert!(has_sample || tested_elsewhere.contains(&trainer.name), "{} has no sample", trainer.name);
+        assert_eq!(TRAINERS.iter().filter(|other| other.name == trainer.name).count(), 1, "{}", trainer.name);
+    }
+}
+
+#[test]
+fn a_file_that_is_not_recognised_is_told_the_known_formats() {
+    let known = known_formats();
+    assert!(known.contains("verl, TRL") && known.ends_with(", and tables (CSV, JSON, Parquet) with a reward column"));
+    assert!(fault(&texts(&[("notes", "Hello")])).to_string().contains(&known));
+}
+
+#[test]
+fn a_trainers_metric_names_hold_in_any_carrier() {
+    for (path, text) in [
+        ("log.jsonl", r#"{"step": 1, "critic/score/mean": 0.5, "completions/mean_length": 7}"#),
+        ("log.csv", "step,critic/score/mean,completions/mean_length\n1,0.5,7\n"),
+        ("chart.csv", "Step,a - critic/score/mean,a - completions/mean_length\n1,0.5,7\n"),
+    ] {
+        let scalars = &runs(&texts(&[(path, text)]))[0].scalars;
+        let values = [logged::MEAN_REWARD, logged::RESPONSE_LENGTH].map(|name| scalars.get("train", name, 1));
+        assert_eq!(values, [Some(0.5), Some(7.0)], "{path}");
+    }
 }
 
 #[test]
@@ -42,7 +78,7 @@ fn counters_and_a_users_columns_are_metrics() {
 fn a_label_is_the_question_alone() {
     assert_eq!(runs(&fixture("verl-folder"))[0].prompts[0].label, "What is 20+22?");
     assert_eq!(runs(&fixture("inspect-eval"))[0].prompts[0].label, "Capital of Norway?");
-    assert_eq!(runs(&fixture("table-grid"))[0].prompts[0].label, "Café?");
+    assert_eq!(runs(&fixture("table-grid"))[0].prompts[0].label, "Caf\u{fffd}?");
 }
 
 #[test]
@@ -97,14 +133,18 @@ fn a_stray_quote_or_an_extra_cell_costs_no_other_row() {
 }
 
 /// Rewrites each JSON record of each format's fixture, and expects the same figures.
-fn assert_same_after(change: fn(Value) -> Value, keys: &[&str]) {
+fn assert_same_after(change: fn(Value) -> Value, keys: &[&str], is_exempt: fn(&Value) -> bool) {
     let figures = |files: &Files| {
         let report = crate::report::to_json(&runs(files)[0], &[]);
         Vec::from_iter(keys.iter().map(|&key| report[key].clone()))
     };
-    let formats = "hosted-api hosted-download inspect-json ms-swift tinker trl-folder trl-wandb-table verifiers verl-folder verl-v1";
-    for name in formats.split(' ') {
-        let mut files = fixture(name);
+    for name in fixture_names() {
+        let expected_file = std::fs::read(Path::new(FIXTURES).join(&name).join("expected.json")).unwrap();
+        let about: Value = serde_json::from_slice(&expected_file).unwrap();
+        if about["error"].is_string() || is_exempt(&about) {
+            continue;
+        }
+        let mut files = fixture(&name);
         files.retain(|(path, _)| !path.ends_with(".gz"));
         let expected = figures(&files);
         for (_, bytes) in files.iter_mut().filter(|(path, _)| path.contains(".json")) {
@@ -127,7 +167,7 @@ fn every_json_format_reads_the_same_with_its_numbers_in_quotes() {
             other => other,
         }
     }
-    assert_same_after(quoted, &["counts", "curves", "components"]);
+    assert_same_after(quoted, &["counts", "curves", "components"], |_| false);
 }
 
 #[test]
@@ -136,5 +176,5 @@ fn every_json_format_reads_the_same_with_its_fields_in_capitals() {
         Value::Object(fields) => fields.into_iter().map(|(name, value)| (name.to_uppercase(), value)).collect(),
         other => other,
     };
-    assert_same_after(in_capitals, &["counts", "curves"]);
+    assert_same_after(in_capitals, &["counts", "curves"], |about| about["is_case_sensitive"] == true);
 }

@@ -1,7 +1,10 @@
 mod formats;
+mod instalments;
 mod joining;
 mod own;
+mod prompts;
 mod robustness;
+mod text;
 
 use std::path::Path;
 
@@ -17,6 +20,37 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
 /// The files of a folder in `tests/formats`, with paths that begin at its name.
 fn fixture(name: &str) -> Files {
     files_in(&Path::new(FIXTURES).join(name))
+}
+
+fn fixture_names() -> Vec<String> {
+    let entries = Path::new(FIXTURES).read_dir().unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir());
+    let mut names: Vec<String> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn all_fixtures() -> Vec<Files> {
+    fixture_names().iter().map(|name| fixture(name)).collect()
+}
+
+/// Everything that was read of each run, the text of each rollout included.
+fn everything_in(runs: &[Imported], store: &Store) -> Vec<String> {
+    let describe = |Imported { run, provenance }: &Imported| {
+        let mut text =
+            format!("{:?}", (&run.details, &run.scalars, &run.notices, &run.restarts, &run.logs, provenance));
+        for rollout in &run.rollouts {
+            let record = pollster::block_on(store.read(rollout.text)).unwrap();
+            let values: Vec<_> = run.values.of(rollout).map(|(id, number)| (run.values.name(id), number)).collect();
+            let numbers = (rollout.split, rollout.step, rollout.reward, rollout.superseded, values);
+            text += &format!("{numbers:?} {} {}", run.prompt_of(rollout).id, String::from_utf8_lossy(&record));
+        }
+        text
+    };
+    runs.iter().map(describe).collect()
+}
+
+fn outcome(opened: Result<(Vec<Imported>, Store), OpenError>) -> Result<Vec<String>, OpenError> {
+    opened.map(|(runs, store)| everything_in(&runs, &store))
 }
 
 fn open(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store), OpenError> {

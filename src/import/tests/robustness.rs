@@ -13,30 +13,8 @@ use crate::import::{self, Body, Input, Options};
 use crate::store::memory::MemoryHost;
 use crate::testing::{inputs, seeded};
 
-fn all_fixtures() -> Vec<Files> {
-    let entries = Path::new(FIXTURES).read_dir().unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir());
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
-    names.sort();
-    names.iter().map(|name| fixture(name)).collect()
-}
-
-/// Everything that was read, the text of each rollout included.
-fn outcome(opened: Result<(Vec<crate::import::Imported>, Store), OpenError>) -> Result<Vec<String>, OpenError> {
-    let (runs, store) = opened?;
-    let described = runs.iter().map(|crate::import::Imported { run, provenance }| {
-        let rollouts = run.rollouts.iter().map(|rollout| {
-            let text = pollster::block_on(store.read(rollout.text)).unwrap();
-            let values: Vec<_> = run.values.of(rollout).map(|(id, number)| (run.values.name(id), number)).collect();
-            (rollout.split, rollout.step, rollout.reward, &run.prompt_of(rollout).id, values, text)
-        });
-        let rollouts: Vec<_> = rollouts.collect();
-        format!("{:?}", (&run.details, rollouts, &run.scalars, &run.notices, provenance, &run.logs))
-    });
-    Ok(described.collect())
-}
-
 /// Opens the files as streams in reverse order, and takes a snapshot whenever one is offered.
-fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<crate::import::Imported>, Store), OpenError> {
+fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store), OpenError> {
     let files: Vec<_> = files.iter().rev().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
     let stream = |input: Input| match input.body {
         Body::Stored(source) => {
@@ -55,6 +33,10 @@ fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<crate::import::Imp
     ))?
     .into_runs()?;
     Ok((runs, store))
+}
+
+fn damaging_byte() -> impl Strategy<Value = u8> {
+    prop_oneof![any::<u8>(), prop::sample::select(b"\"{}[],0-\n".to_vec())]
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -82,7 +64,7 @@ proptest! {
         let rows = |row: &dyn Fn(u32) -> String| (0..400).map(row).collect::<String>();
         let csv = format!("step,prompt,score\r\n{}", rows(&|step| format!("{step}, \"{padding}\"\"\r\n\",0.5\r\n")));
         let indented = rows(&|step| format!("{{\n\"step\": {step}, \"question\": \"{padding}\", \"score\": 0.5\n}}\n"));
-        let utf16: Vec<u8> = csv.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{csv}").encode_utf16().flat_map(u16::to_be_bytes).collect();
         for bytes in [gzip(&utf16), csv.into_bytes(), indented.into_bytes()] {
             let files = vec![("long".into(), bytes)];
             prop_assert_eq!(runs(&files)[0].rollouts.len(), 400);
@@ -97,12 +79,14 @@ proptest! {
     #[test]
     fn damaged_files_give_runs_whose_text_can_be_read_or_else_a_refusal(
         file in any::<Index>(),
-        changes in prop::collection::vec((any::<Index>(), prop_oneof![any::<u8>(), prop::sample::select(b"\"{}[],0-\n".to_vec())]), 0..4),
+        changes in prop::collection::vec((any::<Index>(), damaging_byte()), 0..4),
         cut in prop::option::weighted(0.3, any::<Index>()),
     ) {
         for mut files in all_fixtures() {
             let (_, bytes) = file.get_mut(&mut files);
-            changes.iter().for_each(|(at, byte)| *at.get_mut(bytes) = *byte);
+            for (at, byte) in &changes {
+                *at.get_mut(bytes) = *byte;
+            }
             bytes.truncate(cut.map_or(usize::MAX, |at| at.index(bytes.len())));
             match outcome(open(&files, 4096)) {
                 Ok(runs) => prop_assert!(!runs.is_empty()),

@@ -6,12 +6,14 @@ use super::roles;
 use crate::base::json::{self, take};
 use crate::base::spreadsheet;
 use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, convert, object};
-use crate::import::{Mapping, Role};
+use crate::import::{Mapping, Role, names};
 use crate::run::{Split, Step};
 
 const SUMMARY_LABELS: [&str; 7] = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
 
+#[derive(Clone)]
 pub struct Grid {
+    /// Each column that stands for a step.
     steps: Vec<(String, Step)>,
     /// The columns that describe a row's question, each with its field in a row of Rollscope's.
     fields: Vec<(&'static str, String)>,
@@ -19,9 +21,9 @@ pub struct Grid {
 
 impl Grid {
     pub fn of(head: &Head, guessed: &Mapping) -> Option<Self> {
-        let is_step = |name: &&String| crate::import::names::words(name).len() <= 3;
+        let is_short = |name: &&String| names::words(name).len() <= 3;
         let step = |name: &String| Some((name.clone(), roles::step(&Value::from(name.as_str()))?));
-        let steps: Vec<(String, Step)> = head.columns.iter().filter(is_step).filter_map(step).collect();
+        let steps: Vec<(String, Step)> = head.columns.iter().filter(is_short).filter_map(step).collect();
         let is_enough = steps.len() > 1 || steps.iter().any(|(name, _)| name.parse::<f64>().is_err());
         if !is_enough || guessed.iter().any(|(role, _)| *role == Role::Step) {
             return None;
@@ -51,12 +53,14 @@ impl Reader for Grid {
                 .notice(None, format!("The column {name:?} names no step, so its numbers are not taken as scores."));
         }
         sink.part.format = "Grid of questions and steps";
-        (sink.part.default_split, sink.part.is_settled) = (Some(Split::Eval), true);
+        sink.part.default_split = Some(Split::Eval);
+        sink.part.is_unordered = true;
         Ok(())
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        let (mut wide, line) = (object(record)?, record.place.line);
+        let mut wide = object(record)?;
+        let line = record.place.line;
         let unguarded = |cell: Value| cell.as_str().map(spreadsheet::unguarded).map(Value::from).unwrap_or(cell);
         let question: Value =
             self.fields.iter().map(|(field, column)| (*field, unguarded(take(&mut wide, column)))).collect();
@@ -71,9 +75,10 @@ impl Reader for Grid {
             self.steps.iter().map(|(name, step)| (*step, roles::score(&take(&mut wide, name)))).collect();
         for (step, reward) in cells.into_iter().filter(|(_, reward)| !reward.is_null()) {
             let mut row = question.clone();
-            (row["step"], row["reward"]) = (json!(step), reward);
+            row["step"] = json!(step);
+            row["reward"] = reward;
             let outcome = convert::add(row, wide.clone(), line, sink);
-            sink.absorb(line, outcome)?;
+            sink.skip_if_rejected(line, outcome)?;
         }
         Ok(())
     }

@@ -7,13 +7,19 @@ pub use roles::{guess_roles, is_dataset, loose_numbers};
 use serde_json::{Value, json};
 
 use self::grid::Grid;
-use super::{Family, Fault, Format, Head, KNOWN, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use super::{Evidence, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
 use crate::base::json::{self, take};
-use crate::import::{Guess, Mapping, Role, Subject, Table};
-use crate::import::{names, paths};
+use crate::import::trainer::{FileKind, JoinRules, Trainer};
+use crate::import::trainers::known_formats;
+use crate::import::{Guess, Mapping, Role, Subject, Table, names, paths};
 use crate::run::excerpt;
 
-pub const FORMAT: Format = Format { name: "Table", family: Family::Table, detect };
+pub const TRAINER: Trainer = Trainer {
+    name: "tables (CSV, JSON, Parquet) with a reward column",
+    formats: &[Format::new("Table", detect).on(Evidence::AnyTable)],
+    joining: JoinRules { kind: FileKind::Table, ..JoinRules::DEFAULT },
+    ..Trainer::DEFAULT
+};
 
 const PREVIEW_ROWS: usize = 5;
 /// Fields of Rollscope's rows that a table may have as they are.
@@ -21,25 +27,28 @@ const PASSED_THROUGH: [&str; 9] =
     ["id", "messages", "components", "metrics", "tags", "logs", "gold_sources", "retrieved_sources", "cited_sources"];
 
 fn detect(head: &Head) -> Option<Opened> {
-    (!head.rows.is_empty()).then(|| match Grid::of(head, &guess_roles(head)) {
+    if head.rows.is_empty() {
+        return None;
+    }
+    Some(match Grid::of(head, &guess_roles(head)) {
         Some(grid) => by_rows(head, grid),
-        None => by_rows(head, Long::default()),
+        None => by_rows(head, RolloutTable::default()),
     })
 }
 
 /// A rollout a row.
-#[derive(Default)]
-struct Long {
+#[derive(Clone, Default)]
+struct RolloutTable {
     mapping: Mapping,
 }
 
-impl Long {
+impl RolloutTable {
     fn column(&self, role: Role) -> Option<&str> {
         self.mapping.iter().find(|(known, _)| *known == role).map(|(_, column)| column.as_str())
     }
 
     /// Lays the user's answer over the guesses.
-    fn answer(&mut self, answer: &Mapping, head: &Head) -> Result<(), String> {
+    fn apply_answer(&mut self, answer: &Mapping, head: &Head) -> Result<(), String> {
         self.mapping.retain(|(role, _)| answer.iter().all(|(answered, _)| answered != role));
         for (role, name) in answer.iter().filter(|(_, name)| !name.trim().is_empty()) {
             let column = head.columns.iter().find(|column| column.trim().eq_ignore_ascii_case(name.trim()));
@@ -64,18 +73,36 @@ impl Long {
             }
         }
         let is_stepless = self.column(Role::Step).is_none() && is_open(&Role::Step) && paths::step_in(path).is_none();
-        if let Some(column) = roles::hidden_step(head, &self.mapping).filter(|_| is_stepless) {
+        if is_stepless && let Some(column) = roles::hidden_step(head, &self.mapping) {
             return Some(format!("No column is named as the step, and {column:?} could be it."));
         }
         let names_prompts = self.column(Role::Prompt).or(self.column(Role::PromptId)).is_some() || head.has("messages");
         let has_loose_text = head.columns.iter().any(|column| {
             head.cells(column).any(Value::is_string) && self.mapping.iter().all(|(_, mapped)| mapped != column)
         });
-        let is_unclear = !names_prompts && answer.is_empty() && (has_loose_text || is_stepless);
-        is_unclear.then(|| "No column is clearly the prompt.".into())
+        if !names_prompts && answer.is_empty() && (has_loose_text || is_stepless) {
+            return Some("No column is clearly the prompt.".into());
+        }
+        None
+    }
+
+    /// Offers the table's other numbers in place of a reward column that was guessed.
+    fn offer_other_rewards(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        let Some(guessed) = self.column(Role::Reward) else { return Ok(()) };
+        let components = self.mapping.iter().filter(|(role, _)| *role == Role::Component).map(|(_, column)| column);
+        let mut choices = vec![guessed];
+        choices.extend(components.chain(loose_numbers(head, &self.mapping)).map(String::as_str));
+        if choices.len() == 1 && names::rank(Role::Reward, guessed) == Some(0) {
+            return Ok(());
+        }
+        let reason = "Its name is the nearest to a reward's.";
+        let guess = Guess::new(Subject::RewardField, &sink.part.path, guessed, reason, &choices);
+        let chosen = sink.part.decide(guess, sink.options)?;
+        self.apply_answer(&vec![(Role::Reward, chosen)], head).map_err(Fault::Choice)
     }
 }
 
+/// What the column mapper shows.
 fn table(head: &Head, path: &str, mapping: &Mapping) -> Table {
     let cell = |cell: &Value| if cell.is_null() { String::new() } else { excerpt(&json::to_text(cell), 120) };
     let preview =
@@ -83,40 +110,27 @@ fn table(head: &Head, path: &str, mapping: &Mapping) -> Table {
     Table { file: path.into(), columns: head.columns.clone(), preview: preview.collect(), mapping: mapping.clone() }
 }
 
-impl Reader for Long {
+impl Reader for RolloutTable {
     fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
-        let (path, unanswered) = (sink.part.path.clone(), Mapping::new());
+        let path = sink.part.path.clone();
+        let unanswered = Mapping::new();
         let answer = sink.options.mapping(&path).unwrap_or(&unanswered);
         if answer.is_empty() && is_dataset(head) {
             return Err(Fault::Dataset);
         }
         self.mapping = guess_roles(head);
-        if let Some(doubt) = self.answer(answer, head).err().or_else(|| self.doubt(head, answer, &path)) {
+        if let Some(doubt) = self.apply_answer(answer, head).err().or_else(|| self.doubt(head, answer, &path)) {
             // A mapper is of no use for a file of settings, or where no column could be a reward.
             let is_settings = head.rows.len() == 1 && head.is_json() && self.mapping.len() < 2;
             let has_numbers = self.column(Role::Reward).or(self.column(Role::Component)).is_some()
                 || loose_numbers(head, &self.mapping).any(|column| !names::is_known(column));
             if answer.is_empty() && (is_settings || !has_numbers) {
-                return Err(Fault::Unrecognised { found: head.describe(), known: KNOWN.into() });
+                return Err(Fault::Unrecognised { found: head.describe(), known: known_formats() });
             }
             return Err(Fault::Ambiguous { doubt, table: Box::new(table(head, &path, &self.mapping)) });
         }
-        let guessed = self.column(Role::Reward).filter(|_| answer.iter().all(|(role, _)| *role != Role::Reward));
-        if let Some(column) = guessed.map(String::from) {
-            let others = self.mapping.iter().filter(|(role, _)| *role == Role::Component).map(|(_, column)| column);
-            let others = others.chain(loose_numbers(head, &self.mapping)).map(String::as_str);
-            let choices: Vec<&str> = [column.as_str()].into_iter().chain(others).collect();
-            if choices.len() > 1 || names::rank(Role::Reward, &column) != Some(0) {
-                let guess = Guess::new(
-                    Subject::RewardField,
-                    &path,
-                    &column,
-                    "Its name is the nearest to a reward's.",
-                    &choices,
-                );
-                let chosen = sink.part.decide(guess, sink.options)?;
-                self.answer(&vec![(Role::Reward, chosen)], head).map_err(Fault::Choice)?;
-            }
+        if answer.iter().all(|(role, _)| *role != Role::Reward) {
+            self.offer_other_rewards(head, sink)?;
         }
         let prompts = [self.column(Role::Prompt), self.column(Role::PromptId), Some("messages")];
         if prompts.into_iter().flatten().all(|column| head.cells(column).next().is_none()) {
@@ -127,7 +141,8 @@ impl Reader for Long {
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        let (mut rest, mut row) = (object(record)?, json!({}));
+        let mut rest = object(record)?;
+        let mut row = json!({});
         let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| take(&mut rest, column)).collect();
         if cells.iter().all(Value::is_null)
             && ["messages", "components"].iter().all(|name| json::field(&rest, name).is_none())
@@ -160,10 +175,10 @@ impl Reader for Long {
                 _ => row[role.key()] = cell,
             }
         }
-        for (name, cell) in
-            json::entries(&rest).filter(|(name, cell)| cell.is_number() && !name.starts_with("(unnamed"))
-        {
-            row["metrics"][name.trim_start_matches("metrics.")] = cell.clone();
+        for (name, cell) in json::entries(&rest) {
+            if cell.is_number() && !name.starts_with("(unnamed") {
+                row["metrics"][name.trim_start_matches("metrics.")] = cell.clone();
+            }
         }
         if let Some(fields) = rest.as_object_mut() {
             fields.retain(|_, cell| !cell.is_number());
@@ -180,5 +195,6 @@ fn unquoted(cell: Value) -> Value {
 
 /// Only messages: a reply that is JSON stays the text that it was.
 fn unquoted_chat(cell: Value) -> Value {
-    Some(unquoted(cell.clone())).filter(|chat| chat[0]["role"].is_string()).unwrap_or(cell)
+    let chat = unquoted(cell.clone());
+    if chat[0]["role"].is_string() { chat } else { cell }
 }

@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use crate::base::json::{self, field};
 use crate::import::formats::Head;
-use crate::import::{Mapping, Role};
-use crate::import::{names, paths};
-use crate::run::{Split, Step};
+use crate::import::{Mapping, Role, names, paths};
+use crate::run::{Split, Step, step_from};
 
 /// A score as people write one; any other cell as it is.
 pub fn score(cell: &Value) -> Value {
@@ -55,7 +54,11 @@ pub fn guess_roles(head: &Head) -> Mapping {
     // Beside a reply, an "answer" is the reference; alone, it is the reply.
     let has_reply = has(&mapping, Role::Completion) || head.has("messages");
     let role = if has_reply { Role::Reference } else { Role::Completion };
-    mapping.extend(named("answer").filter(|_| !has(&mapping, role)).map(|column| (role, column)));
+    if !has(&mapping, role)
+        && let Some(column) = named("answer")
+    {
+        mapping.push((role, column));
+    }
     // An "id" may number the rows, so it is the prompt's only where nothing else is.
     if !has(&mapping, Role::Prompt) && !has(&mapping, Role::PromptId) && !head.has("messages") {
         mapping.extend(named("id").map(|column| (Role::PromptId, column)));
@@ -70,8 +73,7 @@ pub fn guess_roles(head: &Head) -> Mapping {
 }
 
 fn is_reward_like(column: &str) -> bool {
-    let is_spread = names::words(column).iter().any(|word| ["std", "min", "max"].contains(&word.as_str()));
-    (names::mentions_reward(column) && !is_spread) || column.starts_with("components.")
+    (names::mentions_reward(column) && !names::is_spread(column)) || column.starts_with("components.")
 }
 
 /// The columns of numbers that have no role and are not counters.
@@ -87,8 +89,11 @@ pub fn loose_numbers<'h>(head: &'h Head, mapping: &'h Mapping) -> impl Iterator<
 
 /// A step as a number, or as a label such as `Step 5` or `checkpoint-5`.
 pub fn step(cell: &Value) -> Option<Step> {
-    let numbered = json::number_in(cell).filter(|_| !cell.is_boolean());
-    numbered.map_or_else(|| paths::labelled_step(cell.as_str()?), |number| crate::run::step_from(number).ok())
+    match json::number_in(cell) {
+        Some(_) if cell.is_boolean() => None,
+        Some(number) => step_from(number).ok(),
+        None => paths::labelled_step(cell.as_str()?),
+    }
 }
 
 /// A column that could be the step under an unknown name. Without it, all steps would be averaged into one.

@@ -1,0 +1,142 @@
+//! An import that can go on: it can be given more files, or a file that has grown, and be joined at any time.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::containers::Reading;
+use super::footprint::Footprint;
+use super::open_file::OpenFile;
+use super::part::Part;
+use super::{Context, Imported, Input, OpenError, Options, Watcher, is_clutter, join, paths};
+use crate::store::Store;
+
+/// It borrows nothing, so it can be held between polls. Every call must be given the same store.
+pub struct Import {
+    pub(super) options: Rc<Options>,
+    inputs: BTreeMap<InputKey, InputState>,
+    /// The input that is being read.
+    pub(super) current: InputState,
+}
+
+/// Orders inputs by name, since browsers hand over a folder's files in no fixed order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct InputKey {
+    natural_order: Vec<u8>,
+    path: String,
+    /// Files that were picked from several folders may have the same path.
+    occurrence: usize,
+}
+
+/// What one input has given. An archive gives the parts and refusals of many files.
+#[derive(Default)]
+pub(super) struct InputState {
+    pub parts: Vec<Part>,
+    pub refusals: Vec<OpenError>,
+    pub open_file: Option<OpenFile>,
+}
+
+impl Import {
+    pub fn new(options: Options) -> Self {
+        Self { options: Rc::new(options), inputs: BTreeMap::new(), current: InputState::default() }
+    }
+
+    /// Reads files that are new or have changed. Each is given whole, as it now stands.
+    ///
+    /// Of a plain, stored file that has only grown, just the new bytes are read. Any other is read again.
+    /// With `is_final`, no file is expected to grow, so each is closed as soon as it ends.
+    /// After an error, or if the future is dropped, give the same files again.
+    pub async fn read(
+        &mut self,
+        inputs: Vec<Input>,
+        is_final: bool,
+        store: &Store,
+        watch: Watcher<'_>,
+    ) -> Result<(), OpenError> {
+        let total_bytes = inputs.iter().map(Input::size_bytes).sum();
+        let inputs = with_keys(inputs);
+        let new_keys = inputs.keys().filter(|key| !self.inputs.contains_key(key));
+        let paths: Vec<&str> = self.inputs.keys().chain(new_keys).map(|key| key.path.as_str()).collect();
+        // What the user asked for by name is read, whatever it is called and wherever it lies.
+        let is_asked_for = paths.len() == 1 || paths.iter().all(|path| path.split('/').any(is_clutter));
+
+        let earlier_states: Vec<Option<InputState>> = inputs.keys().map(|key| self.inputs.remove(key)).collect();
+        self.current = InputState::default();
+        let mut reading = Reading::new(self, store, watch, total_bytes, is_final);
+        for ((key, input), earlier) in inputs.into_iter().zip(earlier_states) {
+            let open_file = earlier.and_then(|state| state.open_file);
+            reading.read(input, open_file, is_asked_for).await?;
+            let state = std::mem::take(&mut reading.import.current);
+            reading.import.inputs.insert(key, state);
+        }
+        Ok(())
+    }
+
+    /// The runs as they stand, the fullest first. The import keeps its parts, and can go on.
+    pub fn runs(&self, store: &Store) -> Result<Vec<Imported>, OpenError> {
+        let context = Context { store, options: &self.options };
+        let mut parts = Vec::new();
+        let mut refusals = Vec::new();
+        for state in self.inputs.values().chain([&self.current]) {
+            parts.extend_from_slice(&state.parts);
+            refusals.extend_from_slice(&state.refusals);
+            if let Some(file) = &state.open_file {
+                match file.parts_so_far(context) {
+                    Ok(more) => parts.extend(more),
+                    Err(fault) => refusals.push(OpenError { file: file.path().into(), fault }),
+                }
+            }
+        }
+        join::runs(parts, refusals, context)
+    }
+
+    /// [`Self::runs`] for the last time: the parts are moved into the runs, and not copied.
+    pub fn into_runs(self, store: &Store) -> Result<Vec<Imported>, OpenError> {
+        let context = Context { store, options: &self.options };
+        let mut parts = Vec::new();
+        let mut refusals = Vec::new();
+        for state in self.inputs.into_values() {
+            parts.extend(state.parts);
+            refusals.extend(state.refusals);
+            if let Some(file) = state.open_file {
+                let path = file.path().to_string();
+                match file.finish(None, context) {
+                    Ok(more) => parts.extend(more),
+                    Err(fault) => refusals.push(OpenError { file: path, fault }),
+                }
+            }
+        }
+        join::runs(parts, refusals, context)
+    }
+
+    /// Takes out the parts of closed inputs that `is_wanted` picks. The files within an archive stay.
+    pub(super) fn take_parts(&mut self, is_wanted: impl Fn(&Part) -> bool) -> Vec<Part> {
+        let mut taken = Vec::new();
+        for (key, state) in &mut self.inputs {
+            taken.extend(state.parts.extract_if(.., |part| part.path == key.path && is_wanted(part)));
+        }
+        taken
+    }
+
+    pub(super) fn footprint(&self) -> Footprint {
+        let closed = self.inputs.values().flat_map(|state| &state.parts).map(Part::footprint);
+        let open = self.inputs.values().flat_map(|state| &state.open_file).map(OpenFile::footprint);
+        closed.chain(open).sum()
+    }
+
+    pub(super) fn file_count(&self) -> usize {
+        let count = |state: &InputState| state.parts.len() + state.refusals.len() + state.open_file.iter().count();
+        self.inputs.values().map(count).sum()
+    }
+}
+
+fn with_keys(inputs: Vec<Input>) -> BTreeMap<InputKey, Input> {
+    let mut occurrences: HashMap<String, usize> = HashMap::new();
+    let mut keyed = BTreeMap::new();
+    for input in inputs {
+        let occurrence = occurrences.entry(input.path.clone()).or_default();
+        *occurrence += 1;
+        let natural_order = paths::natural_key(&input.path);
+        keyed.insert(InputKey { natural_order, path: input.path.clone(), occurrence: *occurrence }, input);
+    }
+    keyed
+}

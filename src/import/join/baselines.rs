@@ -1,0 +1,34 @@
+//! An evaluation with no steps, opened beside a training run, becomes a baseline of that run.
+
+use crate::import::part::Part;
+use crate::import::{Fault, Guess, Options, Subject};
+use crate::run::Split;
+
+pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(), Fault> {
+    if !runs.iter().any(is_training) {
+        return Ok(());
+    }
+    let evaluations: Vec<Part> = runs.extract_if(.., |part| is_evaluation(part)).collect();
+    for mut evaluation in evaluations {
+        let reason = "It has no steps, and was opened beside a training run.";
+        let guess = Guess::new(Subject::Evaluation, &evaluation.path, "baseline", reason, &["baseline", "run"]);
+        if evaluation.decide(guess, options)? != "baseline" {
+            runs.push(evaluation);
+            continue;
+        }
+        for trained in runs.iter_mut().filter(|part| is_training(part)) {
+            trained.provenance.append(evaluation.provenance.clone());
+            trained.run.notices.append(evaluation.run.notices.clone());
+            trained.run.baselines.push(evaluation.run.clone());
+        }
+    }
+    Ok(())
+}
+
+fn is_evaluation(part: &Part) -> bool {
+    part.is_stepless && part.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
+}
+
+fn is_training(part: &Part) -> bool {
+    !part.is_stepless && (!part.run.scalars.is_empty() || part.run.rollouts.iter().any(|rollout| rollout.step > 0))
+}

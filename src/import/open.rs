@@ -1,0 +1,105 @@
+//! Opens a set of files in one go, and follows the packs among them to their pieces.
+
+use std::rc::Rc;
+
+use super::formats::listing::Listing;
+use super::incremental::Import;
+use super::index::{self, Entry, unused_name};
+use super::pack::{Folder, Pieces, manifest, read};
+use super::{Body, Fault, Imported, Input, OpenError, Options, Watcher, paths};
+use crate::store::Store;
+
+pub enum Found {
+    Runs(Vec<Imported>),
+    /// An index that came alone, with its path.
+    Index(String, Vec<Entry>),
+}
+
+impl Found {
+    /// For a caller that cannot follow an index's addresses.
+    pub fn into_runs(self) -> Result<Vec<Imported>, OpenError> {
+        let cause =
+            "it is an index of runs, which opens only by its own address in the viewer. Open a run that it lists";
+        match self {
+            Self::Runs(runs) => Ok(runs),
+            Self::Index(file, _) => Err(OpenError { file, fault: Fault::Broken(cause.into()) }),
+        }
+    }
+}
+
+/// Reads a set of files into one run or more, the fullest first. Dropping the future cancels it.
+pub async fn open(
+    inputs: Vec<Input>,
+    options: &Options,
+    store: &Store,
+    pieces: &Rc<Pieces>,
+    watch: Watcher<'_>,
+) -> Result<Found, OpenError> {
+    let is_alone = inputs.len() == 1;
+    // A pack's pieces are read only when its manifest, or later the page, asks for them.
+    let (named_like_pieces, files): (Vec<Input>, Vec<Input>) =
+        inputs.into_iter().partition(|input| piece_hash(input).is_some());
+    let mut import = Import::new(options.clone());
+    import.read(files, true, store, watch).await?;
+
+    let mut manifests = Vec::new();
+    for part in import.take_parts(|part| part.notes.get::<Listing>().is_some()) {
+        let in_file = |fault| OpenError { file: part.path.clone(), fault };
+        match part.notes.get::<Listing>() {
+            Some(Listing::Pack(manifest)) => manifests.push((part.path.clone(), manifest.clone())),
+            Some(Listing::Index(document)) if is_alone => {
+                return Ok(Found::Index(part.path.clone(), index::read(document).map_err(in_file)?));
+            }
+            Some(Listing::Broken(cause)) => return Err(in_file(Fault::Broken(cause.clone()))),
+            // The runs that an index lists are the files beside it.
+            Some(Listing::Index(_)) | None => {}
+        }
+    }
+    if manifests.is_empty() {
+        import.read(named_like_pieces, true, store, watch).await?;
+        return import.into_runs(store).map(Found::Runs);
+    }
+
+    for input in named_like_pieces {
+        if let (Some(hash), Body::Stored(file)) = (piece_hash(&input), input.body) {
+            pieces.give(hash, file);
+        }
+    }
+    let mut packed = Vec::new();
+    for (file, manifest) in manifests {
+        let folder = Folder { pieces: pieces.clone(), manifest_path: file.as_str().into() };
+        packed.extend(read::runs(&manifest, &folder, store, watch).await.map_err(|fault| OpenError { file, fault })?);
+    }
+    Ok(Found::Runs(with_packed_runs(import.into_runs(store), packed, is_alone)))
+}
+
+fn piece_hash(input: &Input) -> Option<u128> {
+    manifest::hash_in(paths::file_name(&input.path))
+}
+
+/// Adds the runs of packs to those that the other files gave.
+fn with_packed_runs(
+    others: Result<Vec<Imported>, OpenError>,
+    mut packed: Vec<Imported>,
+    is_alone: bool,
+) -> Vec<Imported> {
+    let mut runs = others.unwrap_or_else(|error| {
+        // A packed folder often shares its place with a web site, whose files are no runs.
+        let is_worth_a_notice = matches!(error.fault, Fault::Broken(_) | Fault::TooNew { .. } | Fault::Limit(_));
+        if is_worth_a_notice && let Some(first) = packed.first_mut() {
+            first.run.notices.add(&error.file, None, format!("Left out: {}", error.fault));
+        }
+        Vec::new()
+    });
+    for mut imported in packed {
+        let run = &mut imported.run;
+        let name = unused_name(run.name(), &|name| runs.iter().any(|other| other.run.name() == name));
+        if name != run.name() {
+            run.details.set("name", name);
+        }
+        // The fullest goes first, and the others keep their order.
+        let is_fullest = !is_alone && runs.first().is_some_and(|first| first.run.rollouts.len() < run.rollouts.len());
+        runs.insert(if is_fullest { 0 } else { runs.len() }, imported);
+    }
+    runs
+}

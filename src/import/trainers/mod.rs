@@ -1,0 +1,44 @@
+//! The trainers and loggers whose files Rollscope reads: a module each, and a line each in [`TRAINERS`].
+
+pub mod castform;
+mod hosted;
+mod inspect;
+mod swift;
+mod tensorboard;
+mod tinker;
+mod trl;
+mod verifiers;
+mod verl;
+mod wandb;
+
+use super::formats::{listing, metrics_log, rollscope_document, rollscope_rows, table};
+use super::trainer::Trainer;
+
+/// Where two formats fit a file on equal evidence, or two names could be the reward, the earlier one counts.
+pub static TRAINERS: &[&Trainer] = &[
+    &listing::TRAINER,
+    &castform::TRAINER,
+    &rollscope_document::TRAINER,
+    &verl::TRAINER,
+    &trl::TRAINER,
+    &swift::TRAINER,
+    &hosted::TRAINER,
+    &verifiers::TRAINER,
+    &tinker::TRAINER,
+    &inspect::TRAINER,
+    &tensorboard::TRAINER,
+    &wandb::TRAINER,
+    // These three take anyone's files, so a new trainer goes above them.
+    &metrics_log::TRAINER,
+    &rollscope_rows::TRAINER,
+    &table::TRAINER,
+];
+
+/// What follows "Known formats:" when a file is not recognised.
+pub fn known_formats() -> String {
+    let names: Vec<&str> = TRAINERS.iter().filter(|trainer| trainer.is_listed).map(|trainer| trainer.name).collect();
+    match names.split_last() {
+        Some((last, others)) => format!("{}, and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}

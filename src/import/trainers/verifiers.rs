@@ -1,0 +1,83 @@
+//! verifiers' `results.jsonl` and `metadata.json`, and the rollouts that prime-rl saves in the same shape.
+
+use serde_json::{Value, json};
+
+use crate::base::json::{self, field, take};
+use crate::import::formats::convert::{self, move_numbers};
+use crate::import::formats::{EachRow, Format, Head, Opened, Reject, Sink, by_rows};
+use crate::import::paths;
+use crate::import::trainer::Trainer;
+use crate::run::Split;
+
+pub const TRAINER: Trainer = Trainer {
+    name: "verifiers",
+    formats: &[Format::new("verifiers results", detect_results), Format::new("verifiers metadata", detect_metadata)],
+    ..Trainer::DEFAULT
+};
+
+fn detect_results(head: &Head) -> Option<Opened> {
+    let has_signs = head.has("example_id")
+        || head.has_any(&["generation_ms", "stop_condition"])
+        || (head.has("task") && head.has_any(&["answer", "info"]));
+    let is_results =
+        head.has_all(&["prompt", "completion", "reward"]) && !head.has_any(&["step", "split", "components"]);
+    (has_signs && is_results && head.is_json()).then(|| by_rows(head, EachRow(read_result)))
+}
+
+fn read_result(mut record: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    let path = &sink.part.path;
+    // prime-rl's folder may be one step ahead of the check in it, so the row's own word comes first.
+    let step = field(&record, "eval_step").cloned();
+    let is_training = paths::step_in(path).is_some() && paths::split_in(path) == Some(Split::Train);
+    let split = if is_training { Split::Train } else { Split::Eval };
+    let id = ["example_id", "id"].map(|name| take(&mut record, name)).into_iter().find(|id| !id.is_null());
+    // Each environment, and each split of it, numbers its examples from 0.
+    let named_in_file = paths::stem(path).strip_prefix("eval_rollouts_").map(String::from);
+    let environment = json::plain_text(&record, "env_name").or(named_in_file);
+    let id = id.map(|id| {
+        let split_prefix = if is_training { "train/" } else { "" };
+        let environment_prefix = environment.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
+        format!("{split_prefix}{environment_prefix}{}", json::to_text(&id))
+    });
+    let completion = take(&mut record, "completion");
+    let reply_field = if completion.is_array() { "messages" } else { "completion" };
+    let mut row = json!({
+        "split": split.key(), "step": step, "prompt_id": id,
+        "group": take(&mut record, "group_id"),
+        "prompt": take(&mut record, "prompt"),
+        reply_field: completion,
+        "reference": Some(take(&mut record, "answer")).filter(|answer| answer != ""),
+        "reward": take(&mut record, "reward"),
+        "tokens": field(&record, "token_usage").map(|usage| &usage["output_tokens"]),
+        "truncated": take(&mut record, "is_truncated"),
+        "error": take(&mut record, "error"),
+        "tags": {"task": Some(take(&mut record, "task")).filter(|task| task.is_string() && task != "default")},
+    });
+    if !is_training {
+        sink.part.validation_set = environment;
+    }
+    // These say how the rollout ended, and are no part of its reward.
+    let flags = ["is_completed", "is_filtered"].map(|name| (name, take(&mut record, name)));
+    move_numbers(&mut take(&mut record, "metrics"), &mut row);
+    move_numbers(&mut record, &mut row);
+    for (name, flag) in flags {
+        record[name] = flag;
+    }
+    convert::add(row, record, line, sink)
+}
+
+fn detect_metadata(head: &Head) -> Option<Opened> {
+    let is_metadata = head.has_all(&["model", "rollouts_per_example"]) && head.has_any(&["env", "env_id"]);
+    is_metadata.then(|| by_rows(head, EachRow(read_metadata)))
+}
+
+/// Its averages are left out: some real files hold zeros there, beside rows that scored.
+fn read_metadata(mut metadata: Value, _line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    let model = take(&mut metadata, "model");
+    if let Some(fields) = metadata.as_object_mut() {
+        fields.retain(|name, _| !name.starts_with("avg_"));
+    }
+    sink.part.is_companion = true;
+    sink.part.describe(&json!({"name": model, "model": model, "config": metadata}));
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! verl's names for its metrics. Validation's are `val-core/<source>/<variable>/<statistic>`.
+
+use crate::import::series::{self, Placed, after_prefix};
+use crate::import::trainer::MetricNames;
+use crate::run::{Split, logged};
+
+pub const NAMES: MetricNames = MetricNames {
+    // The second has the KL penalty in it.
+    rewards: &["critic/score/mean", "critic/rewards/mean"],
+    curves: &[
+        ("response_length/mean", logged::RESPONSE_LENGTH),
+        ("response_length/clip_ratio", logged::TRUNCATION_RATE),
+    ],
+    place: Some(place),
+    component: Some(|name| variable_of_mean(name).filter(|variable| series::is_component_name(variable))),
+    is_reward: Some(|name| variable_of_mean(name) == Some("reward")),
+    is_stand_in_reward: Some(|name| matches!(variable_of_mean(name), Some("acc" | "score"))),
+    restore_slashes: Some(restore_slashes),
+    ..MetricNames::NONE
+};
+
+fn place(name: &str) -> Option<Placed<'_>> {
+    if let Some(source) = after_prefix(name, "val/test_score/") {
+        return Some(Placed::InValidationSet { set: source, name: "test_score" });
+    }
+    let rest = after_prefix(name, "val-core/").or_else(|| after_prefix(name, "val-aux/"))?;
+    // A source may hold slashes, so the name is read from the right.
+    let end_of_source = end_of_variable(rest, '/').and_then(|end| rest[..end].rfind('/'));
+    Some(match end_of_source {
+        Some(end) => Placed::InValidationSet { set: &rest[..end], name: &rest[end + 1..] },
+        None => Placed::InSplit { split: Split::Eval, name: rest },
+    })
+}
+
+/// The offset of the separator before a statistic, such as `mean@4` or `best@4/std`.
+fn end_of_variable(name: &str, separator: char) -> Option<usize> {
+    name[..name.rfind('@')?].rfind(separator)
+}
+
+/// The variable of a validation mean, such as `acc` in `acc/mean@4`.
+fn variable_of_mean(name: &str) -> Option<&str> {
+    name.split_once("/mean@").map(|(variable, _)| variable)
+}
+
+fn restore_slashes(flat: &str) -> Option<String> {
+    if let Some(source) = flat.strip_prefix("val_test_score_") {
+        return Some(format!("val/test_score/{source}"));
+    }
+    let (section, rest) = flat.split_once('_').filter(|(section, _)| section.starts_with("val-"))?;
+    if let Some(end) = end_of_variable(rest, '_')
+        && let Some((source, variable)) = rest[..end].rsplit_once('_')
+    {
+        let statistic = rest[end + 1..].replace('_', "/");
+        return Some(format!("{section}/{source}/{variable}/{statistic}"));
+    }
+    Some(format!("{section}/{rest}"))
+}
