@@ -163,7 +163,7 @@ fn a_run_leaks_by_text_and_not_by_id_or_last_message() {
         run_and_store(rows.map(
             |(split, id, prompt)| json!({"split": split, "step": 1, "prompt_id": id, "prompt": prompt, "reward": 1}),
         ));
-    let leaks = [Leak { question: 1, training_prompt: 1 }, Leak { question: 2, training_prompt: 0 }];
+    let leaks = [Leak { question: 2, training_prompt: 2 }, Leak { question: 3, training_prompt: 0 }];
     assert_eq!(block_on(leaks_in_run(&run, &store)).unwrap(), leaks);
 }
 

@@ -64,6 +64,8 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
                 }
             }
             ("run" | "superseded", _) | (_, Some(_)) => {}
+            // A null is as good as absent.
+            _ if json::is_null(raw) && added.contains_key(&key) => {}
             _ => {
                 added.shift_remove(&key);
                 kept.push((raw_key, raw));

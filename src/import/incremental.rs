@@ -7,7 +7,7 @@ use super::containers::Reading;
 use super::footprint::Footprint;
 use super::open_file::OpenFile;
 use super::part::Part;
-use super::{Context, Imported, Input, OpenError, Options, Watcher, is_clutter, join, paths};
+use super::{Context, Fault, Imported, Input, OpenError, Options, Watcher, join, paths};
 use crate::store::Store;
 
 /// It borrows nothing, so it can be held between polls. Every call must be given the same store.
@@ -57,7 +57,10 @@ impl Import {
         let new_keys = inputs.keys().filter(|key| !self.inputs.contains_key(key));
         let paths: Vec<&str> = self.inputs.keys().chain(new_keys).map(|key| key.path.as_str()).collect();
         // What the user asked for by name is read, whatever it is called and wherever it lies.
-        let is_asked_for = paths.len() == 1 || paths.iter().all(|path| path.split('/').any(is_clutter));
+        let is_asked_for = paths.len() == 1 || paths.iter().all(|path| paths::is_in_clutter(path));
+        if !is_asked_for {
+            self.pass_over_unrelated();
+        }
 
         let earlier_states: Vec<Option<InputState>> = inputs.keys().map(|key| self.inputs.remove(key)).collect();
         self.current = InputState::default();
@@ -69,6 +72,18 @@ impl Import {
             reading.import.inputs.insert(key, state);
         }
         Ok(())
+    }
+
+    /// A file that was read only because it came alone is judged by its name, now that there are others.
+    fn pass_over_unrelated(&mut self) {
+        for (InputKey { path, .. }, state) in &mut self.inputs {
+            if paths::is_in_clutter(path) {
+                *state = InputState::default();
+            } else if let Some(what) = paths::unrelated(path) {
+                let refusal = OpenError { file: path.clone(), fault: Fault::Unrelated(what) };
+                *state = InputState { refusals: vec![refusal], ..InputState::default() };
+            }
+        }
     }
 
     /// The runs as they stand, the fullest first. The import keeps its parts, and can go on.

@@ -2,8 +2,8 @@
 
 use crate::import::Role;
 
-const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs latency duration tokens token length len \
-    turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step \
+const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs latency duration tokens token length \
+    len turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step \
     timestamp cost attempt temperature words chars";
 
 /// A name's words in lower case, parted at punctuation, at capitals and between letters and digits.

@@ -14,7 +14,7 @@ use crate::base::json;
 use crate::base::limits::Limit;
 use crate::run::{Checkpoint, LogEntry, Point, Run, Scalars, Split, Step};
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Part {
     pub path: String,
     pub format: &'static str,
@@ -101,8 +101,32 @@ impl Notes {
 }
 
 impl Part {
+    /// A part of a file whose format is not known yet.
     pub fn new(path: &str) -> Self {
-        Self { path: path.into(), ..Self::default() }
+        Self {
+            path: path.into(),
+            format: "",
+            trainer: &Trainer::DEFAULT,
+            run: Run::default(),
+            provenance: Provenance::default(),
+            label: None,
+            logged: Scalars::default(),
+            default_split: None,
+            validation_set: None,
+            is_unordered: false,
+            is_export: false,
+            is_stepless: false,
+            is_companion: false,
+            lacks_total: false,
+            rows_without_split: 0,
+            notes: Notes::default(),
+            rows_without_step: Vec::new(),
+            prompts_by_raw_hash: HashMap::new(),
+            prompt_lookup: PromptLookup::default(),
+            declared_splits: HashMap::new(),
+            also_held: Footprint::default(),
+            last_relogged_step: None,
+        }
     }
 
     /// An empty part for another run in the same file.

@@ -132,6 +132,10 @@ pub fn is_clutter(name: &str) -> bool {
     names.contains(&name) || name.starts_with("._")
 }
 
+pub fn is_in_clutter(path: &str) -> bool {
+    path.split('/').any(is_clutter)
+}
+
 /// What a file is, when its name is enough to leave it unread.
 pub fn unrelated(path: &str) -> Option<&'static str> {
     let name = file_name(path).to_ascii_lowercase();

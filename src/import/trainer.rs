@@ -44,13 +44,6 @@ impl Trainer {
     }
 }
 
-/// The trainer of a file whose format is not known yet.
-impl Default for &'static Trainer {
-    fn default() -> Self {
-        &Trainer::DEFAULT
-    }
-}
-
 /// A trainer's share of the table in [`super::series`]. The names hold in any file that carries curves.
 pub struct MetricNames {
     /// Names for the mean total reward, surest first.

@@ -104,7 +104,7 @@ impl<'a, 'w> Reading<'a, 'w> {
 
     /// Lists a file whose name shows that it is no part of a run.
     fn is_worth_reading(&mut self, path: &str) -> bool {
-        if path.split('/').any(paths::is_clutter) {
+        if paths::is_in_clutter(path) {
             return false;
         }
         let Some(what) = paths::unrelated(path) else { return true };
@@ -225,8 +225,10 @@ impl<'a, 'w> Reading<'a, 'w> {
         footprint.check()?;
         self.progress.rollouts = footprint.rollouts;
         self.progress.read_bytes = self.tally.read_bytes.get().min(self.progress.total_bytes.unwrap_or(u64::MAX));
-        let (import, store) = (&*self.import, self.store);
-        let snapshot = || import.runs(store).unwrap_or_default().into_iter().map(|imported| imported.run).collect();
+        let snapshot = || {
+            let runs = self.import.runs(self.store).unwrap_or_default();
+            runs.into_iter().map(|imported| imported.run).collect()
+        };
         (self.watch)(&self.progress, &snapshot);
         Ok(())
     }

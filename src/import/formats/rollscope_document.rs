@@ -168,9 +168,13 @@ fn read_import_record(imported: &Value, part: &mut Part) {
     let skipped = json::number_in(&imported["skipped"]).unwrap_or(0.0).min(1e9) as usize;
     part.run.notices.skipped = part.run.notices.skipped.saturating_add(skipped);
     part.hold(json::held_bytes(imported));
-    part.run.notices.listed.extend(list("notices").take(MAX_IMPORTED_NOTICES).filter_map(|notice| {
-        let (file, message) = (json::plain_text(notice, "file")?, json::plain_text(notice, "message")?);
-        Some(Notice { file, line: json::number_in(&notice["line"]).map(|line| line as u64), message })
-    }));
+    for notice in list("notices").take(MAX_IMPORTED_NOTICES) {
+        if let Some(file) = json::plain_text(notice, "file")
+            && let Some(message) = json::plain_text(notice, "message")
+        {
+            let line = json::number_in(&notice["line"]).map(|line| line as u64);
+            part.run.notices.listed.push(Notice { file, line, message });
+        }
+    }
     part.is_export = true;
 }

@@ -1,6 +1,6 @@
 //! What a report does not show of each format: transcripts, metrics, and what must not be taken for what.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::import::Role;
@@ -72,6 +72,16 @@ fn counters_and_a_users_columns_are_metrics() {
     assert_eq!(names(verifiers, ValueKind::Component), ["match_reward_func"]);
     assert_eq!(names(verifiers, ValueKind::Metric), ["total_tool_calls", "generation_ms"]);
     assert_eq!(names(&runs(&fixture("trl-folder"))[0], ValueKind::Component), ["correct", "format"]);
+}
+
+#[test]
+fn verifiers_ids_that_do_not_follow_the_prompts_are_set_aside() {
+    let row =
+        |(id, prompt)| json!({"id": id, "task": "t", "answer": "", "prompt": prompt, "completion": "", "reward": 1});
+    let rows = crate::testing::lines([(0, "a"), (0, "b"), (1, "a"), (1, "b")].map(row));
+    let run = &runs(&texts(&[("results.jsonl", &rows)]))[0];
+    assert_eq!(run.rollouts.iter().map(|rollout| rollout.prompt).collect::<Vec<_>>(), [0, 1, 0, 1]);
+    assert!(run.notices.listed[0].message.contains("told apart by their text"));
 }
 
 #[test]

@@ -15,14 +15,16 @@ fn sizes(files: &[(&str, &str)]) -> Vec<(String, usize)> {
 
 #[test]
 fn files_that_complete_each_other_are_one_run() {
-    let (train, eval) = (rows("train", 1..4, 0.5), rows("eval", 0..2, 0.5));
+    let train = rows("train", 1..4, 0.5);
+    let eval = rows("eval", 0..2, 0.5);
     assert_eq!(sizes(&[("out/a.jsonl", &train), ("out/b.jsonl", &eval)]), [("out".into(), 5)]);
     assert_eq!(sizes(&[("out/rank0.jsonl", &train), ("out/rank1.jsonl", &train)]), [("out".into(), 6)]);
 }
 
 #[test]
 fn files_that_claim_the_same_steps_are_two_runs() {
-    let (low, high) = (rows("train", 1..3, 0.5), rows("train", 1..4, 1.0));
+    let low = rows("train", 1..3, 0.5);
+    let high = rows("train", 1..4, 1.0);
     assert_eq!(
         sizes(&[("low.jsonl", &low), ("high.jsonl", &high)]),
         [("high.jsonl".into(), 3), ("low.jsonl".into(), 2)]
@@ -32,7 +34,8 @@ fn files_that_claim_the_same_steps_are_two_runs() {
 
 #[test]
 fn a_copy_counts_once_even_when_it_was_taken_earlier() {
-    let (early, late) = (rows("train", 1..3, 0.5), rows("train", 1..5, 0.5));
+    let early = rows("train", 1..3, 0.5);
+    let late = rows("train", 1..5, 0.5);
     assert_eq!(sizes(&[("a.jsonl", &early), ("b.jsonl", &late), ("backup/b.jsonl", &late)]), [("b.jsonl".into(), 4)]);
 }
 

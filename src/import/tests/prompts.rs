@@ -165,7 +165,9 @@ fn a_declared_prompt_serves_both_splits_unless_a_row_has_another_text() {
 fn a_declared_prompt_may_name_its_split() {
     let document = json!({
         "format": "rollscope", "version": 1,
-        "prompts": [{"id": "0", "split": "eval", "messages": "River"}, {"id": "0", "split": "train", "messages": "Sun"}],
+        "prompts": [
+            {"id": "0", "split": "eval", "messages": "River"}, {"id": "0", "split": "train", "messages": "Sun"},
+        ],
         "rollouts": [row("train", "0", None), row("eval", "0", None)],
     });
     let (run, shown) = opened(&[file("run.json", [document])]);

@@ -29,7 +29,7 @@ fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store),
         &Options::default(),
         &store,
         &import::pack::Pieces::given_only(),
-        &mut |_, snapshot| drop(snapshot()),
+        &mut |_, snapshot| assert!(snapshot().iter().all(|run| !run.name().is_empty())),
     ))?
     .into_runs()?;
     Ok((runs, store))

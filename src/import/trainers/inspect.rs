@@ -183,8 +183,16 @@ fn resolve_attachments(value: &mut Value, attachments: &Value) {
                 *value = attached.clone();
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| resolve_attachments(item, attachments)),
-        Value::Object(fields) => fields.values_mut().for_each(|item| resolve_attachments(item, attachments)),
+        Value::Array(items) => {
+            for item in items {
+                resolve_attachments(item, attachments);
+            }
+        }
+        Value::Object(fields) => {
+            for item in fields.values_mut() {
+                resolve_attachments(item, attachments);
+            }
+        }
         _ => {}
     }
 }

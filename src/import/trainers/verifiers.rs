@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::base::json::{self, field, take};
 use crate::import::formats::convert::{self, move_numbers};
-use crate::import::formats::{EachRow, Format, Head, Opened, Reject, Sink, by_rows};
+use crate::import::formats::{EachRow, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::paths;
 use crate::import::trainer::Trainer;
 use crate::run::Split;
@@ -21,15 +21,40 @@ fn detect_results(head: &Head) -> Option<Opened> {
         || (head.has("task") && head.has_any(&["answer", "info"]));
     let is_results =
         head.has_all(&["prompt", "completion", "reward"]) && !head.has_any(&["step", "split", "components"]);
-    (has_signs && is_results && head.is_json()).then(|| by_rows(head, EachRow(read_result)))
+    (has_signs && is_results && head.is_json()).then(|| by_rows(head, Results::default()))
 }
 
-fn read_result(mut record: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+#[derive(Clone, Default)]
+struct Results {
+    ignores_id: bool,
+}
+
+impl Reader for Results {
+    /// Some old versions number the rows as if an example's rollouts were adjacent, and then interleave them.
+    fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        let has_one_id_for_two_prompts = |pair: &[Value]| {
+            let same = |name| field(&pair[0], name) == field(&pair[1], name);
+            field(&pair[0], "id").is_some() && same("id") && same("env_name") && !same("prompt")
+        };
+        self.ignores_id = !head.has("example_id") && head.rows.windows(2).any(has_one_id_for_two_prompts);
+        if self.ignores_id {
+            sink.part.notice(None, "Rows with one id have different prompts, so prompts are told apart by their text.");
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
+        read_result(object(record)?, self.ignores_id, record.place.line, sink)
+    }
+}
+
+fn read_result(mut record: Value, ignores_id: bool, line: u64, sink: &mut Sink) -> Result<(), Reject> {
     let path = &sink.part.path;
     // prime-rl's folder may be one step ahead of the check in it, so the row's own word comes first.
     let step = field(&record, "eval_step").cloned();
     let is_training = paths::step_in(path).is_some() && paths::split_in(path) == Some(Split::Train);
     let split = if is_training { Split::Train } else { Split::Eval };
+    let ignored_id = if ignores_id { take(&mut record, "id") } else { Value::Null };
     let id = ["example_id", "id"].map(|name| take(&mut record, name)).into_iter().find(|id| !id.is_null());
     // Each environment, and each split of it, numbers its examples from 0.
     let named_in_file = paths::stem(path).strip_prefix("eval_rollouts_").map(String::from);
@@ -63,6 +88,7 @@ fn read_result(mut record: Value, line: u64, sink: &mut Sink) -> Result<(), Reje
     for (name, flag) in flags {
         record[name] = flag;
     }
+    record["id"] = ignored_id;
     convert::add(row, record, line, sink)
 }
 

@@ -69,7 +69,9 @@ pub fn add_transcript(row: &mut Value, details: &Value) {
     }
     // The reply may begin by repeating the prompt.
     let prompt = json::list(&details["promptMessages"]);
-    if let Some(reply) = json::list(&details["messages"]).strip_prefix(prompt).filter(|_| !prompt.is_empty()) {
+    if !prompt.is_empty()
+        && let Some(reply) = json::list(&details["messages"]).strip_prefix(prompt)
+    {
         row["messages"] = reply.into();
     }
 }
