@@ -132,7 +132,13 @@ pub fn packs(bytes: &[u8]) {
     let manifest = json!({"format": "rollscope-pack", "version": 1, "runs": [run]}).to_string();
     inputs.push(input(pack::MANIFEST_FILE, if inputs.is_empty() { bytes } else { manifest.as_bytes() }, usize::MAX));
     let store = Store::new(Rc::new(InMemory));
-    match pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {})) {
+    match pollster::block_on(import::open(
+        inputs,
+        &Options::default(),
+        &store,
+        &Pieces::without_fetching(),
+        &mut |_, _| {},
+    )) {
         Ok(Found::Runs(runs)) => {
             for imported in runs.iter().take(3) {
                 assert!(report::to_json(&imported.run, &[]).is_object());
@@ -148,8 +154,13 @@ fn open<'a>(
 ) -> Result<(Vec<Run>, Store), OpenError> {
     let store = Store::new(Rc::new(InMemory));
     let inputs = files.into_iter().map(|(path, bytes)| input(path, bytes, chunk_bytes)).collect();
-    let runs =
-        pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {}))?;
+    let runs = pollster::block_on(import::open(
+        inputs,
+        &Options::default(),
+        &store,
+        &Pieces::without_fetching(),
+        &mut |_, _| {},
+    ))?;
     Ok((runs.into_runs()?.into_iter().map(|imported| imported.run).collect(), store))
 }
 

@@ -37,8 +37,13 @@ pub fn inputs(files: &[(&str, &[u8])], chunk_bytes: usize) -> Vec<Input> {
 
 pub fn open_inputs(inputs: Vec<Input>) -> Result<(Found, Store), OpenError> {
     let store = Store::new(Rc::new(MemoryHost));
-    let found =
-        pollster::block_on(import::open(inputs, &Options::default(), &store, &Pieces::given_only(), &mut |_, _| {}))?;
+    let found = pollster::block_on(import::open(
+        inputs,
+        &Options::default(),
+        &store,
+        &Pieces::without_fetching(),
+        &mut |_, _| {},
+    ))?;
     Ok((found, store))
 }
 

@@ -9,8 +9,7 @@ use crate::select::filter::{compare, quote_score, round_bound};
 /// An answer this close to the top, as a share of the range, is fully correct.
 const FULL_ROOM: f64 = 0.01;
 
-/// The order of [`Buckets::filters`] and [`StepBuckets::counts`].
-pub const BANDS: [&str; 3] = ["Fully correct", "Partial", "Wrong or empty"];
+// The order of the bands in `Buckets::filters` and `StepBuckets::counts`.
 const FULL: usize = 0;
 const PARTIAL: usize = 1;
 const WRONG: usize = 2;

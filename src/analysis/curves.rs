@@ -46,10 +46,6 @@ impl LengthUnit {
             _ => None,
         }
     }
-
-    pub fn name(self) -> &'static str {
-        if self == Self::Tokens { "tokens" } else { "characters" }
-    }
 }
 
 /// The range that rewards are judged against.

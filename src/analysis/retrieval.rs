@@ -108,7 +108,7 @@ fn classify(
 }
 
 pub async fn by_step(run: &Run, order: &Order, store: &Store, fields: &SourceFields) -> Result<Retrieval, ReadError> {
-    let positions = sampling::spread(run, &order.positions, BUDGET);
+    let positions = sampling::stratified_sample(run, &order.positions, BUDGET);
     let mut steps = BTreeMap::<Step, StepSources>::new();
     let mut has_citations = false;
     read_sources(run, &positions, store, fields, &mut |_| {}, &mut |step, sources| {
@@ -129,7 +129,7 @@ pub async fn by_step(run: &Run, order: &Order, store: &Store, fields: &SourceFie
 }
 
 pub async fn survey(run: &Run, order: &Order, store: &Store, fields: &SourceFields) -> Result<Survey, ReadError> {
-    let positions = sampling::spread(run, &order.positions, SURVEY_BUDGET);
+    let positions = sampling::stratified_sample(run, &order.positions, SURVEY_BUDGET);
     let mut paths = BTreeSet::new();
     let mut has_sources = false;
     let mut note_lists = |record: &Value| list_paths(record, "", &mut paths);

@@ -30,13 +30,13 @@ pub struct Saturation {
 /// Another definition of "solved", and the solve rate that it gives over the run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Alternative {
-    pub criterion: Instead,
+    pub criterion: SolveCriterion,
     pub solve_rate: f64,
 }
 
 /// What counts as solved: a component above 0, or the total reward above a threshold.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Instead {
+pub enum SolveCriterion {
     Component(String),
     Threshold(f64),
 }
@@ -75,7 +75,7 @@ fn informative_component(components: &[ComponentTrend]) -> Option<Alternative> {
             && INFORMATIVE.contains(&solve_rate)
             && highest >= best_highest
         {
-            best = Some(Alternative { criterion: Instead::Component(component.name.clone()), solve_rate });
+            best = Some(Alternative { criterion: SolveCriterion::Component(component.name.clone()), solve_rate });
             best_highest = highest;
         }
     }
@@ -88,7 +88,7 @@ fn informative_threshold(best_rewards: &[f64], scale: Scale) -> Option<Alternati
         let threshold = share * scale.top;
         let solve_rate = mean(best_rewards.iter().map(|&best| f64::from(best > threshold)))?;
         if INFORMATIVE.contains(&solve_rate) {
-            return Some(Alternative { criterion: Instead::Threshold(threshold), solve_rate });
+            return Some(Alternative { criterion: SolveCriterion::Threshold(threshold), solve_rate });
         }
     }
     None

@@ -9,7 +9,7 @@ use super::curves::Scale;
 use super::estimate::{Moments, PooledMean};
 use super::grid::{Grid, Question};
 use super::verdict::{Context, Verdict};
-use crate::run::{Point, Prompt, Run, Split, Step, logged};
+use crate::run::{Point, Run, Split, Step, logged};
 
 /// Rollouts whose mean is further than this from the logged one, as a share of the scale, are a sample.
 const MAX_MEAN_DIFFERENCE: f64 = 0.005;
@@ -18,11 +18,6 @@ const MAX_MEAN_DIFFERENCE: f64 = 0.005;
 pub struct SetVerdict {
     pub name: String,
     pub verdict: Verdict,
-}
-
-/// The validation set that a question belongs to.
-pub fn set_of(prompt: &Prompt) -> Option<&str> {
-    prompt.tag("validation_set").or_else(|| prompt.tag("data_source"))
 }
 
 pub fn overall_checks(grid: &Grid, Context { run, scale, .. }: Context) -> Checks {
@@ -48,7 +43,7 @@ struct Set<'a> {
 pub fn verdicts(grid: &Grid, context: Context) -> Vec<SetVerdict> {
     let mut sets: BTreeMap<&str, Set> = BTreeMap::new();
     for question in &grid.questions {
-        if let Some(name) = set_of(&context.run.prompts[question.prompt]) {
+        if let Some(name) = context.run.prompts[question.prompt].validation_set() {
             sets.entry(name).or_default().questions.push(question);
         }
     }

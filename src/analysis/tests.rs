@@ -139,7 +139,7 @@ fn a_saturated_solve_rate_points_to_the_component_that_tells_more() {
     }
     let run = run_of(rows);
     let notes = summary(&run, &Analysis::of(&run)).notes;
-    assert_eq!(notes[0].offer.as_ref().unwrap().0, "Use “correct” instead");
+    assert_eq!(notes[0].offer.as_ref().unwrap().label, "Use “correct” instead");
     assert!(notes[1].text.contains("Improving: “correct”") && notes[1].text.contains("throughout: “format”"));
 }
 

@@ -46,13 +46,13 @@ pub struct Arguments {
 }
 
 /// A run that the reported one is compared with: that of `--against`, or one of its own baselines.
-struct Rival<'a> {
+struct OtherRun<'a> {
     run: &'a Run,
     analysis: Analysis,
     step: Option<Step>,
 }
 
-/// The comparison with one [`Rival`].
+/// The comparison with one [`OtherRun`].
 struct Compared<'a> {
     theirs: Side<'a>,
     comparison: Comparison,
@@ -71,16 +71,16 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let ours = Side { run: &run, analysis: &analysis, step: arguments.step };
     require_check_at_step(ours)?;
 
-    let mut rivals = Vec::new();
+    let mut others = Vec::new();
     if let Some(run) = &against {
-        rivals.push(Rival { run, analysis: Analysis::of(run), step: arguments.against_step });
+        others.push(OtherRun { run, analysis: Analysis::of(run), step: arguments.against_step });
     }
     for run in &run.baselines {
-        rivals.push(Rival { run, analysis: Analysis::of(run), step: None });
+        others.push(OtherRun { run, analysis: Analysis::of(run), step: None });
     }
     let mut comparisons = Vec::new();
-    for rival in &rivals {
-        let theirs = Side { run: rival.run, analysis: &rival.analysis, step: rival.step };
+    for other in &others {
+        let theirs = Side { run: other.run, analysis: &other.analysis, step: other.step };
         require_check_at_step(theirs)?;
         comparisons.push(Compared { theirs, comparison: compare(ours, theirs) });
     }

@@ -34,9 +34,9 @@ pub fn add_file(dataset: &mut Dataset, mut file: File, lines: Vec<Line>) {
             check_chat(line)
         } else {
             let problems = check_row(line, expects_named_reference);
-            if let Some(row) = line.as_it_is {
-                let is_sound = !problems.iter().any(|problem| problem.kind.is_error());
-                dataset.rows.push(Row { is_sound, ..row });
+            if let Some(row) = line.as_row {
+                let is_valid = !problems.iter().any(|problem| problem.kind.is_error());
+                dataset.rows.push(Row { is_valid, ..row });
             }
             problems
         };

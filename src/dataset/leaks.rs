@@ -28,7 +28,7 @@ pub async fn leaks_in_run(run: &Run, store: &Store) -> Result<Vec<Leak>, ReadErr
     let mut training = usages(run, Split::Train);
     let mut validation = usages(run, Split::Eval);
 
-    // Trainers that number each split from 0 give two different prompts one id, and a run keeps one text for it.
+    // A saved export or pack may hold one prompt for an id that has another text in each split.
     let mut shared: Vec<&mut Usage> = Vec::new();
     for usages in training.iter_mut().zip(&mut validation) {
         if let (Some(in_training), Some(in_validation)) = usages {

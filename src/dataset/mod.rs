@@ -70,7 +70,7 @@ struct Row {
     /// A hash of its reference and its tags.
     label_hash: u64,
     /// Its line has no error, so it is exported.
-    is_sound: bool,
+    is_valid: bool,
 }
 
 impl Summary {

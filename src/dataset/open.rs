@@ -26,7 +26,7 @@ pub struct Line {
     pub number: u64,
     /// Why it can be no row for training.
     pub fault: Option<(Kind, String)>,
-    pub as_it_is: Option<Row>,
+    pub as_row: Option<Row>,
     /// A row for each reply, and whether that reply says anything.
     pub as_chat: Vec<(Row, bool)>,
     pub last_role: String,
@@ -96,7 +96,7 @@ impl Dataset {
                         text_hash: None,
                         question_hash: None,
                         label_hash: 0,
-                        is_sound: true,
+                        is_valid: true,
                     };
                     Line::of(&record, bytes, blank)
                 }
@@ -171,7 +171,7 @@ impl Line {
         }
         Self {
             number: blank.line,
-            as_it_is: if turns.is_empty() { None } else { Some(row(&turns, None, reference.as_ref())) },
+            as_row: if turns.is_empty() { None } else { Some(row(&turns, None, reference.as_ref())) },
             as_chat,
             fault,
             last_role: excerpt(messages.last().map_or("", role), 40),

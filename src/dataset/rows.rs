@@ -36,7 +36,7 @@ impl Dataset {
     }
 
     fn view(&self, index: usize, row: &Value) -> RowView {
-        let Row { file, line, is_sound, .. } = self.rows[index];
+        let Row { file, line, is_valid, .. } = self.rows[index];
         let (reference, keys) = record::reference(row);
         let reference = match reference {
             Some(value) if keys.len() == 1 => Some(json::to_text(&value).into_owned()),
@@ -50,13 +50,13 @@ impl Dataset {
             }
         }
         let prompt = record::prompt(row).map(transcript::prompt_turns).unwrap_or_default();
-        RowView { index, file, line, prompt, reference, fields, has_error: !is_sound }
+        RowView { index, file, line, prompt, reference, fields, has_error: !is_valid }
     }
 
     /// Writes one file's rows as reinforcement JSONL, a line at a time, and returns how many.
     pub async fn export(&self, file: usize, store: &Store, write: &mut dyn FnMut(&[u8])) -> Result<usize, ReadError> {
         let indexes: Vec<usize> =
-            (0..self.rows.len()).filter(|&at| self.rows[at].file == file && self.rows[at].is_sound).collect();
+            (0..self.rows.len()).filter(|&at| self.rows[at].file == file && self.rows[at].is_valid).collect();
         self.read_rows(&indexes, store, &mut |_, row| write(format!("{row}\n").as_bytes())).await?;
         Ok(indexes.len())
     }

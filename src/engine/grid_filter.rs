@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::grid::{Grid, Question};
 use crate::analysis::reading::Reading;
-use crate::analysis::sets::set_of;
 use crate::run::{Prompt, Run};
 use crate::select::contains;
 
@@ -42,7 +41,7 @@ pub struct GridFilter {
 
 impl GridFilter {
     fn admits(&self, prompt: &Prompt) -> bool {
-        if !self.set.is_empty() && set_of(prompt) != Some(&self.set) {
+        if !self.set.is_empty() && prompt.validation_set() != Some(&self.set) {
             return false;
         }
         let tag_values = prompt.tags.iter().map(|(_, value)| value);

@@ -22,5 +22,5 @@ pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
 }
 
 fn text_cell(text: &str) -> String {
-    format!("\"{}\"", spreadsheet::guarded(text).replace('"', "\"\""))
+    format!("\"{}\"", spreadsheet::escape_formula(text).replace('"', "\"\""))
 }

@@ -62,7 +62,7 @@ pub async fn open(
 
     for input in named_like_pieces {
         if let (Some(hash), Body::Stored(file)) = (piece_hash(&input), input.body) {
-            pieces.give(hash, file);
+            pieces.add_file(hash, file);
         }
     }
     let mut packed = Vec::new();
@@ -74,7 +74,7 @@ pub async fn open(
 }
 
 fn piece_hash(input: &Input) -> Option<u128> {
-    manifest::hash_in(paths::file_name(&input.path))
+    manifest::hash_from_file_name(paths::file_name(&input.path))
 }
 
 /// Adds the runs of packs to those that the other files gave.

@@ -144,7 +144,7 @@ impl<'a> Row<'a> {
             (None, Some(raw @ [b'"', ..])) => Length::Characters(json::text(raw).chars().count() as u32),
             _ => {
                 let reply = transcript::reply_in_row(&json::parse(self.whole)?);
-                let written = reply.iter().filter(|turn| turn.is_models()).flat_map(|turn| &turn.parts);
+                let written = reply.iter().filter(|turn| turn.is_assistant()).flat_map(|turn| &turn.parts);
                 Length::Characters(written.map(|part| part.text().chars().count() as u32).sum())
             }
         })

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::verdict::step_to_keep;
-use super::{Tone, from_to, interval, signed, split_name};
+use super::{Tone, from_to, interval, signed, split_name, unit_name};
 use crate::analysis::Analysis;
 use crate::analysis::checks::Change;
 use crate::analysis::curves::LengthUnit;
@@ -180,7 +180,7 @@ fn evidence(finding: &Finding, run: &Run, analysis: &Analysis) -> String {
             percent(solve_rate.end)
         ),
         Evidence::LengthGrowth { length } => {
-            let unit = LengthUnit::of(run, analysis.order(finding.split)).name();
+            let unit = unit_name(LengthUnit::of(run, analysis.order(finding.split)));
             let [start, end] = [length.start, length.end].map(|length| measure(length.round()));
             format!("Responses in {split} grew from about {start} to {end} {unit}.")
         }

@@ -49,7 +49,7 @@ pub fn sentence(lead: &Lead) -> String {
                     " Answers grew from {} to {} {}, starting at about step {}.",
                     fixed(from, 0),
                     fixed(to, 0),
-                    unit.name(),
+                    super::unit_name(*unit),
                     began_step.unwrap_or(*first)
                 )
             });

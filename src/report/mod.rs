@@ -23,9 +23,13 @@ pub use self::json::to_json_with;
 use self::notes::NoteView;
 use self::verdict::VerdictView;
 use crate::analysis::Analysis;
+use crate::analysis::curves::LengthUnit;
 use crate::analysis::estimate::Estimate;
 use crate::base::figures::{fixed, score};
 use crate::run::{Run, Split};
+
+/// The bands of [`crate::analysis::buckets`], in their order.
+pub const BAND_NAMES: [&str; 3] = ["Fully correct", "Partial", "Wrong or empty"];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tone {
@@ -104,6 +108,10 @@ fn listed(items: impl IntoIterator<Item = String>, max_shown: usize) -> String {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => shown.concat(),
     }
+}
+
+pub fn unit_name(unit: LengthUnit) -> &'static str {
+    if unit == LengthUnit::Tokens { "tokens" } else { "characters" }
 }
 
 fn split_name(split: Split) -> &'static str {

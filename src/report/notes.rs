@@ -6,7 +6,7 @@ use super::{Tone, listed, split_name};
 use crate::analysis::Analysis;
 use crate::analysis::components::{ComponentTrend, Movement};
 use crate::analysis::diagnostics::StepDiagnostics;
-use crate::analysis::saturation::{Alternative, Instead, Saturation};
+use crate::analysis::saturation::{Alternative, Saturation, SolveCriterion};
 use crate::analysis::trend::{END_PARTS, MIN_POINTS};
 use crate::analysis::verdict::Phase;
 use crate::base::figures::{percent, score};
@@ -23,8 +23,14 @@ pub struct NoteView {
     pub title: String,
     pub tone: Tone,
     pub text: String,
-    /// The words of a link, and the solve rate that it switches to.
-    pub offer: Option<(String, Instead)>,
+    pub offer: Option<Offer>,
+}
+
+/// A link to another way of counting the solve rate.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub label: String,
+    pub criterion: SolveCriterion,
 }
 
 pub fn of(analysis: &Analysis) -> Vec<NoteView> {
@@ -46,11 +52,11 @@ fn saturation(saturation: &Saturation) -> NoteView {
     let text = format!("Weak answers still earn some reward, so solve rate ({rate}) says little.");
     let Some(Alternative { criterion, solve_rate }) = &saturation.alternative else { return note("Solve rate", text) };
     let name = match criterion {
-        Instead::Component(name) => format!("“{name}”"),
-        Instead::Threshold(threshold) => format!("a threshold of {}", score(*threshold)),
+        SolveCriterion::Component(name) => format!("“{name}”"),
+        SolveCriterion::Threshold(threshold) => format!("a threshold of {}", score(*threshold)),
     };
     let rate = percent(*solve_rate);
-    let offer = Some((format!("Use {name} instead"), criterion.clone()));
+    let offer = Some(Offer { label: format!("Use {name} instead"), criterion: criterion.clone() });
     NoteView { offer, ..note("Solve rate", format!("{text} With {name} it is {rate}.")) }
 }
 

@@ -74,6 +74,8 @@ enum Id {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Prompt {
     id: Id,
+    /// `train` or `eval`, where the two splits give one id to different prompts. Without it, the prompt serves both.
+    split: Option<String>,
     messages: Option<Chat>,
     #[serde(flatten)]
     facts: PromptFacts,

@@ -52,7 +52,7 @@ impl Turn {
         self.parts.iter().map(Part::text).collect::<Vec<_>>().join("\n")
     }
 
-    pub fn is_models(&self) -> bool {
+    pub fn is_assistant(&self) -> bool {
         self.role == "assistant"
     }
 }

@@ -186,11 +186,6 @@ impl Prompts {
         200 * self.list.len() + 2 * self.id_bytes
     }
 
-    /// The first prompt with this id, in either split.
-    pub fn find(&self, id: &str) -> Option<u32> {
-        self.by_id.get(id).copied()
-    }
-
     /// The prompt that the rollouts of `split` know by this id. If none of them has it, any prompt that does.
     pub fn find_in(&self, split: Split, id: &str) -> Option<u32> {
         self.later_by_split[split as usize].get(id).or_else(|| self.by_id.get(id)).copied()

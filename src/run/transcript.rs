@@ -98,7 +98,7 @@ pub fn reply_in_row(row: &Value) -> Vec<Turn> {
 
 /// The model's final words: the text of its last turn that has any.
 pub fn final_answer(reply: &[Turn]) -> String {
-    for turn in reply.iter().rev().filter(|turn| turn.is_models()) {
+    for turn in reply.iter().rev().filter(|turn| turn.is_assistant()) {
         let texts: Vec<&str> = turn.parts.iter().filter(|part| matches!(part, Part::Text(_))).map(Part::text).collect();
         let answer = texts.join("\n");
         if !answer.is_empty() {

@@ -86,7 +86,7 @@ impl Values {
     }
 
     /// Forgets the names that none of `rollouts` has, such as those of a row that was skipped.
-    pub fn keep_only(&mut self, rollouts: &mut [Rollout]) -> Result<(), Limit> {
+    pub fn remove_unused_names(&mut self, rollouts: &mut [Rollout]) -> Result<(), Limit> {
         let mut is_used = vec![false; self.names.len()];
         for rollout in rollouts.iter() {
             for (id, _) in self.of(rollout) {

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use super::filter::{Columns, Filter, FilterError, Number};
+use super::filter::{Columns, Filter, FilterError, NumericField};
 use super::search::{Hits, search};
 use super::selection::{Selection, Sort};
 use super::twenty;
@@ -55,7 +55,7 @@ impl Selector {
     }
 
     /// One number of every rollout, by position, with NaN where a rollout lacks it.
-    pub fn column(&self, number: Number) -> Rc<Vec<f64>> {
+    pub fn column(&self, number: NumericField) -> Rc<Vec<f64>> {
         self.columns.of(&self.run, number)
     }
 
@@ -119,10 +119,10 @@ impl Selector {
             positions.retain(|&position| !run.rollouts[position as usize].superseded);
         }
         if let Some(rewards) = selection.reward_range() {
-            self.keep_within(Number::Reward, rewards, &mut positions);
+            self.keep_within(NumericField::Reward, rewards, &mut positions);
         }
         if let Some((first, last)) = selection.steps {
-            self.keep_within(Number::Step, first.into()..=last.into(), &mut positions);
+            self.keep_within(NumericField::Step, first.into()..=last.into(), &mut positions);
         }
         if let Some((pick, round)) = selection.sample {
             let order = Order::new(run, selection.split.unwrap_or(Split::Train));
@@ -132,7 +132,7 @@ impl Selector {
         Ok(positions)
     }
 
-    fn keep_within(&self, number: Number, range: RangeInclusive<f64>, positions: &mut Vec<u32>) {
+    fn keep_within(&self, number: NumericField, range: RangeInclusive<f64>, positions: &mut Vec<u32>) {
         let column = self.column(number);
         positions.retain(|&position| range.contains(&column[position as usize]));
     }
@@ -149,11 +149,11 @@ impl Selector {
     /// A missing value comes last, and ties go by file order.
     pub fn sort(&self, sort: Sort, positions: impl Iterator<Item = u32>) -> Vec<u32> {
         let (number, sign) = match sort {
-            Sort::Earliest => (Number::Step, 1.0),
-            Sort::Latest => (Number::Step, -1.0),
-            Sort::Lowest => (Number::Reward, 1.0),
-            Sort::Highest => (Number::Reward, -1.0),
-            Sort::Longest => (Number::Length, -1.0),
+            Sort::Earliest => (NumericField::Step, 1.0),
+            Sort::Latest => (NumericField::Step, -1.0),
+            Sort::Lowest => (NumericField::Reward, 1.0),
+            Sort::Highest => (NumericField::Reward, -1.0),
+            Sort::Longest => (NumericField::Length, -1.0),
         };
         let column: &[f64] = &self.column(number);
         let mut keyed: Vec<(u64, u32)> =

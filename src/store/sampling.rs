@@ -22,7 +22,7 @@ pub struct Budget {
 }
 
 /// All of `positions` where they fit the budget; else a seeded block from each of many equal strata.
-pub fn spread(run: &Run, positions: &[u32], budget: Budget) -> Vec<u32> {
+pub fn stratified_sample(run: &Run, positions: &[u32], budget: Budget) -> Vec<u32> {
     let total_bytes: u64 = positions.iter().map(|&at| u64::from(run.rollouts[at as usize].text.len_bytes)).sum();
     let affordable = (budget.bytes as f64 / total_bytes.max(1) as f64 * positions.len() as f64) as usize;
     let wanted = affordable.max(MIN_ROLLOUTS).min(budget.rollouts);
@@ -69,7 +69,7 @@ mod tests {
     #[test]
     fn every_step_gives_its_share() {
         let run = run_of((0..400).map(|at| json!({"step": at / 100, "prompt_id": "a", "reward": 1})));
-        let picked = spread(&run, &(0..400).collect::<Vec<_>>(), Budget { rollouts: 40, bytes: 1 << 20 });
+        let picked = stratified_sample(&run, &(0..400).collect::<Vec<_>>(), Budget { rollouts: 40, bytes: 1 << 20 });
         assert_eq!([0, 1, 2, 3].map(|step| picked.iter().filter(|&&at| at / 100 == step).count()), [10; 4]);
     }
 }

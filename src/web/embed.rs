@@ -65,10 +65,10 @@ impl Viewer {
             "state" => app.set_link(&value),
             "died" => app.engine_died(&value),
             "printing" => app.is_printing.set(is_set),
-            "against" if value.is_empty() => app.opening.rival_url.set(None),
+            "against" if value.is_empty() => app.opening.against_url.set(None),
             "against" => {
                 app.client().trust(&value);
-                app.opening.rival_url.set(Some(value));
+                app.opening.against_url.set(Some(value));
             }
             "view" => {
                 // The host's choice of tab replaces the user's, but not that of a link that is still being opened.
@@ -107,7 +107,7 @@ impl Viewer {
     pub fn report(&self) -> Promise {
         let app = self.app;
         self.promise(async move {
-            app.opened().await;
+            app.wait_until_opened().await;
             let run = app.shown_or_failure().map_err(|failure| failure.message)?;
             Ok(app.client().ask(Report(run)).await.map_err(|failure| failure.message)?.into())
         })
@@ -116,9 +116,9 @@ impl Viewer {
     pub fn search(&self, text: String) -> Promise {
         let app = self.app;
         self.promise(async move {
-            app.opened().await;
+            app.wait_until_opened().await;
             let selection = Selection { text, is_literal: true, ..Selection::default() };
-            app.navigate(|view| view.list(selection.clone()));
+            app.navigate(|view| view.list_rollouts(selection.clone()));
             let matches = app.ask(CountMatches(selection)).await.map_err(|failure| failure.message)?;
             app.settled().await;
             Ok((matches.count as f64).into())
@@ -134,7 +134,7 @@ impl Viewer {
                 "html" => ExportKind::Html { has_training_text: true },
                 _ => return Err(format!("There is no {kind:?} export. Ask for \"json\", \"html\" or \"csv\".")),
             };
-            app.opened().await;
+            app.wait_until_opened().await;
             Ok(app.export(kind).await?.into())
         })
     }

@@ -38,6 +38,21 @@ test("an index lists runs without fetching them, and any can be shown or compare
   await expect(page.locator(".advice")).toContainText("hacked scores 0.44 against 0.80");
 });
 
+test("a listed run that could not be fetched is tried again by a second click", async ({ page, viewer, server }) => {
+  const runs = [
+    { name: "first", url: `.${SITE}runs/four-questions.json` },
+    { name: "late", url: "late.jsonl" },
+  ];
+  server.file("/index.json", JSON.stringify({ format: "rollscope-index", version: 1, runs }));
+  await viewer.visit("?run=/index.json");
+  const late = page.getByRole("region", { name: "Runs" }).getByRole("button", { name: "late" });
+  await late.click();
+  await expect(page.getByText("there is nothing at that address")).toBeVisible();
+  server.file("/late.jsonl", JSON.stringify({ step: 0, split: "eval", prompt: "Late?", reward: 1 }));
+  await late.click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("late");
+});
+
 test("a packed run shows its grid before any transcript is fetched, and then everything else", async ({
   page,
   viewer,

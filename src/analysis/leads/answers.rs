@@ -93,7 +93,7 @@ type Tasks = BTreeMap<u32, Rc<Task>>;
 /// In step order. Rollouts that failed or have no reply on record are left out.
 pub async fn read(run: &Run, order: &Order, store: &Store, budget: Budget) -> Result<Vec<Answer>, ReadError> {
     let rollout_at = |position: u32| &run.rollouts[position as usize];
-    let mut positions = sampling::spread(run, &order.positions, budget);
+    let mut positions = sampling::stratified_sample(run, &order.positions, budget);
     positions.retain(|&at| !rollout_at(at).errored && rollout_at(at).text.len_bytes <= MAX_RECORD_BYTES);
     let records: Vec<TextRef> = positions.iter().map(|&position| rollout_at(position).text).collect();
     let mut answers = Vec::new();
@@ -109,7 +109,7 @@ pub async fn read(run: &Run, order: &Order, store: &Store, budget: Budget) -> Re
         if !chat.prompt.is_empty() {
             tasks.entry(rollout.prompt).or_insert_with(|| Rc::new(Task::new(&chat.prompt, &row)));
         }
-        let parts = || chat.reply.iter().filter(|turn| turn.is_models()).flat_map(|turn| &turn.parts);
+        let parts = || chat.reply.iter().filter(|turn| turn.is_assistant()).flat_map(|turn| &turn.parts);
         let written = parts().map(Part::text).collect::<Vec<_>>().join("\n").to_lowercase();
         answers.push(Answer {
             position,

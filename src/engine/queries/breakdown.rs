@@ -9,6 +9,7 @@ use crate::analysis::{buckets, slices};
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::{OpenRun, RolloutKey};
+use crate::report;
 use crate::report::scope;
 use crate::run::{Split, Step, ValueKind};
 
@@ -56,7 +57,7 @@ impl RunQuery for Buckets {
         let found = buckets::of(&open.run, open.order(self.split), open.analysis().scale, component);
         Ok(Stacks {
             stacks: stacks(found.steps.iter().map(|at| (at.step, at.counts.map(|count| count as usize))).collect()),
-            bands: [0, 1, 2].map(|band| (buckets::BANDS[band].into(), found.filters[band].clone())),
+            bands: [0, 1, 2].map(|band| (report::BAND_NAMES[band].into(), found.filters[band].clone())),
             split: self.split,
             note: scope::buckets(&found),
         })

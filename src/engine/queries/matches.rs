@@ -8,7 +8,7 @@ use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
 use crate::run::{Split, Step};
-use crate::select::filter::{self, FilterError, Number};
+use crate::select::filter::{self, FilterError, NumericField};
 use crate::select::{Selected, Selection};
 
 const MAX_BINS: usize = 100;
@@ -49,7 +49,7 @@ impl RunQuery for CountMatches {
 
 /// The totals come from binary searches in the sorted splits, so that only the matches are visited.
 fn histogram(open: &OpenRun, split: Option<Split>, selected: &Selected) -> Vec<HitBin> {
-    let steps = open.selector.column(Number::Step);
+    let steps = open.selector.column(NumericField::Step);
     let steps: &[f64] = &steps;
     let step_of = |&position: &u32| steps[position as usize] as Step;
     let splits = Split::BOTH.into_iter().filter(|&each| split.is_none_or(|split| split == each));

@@ -125,7 +125,8 @@ impl From<Snapshot> for Contents {
 
 impl Open {
     async fn read_files(&self, paths: &[String], loader: Loader<'_>, context: &Context) -> Result<Contents, Failure> {
-        let (found, store) = loader.import(context.inputs(paths.into()), &self.options, &Pieces::given_only()).await?;
+        let (found, store) =
+            loader.import(context.inputs(paths.into()), &self.options, &Pieces::without_fetching()).await?;
         Ok(Snapshot { runs: found.into_runs()?, store, remote: None }.into())
     }
 

@@ -45,7 +45,7 @@ struct Labels {
 }
 
 impl Labels {
-    fn give(&mut self, name: &str) -> String {
+    fn unique_label(&mut self, name: &str) -> String {
         let mut label = name.to_string();
         let mut number = 1;
         while !self.taken.insert(label.clone()) {
@@ -58,7 +58,7 @@ impl Labels {
 
 pub(super) fn main_labels(runs: &Runs) -> Vec<RunLabel> {
     let mut labels = Labels::default();
-    runs.main_runs().map(|(_, run)| RunLabel { id: run.id, label: labels.give(&run.name) }).collect()
+    runs.main_runs().map(|(_, run)| RunLabel { id: run.id, label: labels.unique_label(&run.name) }).collect()
 }
 
 /// The runs that were opened together or that an index lists, each under its label; none when there is only one.
@@ -131,7 +131,9 @@ pub(super) fn comparables(runs: &Runs, shown: RunId, baselines: &[Run]) -> Vec<C
             Err(_) => listing.entry.url.clone(),
         });
         let others = origin.runs.iter().filter(|run| run.id != shown);
-        others.map(|run| Comparable { id: run.id, label: labels.give(&run.name), url_to_open: url.clone() }).collect()
+        others
+            .map(|run| Comparable { id: run.id, label: labels.unique_label(&run.name), url_to_open: url.clone() })
+            .collect()
     };
 
     // Labelled in the order opened, so that a namesake leaves the label of an earlier run alone.
@@ -147,7 +149,7 @@ pub(super) fn comparables(runs: &Runs, shown: RunId, baselines: &[Run]) -> Vec<C
     for (position, baseline) in baselines.iter().enumerate() {
         all.push(Comparable {
             id: shown.of_baseline(position),
-            label: labels.give(&baseline.name()),
+            label: labels.unique_label(&baseline.name()),
             url_to_open: None,
         });
     }

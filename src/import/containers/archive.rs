@@ -38,7 +38,7 @@ impl Reading<'_, '_> {
         }
         for entry in entries {
             let file = format!("{path}/{}", entry.name);
-            match entry.open(&*source, &self.tally).await {
+            match entry.open(&*source, &self.status).await {
                 Ok(chunks) => self.read_file(&file, chunks, None, depth + 1).await.map_err(|error| error.fault)?,
                 Err(fault) => self.refuse(OpenError { file, fault }),
             }
@@ -60,7 +60,7 @@ impl Reading<'_, '_> {
     }
 
     async fn whole_entry(&self, source: &dyn Source, entry: &Entry) -> Result<Vec<u8>, Fault> {
-        let mut chunks = entry.open(source, &self.tally).await?;
+        let mut chunks = entry.open(source, &self.status).await?;
         let bytes = streams::collect(&mut *chunks, MAX_RECORD_BYTES).await?.ok_or(Limit::RecordSize)?;
         match self.take_damage()? {
             Some(cause) => Err(Fault::Broken(cause)),

@@ -15,7 +15,7 @@ use futures::future::LocalBoxFuture;
 
 use self::codec::Codec;
 pub use self::plain::PlainBytes;
-use self::streams::{Counted, Resumed, Tally};
+use self::streams::{Counted, ReadStatus, Resumed};
 use self::unpack::Unpacked;
 use super::content::Content;
 use super::footprint::Footprint;
@@ -37,7 +37,7 @@ pub struct Reading<'a, 'w> {
     watch: Watcher<'w>,
     is_final: bool,
     progress: Progress,
-    tally: Rc<Tally>,
+    status: Rc<ReadStatus>,
     /// Of every file but the one that is being read.
     footprint: Footprint,
     file_count: usize,
@@ -59,13 +59,13 @@ impl<'a, 'w> Reading<'a, 'w> {
             watch,
             is_final,
             progress: Progress { total_bytes, ..Progress::default() },
-            tally: Rc::default(),
+            status: Rc::default(),
         }
     }
 
     /// Reads one input, going on from `earlier` where it can. One that `is_asked_for` is read whatever its name.
     pub async fn read(&mut self, input: Input, earlier: Option<OpenFile>, is_asked_for: bool) -> Result<(), OpenError> {
-        let end_bytes = input.size_bytes().map(|size_bytes| self.tally.read_bytes.get() + size_bytes);
+        let end_bytes = input.size_bytes().map(|size_bytes| self.status.read_bytes.get() + size_bytes);
         let path = &input.path;
         if is_asked_for || self.is_worth_reading(path) {
             match input.body {
@@ -74,7 +74,7 @@ impl<'a, 'w> Reading<'a, 'w> {
             }
         }
         if let Some(end_bytes) = end_bytes {
-            self.tally.read_bytes.set(end_bytes);
+            self.status.read_bytes.set(end_bytes);
         }
         Ok(())
     }
@@ -89,7 +89,7 @@ impl<'a, 'w> Reading<'a, 'w> {
             && let Some(new_bytes) = file.resume(&source).await
         {
             self.progress.file = path.into();
-            self.tally.read_bytes.update(|bytes| bytes + new_bytes.start);
+            self.status.read_bytes.update(|bytes| bytes + new_bytes.start);
             let mut chunks = self.counted(source.read(new_bytes));
             let outcome = self.read_plain(file, &mut *chunks, !self.is_final).await;
             return self.refuse_if_failed(path, outcome);
@@ -99,7 +99,7 @@ impl<'a, 'w> Reading<'a, 'w> {
     }
 
     fn counted(&self, chunks: Box<dyn Chunks>) -> Box<dyn Chunks> {
-        Box::new(Counted { chunks, tally: self.tally.clone() })
+        Box::new(Counted { chunks, status: self.status.clone() })
     }
 
     /// Lists a file whose name shows that it is no part of a run.
@@ -135,7 +135,7 @@ impl<'a, 'w> Reading<'a, 'w> {
 
     /// A file that cannot be read costs only itself, unless it breaks a limit on the whole.
     fn refuse_if_failed(&mut self, path: &str, outcome: Result<(), Fault>) -> Result<(), OpenError> {
-        let fault = match (self.tally.trouble.take(), outcome) {
+        let fault = match (self.status.fault.take(), outcome) {
             // A limit that cut the bytes short says more than what became of them.
             (Some(fault @ Fault::Limit(_)), _) | (_, Err(fault)) => fault,
             (_, Ok(())) => return Ok(()),
@@ -163,7 +163,7 @@ impl<'a, 'w> Reading<'a, 'w> {
             }
             let (magic, mut chunks) = streams::with_magic(chunks).await?;
             if let Some(codec) = Codec::for_magic(&magic) {
-                let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.tally));
+                let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.status));
                 return self.unpack_and_read(path, unpacked, None, depth + 1).await;
             }
             if magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"PK\x05\x06") {
@@ -224,7 +224,7 @@ impl<'a, 'w> Reading<'a, 'w> {
         // Before the watcher, whose snapshot is a second copy.
         footprint.check()?;
         self.progress.rollouts = footprint.rollouts;
-        self.progress.read_bytes = self.tally.read_bytes.get().min(self.progress.total_bytes.unwrap_or(u64::MAX));
+        self.progress.read_bytes = self.status.read_bytes.get().min(self.progress.total_bytes.unwrap_or(u64::MAX));
         let snapshot = || {
             let runs = self.import.runs(self.store).unwrap_or_default();
             runs.into_iter().map(|imported| imported.run).collect()
@@ -244,7 +244,7 @@ impl<'a, 'w> Reading<'a, 'w> {
 
     /// Why the bytes that were just read ended early, if they did.
     fn take_damage(&self) -> Result<Option<String>, Fault> {
-        match self.tally.trouble.take() {
+        match self.status.fault.take() {
             None => Ok(None),
             Some(Fault::Broken(cause)) => Ok(Some(cause)),
             Some(fault) => Err(fault),

@@ -16,16 +16,16 @@ const SEGMENT_BYTES: usize = 8 << 20;
 
 /// What the layers around a file's bytes report to the one who reads them.
 #[derive(Default)]
-pub struct Tally {
+pub struct ReadStatus {
     pub read_bytes: Cell<u64>,
     pub unpacked_bytes: Cell<u64>,
     /// Why unpacking stopped. It ends the chunks without an error, so that what came before is kept.
-    pub trouble: Cell<Option<Fault>>,
+    pub fault: Cell<Option<Fault>>,
 }
 
 pub struct Counted {
     pub chunks: Box<dyn Chunks>,
-    pub tally: Rc<Tally>,
+    pub status: Rc<ReadStatus>,
 }
 
 impl Chunks for Counted {
@@ -33,7 +33,7 @@ impl Chunks for Counted {
         async move {
             let before = buffer.len();
             let has_more = self.chunks.next_into(buffer).await?;
-            self.tally.read_bytes.update(|bytes| bytes + (buffer.len() - before) as u64);
+            self.status.read_bytes.update(|bytes| bytes + (buffer.len() - before) as u64);
             Ok(has_more)
         }
         .boxed_local()

@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
 use super::codec::Codec;
-use super::streams::Tally;
+use super::streams::ReadStatus;
 use crate::base::limits::{Limit, MAX_UNPACKED_BYTES};
 use crate::import::Fault;
 use crate::store::{Chunks, ReadError};
@@ -40,11 +40,11 @@ pub struct Unpacked {
     /// Of the output so far, as is `checksum`.
     size_bytes: u64,
     checksum: crc32fast::Hasher,
-    tally: Rc<Tally>,
+    status: Rc<ReadStatus>,
 }
 
 impl Unpacked {
-    pub fn new(packed: Box<dyn Chunks>, codec: Codec, declared: Option<Declared>, tally: &Rc<Tally>) -> Self {
+    pub fn new(packed: Box<dyn Chunks>, codec: Codec, declared: Option<Declared>, status: &Rc<ReadStatus>) -> Self {
         Self {
             packed: Some(packed),
             codec,
@@ -53,7 +53,7 @@ impl Unpacked {
             declared,
             size_bytes: 0,
             checksum: crc32fast::Hasher::new(),
-            tally: tally.clone(),
+            status: status.clone(),
         }
     }
 
@@ -84,8 +84,8 @@ impl Unpacked {
     /// Counts a decoded chunk, and fails if the data is damaged or too large.
     fn verify(&mut self, chunk: &[u8], status: Status) -> Result<(), Fault> {
         self.size_bytes += chunk.len() as u64;
-        self.tally.unpacked_bytes.update(|bytes| bytes + chunk.len() as u64);
-        if self.tally.unpacked_bytes.get() > MAX_UNPACKED_BYTES {
+        self.status.unpacked_bytes.update(|bytes| bytes + chunk.len() as u64);
+        if self.status.unpacked_bytes.get() > MAX_UNPACKED_BYTES {
             return Err(Limit::UnpackedSize.into());
         }
         let mut is_damaged = status == Status::Damaged;
@@ -113,7 +113,7 @@ impl Chunks for Unpacked {
             if status != Status::Continues || fault.is_some() {
                 self.packed = None;
                 // An outer layer's fault is the cause of this one's, so it is the one that is kept.
-                self.tally.trouble.set(self.tally.trouble.take().or(fault));
+                self.status.fault.set(self.status.fault.take().or(fault));
             }
             if let Some(declared) = self.declared {
                 let excess_bytes = self.size_bytes.saturating_sub(declared.size_bytes);

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::codec::Codec;
-use super::streams::{Counted, Tally};
+use super::streams::{Counted, ReadStatus};
 use super::unpack::{Declared, Unpacked};
 use crate::base::json;
 use crate::base::limits::{Limit, MAX_RECORD_BYTES};
@@ -140,7 +140,7 @@ impl Entry {
         Some(())
     }
 
-    pub async fn open(&self, source: &dyn Source, tally: &Rc<Tally>) -> Result<Box<dyn Chunks>, Fault> {
+    pub async fn open(&self, source: &dyn Source, status: &Rc<ReadStatus>) -> Result<Box<dyn Chunks>, Fault> {
         if self.is_encrypted {
             return Err(Fault::Broken("it is encrypted. Unpack the archive first".into()));
         }
@@ -154,8 +154,8 @@ impl Entry {
         let extra_bytes = number_at(&header, 28, 2).ok_or_else(damaged)?;
         let start = self.offset_bytes + LOCAL_HEADER_BYTES + name_bytes + extra_bytes;
         let end = start.checked_add(self.packed_bytes).filter(|&end| end <= source.size_bytes()).ok_or_else(damaged)?;
-        let packed = Box::new(Counted { chunks: source.read(start..end), tally: tally.clone() });
+        let packed = Box::new(Counted { chunks: source.read(start..end), status: status.clone() });
         let declared = Declared { size_bytes: self.size_bytes, checksum: self.checksum };
-        Ok(Box::new(Unpacked::new(packed, codec, Some(declared), tally)))
+        Ok(Box::new(Unpacked::new(packed, codec, Some(declared), status)))
     }
 }

@@ -58,7 +58,7 @@ pub fn into_one(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
         append(&mut whole.run, part.run, lookup)?;
     }
     whole.is_stepless = is_stepless && whole.logged.is_empty();
-    whole.run.values.keep_only(&mut whole.run.rollouts)?;
+    whole.run.values.remove_unused_names(&mut whole.run.rollouts)?;
     whole.run.sort_checkpoints();
     whole.run.restarts.sort_unstable();
     whole.run.restarts.dedup();

@@ -102,7 +102,7 @@ impl<'a> Block<'a> {
             let source = store.add(folder.source(piece))?;
             let mut offset_bytes = 0;
             for _ in 0..piece.rows {
-                let len_bytes = lengths.next().and_then(Cell::whole).ok_or_else(disagreement)?;
+                let len_bytes = lengths.next().and_then(Cell::as_u32).ok_or_else(disagreement)?;
                 texts.push(TextRef { source, offset_bytes, len_bytes });
                 // A newline ends each record.
                 offset_bytes += u64::from(len_bytes) + 1;
@@ -127,7 +127,7 @@ impl<'a> Cell<'a> {
         std::str::from_utf8(self.0).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
     }
 
-    pub fn whole(self) -> Option<Step> {
+    pub fn as_u32(self) -> Option<Step> {
         step_from(self.number()?).ok()
     }
 

@@ -45,7 +45,7 @@ impl Piece {
     pub fn from_value(value: &Value) -> Result<Self, Fault> {
         let path = value["path"].as_str().unwrap_or_default();
         let name = path.strip_prefix(PIECES_FOLDER).and_then(|rest| rest.strip_prefix('/'));
-        let Some(hash) = name.and_then(hash_in) else {
+        let Some(hash) = name.and_then(hash_from_file_name) else {
             let path = excerpt(path, 80);
             return Err(Fault::Broken(format!("it names {path:?}, which is not a piece inside its own folder")));
         };
@@ -63,7 +63,7 @@ impl Piece {
 }
 
 /// The hash that a piece's file name holds.
-pub fn hash_in(file_name: &str) -> Option<u128> {
+pub fn hash_from_file_name(file_name: &str) -> Option<u128> {
     let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     let digits = file_name.strip_suffix(".gz")?;
     if digits.len() != 32 || !digits.bytes().all(is_digit) {

@@ -43,14 +43,14 @@ impl Pieces {
     }
 
     /// For files that have no folder to look in.
-    pub fn given_only() -> Rc<Self> {
+    pub fn without_fetching() -> Rc<Self> {
         Self::new(|_, path| {
             let message = format!("its piece {path:?} is missing. Open the whole packed folder.");
             async move { Err(ReadError::Failed(message)) }.boxed_local()
         })
     }
 
-    pub(in crate::import) fn give(&self, hash: u128, file: Rc<dyn Source>) {
+    pub(in crate::import) fn add_file(&self, hash: u128, file: Rc<dyn Source>) {
         self.given.borrow_mut().insert(hash, file);
     }
 
@@ -106,7 +106,7 @@ fn unpack(stored: Vec<u8>, max_bytes: u64) -> Option<Vec<u8>> {
 /// Whether a file is a piece, holding what its name says.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn is_intact(file_name: &str, stored: Vec<u8>) -> bool {
-    let Some(hash) = super::manifest::hash_in(file_name) else { return false };
+    let Some(hash) = super::manifest::hash_from_file_name(file_name) else { return false };
     unpack(stored, MAX_PIECE_BYTES).is_some_and(|bytes| Piece::of(&bytes, 0).hash == hash)
 }
 

@@ -136,18 +136,18 @@ fn rollout(cells: &[Cell], text: TextRef, name_count: usize, run: &mut Run) -> O
         return None;
     };
     let entry = |(name, number): (Cell, Cell)| {
-        Some((name.whole().filter(|&name| (name as usize) < name_count)? as NameId, number.number()?))
+        Some((name.as_u32().filter(|&name| (name as usize) < name_count)? as NameId, number.number()?))
     };
     let entries: Vec<(NameId, f64)> = values.pairs()?.into_iter().map(entry).collect::<Option<_>>()?;
     let tokens = tokens.number().map(|tokens| Length::Tokens(tokens as f32));
     Some(Rollout {
         split: Split::named(&split.text()?)?,
-        step: step.whole()?,
-        prompt: prompt.whole()?,
-        group: group.whole()?,
+        step: step.as_u32()?,
+        prompt: prompt.as_u32()?,
+        group: group.as_u32()?,
         reward: reward.number(),
         values: run.values.push(entries),
-        length: tokens.or(characters.whole().map(Length::Characters)).unwrap_or_default(),
+        length: tokens.or(characters.as_u32().map(Length::Characters)).unwrap_or_default(),
         truncated: truncated.flag(),
         errored: errored.flag()?,
         superseded: superseded.flag()?,
@@ -159,7 +159,7 @@ fn add_prompt(cells: &[Cell], text: TextRef, run: &mut Run) -> Option<()> {
     let &[id, label, text_hash, question_hash, tags, record] = cells else { return None };
     let hash = |cell: Cell| u64::from_str_radix(&cell.text()?, 16).ok();
     let tag = |(name, value): (Cell, Cell)| Some((name.text()?.into(), value.text()?.into()));
-    let text = match (record.whole(), record.text().as_deref()) {
+    let text = match (record.as_u32(), record.text().as_deref()) {
         (Some(row), _) => Some(PromptText::Inline(run.rollouts.get(row as usize)?.text)),
         (_, Some("rollout")) => Some(PromptText::Inline(text)),
         (_, Some("prompt")) => Some(PromptText::Declared(text)),
@@ -178,7 +178,7 @@ fn add_prompt(cells: &[Cell], text: TextRef, run: &mut Run) -> Option<()> {
 
 fn scalar<'a>(cells: &[Cell<'a>]) -> Option<(Cow<'a, str>, Cow<'a, str>, Point)> {
     let &[mode, name, step, value] = cells else { return None };
-    Some((mode.text()?, name.text()?, Point { step: step.whole()?, value: value.number()? }))
+    Some((mode.text()?, name.text()?, Point { step: step.as_u32()?, value: value.number()? }))
 }
 
 fn log_entry(cells: &[Cell]) -> Option<LogEntry> {

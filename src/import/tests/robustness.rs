@@ -28,7 +28,7 @@ fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store),
         inputs,
         &Options::default(),
         &store,
-        &import::pack::Pieces::given_only(),
+        &import::pack::Pieces::without_fetching(),
         &mut |_, snapshot| assert!(snapshot().iter().all(|run| !run.name().is_empty())),
     ))?
     .into_runs()?;

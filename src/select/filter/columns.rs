@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use lru::LruCache;
 
-use super::Number;
+use super::NumericField;
 use crate::run::Run;
 
 const MAX_COLUMNS: NonZeroUsize = NonZeroUsize::new(6).unwrap();
 
 /// The columns of one run that were used last.
-pub struct Columns(RefCell<LruCache<Number, Rc<Vec<f64>>>>);
+pub struct Columns(RefCell<LruCache<NumericField, Rc<Vec<f64>>>>);
 
 impl Default for Columns {
     fn default() -> Self {
@@ -22,7 +22,7 @@ impl Default for Columns {
 
 impl Columns {
     /// By position, with NaN where a rollout has no such number.
-    pub fn of(&self, run: &Run, number: Number) -> Rc<Vec<f64>> {
+    pub fn of(&self, run: &Run, number: NumericField) -> Rc<Vec<f64>> {
         let build = || run.rollouts.iter().map(|rollout| number.of(run, rollout).unwrap_or(f64::NAN)).collect();
         self.0.borrow_mut().get_or_insert(number, || Rc::new(build())).clone()
     }

@@ -7,7 +7,7 @@ use crate::run::{Length, NameId, Rollout, Run, Split, ValueKind};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Field {
-    Number(Number),
+    Number(NumericField),
     Flag(Flag),
     Split,
     PromptId,
@@ -15,7 +15,7 @@ pub enum Field {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Number {
+pub enum NumericField {
     Reward,
     Step,
     /// In tokens, or else in characters.
@@ -35,10 +35,10 @@ pub enum Flag {
 }
 
 const BUILT_IN: [(&str, Field); 10] = [
-    ("reward", Field::Number(Number::Reward)),
-    ("step", Field::Number(Number::Step)),
-    ("length", Field::Number(Number::Length)),
-    ("tokens", Field::Number(Number::Tokens)),
+    ("reward", Field::Number(NumericField::Reward)),
+    ("step", Field::Number(NumericField::Step)),
+    ("length", Field::Number(NumericField::Length)),
+    ("tokens", Field::Number(NumericField::Tokens)),
     ("split", Field::Split),
     ("prompt_id", Field::PromptId),
     ("truncated", Field::Flag(Flag::Truncated)),
@@ -47,7 +47,7 @@ const BUILT_IN: [(&str, Field); 10] = [
     ("superseded", Field::Flag(Flag::Superseded)),
 ];
 
-impl Number {
+impl NumericField {
     pub fn of(self, run: &Run, rollout: &Rollout) -> Option<f64> {
         match (self, rollout.length) {
             (Self::Reward, _) => rollout.reward,
@@ -90,7 +90,7 @@ impl<'a> Fields<'a> {
         }
         for (prefix, kind) in [("components.", ValueKind::Component), ("metrics.", ValueKind::Metric)] {
             for (id, name) in run.values.names(kind) {
-                fields.push(NamedField { prefix, name, field: Field::Number(Number::Value(id)) });
+                fields.push(NamedField { prefix, name, field: Field::Number(NumericField::Value(id)) });
             }
         }
         let mut tag_names = BTreeSet::new();
@@ -165,7 +165,8 @@ pub fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Op
 
 /// How an expression names the total reward, or one of the run's components or metrics.
 pub fn quote_score(run: &Run, name: Option<NameId>) -> String {
-    name.and_then(|id| Fields::of(run).spell(&Field::Number(Number::Value(id)))).unwrap_or_else(|| "reward".into())
+    name.and_then(|id| Fields::of(run).spell(&Field::Number(NumericField::Value(id))))
+        .unwrap_or_else(|| "reward".into())
 }
 
 /// The expression for the prompts whose tag has a value, or that lack the tag.

@@ -22,7 +22,7 @@ pub use self::columns::Columns;
 pub use self::complete::complete;
 use self::evaluate::Evaluation;
 use self::fields::Flag;
-pub use self::fields::{Number, quote_score, quote_tag};
+pub use self::fields::{NumericField, quote_score, quote_tag};
 #[cfg(target_arch = "wasm32")]
 pub use self::lex::quote_name;
 pub use self::lex::quote_text;
@@ -50,9 +50,9 @@ enum Predicate {
     All(Vec<Predicate>),
     Any(Vec<Predicate>),
     Not(Box<Predicate>),
-    Compare(Number, Operator, f64),
-    CompareFields(Number, Operator, Number),
-    Missing(Number),
+    Compare(NumericField, Operator, f64),
+    CompareFields(NumericField, Operator, NumericField),
+    Missing(NumericField),
     Flag(Flag),
     /// The outcome for each prompt, by its index.
     Prompts(Vec<bool>),

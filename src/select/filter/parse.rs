@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::fields::{Field, Fields, Flag, Number, nearest};
+use super::fields::{Field, Fields, Flag, NumericField, nearest};
 use super::lex::{Kind, Token, number, quote_text};
 use super::{Filter, FilterError, Operator, Predicate};
 use crate::run::{Prompt, Run, Split, excerpt};
@@ -238,7 +238,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn numeric(&self, field: Number, operator: Operator, text: &str, range: &Range<usize>) -> Parsed {
+    fn numeric(&self, field: NumericField, operator: Operator, text: &str, range: &Range<usize>) -> Parsed {
         match (number(text), self.fields.find(text)) {
             (Some(bound), _) => Ok(Predicate::Compare(field, operator, bound)),
             (None, Some(Field::Number(other))) => Ok(Predicate::CompareFields(field, operator, *other)),

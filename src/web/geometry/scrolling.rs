@@ -17,7 +17,7 @@ pub struct Viewport {
 
 /// The items to draw in a view `extent_px` long that is scrolled by `offset_px`. The range moves `block` items at a
 /// time, so that a small scroll asks for nothing new. It may go past the end of the list.
-pub fn span(offset_px: f64, extent_px: f64, item_px: f64, block: usize) -> Range<usize> {
+pub fn items_in_view(offset_px: f64, extent_px: f64, item_px: f64, block: usize) -> Range<usize> {
     let block_at = |px: f64| (px.max(0.0) / item_px) as usize / block;
     let overscan_px = item_px * OVERSCAN_ITEMS;
     let first_block = block_at(offset_px - overscan_px);
@@ -28,7 +28,7 @@ pub fn span(offset_px: f64, extent_px: f64, item_px: f64, block: usize) -> Range
 
 /// The scroll offset nearest to `offset_px` that shows `item`, clear of what sticks to the two ends of the box.
 /// Of an item that does not fit, it shows the start.
-pub fn reveal(offset_px: f64, extent_px: f64, item: Range<f64>, (before_px, after_px): (f64, f64)) -> i32 {
+pub fn scroll_offset_for(offset_px: f64, extent_px: f64, item: Range<f64>, (before_px, after_px): (f64, f64)) -> i32 {
     let least_px = item.end + after_px - extent_px;
     let most_px = item.start - before_px;
     offset_px.max(least_px).min(most_px).round() as i32
@@ -55,23 +55,23 @@ mod tests {
 
     #[test]
     fn the_span_covers_the_view_and_moves_in_blocks() {
-        assert_eq!(span(0.0, 100.0, 10.0, 4), 0..16);
-        assert_eq!(span(30.0, 100.0, 10.0, 4), 0..16);
-        assert_eq!(span(1000.0, 100.0, 10.0, 4), 96..116);
-        assert_eq!(span(33_000_000.0, 300.0, 30.0, 2), 1_099_998..1_100_014);
+        assert_eq!(items_in_view(0.0, 100.0, 10.0, 4), 0..16);
+        assert_eq!(items_in_view(30.0, 100.0, 10.0, 4), 0..16);
+        assert_eq!(items_in_view(1000.0, 100.0, 10.0, 4), 96..116);
+        assert_eq!(items_in_view(33_000_000.0, 300.0, 30.0, 2), 1_099_998..1_100_014);
     }
 
     #[test]
     fn the_span_is_never_empty_or_reversed() {
-        assert_eq!(span(0.0, 0.0, 10.0, 4), 0..4);
+        assert_eq!(items_in_view(0.0, 0.0, 10.0, 4), 0..4);
         // Safari scrolls past the top.
-        assert_eq!(span(-500.0, 100.0, 10.0, 4), 0..4);
-        assert_eq!(span(1000.0, -230.0, 10.0, 4), 96..100);
+        assert_eq!(items_in_view(-500.0, 100.0, 10.0, 4), 0..4);
+        assert_eq!(items_in_view(1000.0, -230.0, 10.0, 4), 96..100);
     }
 
     #[test]
     fn revealing_scrolls_as_little_as_it_can() {
-        let offset_for = |item| reveal(100.0, 200.0, item, (30.0, 10.0));
+        let offset_for = |item| scroll_offset_for(100.0, 200.0, item, (30.0, 10.0));
         assert_eq!(offset_for(150.0..170.0), 100);
         assert_eq!(offset_for(110.0..130.0), 80);
         assert_eq!(offset_for(400.0..420.0), 230);

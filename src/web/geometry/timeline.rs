@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::scrolling::{Viewport, reveal, span};
+use super::scrolling::{Viewport, items_in_view, scroll_offset_for};
 
 pub const ROW_PX: f64 = 29.0;
 
@@ -91,7 +91,7 @@ impl Layout {
     }
 
     pub fn checks_in_view(self, viewport: Viewport) -> Range<usize> {
-        span(viewport.left_px, viewport.width_px - self.label_px - self.sticky_reading_px(), self.column_px, 2)
+        items_in_view(viewport.left_px, viewport.width_px - self.label_px - self.sticky_reading_px(), self.column_px, 2)
     }
 
     /// The horizontal scroll offset that shows a column.
@@ -99,7 +99,7 @@ impl Layout {
         let left_px = self.label_px + (column as f64 - 1.0) * self.column_px;
         let width_px = if column == self.reading_column() { self.reading_px } else { self.column_px };
         let sticky_px = (self.label_px, self.sticky_reading_px());
-        reveal(viewport.left_px, viewport.width_px, left_px..left_px + width_px, sticky_px)
+        scroll_offset_for(viewport.left_px, viewport.width_px, left_px..left_px + width_px, sticky_px)
     }
 }
 
@@ -107,11 +107,11 @@ impl Layout {
 pub fn scroll_top_for(row: usize, header_rows: usize, viewport: Viewport) -> i32 {
     let header_px = header_rows as f64 * ROW_PX;
     let top_px = header_px + row as f64 * ROW_PX;
-    reveal(viewport.top_px, viewport.height_px, top_px..top_px + ROW_PX, (header_px, 0.0))
+    scroll_offset_for(viewport.top_px, viewport.height_px, top_px..top_px + ROW_PX, (header_px, 0.0))
 }
 
 pub fn rows_in_view(viewport: Viewport) -> Range<usize> {
-    span(viewport.top_px, viewport.height_px.max(MIN_HEIGHT_PX), ROW_PX, 2)
+    items_in_view(viewport.top_px, viewport.height_px.max(MIN_HEIGHT_PX), ROW_PX, 2)
 }
 
 /// Printing cannot wait for the engine, so near the top all the rows that it needs are fetched.

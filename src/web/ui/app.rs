@@ -13,8 +13,8 @@ use crate::engine::protocol::Request;
 use crate::engine::queries::summary::Summary;
 use crate::engine::{About, Failure, RunId, RunQuery};
 use crate::select::Selection;
+use crate::web::memo::Memo;
 use crate::web::platform::{Bridge, Client, time};
-use crate::web::ui::memo::Memo;
 use crate::web::view::{Scope, Tab, ViewState};
 
 /// The element's attributes and properties.
@@ -73,7 +73,7 @@ pub struct App {
     pub opening: Opening,
     pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
     /// How many of the run's prompts the dataset matched, in words.
-    pub joined: RwSignal<Option<String>>,
+    pub join_summary: RwSignal<Option<String>>,
     pub dialog: RwSignal<Option<Dialog>>,
     pub toast: RwSignal<Option<String>>,
     /// The step under the pointer, which every chart marks.
@@ -97,7 +97,7 @@ impl App {
             revision: RwSignal::default(),
             opening: Opening::default(),
             dataset: RwSignal::default(),
-            joined: RwSignal::default(),
+            join_summary: RwSignal::default(),
             dialog: RwSignal::default(),
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),

@@ -11,8 +11,8 @@ use super::source::Source;
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::refresh::Refresh;
 use crate::engine::{Failure, Remedy};
+use crate::web::memo::Memo;
 use crate::web::platform::{describe, time};
-use crate::web::ui::memo::Memo;
 use crate::web::view::polling::{Activity, Backoff};
 
 /// When to poll. Polling starts afresh whenever this changes.
@@ -44,7 +44,7 @@ pub fn LiveStatus() -> impl IntoView {
     // Local files rarely say that their run is live, and looking at them costs nothing.
     let may_grow = app.of_summary(|summary| summary.is_live || summary.line.status.is_none());
     let schedule = Memo::new(move || {
-        let is_followed = match &app.opening.current.read().as_ref()?.source {
+        let is_followed = match &app.opening.shown_attempt.read().as_ref()?.source {
             Source::Url(_) => is_live.get(),
             Source::Files(picked) => picked.can_follow() && may_grow.get(),
         };
@@ -72,7 +72,11 @@ pub fn LiveStatus() -> impl IntoView {
     };
     move || {
         let message = status.retry_notice.get().or_else(|| activity().warning())?;
-        Some(view! { <div class="banner warn" role="status"><p>{message}</p></div> })
+        Some(view! {
+            <div class="banner warn" role="status">
+                <p>{message}</p>
+            </div>
+        })
     }
 }
 
@@ -109,7 +113,7 @@ impl App {
 
     /// Says whether the run has changed.
     async fn poll(self) -> Result<bool, Failure> {
-        let Some(current) = self.opening.current.get_untracked() else { return Ok(false) };
+        let Some(current) = self.opening.shown_attempt.get_untracked() else { return Ok(false) };
         let Source::Files(picked) = &current.source else {
             return self.poll_address().await;
         };
@@ -146,7 +150,7 @@ impl App {
         let message = message.to_string();
         self.spawn(async move {
             let can_follow =
-                self.opening.current.get_untracked().is_some_and(|current| current.source.can_follow_files());
+                self.opening.shown_attempt.get_untracked().is_some_and(|current| current.source.can_follow_files());
             let is_recovering = self.is_opening() || (can_follow && self.poll().await == Ok(true));
             if !is_recovering {
                 self.show_problem(message, Offer::PickAgain);

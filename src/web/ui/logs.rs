@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 
 use super::app::app;
-use super::memo::Memo;
 use super::query_result::QueryResult;
 use super::widgets::{LongText, button, empty_state, failure, properties};
 use crate::base::figures::count;
 use crate::engine::queries::logs::{Logs, LogsPage};
 use crate::run::LogEntry;
+use crate::web::memo::Memo;
 
 const PAGE: usize = 200;
 const MAX_LINES: usize = 5000;
@@ -34,7 +34,9 @@ pub fn LogsTab() -> impl IntoView {
         <div class="content">
             <section class="card">{log}{failure(logs.failure)}</section>
             <section class="card">
-                <div class="card-head"><h2>"Run details"</h2></div>
+                <div class="card-head">
+                    <h2>"Run details"</h2>
+                </div>
                 {move || properties(details.get())}
             </section>
         </div>
@@ -62,7 +64,9 @@ fn RunLog(logs: QueryResult<Logs>, level: Memo<String>, limit: RwSignal<usize>) 
     view! {
         <div class="card-head">
             <h2>"Run log"</h2>
-            <div class="chips" role="group" aria-label="Filter by level">{chips}</div>
+            <div class="chips" role="group" aria-label="Filter by level">
+                {chips}
+            </div>
         </div>
         {show_earlier}
         {move || log_lines(&entries.read())}
@@ -78,7 +82,11 @@ fn LevelChip(name: String, entries: usize, chosen: Memo<String>) -> impl IntoVie
     let name = StoredValue::new(name);
     let pressed = move || (chosen.get() == name.get_value()).to_string();
     let choose = move |_| app.navigate(|view| view.log_level = name.get_value());
-    view! { <button type="button" class=class aria-pressed=pressed on:click=choose>{label}</button> }
+    view! {
+        <button type="button" class=class aria-pressed=pressed on:click=choose>
+            {label}
+        </button>
+    }
 }
 
 fn level_class(level: &str) -> &'static str {
@@ -111,13 +119,20 @@ fn LogLine(entry: LogEntry) -> impl IntoView {
     let class = format!("level {}", level_class(&level));
     let extra = extra.map(|text| view! { <LongText text class="text muted" /> });
     let traceback = traceback.map(|text| {
-        view! { <details><summary>"Traceback"</summary><LongText text class="text traceback" /></details> }
+        view! {
+            <details>
+                <summary>"Traceback"</summary>
+                <LongText text class="text traceback" />
+            </details>
+        }
     });
     view! {
         <li>
-            {time}
-            <span class=class>{level}</span>
-            <div><LongText text=message />{extra}{traceback}</div>
+            {time} <span class=class>{level}</span> <div>
+                <LongText text=message />
+                {extra}
+                {traceback}
+            </div>
         </li>
     }
 }

@@ -8,7 +8,6 @@ mod exporting;
 mod inspector;
 mod live;
 mod logs;
-mod memo;
 mod opening;
 mod problems;
 mod query_result;

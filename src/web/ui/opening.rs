@@ -36,15 +36,15 @@ pub struct Opening {
     pub is_previewing: RwSignal<bool>,
     pub problem: RwSignal<Option<Problem>>,
     /// How the run on screen was opened.
-    pub current: RwSignal<Option<Attempt>, LocalStorage>,
+    pub shown_attempt: RwSignal<Option<Attempt>, LocalStorage>,
     /// The last attempt, whatever came of it.
-    pub latest: StoredValue<Option<Attempt>, LocalStorage>,
+    pub latest_attempt: StoredValue<Option<Attempt>, LocalStorage>,
     /// The table that the column mapper shows.
     pub table: RwSignal<Option<Table>>,
     /// Goes up for each new run, so that the tabs start afresh.
     pub generation: RwSignal<u32>,
     /// The `against` attribute.
-    pub rival_url: RwSignal<Option<String>>,
+    pub against_url: RwSignal<Option<String>>,
     /// The run on screen, apart from previews.
     pub(super) shown: StoredValue<Option<RunId>>,
     /// A run that is still being read, and is on screen in place of `shown`.
@@ -66,11 +66,11 @@ impl Default for Opening {
             progress: RwSignal::default(),
             is_previewing: RwSignal::default(),
             problem: RwSignal::default(),
-            current: RwSignal::new_local(None),
-            latest: StoredValue::new_local(None),
+            shown_attempt: RwSignal::new_local(None),
+            latest_attempt: StoredValue::new_local(None),
             table: RwSignal::default(),
             generation: RwSignal::default(),
-            rival_url: RwSignal::default(),
+            against_url: RwSignal::default(),
             shown: StoredValue::default(),
             preview: StoredValue::default(),
             under_way: StoredValue::default(),
@@ -105,7 +105,7 @@ impl App {
     }
 
     pub fn retry_latest(self) {
-        if let Some(attempt) = self.opening.latest.get_value() {
+        if let Some(attempt) = self.opening.latest_attempt.get_value() {
             self.retry(attempt);
         }
     }
@@ -134,10 +134,10 @@ impl App {
             opening.next_view.set_value(None);
         }
         opening.under_way.set_value(Some(handle));
-        opening.latest.set_value(Some(attempt.clone()));
+        opening.latest_attempt.set_value(Some(attempt.clone()));
         opening.problem.set(None);
         if attempt.purpose == Purpose::Show {
-            let is_first = opening.current.read_untracked().is_none();
+            let is_first = opening.shown_attempt.read_untracked().is_none();
             opening.next_view.set_value(Some(if is_first { self.view.get_untracked() } else { ViewState::default() }));
         }
         if attempt.purpose != Purpose::Reload {
@@ -187,7 +187,7 @@ impl App {
     }
 
     /// Waits until no run is being opened.
-    pub async fn opened(self) {
+    pub async fn wait_until_opened(self) {
         while self.is_opening() || self.opening.progress.read_untracked().is_some() {
             time::sleep(20.0).await;
         }
@@ -250,7 +250,7 @@ impl App {
         if !self.is_opening() {
             opening.preview.set_value(None);
             // This attempt may have interrupted another, whose preview had replaced the view.
-            if purpose != Purpose::Show && opening.current.read_untracked().is_some() {
+            if purpose != Purpose::Show && opening.shown_attempt.read_untracked().is_some() {
                 self.restore_view();
             }
         }
@@ -268,7 +268,7 @@ impl App {
             self.settled().await;
         } else {
             self.bridge().opened(&attempt.source.to_js());
-            opening.current.set(Some(attempt));
+            opening.shown_attempt.set(Some(attempt));
             self.settled().await;
             self.announce(purpose == Purpose::Reload);
         }
@@ -323,8 +323,12 @@ impl App {
     /// Sends `rollscope-load` to the host.
     pub fn announce(self, is_update: bool) {
         let Some(summary) = self.summary.get_untracked() else { return };
-        let src =
-            self.opening.current.read_untracked().as_ref().and_then(|current| current.source.url().map(String::from));
+        let src = self
+            .opening
+            .shown_attempt
+            .read_untracked()
+            .as_ref()
+            .and_then(|current| current.source.url().map(String::from));
         let line = &summary.line;
         let detail = json!({
             "name": line.name,
@@ -386,7 +390,9 @@ impl App {
 
     /// Reads the run on screen once more, keeping the view.
     pub fn reopen(self, change: impl FnOnce(&mut Attempt)) {
-        let Some(mut attempt) = self.opening.current.get_untracked().or_else(|| self.opening.latest.get_value()) else {
+        let Some(mut attempt) =
+            self.opening.shown_attempt.get_untracked().or_else(|| self.opening.latest_attempt.get_value())
+        else {
             return;
         };
         attempt.purpose = Purpose::Reload;

@@ -51,7 +51,7 @@ impl App {
         self.forget_runs();
         self.summary.set(None);
         self.dataset.set(None);
-        self.joined.set(None);
+        self.join_summary.set(None);
         let cause = crate::run::excerpt(cause, 200);
         self.show_problem(
             format!("The engine stopped ({cause}). It may have run out of memory. Your files are untouched."),

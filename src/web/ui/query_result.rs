@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::App;
 use crate::engine::protocol::{self, Request};
 use crate::engine::{About, Failure, Query, Remedy, RunQuery};
-use crate::web::ui::memo::Memo;
+use crate::web::memo::Memo;
 
 /// The last answer stays until the next one comes, so that nothing flickers or loses its scroll.
 pub struct QueryResult<T: Send + Sync + 'static> {

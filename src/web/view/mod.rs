@@ -137,7 +137,7 @@ impl ViewState {
     }
 
     /// Goes to the Rollouts tab, with these rollouts listed.
-    pub fn list(&mut self, selection: Selection) {
+    pub fn list_rollouts(&mut self, selection: Selection) {
         self.tab = Some(Tab::Rollouts);
         self.scope = Some(selection.split.map_or(Scope::Both, Scope::from));
         self.search = selection.text;

@@ -61,9 +61,10 @@ impl Reader for Grid {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let mut wide = object(record)?;
         let line = record.place.line;
-        let unguarded = |cell: Value| cell.as_str().map(spreadsheet::unguarded).map(Value::from).unwrap_or(cell);
+        let unescape_formula =
+            |cell: Value| cell.as_str().map(spreadsheet::unescape_formula).map(Value::from).unwrap_or(cell);
         let question: Value =
-            self.fields.iter().map(|(field, column)| (*field, unguarded(take(&mut wide, column)))).collect();
+            self.fields.iter().map(|(field, column)| (*field, unescape_formula(take(&mut wide, column)))).collect();
         let labels = || ["prompt", "prompt_id"].into_iter().filter_map(|field| json::plain_text(&question, field));
         let label = labels().next().ok_or_else(|| "this row names no question".to_string())?;
         if labels().all(|label| SUMMARY_LABELS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str())) {

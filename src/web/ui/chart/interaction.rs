@@ -7,13 +7,13 @@ use leptos::prelude::*;
 use web_sys::{KeyboardEvent, PointerEvent};
 
 use crate::engine::queries::plot::Lines;
-use crate::select::{Selection, Sort};
 use crate::run::{Split, Step};
+use crate::select::{Selection, Sort};
 use crate::web::geometry::axes::Axes;
 use crate::web::geometry::points::{nearest_step, steps_with_values, values_at};
 use crate::web::input::chart::{Drag, KeyAction};
+use crate::web::memo::Memo;
 use crate::web::ui::App;
-use crate::web::ui::memo::Memo;
 
 const MAIN_BUTTON: i16 = 0;
 
@@ -129,7 +129,7 @@ impl Interaction {
         let selection =
             Selection { split: Some(split), steps: Some((step, step)), sort: Sort::Highest, ..Selection::default() };
         self.app.crosshair.set(None);
-        self.app.navigate(|view| view.list(selection));
+        self.app.navigate(|view| view.list_rollouts(selection));
     }
 
     fn pointer(self, event: &PointerEvent) -> Option<Pointer> {

@@ -22,8 +22,8 @@ use super::widgets::{Menu, button, failure, px};
 use crate::engine::queries::plot::{Plot, Stroke, Subject, Unit};
 use crate::web::geometry::drawing::stroke_class;
 pub use crate::web::geometry::mark::Mark;
+use crate::web::memo::Memo;
 use crate::web::platform::describe;
-use crate::web::ui::memo::Memo;
 
 #[component]
 pub fn Chart(
@@ -55,7 +55,7 @@ pub fn Chart(
     let has_lines = plot.part(|plot| !plot.lines.is_empty());
     let is_empty = plot.part(|plot| plot.lines.is_empty());
     let unit_suffix = plot.part(|plot| match plot.unit {
-        Unit::Length(unit) => format!(" ({})", unit.name()),
+        Unit::Length(unit) => format!(" ({})", crate::report::unit_name(unit)),
         _ => String::new(),
     });
     let full_title = Signal::derive(move || title.get() + &unit_suffix.read());
@@ -106,7 +106,13 @@ struct LegendEntry {
 
 #[component]
 fn Legend(entries: Memo<Vec<LegendEntry>>) -> impl IntoView {
-    let item = |LegendEntry { name, stroke }| view! { <li><LineName name stroke /></li> };
+    let item = |LegendEntry { name, stroke }| {
+        view! {
+            <li>
+                <LineName name stroke />
+            </li>
+        }
+    };
     let items = move || entries.get().into_iter().map(item).collect_view();
     view! { <ul class="legend">{items}</ul> }
 }

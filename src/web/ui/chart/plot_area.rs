@@ -13,8 +13,8 @@ use crate::web::content::values::format_value;
 use crate::web::geometry::axes::Axes;
 use crate::web::geometry::drawing::{self, Shape};
 use crate::web::geometry::points::values_at;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{px, use_viewport};
 
 const KEY_HELP: &str = "Arrow keys move by step, Enter lists its rollouts, plus and minus zoom.";
@@ -81,7 +81,9 @@ pub fn PlotArea(lines: Memo<Option<Arc<Lines>>>, marks: Signal<Vec<Mark>>, title
                 {picture}
                 <g class="pointer-mark">{pointer_marks}</g>
             </svg>
-            <div aria-live=politeness><Readout interaction /></div>
+            <div aria-live=politeness>
+                <Readout interaction />
+            </div>
         </div>
     }
 }
@@ -89,7 +91,12 @@ pub fn PlotArea(lines: Memo<Option<Arc<Lines>>>, marks: Signal<Vec<Mark>>, title
 fn svg_elements(shapes: Vec<Shape>) -> Vec<AnyView> {
     let element = |shape| match shape {
         Shape::Path { class, data } => view! { <path class=class d=data /> }.into_any(),
-        Shape::Label { class, x, y, text } => view! { <text class=class x=x y=y>{text}</text> }.into_any(),
+        Shape::Label { class, x, y, text } => view! {
+            <text class=class x=x y=y>
+                {text}
+            </text>
+        }
+        .into_any(),
     };
     shapes.into_iter().map(element).collect()
 }

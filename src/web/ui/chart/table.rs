@@ -19,14 +19,24 @@ pub fn ChartTable(plot: Arc<Lines>, title: String) -> impl IntoView {
     };
     let row = |step: Step| {
         let cells = plot.lines.iter().map(|line| cell(line, step)).collect_view();
-        view! { <tr><th scope="row">{count(step as usize)}</th>{cells}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{count(step as usize)}</th>
+                {cells}
+            </tr>
+        }
     };
     let headings = plot.lines.iter().map(heading).collect_view();
     let rows = steps_with_values(&plot).into_iter().map(row).collect_view();
     view! {
         <div class="chart-table" tabindex="0" role="region" aria-label=format!("{title}, as a table")>
             <table class="table">
-                <thead><tr><th scope="col">"Step"</th>{headings}</tr></thead>
+                <thead>
+                    <tr>
+                        <th scope="col">"Step"</th>
+                        {headings}
+                    </tr>
+                </thead>
                 <tbody>{rows}</tbody>
             </table>
         </div>

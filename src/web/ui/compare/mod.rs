@@ -22,7 +22,7 @@ use crate::engine::queries::compare::{Compare, Compared};
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::plot::Subject;
 use crate::run::Step;
-use crate::web::ui::memo::Memo;
+use crate::web::memo::Memo;
 
 /// Asked for before the list of questions has been measured.
 const FIRST_ROWS: usize = 24;
@@ -99,8 +99,9 @@ fn Invitation(title: String) -> impl IntoView {
         You can also drop its files here.";
     view! {
         <div class="card welcome wide">
-            {empty_state(title, ADVICE)}
-            <div class="actions"><OpenButtons class="button" /></div>
+            {empty_state(title, ADVICE)} <div class="actions">
+                <OpenButtons class="button" />
+            </div>
         </div>
     }
 }
@@ -147,19 +148,39 @@ fn DifferingSettings(compared: QueryResult<Compared>) -> impl IntoView {
     let settings = compared.part(|compared| compared.settings.clone());
     let row = |setting: Setting| {
         let values = setting.values.map(|value| view! { <td dir="auto">{value.unwrap_or("not set".into())}</td> });
-        view! { <tr><th scope="row" dir="auto">{setting.name}</th>{values}</tr> }
+        view! {
+            <tr>
+                <th scope="row" dir="auto">
+                    {setting.name}
+                </th>
+                {values}
+            </tr>
+        }
     };
     move || {
         let settings = settings.get();
         if settings.is_empty() {
             return None;
         }
-        let headings = names.get().map(|name| view! { <th scope="col" dir="auto">{name}</th> });
+        let headings = names.get().map(|name| {
+            view! {
+                <th scope="col" dir="auto">
+                    {name}
+                </th>
+            }
+        });
         Some(view! {
             <section class="card">
-                <div class="card-head"><h2>"Settings that differ"</h2></div>
+                <div class="card-head">
+                    <h2>"Settings that differ"</h2>
+                </div>
                 <table class="table settings">
-                    <thead><tr><th scope="col">"Setting"</th>{headings}</tr></thead>
+                    <thead>
+                        <tr>
+                            <th scope="col">"Setting"</th>
+                            {headings}
+                        </tr>
+                    </thead>
                     <tbody>{settings.into_iter().take(MAX_SETTINGS).map(row).collect_view()}</tbody>
                 </table>
             </section>

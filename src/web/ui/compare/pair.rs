@@ -9,9 +9,9 @@ use crate::engine::queries::compare::Compared;
 use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::engine::queries::transcript::ReadTranscript;
 use crate::engine::{About, RolloutKey, RunId};
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, conversation, reference, reward_sum};
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{RewardChip, describe_outcome, failure};
 

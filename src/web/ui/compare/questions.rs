@@ -35,7 +35,13 @@ pub fn Questions(
     let content = Callback::new(move |index| pair_at(index).map(|pair| cells(app, pair)));
     let order = Signal::derive(move || usize::from(losses_first.get()));
     let choose_order = move |index: usize| losses_first.set(index == 1);
-    let run_heading = |name: String| view! { <span class="figure" data-tip=name.clone()>{name.clone()}</span> };
+    let run_heading = |name: String| {
+        view! {
+            <span class="figure" data-tip=name.clone()>
+                {name.clone()}
+            </span>
+        }
+    };
     view! {
         <section class="card matched" aria-label="Matched questions" hidden=move || matched.get() == 0>
             <div class="card-head">
@@ -63,7 +69,11 @@ fn cells(app: App, Pair { question, means, difference, .. }: Pair) -> AnyView {
     };
     let chips = means.map(|mean| {
         let outcome = Outcome { reward: Some(mean), errored: false, superseded: false };
-        view! { <span class="figure"><RewardChip outcome /></span> }
+        view! {
+            <span class="figure">
+                <RewardChip outcome />
+            </span>
+        }
     });
     let figure = if difference == 0.0 { "tie".into() } else { signed(difference) };
     // The bar starts in the middle of its cell.

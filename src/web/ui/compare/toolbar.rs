@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use super::Side;
 use crate::engine::queries::compare::Compared;
 use crate::engine::queries::open::Purpose;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::shell::Pickers;
 use crate::web::ui::widgets::{Menu, Select, button};
@@ -43,7 +43,11 @@ pub fn Toolbar(
                 <Select label="Run to compare with" options=labels chosen choose />
                 <StepChoice compared side=Side::Other />
             </div>
-            <div class="last"><Menu label="Compare with another…"><OpenButtons class="" /></Menu></div>
+            <div class="last">
+                <Menu label="Compare with another…">
+                    <OpenButtons class="" />
+                </Menu>
+            </div>
         </div>
     }
 }
@@ -58,7 +62,7 @@ pub fn OpenButtons(class: &'static str) -> impl IntoView {
         button(class, "A folder…", move || pickers.folder(Purpose::Compare)),
         button(class, "An address…", move || pickers.address(Purpose::Compare)),
     ];
-    let current = app.opening.current.get_untracked();
+    let current = app.opening.shown_attempt.get_untracked();
     let current_url = current.as_ref().and_then(|current| current.source.url());
     for Example { name, url, .. } in app.settings.get_untracked().examples {
         if current_url != Some(&url) {

@@ -28,7 +28,11 @@ pub fn DatasetTab() -> impl IntoView {
         let total = summary.rows();
         let problems = (!summary.problems.is_empty()).then(|| view! { <Problems summary=summary.clone() /> });
         view! {
-            <div class="content"><Overview summary />{problems}<Rows total /></div>
+            <div class="content">
+                <Overview summary />
+                {problems}
+                <Rows total />
+            </div>
             {move || has_row.get().then(|| view! { <RowPanel /> })}
         }
         .into_any()
@@ -63,7 +67,7 @@ fn Overview(summary: Arc<Summary>) -> impl IntoView {
         "Ready to train on".into()
     };
     let joined = move || {
-        let sentence = app.joined.get()?;
+        let sentence = app.join_summary.get()?;
         Some(view! { <p class="advice">"References and tags, joined to the run by exact prompt text: "{sentence}</p> })
     };
     let figures = vec![
@@ -108,7 +112,12 @@ fn FileLine(index: usize, file: File) -> impl IntoView {
     let path = file.path.clone();
     let export = button("link", "Export as reinforcement JSONL", move || app.export_dataset(index, &path));
     view! {
-        <li><b dir="auto">{file.path}</b><span class="aside">{format!("{split} · {content}")}</span>" "{export}</li>
+        <li>
+            <b dir="auto">{file.path}</b>
+            <span class="aside">{format!("{split} · {content}")}</span>
+            " "
+            {export}
+        </li>
     }
 }
 
@@ -129,7 +138,10 @@ fn Problems(summary: Arc<Summary>) -> impl IntoView {
     let more_button = move || (limit.get() < listed).then(|| button("button more", "Show more", show_more));
     view! {
         <section class="card" aria-label="Problems">
-            <div class="card-head"><h2>"Problems"</h2><div class="chips">{counts}</div></div>
+            <div class="card-head">
+                <h2>"Problems"</h2>
+                <div class="chips">{counts}</div>
+            </div>
             <ul class="findings">{lines}</ul>
             {more_button}
         </section>

@@ -24,7 +24,7 @@ impl App {
         self.dataset.set(Some(Arc::new(summary)));
         let matched = self.join_references().await;
         self.summarise(false).await;
-        if let Some(sentence) = self.joined.get_untracked() {
+        if let Some(sentence) = self.join_summary.get_untracked() {
             self.show_toast(format!("References: {sentence}"));
         }
         self.navigate(|view| {
@@ -42,7 +42,7 @@ impl App {
             return 0;
         }
         let Ok(Some(outcome)) = self.ask(JoinReferences).await else { return 0 };
-        self.joined.set(Some(outcome.sentence));
+        self.join_summary.set(Some(outcome.sentence));
         outcome.matched_prompts
     }
 

@@ -49,7 +49,9 @@ fn cells(index: usize, row: &RowView) -> AnyView {
     view! {
         <span class="muted">{count(index + 1)}</span>
         <span dir="auto">{row.has_error.then(|| pill("bad", "Error"))}" "{one_line(&last_message)}</span>
-        <span class="completion" dir="auto">{one_line(&reference_or_fields)}</span>
+        <span class="completion" dir="auto">
+            {one_line(&reference_or_fields)}
+        </span>
         <span class="figure extra">{counted(row.prompt.len(), "turn")}</span>
     }
     .into_any()

@@ -9,9 +9,9 @@ use crate::engine::RolloutKey;
 use crate::engine::queries::attempts::StepAttempts;
 use crate::engine::queries::difference::{AnswerDiff, Difference};
 use crate::run::excerpt;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{RewardChip, Select, button, failure};
 
 /// A passage is a stretch of words that were all kept, all removed or all added.
@@ -54,13 +54,18 @@ pub fn DifferencePanel() -> impl IntoView {
     let footer = move || {
         let difference = difference.get()?;
         let hint = difference.diff.is_coarse.then(|| view! { <p class="hint">{COARSE_HINT}</p> });
-        Some(view! { {hint}{difference.reference.map(reference)} })
+        Some(view! {
+            {hint}
+            {difference.reference.map(reference)}
+        })
     };
     let close = move || app.navigate(|view| view.before = None);
     view! {
         <SidePanel title="What changed" controls=().into_any() close>
             {failure(result.failure)}
-            <p class="question" dir="auto">{question}</p>
+            <p class="question" dir="auto">
+                {question}
+            </p>
             <div class="beside">
                 <Answer side=Side::Before keys difference steps limit />
                 <Answer side=Side::After keys difference steps limit />
@@ -113,12 +118,24 @@ fn Answer(
         <div>
             <div class="together">
                 {reward}
-                <Select label=format!("Step on the {position}") options=step_options chosen=step_index
-                    choose=choose_step />
-                <Select label=format!("Attempt on the {position}") options=attempt_options chosen=attempt
-                    choose=choose_attempt />
+                <Select
+                    label=format!("Step on the {position}")
+                    options=step_options
+                    chosen=step_index
+                    choose=choose_step
+                />
+                <Select
+                    label=format!("Attempt on the {position}")
+                    options=attempt_options
+                    chosen=attempt
+                    choose=choose_attempt
+                />
             </div>
-            <div class="turn"><div class="text" dir="auto">{text}</div></div>
+            <div class="turn">
+                <div class="text" dir="auto">
+                    {text}
+                </div>
+            </div>
         </div>
     }
 }

@@ -67,7 +67,13 @@ fn LaterTurns(turns: Vec<Turn>, needles: Vec<String>) -> impl IntoView {
 
 pub fn reference(text: String) -> AnyView {
     let text = folded(text, &[], TextKind::Prose);
-    view! { <div class="turn reference"><h3>"reference (only the grader sees it)"</h3>{text}</div> }.into_any()
+    view! {
+        <div class="turn reference">
+            <h3>"reference (only the grader sees it)"</h3>
+            {text}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn turn(turn: &Turn, needles: &[String]) -> AnyView {
@@ -106,7 +112,13 @@ fn part(part: &Part, role: &str, needles: &[String]) -> AnyView {
 
 /// A box within a turn, headed by what it is and by a name from the run.
 fn inset(class: &'static str, heading: &'static str, name: &str, content: AnyView) -> AnyView {
-    view! { <div class=class><h4>{heading}" "<bdi>{name.to_string()}</bdi></h4>{content}</div> }.into_any()
+    view! {
+        <div class=class>
+            <h4>{heading}" "<bdi>{name.to_string()}</bdi></h4>
+            {content}
+        </div>
+    }
+    .into_any()
 }
 
 fn parse_object_or_array(text: &str) -> Option<Value> {
@@ -165,5 +177,9 @@ fn folded(text: String, needles: &[String], kind: TextKind) -> AnyView {
             {label}
         </button>
     };
-    view! { {content}{is_long.then_some(switch)} }.into_any()
+    view! {
+        {content}
+        {is_long.then_some(switch)}
+    }
+    .into_any()
 }

@@ -24,7 +24,7 @@ use super::widgets::{LongText, button, failure, pill, properties, symbol_button,
 use crate::base::figures::counted;
 use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
 use crate::run::{Length, Split};
-use crate::web::ui::memo::Memo;
+use crate::web::memo::Memo;
 use crate::web::view::moves::{Move, PromptSteps};
 
 #[component]
@@ -136,8 +136,7 @@ fn Actions(
     let worst_and_best = transcript.part(|transcript| transcript.worst_and_best.clone());
     view! {
         <div class="actions">
-            {button("button small", "Copy", copy)}
-            {toggle_of("Raw JSON", shows_json)}
+            {button("button small", "Copy", copy)} {toggle_of("Raw JSON", shows_json)}
             {move || was_split.get().then(|| toggle_of("Raw text", shows_raw_text))}
             {toggle("Markdown", renders_markdown.into(), Box::new(set_markdown))}
             {move || first_and_last.get().map(|pair| compare_button(app, "button small", "First vs last", pair))}
@@ -160,11 +159,17 @@ fn facts(transcript: &Transcript) -> AnyView {
         Length::Unknown => None,
         length => Some(format!(" · {}", length_text(length))),
     };
-    let error = |text: String| view! { <div class="turn error"><h3>"error"</h3><LongText text /></div> };
+    let error = |text: String| {
+        view! {
+            <div class="turn error">
+                <h3>"error"</h3>
+                <LongText text />
+            </div>
+        }
+    };
     view! {
         <p class="facts">
-            {split}{length}
-            {transcript.is_truncated.then(|| pill("warn", "Cut off at the length limit"))}
+            {split}{length} {transcript.is_truncated.then(|| pill("warn", "Cut off at the length limit"))}
             {transcript.outcome.superseded.then(|| pill("neutral", "Redone after a restart: not counted"))}
         </p>
         {reward_sum(transcript)}
@@ -174,7 +179,12 @@ fn facts(transcript: &Transcript) -> AnyView {
 }
 
 fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
-    let section = |title: &'static str, content: AnyView| view! { <h3 class="section">{title}</h3>{content} };
+    let section = |title: &'static str, content: AnyView| {
+        view! {
+            <h3 class="section">{title}</h3>
+            {content}
+        }
+    };
     view! {
         {conversation(&transcript.conversation, needles)}
         {transcript.reference.clone().map(reference)}

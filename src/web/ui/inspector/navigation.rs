@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 
 use crate::engine::RolloutKey;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
-use crate::web::ui::memo::Memo;
 use crate::web::view::moves::{Move, PromptSteps};
 
 /// Where the open rollout is in the sample that is being read through.
@@ -66,7 +66,7 @@ impl Navigator {
     }
 
     /// Acts on a key press, and says whether the key was one of its own.
-    pub fn take_key(self, key: &str) -> bool {
+    pub fn handle_key(self, key: &str) -> bool {
         let has_sample = !self.sequence.read_untracked().is_empty();
         let has_rollout = self.app.view.read_untracked().rollout.is_some();
         match key {

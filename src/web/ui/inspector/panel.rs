@@ -30,7 +30,9 @@ pub fn SidePanel(
                 {controls}
                 {symbol_button("×", "Close", true, Box::new(move || close.run(())))}
             </div>
-            <div class="side-body" node_ref=body tabindex="0">{children()}</div>
+            <div class="side-body" node_ref=body tabindex="0">
+                {children()}
+            </div>
         </aside>
     }
 }

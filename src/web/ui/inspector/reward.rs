@@ -13,10 +13,18 @@ pub fn reward_sum(transcript: &Transcript) -> AnyView {
         && let Some(total) = transcript.outcome.reward
         && !components.is_empty()
     {
-        return view! { {equation(components, total, decimals)}{unscored} }.into_any();
+        return view! {
+            {equation(components, total, decimals)}
+            {unscored}
+        }
+        .into_any();
     }
     let total = match transcript.outcome.reward {
-        Some(total) => view! { "Reward "<b>{score(total)}</b> }.into_any(),
+        Some(total) => view! {
+            "Reward "
+            <b>{score(total)}</b>
+        }
+        .into_any(),
         None => "Not scored".into_any(),
     };
     view! {
@@ -51,7 +59,16 @@ fn component_list(components: &[(String, f64)]) -> AnyView {
 }
 
 fn term(separator: &'static str, figure: String, name: &str) -> AnyView {
-    view! { {separator}<span class="term"><b>{figure}</b>" ("<bdi>{name.to_string()}</bdi>")"</span> }.into_any()
+    view! {
+        {separator}
+        <span class="term">
+            <b>{figure}</b>
+            " ("
+            <bdi>{name.to_string()}</bdi>
+            ")"
+        </span>
+    }
+    .into_any()
 }
 
 fn hint(text: String) -> AnyView {

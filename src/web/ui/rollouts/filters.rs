@@ -50,7 +50,11 @@ pub fn Filters() -> impl IntoView {
         is_wanted.then(|| view! { <Hits bins=matches.part(|matches| matches.bins.clone()) /> })
     };
     view! {
-        <div class="toolbar"><SplitChoice scope /><Search /><TwentyMenu /></div>
+        <div class="toolbar">
+            <SplitChoice scope />
+            <Search />
+            <TwentyMenu />
+        </div>
         {error_notice}
         <div class="toolbar">
             <GroupingChoice />
@@ -116,7 +120,10 @@ fn FilterErrorNotice(text: String, error: FilterError) -> impl IntoView {
     }
     view! {
         <p class="filter-error" role="alert">
-            <code>{before}<mark>{at_fault}</mark>{after}</code>" "{message}" "
+            <code>{before}<mark>{at_fault}</mark>{after}</code>
+            " "
+            {message}
+            " "
             {button("link", "Search for it as text", move || app.navigate(|view| view.is_literal = true))}
         </p>
     }
@@ -139,9 +146,7 @@ fn RewardRange() -> impl IntoView {
     let set_max = move |max: Option<f64>| app.navigate(|view| view.max_reward = max);
     view! {
         <div class="together">
-            "Reward"
-            <NumberField label="Lowest reward" placeholder="min" value=min set=set_min />
-            "to"
+            "Reward" <NumberField label="Lowest reward" placeholder="min" value=min set=set_min /> "to"
             <NumberField label="Highest reward" placeholder="max" value=max set=set_max />
         </div>
     }
@@ -173,5 +178,9 @@ fn MatchCount(matches: QueryResult<Matches>, scope: Signal<Scope>) -> impl IntoV
             count.get().map(|count| counted(count, "rollout"))
         }
     };
-    view! { <span class="count" role="status">{text}</span> }
+    view! {
+        <span class="count" role="status">
+            {text}
+        </span>
+    }
 }

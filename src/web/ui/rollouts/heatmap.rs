@@ -9,10 +9,10 @@ use crate::base::figures::score;
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
 use crate::run::{Split, Step};
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{
-    Cursor, data_of, describe_outcome, failure, outcome_class, px, reveal, span, use_viewport,
+    Cursor, data_index, describe_outcome, failure, items_in_view, outcome_class, px, scroll_offset_for, use_viewport,
 };
 
 const LABEL_PX: f64 = 78.0;
@@ -38,8 +38,8 @@ pub fn Heatmap(
     let viewport = use_viewport(scroller);
     let heatmap = app.watch(move || {
         let viewport = viewport.get();
-        let columns = span(viewport.left_px, viewport.width_px, COLUMN_PX, BLOCK);
-        let rows = span(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, BLOCK);
+        let columns = items_in_view(viewport.left_px, viewport.width_px, COLUMN_PX, BLOCK);
+        let rows = items_in_view(viewport.top_px, MAX_ROWS_IN_VIEW as f64 * ROW_PX, ROW_PX, BLOCK);
         Some(HeatmapWindow { split, prompt: prompt.get_value(), selection: app.selection(), columns, rows })
     });
     let step_count = heatmap.part(|heatmap| heatmap.steps.len());
@@ -72,8 +72,8 @@ pub fn Heatmap(
         });
     };
     let on_click = move |event: MouseEvent| {
-        if let Some(row) = data_of(&event, "row")
-            && let Some(column) = data_of(&event, "column")
+        if let Some(row) = data_index(&event, "row")
+            && let Some(column) = data_index(&event, "column")
         {
             select(Cursor { row, column }, event.shift_key());
         }
@@ -91,13 +91,22 @@ pub fn Heatmap(
     let content = move || shown.read().as_ref().map(|heatmap| grid_content(heatmap, app.scale(), selected.get()));
     view! {
         <div class="heatmap">
-            <div class="grid" node_ref=scroller tabindex="0" role="grid"
+            <div
+                class="grid"
+                node_ref=scroller
+                tabindex="0"
+                role="grid"
                 aria-label="Reward of each attempt at each step"
-                aria-rowcount=move || attempt_count.get() + 1 aria-colcount=move || step_count.get() + 1
+                aria-rowcount=move || attempt_count.get() + 1
+                aria-colcount=move || step_count.get() + 1
                 aria-activedescendant=move || selected.get().map(|_| "heatmap-selected")
                 style:max-height=move || px(grid_height_px() + SCROLL_BAR_PX)
-                style=("--label", px(LABEL_PX)) style=("--column", px(COLUMN_PX))
-                style=("--width", move || px(grid_width_px())) on:click=on_click on:keydown=on_key>
+                style=("--label", px(LABEL_PX))
+                style=("--column", px(COLUMN_PX))
+                style=("--width", move || px(grid_width_px()))
+                on:click=on_click
+                on:keydown=on_key
+            >
                 {content}
             </div>
             <Legend />
@@ -110,21 +119,38 @@ pub fn Heatmap(
 fn reveal_cell(scroller: &HtmlDivElement, cell: Cursor) {
     let top_px = (cell.row + 1) as f64 * ROW_PX;
     let height_px = scroller.client_height().into();
-    scroller.set_scroll_top(reveal(scroller.scroll_top().into(), height_px, top_px..top_px + ROW_PX, (ROW_PX, 0.0)));
+    scroller.set_scroll_top(scroll_offset_for(
+        scroller.scroll_top().into(),
+        height_px,
+        top_px..top_px + ROW_PX,
+        (ROW_PX, 0.0),
+    ));
 
     let left_px = LABEL_PX + cell.column as f64 * COLUMN_PX;
     let width_px = scroller.client_width().into();
     let across_px = left_px..left_px + COLUMN_PX;
-    scroller.set_scroll_left(reveal(scroller.scroll_left().into(), width_px, across_px, (LABEL_PX, 0.0)));
+    scroller.set_scroll_left(scroll_offset_for(scroller.scroll_left().into(), width_px, across_px, (LABEL_PX, 0.0)));
 }
 
 #[component]
 fn Legend() -> impl IntoView {
     let app = app();
     let ramp = ["r0", "r3", "r6", "r8", "r10"].map(|class| view! { <i class=format!("cell {class}")></i> });
-    let special = [("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")]
-        .map(|(class, label)| view! { <i class=format!("cell apart {class}")></i>{label} });
-    view! { <p class="heatmap-legend" aria-hidden="true">"0"{ramp}{move || score(app.scale().top)}{special}</p> }
+    let special =
+        [("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")].map(|(class, label)| {
+            view! {
+                <i class=format!("cell apart {class}")></i>
+                {label}
+            }
+        });
+    view! {
+        <p class="heatmap-legend" aria-hidden="true">
+            "0"
+            {ramp}
+            {move || score(app.scale().top)}
+            {special}
+        </p>
+    }
 }
 
 fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Cursor>) -> AnyView {
@@ -136,7 +162,11 @@ fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Curso
     let spacer_px = heatmap.first_column as f64 * COLUMN_PX;
     let spacer = || view! { <div class="spacer" role="presentation" style:width=px(spacer_px)></div> };
     let step_heading = |column: usize| {
-        view! { <div class="step" role="columnheader" aria-colindex=column + 2>{heatmap.steps[column]}</div> }
+        view! {
+            <div class="step" role="columnheader" aria-colindex=column + 2>
+                {heatmap.steps[column]}
+            </div>
+        }
     };
     let cell_at = |place: Cursor| {
         let attempts = &heatmap.cells[place.column - heatmap.first_column];
@@ -153,7 +183,9 @@ fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Curso
         let cells = columns.clone().map(|column| cell_at(Cursor { row, column })).collect_view();
         view! {
             <div class="grid-row" role="row" data-row=row aria-rowindex=row + 2 style:top=px(row as f64 * ROW_PX)>
-                <div class="label" role="rowheader" aria-colindex="1">{format!("attempt {}", row + 1)}</div>
+                <div class="label" role="rowheader" aria-colindex="1">
+                    {format!("attempt {}", row + 1)}
+                </div>
                 {spacer()}
                 {cells}
             </div>
@@ -164,12 +196,16 @@ fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Curso
     view! {
         <div class="grid-head" role="rowgroup">
             <div class="grid-row steps" role="row" aria-rowindex="1">
-                <div class="label" role="columnheader" aria-colindex="1">"step"</div>
+                <div class="label" role="columnheader" aria-colindex="1">
+                    "step"
+                </div>
                 {spacer()}
                 {step_headings}
             </div>
         </div>
-        <div class="grid-body" role="rowgroup" style:height=px(heatmap.attempts as f64 * ROW_PX)>{attempt_rows}</div>
+        <div class="grid-body" role="rowgroup" style:height=px(heatmap.attempts as f64 * ROW_PX)>
+            {attempt_rows}
+        </div>
     }
     .into_any()
 }
@@ -181,8 +217,15 @@ fn RewardCell(cell: HeatmapCell, place: Cursor, step: Step, scale: Scale, is_sel
     let dimming = if is_match || outcome.superseded { "" } else { " unmatched" };
     let class = format!("cell {}{dimming}", outcome_class(outcome, scale));
     view! {
-        <div class=class role="gridcell" data-column=place.column aria-colindex=place.column + 2
-            id=is_selected.then_some("heatmap-selected") aria-selected=is_selected.then_some("true")
-            aria-label=label.clone() data-tip=label></div>
+        <div
+            class=class
+            role="gridcell"
+            data-column=place.column
+            aria-colindex=place.column + 2
+            id=is_selected.then_some("heatmap-selected")
+            aria-selected=is_selected.then_some("true")
+            aria-label=label.clone()
+            data-tip=label
+        ></div>
     }
 }

@@ -4,9 +4,9 @@ use leptos::prelude::*;
 
 use crate::base::figures::{count, percent};
 use crate::engine::queries::matches::HitBin;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
-use crate::web::ui::widgets::{data_of, steps_text};
+use crate::web::ui::widgets::{data_index, steps_text};
 
 /// So that a step with a single match still shows.
 const MIN_BAR_PERCENT: f64 = 5.0;
@@ -15,7 +15,7 @@ const MIN_BAR_PERCENT: f64 = 5.0;
 pub fn Hits(bins: Memo<Vec<HitBin>>) -> impl IntoView {
     let app = app();
     let narrow_to = move |event: web_sys::MouseEvent| {
-        if let Some(bin) = data_of(&event, "bin").and_then(|at| bins.read_untracked().get(at).copied()) {
+        if let Some(bin) = data_index(&event, "bin").and_then(|at| bins.read_untracked().get(at).copied()) {
             app.navigate(|view| {
                 view.steps = Some(bin.steps);
                 view.is_flat = true;
@@ -37,8 +37,14 @@ pub fn Hits(bins: Memo<Vec<HitBin>>) -> impl IntoView {
         );
         Some(view! {
             <div class="hits">
-                <div class="bars" aria-hidden="true" on:click=narrow_to>{bars}</div>
-                <p><span>{first.steps.0}</span><span>{caption}</span><span>{last.steps.1}</span></p>
+                <div class="bars" aria-hidden="true" on:click=narrow_to>
+                    {bars}
+                </div>
+                <p>
+                    <span>{first.steps.0}</span>
+                    <span>{caption}</span>
+                    <span>{last.steps.1}</span>
+                </p>
             </div>
         })
     }
@@ -50,7 +56,11 @@ fn Bar(index: usize, bin: HitBin, peak_rate: f64) -> impl IntoView {
     let height_percent = if bin.hits == 0 { 0.0 } else { (100.0 * rate / peak_rate).max(MIN_BAR_PERCENT) };
     let steps = steps_text(bin.steps);
     let tip = format!("{steps}: {} of {} rollouts ({})", count(bin.hits), count(bin.rollouts), percent(rate));
-    view! { <div data-bin=index data-tip=tip><span style:height=format!("{height_percent:.0}%")></span></div> }
+    view! {
+        <div data-bin=index data-tip=tip>
+            <span style:height=format!("{height_percent:.0}%")></span>
+        </div>
+    }
 }
 
 fn hit_rate(bin: &HitBin) -> f64 {

@@ -12,11 +12,11 @@ use crate::engine::RolloutKey;
 use crate::engine::queries::listing::{ListRow, ListWindow, Listing};
 use crate::engine::queries::summary::Summary;
 use crate::run::Split;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{Cursor, data_of, empty_state, failure, px};
+use crate::web::ui::widgets::{Cursor, data_index, empty_state, failure, px};
 use crate::web::view::{Scope, ViewState};
 
 /// What the list shares with its rows.
@@ -135,12 +135,20 @@ fn Row(list: ListState, index: usize) -> impl IntoView {
         is_expanded.get().then(|| view! { <Heatmap split prompt height_px=scroll.heatmap_height_px /> })
     };
     view! {
-        <li aria-posinset=index + 1 aria-setsize=move || scroll.row_count.get()
-            style:top=move || px(scroll.row_top_px(index))>
-            <button type="button" class="list-row" data-index=index
+        <li
+            aria-posinset=index + 1
+            aria-setsize=move || scroll.row_count.get()
+            style:top=move || px(scroll.row_top_px(index))
+        >
+            <button
+                type="button"
+                class="list-row"
+                data-index=index
                 aria-expanded=move || by_prompt.get().then(|| is_expanded.get().to_string())
                 aria-current=move || is_current().then_some("true")
-                aria-label=move || key.read().is_none().then_some("Loading") on:click=on_click>
+                aria-label=move || key.read().is_none().then_some("Loading")
+                on:click=on_click
+            >
                 {content}
             </button>
             {heatmap}
@@ -154,7 +162,7 @@ impl ListState {
         if matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight") {
             return;
         }
-        let Some(row) = data_of(event, "index") else { return };
+        let Some(row) = data_index(event, "index") else { return };
         let from = Cursor { row, column: 0 };
         let Some(to) = from.after(event, self.scroll.row_count.get_untracked(), 1) else { return };
         self.scroll.reveal_row(to.row);

@@ -39,7 +39,10 @@ pub fn RolloutsTab() -> impl IntoView {
             return empty_state("No rollouts", format!("{} {NEEDS_ROLLOUTS}", why.unwrap_or_default()));
         }
         view! {
-            <section class="card listing" aria-label="Rollouts"><Filters /><List needles /></section>
+            <section class="card listing" aria-label="Rollouts">
+                <Filters />
+                <List needles />
+            </section>
             {side_panel}
         }
         .into_any()
@@ -50,5 +53,9 @@ pub fn RolloutsTab() -> impl IntoView {
 fn IdleInspector(is_flat: bool) -> impl IntoView {
     let how = if is_flat { "Pick a row" } else { "Open a prompt and pick a cell of its heatmap" };
     let advice = format!("{how}, to read the conversation and see how it was scored.");
-    view! { <aside class="card side idle" aria-label="Inspector">{empty_state("No rollout selected", advice)}</aside> }
+    view! {
+        <aside class="card side idle" aria-label="Inspector">
+            {empty_state("No rollout selected", advice)}
+        </aside>
+    }
 }

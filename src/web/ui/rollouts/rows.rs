@@ -43,9 +43,14 @@ pub fn row_content(
             {shows_split.then(|| view! { <span class="tag">{split}</span> })}
             <span dir="auto">{highlighted(&rollout.prompt, needles)}</span>
         </span>
-        <span class="completion" dir="auto">{highlighted(&rollout.answer, needles)}</span>
+        <span class="completion" dir="auto">
+            {highlighted(&rollout.answer, needles)}
+        </span>
         <span class="extra">{extra}</span>
-        <span class="figure"><span class="visually-hidden">"step "</span>{rollout.key.step}</span>
+        <span class="figure">
+            <span class="visually-hidden">"step "</span>
+            {rollout.key.step}
+        </span>
         <RewardChip outcome=rollout.outcome />
     }
     .into_any()

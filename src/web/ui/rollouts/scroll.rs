@@ -5,8 +5,8 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use crate::web::ui::memo::Memo;
-use crate::web::ui::widgets::{reveal, span, use_viewport};
+use crate::web::memo::Memo;
+use crate::web::ui::widgets::{items_in_view, scroll_offset_for, use_viewport};
 use crate::web::view::list_layout::{Gap, ListLayout, ROW_PX};
 
 /// Rows are asked for before the list has been measured.
@@ -46,7 +46,7 @@ impl ListScroll {
         let shift_px = Memo::new(move || offset_px.get() - scroll_top_px.get());
         let rows_in_view = Memo::new(move || {
             let top_px = layout.get().offset_without_gap_px(offset_px.get());
-            span(top_px, viewport_height_px.get().max(MIN_VIEWPORT_PX), ROW_PX, ROWS_PER_BLOCK)
+            items_in_view(top_px, viewport_height_px.get().max(MIN_VIEWPORT_PX), ROW_PX, ROWS_PER_BLOCK)
         });
         Self {
             element,
@@ -92,8 +92,12 @@ impl ListScroll {
         let layout = self.layout.get_untracked();
         let viewport_height_px = self.viewport_height_px.get_untracked();
         let top_px = layout.row_offset_px(row);
-        let offset_px =
-            reveal(self.offset_px.get_untracked(), viewport_height_px, top_px..top_px + height_px, (0.0, 0.0));
+        let offset_px = scroll_offset_for(
+            self.offset_px.get_untracked(),
+            viewport_height_px,
+            top_px..top_px + height_px,
+            (0.0, 0.0),
+        );
         element.set_scroll_top((f64::from(offset_px) / layout.stretch(viewport_height_px)).round() as i32);
     }
 }

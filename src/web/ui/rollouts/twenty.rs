@@ -18,7 +18,9 @@ pub fn TwentyMenu() -> impl IntoView {
     let start = move |(pick, label)| {
         button("", label, move || {
             let split = untrack(|| app.selection()).split;
-            app.navigate(|view| view.list(Selection { split, sample: Some((pick, 0)), ..Selection::default() }));
+            app.navigate(|view| {
+                view.list_rollouts(Selection { split, sample: Some((pick, 0)), ..Selection::default() })
+            });
         })
     };
     view! { <Menu label="Read twenty">{PICKS.map(start)}</Menu> }
@@ -56,7 +58,12 @@ pub fn TwentyBar() -> impl IntoView {
     view! {
         <div class="toolbar twenty">
             <strong>{move || name.get()}</strong>
-            <span class="muted"><kbd>"J"</kbd>" next, "<kbd>"K"</kbd>" previous"</span>
+            <span class="muted">
+                <kbd>"J"</kbd>
+                " next, "
+                <kbd>"K"</kbd>
+                " previous"
+            </span>
             <span class="last">{button("button small", "Another twenty", another)}</span>
             {button("button small", "Done", move || app.navigate(|view| view.sample = None))}
         </div>

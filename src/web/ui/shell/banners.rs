@@ -7,11 +7,11 @@ use crate::base::figures::{counted, size};
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::refresh::FetchTraining;
 use crate::import::Progress;
+use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::live::LiveStatus;
 use crate::web::ui::logs::log_lines;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::problems::{Offer, Problem};
 use crate::web::ui::widgets::{button, symbol_button};
 
@@ -36,7 +36,7 @@ fn ProblemBanner(problem: Problem) -> impl IntoView {
     let app = app();
     let pickers = expect_context::<Pickers>();
     let pick_again = move || {
-        if app.opening.current.get_untracked().is_some_and(|current| current.source.is_folder()) {
+        if app.opening.shown_attempt.get_untracked().is_some_and(|current| current.source.is_folder()) {
             pickers.folder(Purpose::Reload);
         } else {
             pickers.files(Purpose::Reload);
@@ -50,7 +50,13 @@ fn ProblemBanner(problem: Problem) -> impl IntoView {
         Offer::PickAgain => Some(button("button small", "Choose it again", pick_again)),
     };
     let dismiss = symbol_button("×", "Dismiss", true, Box::new(move || app.opening.problem.set(None)));
-    view! { <div class="banner bad" role="alert"><p>{problem.message}</p>{action}{dismiss}</div> }
+    view! {
+        <div class="banner bad" role="alert">
+            <p>{problem.message}</p>
+            {action}
+            {dismiss}
+        </div>
+    }
 }
 
 #[component]
@@ -70,7 +76,9 @@ fn FailedRunBanner() -> impl IntoView {
         };
         Some(view! {
             <div class="banner bad failed" tabindex="0" role="region" aria-label="Last error">
-                <p><strong>{heading}</strong></p>
+                <p>
+                    <strong>{heading}</strong>
+                </p>
                 {log_lines(error.as_slice())}
             </div>
         })
@@ -82,7 +90,15 @@ fn TranscriptsLeftOutBanner() -> impl IntoView {
     const NOTICE: &str =
         "Training transcripts were left out of this export. Every number, and every validation answer, is here.";
     let lacks_text = app().of_summary(|summary| summary.lacks_training_text);
-    move || lacks_text.get().then(|| view! { <div class="banner info"><p>{NOTICE}</p></div> })
+    move || {
+        lacks_text.get().then(|| {
+            view! {
+                <div class="banner info">
+                    <p>{NOTICE}</p>
+                </div>
+            }
+        })
+    }
 }
 
 /// For a run behind an API: says what is known so far, and offers to fetch the rest.
@@ -107,7 +123,12 @@ fn OnDemandBanner() -> impl IntoView {
         move || has_unfetched.get().then(|| button("button small", "Fetch all training rollouts", fetch));
     move || {
         let message = fetched.failure.get().or(caveat.get())?;
-        Some(view! { <div class="banner info"><p>{message}</p>{fetch_button}</div> })
+        Some(view! {
+            <div class="banner info">
+                <p>{message}</p>
+                {fetch_button}
+            </div>
+        })
     }
 }
 
@@ -152,5 +173,9 @@ pub fn Toast() -> impl IntoView {
         }
     });
     let message = move || app.toast.get().map(|message| view! { <p>{message}</p> });
-    view! { <div class="toast" role="status">{message}</div> }
+    view! {
+        <div class="toast" role="status">
+            {message}
+        </div>
+    }
 }

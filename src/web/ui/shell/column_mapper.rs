@@ -18,7 +18,7 @@ pub fn ColumnMapper() -> impl IntoView {
     let file = StoredValue::new(file);
 
     let apply = move || {
-        let Some(mut attempt) = app.opening.latest.get_value() else { return };
+        let Some(mut attempt) = app.opening.latest_attempt.get_value() else { return };
         let mapping = mapping.get_untracked();
         if has_score(&mapping) {
             attempt.options.mappings.insert(file.get_value(), with_unused_roles(mapping));
@@ -36,13 +36,16 @@ pub fn ColumnMapper() -> impl IntoView {
         <p class="hint">{hint}</p>
         <div class="mapper" tabindex="0" role="region" aria-label="The first rows">
             <table class="table">
-                <thead><tr>{headings}</tr></thead>
+                <thead>
+                    <tr>{headings}</tr>
+                </thead>
                 <tbody>{preview.into_iter().map(row).collect_view()}</tbody>
             </table>
         </div>
         <div class="actions">
-            {button("button primary", "Open with these columns", apply)}
-            <span class="hint" role="status">{status}</span>
+            {button("button primary", "Open with these columns", apply)} <span class="hint" role="status">
+                {status}
+            </span>
         </div>
     }
 }
@@ -61,5 +64,10 @@ fn ColumnHeading(column: String, mapping: RwSignal<Mapping>) -> impl IntoView {
         let role = option.checked_sub(1).map(|index| Role::ALL[index]);
         mapping.update(|mapping| assign(mapping, &name.read_value(), role));
     };
-    view! { <th scope="col"><bdi>{column}</bdi><Select label options chosen choose /></th> }
+    view! {
+        <th scope="col">
+            <bdi>{column}</bdi>
+            <Select label options chosen choose />
+        </th>
+    }
 }

@@ -63,8 +63,13 @@ fn DialogFrame(title: &'static str, content: AnyView) -> impl IntoView {
     view! {
         <div class="backdrop" on:pointerdown=close_on_backdrop>
             <div class="card dialog" role="dialog" aria-label=title tabindex="-1" node_ref=frame>
-                <div class="side-head"><h2>{title}</h2>{symbol_button("×", "Close", true, Box::new(close))}</div>
-                <div class="dialog-body" tabindex="0">{content}</div>
+                <div class="side-head">
+                    <h2>{title}</h2>
+                    {symbol_button("×", "Close", true, Box::new(close))}
+                </div>
+                <div class="dialog-body" tabindex="0">
+                    {content}
+                </div>
             </div>
         </div>
     }
@@ -93,7 +98,14 @@ fn on_enter(action: impl Fn()) -> impl Fn(KeyboardEvent) {
 
 #[component]
 fn Shortcuts() -> impl IntoView {
-    let row = |(keys, action)| view! { <dt><kbd>{keys}</kbd></dt><dd>{action}</dd> };
+    let row = |(keys, action)| {
+        view! {
+            <dt>
+                <kbd>{keys}</kbd>
+            </dt>
+            <dd>{action}</dd>
+        }
+    };
     view! { <dl class="properties">{SHORTCUTS.map(row)}</dl> }
 }
 
@@ -115,8 +127,15 @@ fn AddressForm() -> impl IntoView {
     view! {
         <p class="hint">{HINT}</p>
         <div class="toolbar">
-            <input type="url" class="field search" aria-label="Address" placeholder="https://…/run.jsonl"
-                data-first node_ref=field on:keydown=on_enter(open) />
+            <input
+                type="url"
+                class="field search"
+                aria-label="Address"
+                placeholder="https://…/run.jsonl"
+                data-first
+                node_ref=field
+                on:keydown=on_enter(open)
+            />
             {button("button primary", "Open", open)}
         </div>
     }
@@ -128,7 +147,7 @@ fn TokenForm() -> impl IntoView {
         It stays in this page’s memory: never in a link, in storage or in an export.";
     let app = app();
     let field = NodeRef::<Input>::new();
-    let address = move || app.opening.latest.get_value()?.source.url().map(String::from);
+    let address = move || app.opening.latest_attempt.get_value()?.source.url().map(String::from);
     let sign_in = move || {
         let Some(field) = field.get_untracked() else { return };
         let Some(url) = address() else { return };
@@ -140,8 +159,16 @@ fn TokenForm() -> impl IntoView {
         <p class="text">{address()}</p>
         <p class="hint">{HINT}</p>
         <div class="toolbar">
-            <input type="password" class="field search" autocomplete="off" aria-label="Bearer token"
-                placeholder="Bearer token" data-first node_ref=field on:keydown=on_enter(sign_in) />
+            <input
+                type="password"
+                class="field search"
+                autocomplete="off"
+                aria-label="Bearer token"
+                placeholder="Bearer token"
+                data-first
+                node_ref=field
+                on:keydown=on_enter(sign_in)
+            />
             {button("button primary", "Sign in", sign_in)}
         </div>
     }

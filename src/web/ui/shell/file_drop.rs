@@ -4,8 +4,8 @@ use leptos::prelude::*;
 use web_sys::DragEvent;
 
 use crate::engine::queries::open::Purpose;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
-use crate::web::ui::memo::Memo;
 use crate::web::view::Tab;
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,11 @@ pub fn DropOverlay(file_drop: FileDrop) -> impl IntoView {
     move || {
         (file_drop.depth.get() > 0).then(|| {
             let text = if file_drop.purpose() == Purpose::Compare { "Drop to compare with it" } else { "Drop to open" };
-            view! { <div class="drop-target"><p>{text}</p></div> }
+            view! {
+                <div class="drop-target">
+                    <p>{text}</p>
+                </div>
+            }
         })
     }
 }

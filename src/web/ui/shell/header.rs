@@ -9,8 +9,8 @@ use super::tabs::TabBar;
 use crate::base::figures::{count, counted};
 use crate::engine::queries::summary::Summary;
 use crate::engine::queries::verdict::Judge;
+use crate::web::memo::Memo;
 use crate::web::ui::app::{Dialog, app};
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{Menu, button, pill};
 use crate::web::ui::{App, ExportKind};
 use crate::web::view::Tab;
@@ -51,8 +51,7 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
     view! {
         <header>
             <div class="masthead">
-                {title}
-                <div class="actions">{stop_button}<Examples /><OpenMenu />{link_button}{export_menu}</div>
+                {title} <div class="actions">{stop_button}<Examples /><OpenMenu />{link_button}{export_menu}</div>
             </div>
             <TabBar current=tab />
         </header>
@@ -60,7 +59,8 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
 }
 
 fn copy_link(app: App) {
-    let has_url = app.opening.current.read_untracked().as_ref().is_some_and(|current| current.source.url().is_some());
+    let has_url =
+        app.opening.shown_attempt.read_untracked().as_ref().is_some_and(|current| current.source.url().is_some());
     // The toast goes on to say that it was copied.
     let subject = if has_url {
         "Link"
@@ -124,8 +124,7 @@ fn ExportMenu() -> impl IntoView {
     };
     view! {
         <Menu label="Export">
-            {button("", "This view as one HTML page", save_page)}
-            {button("", "The run as JSON", save_json)}
+            {button("", "This view as one HTML page", save_page)} {button("", "The run as JSON", save_json)}
             {has_grid.get_untracked().then(|| button("", "The grid as CSV", save_csv))}
             {button("", "Copy the verdict as Markdown", copy_verdict)}
         </Menu>

@@ -18,7 +18,11 @@ pub fn ImportSummary() -> impl IntoView {
     let app = app();
     let problem = move || {
         let problem = app.opening.problem.get()?;
-        Some(view! { <p class="failure" role="alert">{problem.message}</p> })
+        Some(view! {
+            <p class="failure" role="alert">
+                {problem.message}
+            </p>
+        })
     };
     view! {
         {problem}
@@ -74,7 +78,12 @@ fn GuessItem(guess: Guess) -> impl IntoView {
         <li>
             <strong>{title}</strong>
             {control}
-            <p><span class="muted">{guess.about}": "</span>{guess.reason}" "{undo}</p>
+            <p>
+                <span class="muted">{guess.about}": "</span>
+                {guess.reason}
+                " "
+                {undo}
+            </p>
         </li>
     }
 }
@@ -90,7 +99,13 @@ fn NoticeList() -> impl IntoView {
     });
     let item = |Notice { file, line, message }| {
         let line = line.map(|line| format!(", line {line}"));
-        view! { <li><span class="muted">{file}{line}</span>" "{message}</li> }
+        view! {
+            <li>
+                <span class="muted">{file}{line}</span>
+                " "
+                {message}
+            </li>
+        }
     };
     move || {
         let notices = notices.get();
@@ -128,7 +143,11 @@ fn FileTable() -> impl IntoView {
         <h3 class="section">"Files"</h3>
         <table class="table files">
             <thead>
-                <tr><th scope="col">"File"</th><th scope="col">"Format"</th><th scope="col">"Outcome"</th></tr>
+                <tr>
+                    <th scope="col">"File"</th>
+                    <th scope="col">"Format"</th>
+                    <th scope="col">"Outcome"</th>
+                </tr>
             </thead>
             <tbody>{rows}</tbody>
         </table>
@@ -142,14 +161,16 @@ fn FileRow(file: FileSummary, table: Option<Table>) -> impl IntoView {
     let app = app();
     let change_columns = table.map(|table| {
         button("link", "Change columns", move || {
-            app.opening.latest.set_value(app.opening.current.get_untracked());
+            app.opening.latest_attempt.set_value(app.opening.shown_attempt.get_untracked());
             app.opening.table.set(Some(table.clone()));
             app.dialog.set(Some(Dialog::Columns));
         })
     });
     view! {
         <tr>
-            <th scope="row" dir="auto">{file.path}</th>
+            <th scope="row" dir="auto">
+                {file.path}
+            </th>
             <td>{file.format.unwrap_or("Passed over".into())}</td>
             <td>{file.outcome}" "{change_columns}</td>
         </tr>

@@ -12,7 +12,7 @@ use crate::web::platform::time;
 use crate::web::ui::App;
 use crate::web::ui::app::Dialog;
 use crate::web::ui::inspector::Navigator;
-use crate::web::ui::widgets::Tip;
+use crate::web::ui::widgets::TooltipHandle;
 use crate::web::view::{Tab, ViewState};
 
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Shortcuts {
     pub app: App,
     pub root: NodeRef<Div>,
     pub navigator: Navigator,
-    pub tip: Tip,
+    pub tip: TooltipHandle,
 }
 
 impl Shortcuts {
@@ -48,7 +48,7 @@ impl Shortcuts {
             }
             // A long transcript must scroll by keyboard.
             "ArrowUp" | "ArrowDown" if is_scrollable_panel(&target) => return,
-            key if navigator.take_key(key) => {}
+            key if navigator.handle_key(key) => {}
             key => match numbered_tab(key) {
                 Some(tab) if app.settings.read_untracked().panel.is_none() => choose_tab(app, tab),
                 _ => return,

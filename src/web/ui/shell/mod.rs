@@ -28,15 +28,15 @@ pub use self::pickers::Pickers;
 use self::runs::RunList;
 use self::workspace::Workspace;
 use super::inspector::Navigator;
-use super::widgets::{Tip, Tooltip};
+use super::widgets::{Tooltip, TooltipHandle};
 use super::{App, Source};
 use crate::engine::queries::open::Purpose;
-use crate::web::ui::memo::Memo;
+use crate::web::memo::Memo;
 
 #[component]
 pub fn Root(app: App) -> impl IntoView {
     let root = NodeRef::<Div>::new();
-    let tip = Tip::new(root);
+    let tip = TooltipHandle::new(root);
     let navigator = Navigator::new(app);
     provide_context(app);
     provide_context(tip);
@@ -57,7 +57,14 @@ pub fn Root(app: App) -> impl IntoView {
     let on_focus_in = move |event: FocusEvent| {
         tip.point_at(target_of(&event).filter(|target| target.matches(":focus-visible") == Ok(true)));
     };
-    let header = move || is_whole_viewer.get().then(|| view! { <Header tab /><RunList /> });
+    let header = move || {
+        is_whole_viewer.get().then(|| {
+            view! {
+                <Header tab />
+                <RunList />
+            }
+        })
+    };
     view! {
         <div
             class="root"
@@ -98,8 +105,8 @@ fn target_of(event: &Event) -> Option<Element> {
 /// Opens the `against` attribute's run, once the run itself is in, and again for each new run.
 fn open_run_to_compare(app: App) {
     let wanted = Memo::new(move || {
-        let url = app.opening.rival_url.get()?;
-        let has_run = app.opening.current.read().is_some();
+        let url = app.opening.against_url.get()?;
+        let has_run = app.opening.shown_attempt.read().is_some();
         has_run.then(|| (url, app.opening.generation.get()))
     });
     Effect::new(move |_| {

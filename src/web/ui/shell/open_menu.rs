@@ -26,10 +26,8 @@ pub fn OpenMenu() -> impl IntoView {
     view! {
         <Menu label="Open…">
             {button("", "Files…", move || pickers.files(Purpose::Show))}
-            {button("", "A folder…", move || pickers.folder(Purpose::Show))}
-            {follow_item()}
-            {button("", "An address…", move || pickers.address(Purpose::Show))}
-            {example_items()}
+            {button("", "A folder…", move || pickers.folder(Purpose::Show))} {follow_item()}
+            {button("", "An address…", move || pickers.address(Purpose::Show))} {example_items()}
         </Menu>
     }
 }
@@ -43,7 +41,11 @@ pub fn Examples() -> impl IntoView {
             return None;
         }
         let buttons = examples.into_iter().map(|example| view! { <ExampleButton example /> }).collect_view();
-        Some(view! { <div class="segments examples" role="group" aria-label="Example runs">{buttons}</div> })
+        Some(view! {
+            <div class="segments examples" role="group" aria-label="Example runs">
+                {buttons}
+            </div>
+        })
     }
 }
 
@@ -52,8 +54,12 @@ fn ExampleButton(example: Example) -> impl IntoView {
     let app = app();
     let url = StoredValue::new(example.url);
     let is_open = move || {
-        app.opening.current.read().as_ref().is_some_and(|current| current.source.url() == Some(&url.read_value()))
+        app.opening.shown_attempt.read().as_ref().is_some_and(|current| current.source.url() == Some(&url.read_value()))
     };
     let open = move |_| app.start_opening(Source::Url(url.get_value()), Purpose::Show);
-    view! { <button type="button" aria-pressed=move || is_open().to_string() on:click=open>{example.name}</button> }
+    view! {
+        <button type="button" aria-pressed=move || is_open().to_string() on:click=open>
+            {example.name}
+        </button>
+    }
 }

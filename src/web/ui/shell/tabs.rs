@@ -7,9 +7,9 @@ use web_sys::{HtmlElement, KeyboardEvent};
 
 use crate::base::figures::counted;
 use crate::engine::queries::summary::Summary;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::{Dialog, app};
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::view::Tab;
 
@@ -60,7 +60,9 @@ pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
     let show_shortcuts = move || app.dialog.set(Some(Dialog::Shortcuts));
     view! {
         <div class="tab-bar">
-            <div class="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>{tabs}</div>
+            <div class="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>
+                {tabs}
+            </div>
             <ImportButton />
             {symbol_button("?", "Keyboard shortcuts", true, Box::new(show_shortcuts))}
         </div>

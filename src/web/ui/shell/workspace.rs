@@ -5,12 +5,12 @@ use leptos::prelude::*;
 use super::Pickers;
 use super::tabs::tab_id;
 use crate::engine::queries::open::Purpose;
+use crate::web::memo::Memo;
 use crate::web::ui::Panel;
 use crate::web::ui::app::app;
 use crate::web::ui::compare::CompareTab;
 use crate::web::ui::dataset::DatasetTab;
 use crate::web::ui::logs::LogsTab;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::rollouts::RolloutsTab;
 use crate::web::ui::training::TrainingTab;
 use crate::web::ui::validation::ValidationTab;
@@ -52,7 +52,9 @@ pub fn Workspace(tab: Memo<Tab>, has_run: Memo<bool>, is_whole_viewer: Memo<bool
     let labelled_by = move || is_whole_viewer.get().then(|| tab_id(tab.get()));
     view! {
         {back_button}
-        <div class="workspace" id="workspace" role=role aria-labelledby=labelled_by>{content}</div>
+        <div class="workspace" id="workspace" role=role aria-labelledby=labelled_by>
+            {content}
+        </div>
     }
 }
 
@@ -63,7 +65,10 @@ fn Welcome() -> impl IntoView {
     move || {
         if app.opening.progress.read().is_some() {
             return view! {
-                <div class="skeleton" aria-hidden="true"><div class="card"></div><div class="card"></div></div>
+                <div class="skeleton" aria-hidden="true">
+                    <div class="card"></div>
+                    <div class="card"></div>
+                </div>
             }
             .into_any();
         }

@@ -17,10 +17,8 @@ pub fn Controls() -> impl IntoView {
         <div class="toolbar">
             <SmoothingSlider />
             <div class="together">
-                "Solved when"
-                <ComponentChoice label="What solve rate goes by" value=component set=set_component />
-                "is above"
-                <NumberField label="Solve threshold" placeholder="0" value=threshold set=set_threshold />
+                "Solved when" <ComponentChoice label="What solve rate goes by" value=component set=set_component />
+                "is above" <NumberField label="Solve threshold" placeholder="0" value=threshold set=set_threshold />
             </div>
             <ZoomReset />
         </div>
@@ -36,8 +34,7 @@ fn SmoothingSlider() -> impl IntoView {
     let on_input = move |event| app.adjust(|view| view.smoothing = event_target_value(&event).parse().unwrap_or(0.0));
     view! {
         <label>
-            "Smoothing"
-            <input type="range" min="0" max="0.98" step="0.02" prop:value=value on:input=on_input />
+            "Smoothing" <input type="range" min="0" max="0.98" step="0.02" prop:value=value on:input=on_input />
             <span class="figure">{figure}</span>
         </label>
     }

@@ -6,9 +6,9 @@ use super::paging::{PAGE, ShowMore};
 use crate::base::figures::measure;
 use crate::engine::queries::plot::{Diagnostic, Measure, Subject};
 use crate::engine::queries::verdict::Judge;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::validation::{SolveRateOffer, use_marks};
 use crate::web::ui::widgets::Disclosure;
 
@@ -61,7 +61,7 @@ pub fn RewardCharts() -> impl IntoView {
         if rule.get() != SolveRule::default() {
             return None;
         }
-        let offer = note.offer.map(|(label, instead)| view! { <SolveRateOffer label instead /> });
+        let offer = note.offer.map(|offer| view! { <SolveRateOffer offer /> });
         Some(view! { <p class="hint">{note.text}" "{offer}</p> })
     };
     view! {

@@ -24,7 +24,14 @@ pub fn TrainingTab() -> impl IntoView {
     let has_scalars = app.of_summary(|summary| !summary.other_scalars.is_empty());
     let why_no_rollouts = app.of_summary(|summary| summary.why_no_training_rollouts.clone());
     let hint = move || why_no_rollouts.get().map(|why| view! { <p class="hint">{why}</p> });
-    let curves = || view! { <RewardCharts /><BucketsCard /><ComponentSections /><HealthSection /> };
+    let curves = || {
+        view! {
+            <RewardCharts />
+            <BucketsCard />
+            <ComponentSections />
+            <HealthSection />
+        }
+    };
     move || {
         let has_curves = has_curves.get();
         if !has_curves && !has_scalars.get() {

@@ -6,9 +6,9 @@ use super::paging::{PAGE, ShowMore};
 use crate::base::figures::counted;
 use crate::engine::queries::plot::Subject;
 use crate::select::match_ranges;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{Disclosure, SearchBox};
 
 const MAX_MODES: usize = 200;
@@ -56,7 +56,11 @@ fn charts_of_mode(names_by_mode: &[(String, Vec<String>)], mode: &str) -> Vec<Na
 #[component]
 fn ChartSection(#[prop(into)] title: String, charts: Signal<Vec<NamedChart>>, starts_open: bool) -> impl IntoView {
     let aside = Signal::derive(move || counted(charts.read().len(), "chart"));
-    view! { <Disclosure title aside starts_open><SearchableCharts charts /></Disclosure> }
+    view! {
+        <Disclosure title aside starts_open>
+            <SearchableCharts charts />
+        </Disclosure>
+    }
 }
 
 #[component]
@@ -86,7 +90,9 @@ fn SearchableCharts(charts: Signal<Vec<NamedChart>>) -> impl IntoView {
     let total = Signal::derive(move || found.read().len());
     view! {
         {toolbar}
-        <div class="charts"><For each=shown_charts key=|chart| chart.title.clone() children=chart /></div>
+        <div class="charts">
+            <For each=shown_charts key=|chart| chart.title.clone() children=chart />
+        </div>
         <ShowMore shown total />
     }
 }

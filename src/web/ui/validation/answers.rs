@@ -51,7 +51,12 @@ pub fn AnswersPanel() -> impl IntoView {
         Some(view! { <AnswerList answers is_timeline limit /> })
     };
     let close = move || app.navigate(|view| view.close_panels());
-    view! { <SidePanel title controls=controls.into_any() close>{failure(answers.failure)}{body}</SidePanel> }
+    view! {
+        <SidePanel title controls=controls.into_any() close>
+            {failure(answers.failure)}
+            {body}
+        </SidePanel>
+    }
 }
 
 #[component]
@@ -63,7 +68,12 @@ fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> im
     let checks = checks.into_iter().map(|check| view! { <Check check is_timeline /> }).collect_view();
     let show_more = move || limit.update(|limit| *limit += PAGE);
     view! {
-        <div class="pinned"><p class="question" dir="auto">{question}</p>{expected.map(reference)}</div>
+        <div class="pinned">
+            <p class="question" dir="auto">
+                {question}
+            </p>
+            {expected.map(reference)}
+        </div>
         {difference_link}
         <ol class="checks">{checks}</ol>
         {has_more.then(|| button("button more", "Show more", show_more))}
@@ -101,7 +111,9 @@ fn AnswerButton(rollout: RolloutExcerpt) -> impl IntoView {
     view! {
         <button type="button" class="answer" on:click=open>
             <RewardChip outcome />
-            <span dir="auto" class:muted=is_empty>{text}</span>
+            <span dir="auto" class:muted=is_empty>
+                {text}
+            </span>
         </button>
     }
 }

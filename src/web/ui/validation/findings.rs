@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 
 use crate::analysis::reading::Reading;
-use crate::analysis::saturation::Instead;
+use crate::analysis::saturation::SolveCriterion;
 use crate::engine::queries::grid::reading_key;
-use crate::select::{Selection, Sort};
 use crate::report::findings::{self, FindingView, Link};
-use crate::report::notes::NoteView;
+use crate::report::notes::{NoteView, Offer};
+use crate::select::{Selection, Sort};
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::{button, pill, tone_class};
 use crate::web::view::Tab;
@@ -37,7 +37,7 @@ fn EvidenceLink(link: Link) -> impl IntoView {
                 findings::Sort::Longest => ("Read the longest answers", Sort::Longest),
             };
             let selection = Selection { split: Some(split), steps: Some((last, last)), sort, ..Selection::default() };
-            button("link", label, move || app.navigate(|view| view.list(selection.clone())))
+            button("link", label, move || app.navigate(|view| view.list_rollouts(selection.clone())))
         }
     }
 }
@@ -46,7 +46,7 @@ fn EvidenceLink(link: Link) -> impl IntoView {
 pub fn Note(note: NoteView) -> impl IntoView {
     let has_training_tab = app().settings.read_untracked().panel.is_none();
     let offer = match note.offer {
-        Some((label, instead)) if has_training_tab => Some(view! { <SolveRateOffer label instead /> }),
+        Some(offer) if has_training_tab => Some(view! { <SolveRateOffer offer /> }),
         _ => None,
     };
     view! { <li>{pill(tone_class(note.tone), note.title)}<p>{note.text}" "{offer}</p></li> }
@@ -54,13 +54,13 @@ pub fn Note(note: NoteView) -> impl IntoView {
 
 /// A link to the solve rate by a component or a threshold that tells more than the default does.
 #[component]
-pub fn SolveRateOffer(label: String, instead: Instead) -> impl IntoView {
+pub fn SolveRateOffer(offer: Offer) -> impl IntoView {
     let app = app();
-    let (component, threshold) = match instead {
-        Instead::Component(name) => (name, 0.0),
-        Instead::Threshold(threshold) => (String::new(), threshold),
+    let (component, threshold) = match offer.criterion {
+        SolveCriterion::Component(name) => (name, 0.0),
+        SolveCriterion::Threshold(threshold) => (String::new(), threshold),
     };
-    button("link", label, move || {
+    button("link", offer.label, move || {
         app.navigate(|view| {
             view.tab = Some(Tab::Training);
             view.solve_by = component.clone();

@@ -59,7 +59,9 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
                 on:click=move |event| grid.on_click(&event)
                 on:keydown=move |event| grid.on_key(&event)
             >
-                <div class="grid-head" role="rowgroup"><HeaderRows head=grid.head layout judgement /></div>
+                <div class="grid-head" role="rowgroup">
+                    <HeaderRows head=grid.head layout judgement />
+                </div>
                 <div class="grid-body" role="rowgroup" style:height=body_height>
                     <For each=move || drawn_rows.get() key=|row| *row children=row />
                 </div>

@@ -8,8 +8,8 @@ use crate::engine::queries::grid::GridHead;
 use crate::engine::queries::verdict::Judgement;
 use crate::run::Step;
 use crate::web::geometry::timeline::Layout;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::px;
 
@@ -49,10 +49,14 @@ pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryRe
         let headline = verdict.map(|verdict| verdict.headline).unwrap_or_default();
         view! {
             <div class="grid-row steps" role="row" aria-rowindex="1">
-                <div class="label" role="columnheader" aria-colindex="1">"Question"</div>
+                <div class="label" role="columnheader" aria-colindex="1">
+                    "Question"
+                </div>
                 <div class="spacer" role="presentation" style:width=px(layout.spacer_px(first_check))></div>
                 {headings}
-                <div class="reading" role="columnheader" aria-colindex=layout.reading_column() + 1>"Reading"</div>
+                <div class="reading" role="columnheader" aria-colindex=layout.reading_column() + 1>
+                    "Reading"
+                </div>
             </div>
             <MeanRow rowindex=2 label="Validation reward (mean)" reading=headline steps means first_check layout />
             {without_ceilings}
@@ -93,7 +97,7 @@ fn MeanRow(
     let app = app();
     let cell = |((colindex, step), mean): ((usize, Step), Option<f64>)| {
         let tip = format!("{label} at step {step}. Click for its answers.");
-        let list_answers = move |_| app.navigate(|view| view.list(answers_at(step)));
+        let list_answers = move |_| app.navigate(|view| view.list_rollouts(answers_at(step)));
         view! {
             <div class="cell mean" role="gridcell" aria-colindex=colindex data-tip=tip on:click=list_answers>
                 {mean.map_or("n/a".into(), score)}
@@ -105,7 +109,9 @@ fn MeanRow(
     let tip = reading.clone();
     view! {
         <div class="grid-row" class:second=is_second_mean role="row" aria-rowindex=rowindex>
-            <div class="label" role="rowheader" aria-colindex="1"><span>{label}</span></div>
+            <div class="label" role="rowheader" aria-colindex="1">
+                <span>{label}</span>
+            </div>
             <div class="spacer" role="presentation" style:width=px(layout.spacer_px(first_check))></div>
             {cells}
             <div class="reading" role="gridcell" aria-colindex=layout.reading_column() + 1 data-tip=tip>

@@ -9,15 +9,17 @@ use web_sys::{KeyboardEvent, MouseEvent};
 use crate::engine::queries::grid::{GridFilter, GridHead, GridPart, GridWindow};
 use crate::web::geometry::scrolling::{Viewport, overlap};
 use crate::web::geometry::timeline::{self, Layout};
+use crate::web::memo::Memo;
 use crate::web::ui::App;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{Cursor, Tip, data_of, hold_in_place, show_nearest, use_gradual, use_viewport};
+use crate::web::ui::widgets::{
+    Cursor, TooltipHandle, data_index, hold_in_place, show_nearest, use_gradual, use_viewport,
+};
 
 #[derive(Clone, Copy)]
 pub struct GridState {
     app: App,
-    tip: Tip,
+    tip: TooltipHandle,
     pub scroller: NodeRef<Div>,
     viewport: Memo<Viewport>,
     pub layout: Memo<Layout>,
@@ -100,8 +102,8 @@ impl GridState {
     }
 
     pub fn on_click(self, event: &MouseEvent) {
-        if let Some(row) = data_of(event, "row")
-            && let Some(column) = data_of(event, "column")
+        if let Some(row) = data_index(event, "row")
+            && let Some(column) = data_index(event, "column")
         {
             let cell = Cursor { row, column };
             self.cursor.set(cell);

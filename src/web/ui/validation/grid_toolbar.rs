@@ -6,8 +6,8 @@ use crate::analysis::reading::Reading;
 use crate::base::figures::{count, counted, score};
 use crate::engine::queries::grid::{GridPart, GridSort, reading_key};
 use crate::report::readings;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{SearchBox, Select, button, tone_class};
 
@@ -45,7 +45,10 @@ pub fn GridToolbar(grid: QueryResult<GridPart>) -> impl IntoView {
     view! {
         <div class="card-head">
             <h2>"Validation timeline"<span class="aside">{move || size.get()}{move || inferred_top.get()}</span></h2>
-            <div class="chips" role="group" aria-label="Filter by reading">{set_chip}{reading_chips}</div>
+            <div class="chips" role="group" aria-label="Filter by reading">
+                {set_chip}
+                {reading_chips}
+            </div>
             <div class="together">
                 <Select label="Sort questions" options=sort_names chosen=sort choose=set_sort />
                 <SearchBox label="Search questions" placeholder="Search questions" value=search set=set_search />

@@ -6,9 +6,9 @@ use crate::analysis::findings::Kind;
 use crate::engine::queries::plot::Measure;
 use crate::engine::queries::verdict::Judgement;
 use crate::report::findings::FindingView;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Mark;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::tone_class;
 

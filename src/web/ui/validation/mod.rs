@@ -24,9 +24,9 @@ use super::inspector::Inspector;
 use super::why::{LeadsCard, NoLeads, RetrievalCard, SlicesCard, use_leads, use_text_access};
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
-use crate::select::{Selection, Sort};
 use crate::run::{Split, Step};
-use crate::web::ui::memo::Memo;
+use crate::select::{Selection, Sort};
+use crate::web::memo::Memo;
 
 const NEEDS_ANSWERS: &str = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, \
     a prompt and a reward, for the same held-out questions at step 0 and at each later check.";
@@ -49,8 +49,14 @@ pub fn ValidationTab() -> impl IntoView {
     let opened =
         app.of_view(|view| Opened { has_rollout: view.rollout.is_some(), has_question: !view.question.is_empty() });
 
-    let verdict =
-        move || (panel.get() != Some(Panel::Grid)).then(|| view! { <VerdictCard judgement /><LeadsCard leads /> });
+    let verdict = move || {
+        (panel.get() != Some(Panel::Grid)).then(|| {
+            view! {
+                <VerdictCard judgement />
+                <LeadsCard leads />
+            }
+        })
+    };
     let grid = move || {
         if panel.get() == Some(Panel::Verdict) {
             None
@@ -61,7 +67,13 @@ pub fn ValidationTab() -> impl IntoView {
         }
     };
     let breakdowns = move || {
-        panel.get().is_none().then(|| view! { <SlicesCard /><RetrievalCard may_read /><NoLeads leads may_read /> })
+        panel.get().is_none().then(|| {
+            view! {
+                <SlicesCard />
+                <RetrievalCard may_read />
+                <NoLeads leads may_read />
+            }
+        })
     };
     let side_panel = move || match opened.get() {
         Opened { has_rollout: true, .. } => view! { <Inspector /> }.into_any(),

@@ -15,8 +15,8 @@ use crate::run::Step;
 use crate::web::content::reward::ramp_class;
 use crate::web::content::score_cell::CellWords;
 use crate::web::geometry::timeline::ROW_PX;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{Cursor, pill, px, tone_class};
 
 /// Which of a question's answers are open in the side panel.
@@ -65,7 +65,11 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
         let text = text.get()?;
         let tip = text.clone();
         let place = place_of(0, open.get() == OpenAnswers::Timeline);
-        Some(view! { <Cell role="rowheader" place class="label" tip><span dir="auto">{text}</span></Cell> })
+        Some(view! {
+            <Cell role="rowheader" place class="label" tip>
+                <span dir="auto">{text}</span>
+            </Cell>
+        })
     };
     let spacer_width = move || {
         let first_fetched = question.read().as_ref().map_or(0, |question| question.first_column);
@@ -177,7 +181,11 @@ fn ScoreCell(score: Score) -> impl IntoView {
         tip.push_str(&explanation);
     }
     let class = format!("cell {colour_class}{}", if is_dip { " dip" } else { "" });
-    view! { <Cell role="gridcell" place class tip>{text}</Cell> }
+    view! {
+        <Cell role="gridcell" place class tip>
+            {text}
+        </Cell>
+    }
 }
 
 #[component]
@@ -200,5 +208,9 @@ fn ReadingCell(place: Place, reading: ReadingView) -> impl IntoView {
         tip.push('\n');
         tip.push_str(&first_dip.explanation);
     }
-    view! { <Cell role="gridcell" place class="reading" tip>{pills}</Cell> }
+    view! {
+        <Cell role="gridcell" place class="reading" tip>
+            {pills}
+        </Cell>
+    }
 }

@@ -45,7 +45,9 @@ pub fn VerdictCard(judgement: QueryResult<Judgement>) -> impl IntoView {
     view! {
         <section class="card verdict" aria-label="Verdict">
             <div class="verdict-text">{text}{failure(judgement.failure)}</div>
-            <Chart title="Reward" subject=Subject::Verdict marks height_px=210.0><ZoomReset /></Chart>
+            <Chart title="Reward" subject=Subject::Verdict marks height_px=210.0>
+                <ZoomReset />
+            </Chart>
             {sets}
         </section>
     }
@@ -53,8 +55,14 @@ pub fn VerdictCard(judgement: QueryResult<Judgement>) -> impl IntoView {
 
 /// Headline figures, each over its label.
 pub fn tiles(tiles: Vec<Tile>) -> AnyView {
-    let tile =
-        |tile: Tile| view! { <div><dd class=tone_class(tile.tone)>{tile.figure}</dd><dt>{tile.label}</dt></div> };
+    let tile = |tile: Tile| {
+        view! {
+            <div>
+                <dd class=tone_class(tile.tone)>{tile.figure}</dd>
+                <dt>{tile.label}</dt>
+            </div>
+        }
+    };
     view! { <dl class="tiles">{tiles.into_iter().map(tile).collect_view()}</dl> }.into_any()
 }
 
@@ -68,7 +76,7 @@ fn VerdictText(summary: Summary, shows_all_caveats: RwSignal<bool>) -> impl Into
     let Summary { verdict, findings, notes, .. } = summary;
     let evidence = match verdict.recommended_step {
         Some(step) if has_answers(app) => {
-            let list_answers = move || app.navigate(|view| view.list(answers_at(step)));
+            let list_answers = move || app.navigate(|view| view.list_rollouts(answers_at(step)));
             Some(button("link", format!("Read step {step}’s answers"), list_answers))
         }
         _ => None,
@@ -103,7 +111,10 @@ fn SetsTable(sets: Vec<(String, VerdictView)>) -> impl IntoView {
     let rows = sets.into_iter().take(MAX_SETS).map(|(name, verdict)| view! { <SetRow name verdict /> }).collect_view();
     view! {
         <div class="sets" tabindex="0" role="region" aria-label="Validation sets">
-            <table class="table"><caption>"By validation set"</caption><tbody>{rows}</tbody></table>
+            <table class="table">
+                <caption>"By validation set"</caption>
+                <tbody>{rows}</tbody>
+            </table>
         </div>
     }
 }
@@ -116,11 +127,21 @@ fn SetRow(name: String, verdict: VerdictView) -> impl IntoView {
     } else {
         name.into_any()
     };
-    let figure = |tile: Tile| view! { <td><b>{tile.figure}</b>" "<span class="muted">{tile.label}</span></td> };
+    let figure = |tile: Tile| {
+        view! {
+            <td>
+                <b>{tile.figure}</b>
+                " "
+                <span class="muted">{tile.label}</span>
+            </td>
+        }
+    };
     let figures = verdict.tiles.into_iter().take(TILES_PER_SET).map(figure).collect_view();
     view! {
         <tr>
-            <th scope="row" dir="auto">{label}</th>
+            <th scope="row" dir="auto">
+                {label}
+            </th>
             <td>{pill(tone_class(verdict.tone), verdict.headline)}</td>
             {figures}
         </tr>

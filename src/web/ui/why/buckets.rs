@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use super::stacks::StackedBars;
 use crate::engine::queries::breakdown::Buckets;
 use crate::run::Split;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{ComponentChoice, Disclosure, Segments, failure};
 use crate::web::view::Scope;
 

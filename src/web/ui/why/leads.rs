@@ -37,10 +37,7 @@ pub fn LeadsCard(leads: QueryResult<LeadsView>) -> impl IntoView {
         Some(view! {
             <section class="card leads" aria-label="Leads">
                 <div class="card-head">
-                    <h2>
-                        "Leads"
-                        <span class="aside">{CAUTION}</span>
-                    </h2>
+                    <h2>"Leads" <span class="aside">{CAUTION}</span></h2>
                 </div>
                 <ul class="findings">{leak}{leads}</ul>
                 <p class="caveats">{basis}" "{more}</p>
@@ -57,15 +54,12 @@ fn Leak(questions: usize, filter: String) -> impl IntoView {
     let sentence = format!("Training has seen {questions} word for word, so a gain there may be memory.");
     let show_prompts = move || {
         app.navigate(|view| {
-            view.list(Selection { text: filter.clone(), ..Selection::default() });
+            view.list_rollouts(Selection { text: filter.clone(), ..Selection::default() });
             view.is_flat = false;
         });
     };
     view! {
-        <li>
-            {pill("bad", "Validation leak")}
-            <p>{sentence}" "{button("link", "Show the prompts", show_prompts)}</p>
-        </li>
+        <li>{pill("bad", "Validation leak")} <p>{sentence}" "{button("link", "Show the prompts", show_prompts)}</p></li>
     }
 }
 
@@ -81,17 +75,15 @@ fn Lead(lead: LeadView) -> impl IntoView {
                 view.rollout = Some(key.clone());
             });
         };
-        view! { {button("link", label, open)}" · " }
+        view! {
+            {button("link", label, open)}
+            " · "
+        }
     };
     let examples = examples.into_iter().take(MAX_EXAMPLES).enumerate().map(example).collect_view();
     let selection = Selection { split: Some(split), text: filter, sort: Sort::Highest, ..Selection::default() };
-    let list_all = move || app.navigate(|view| view.list(selection.clone()));
-    view! {
-        <li>
-            {pill("warn", title)}
-            <p>{sentence}" "{examples}{button("link", "all like these", list_all)}</p>
-        </li>
-    }
+    let list_all = move || app.navigate(|view| view.list_rollouts(selection.clone()));
+    view! { <li>{pill("warn", title)} <p>{sentence}" "{examples}{button("link", "all like these", list_all)}</p></li> }
 }
 
 /// Says that the search for leads found none; or offers to search, where that means a download.

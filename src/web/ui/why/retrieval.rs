@@ -5,9 +5,9 @@ use leptos::prelude::*;
 use super::stacks::StackedBars;
 use crate::analysis::retrieval::SourceFields;
 use crate::engine::queries::breakdown::{Retrieval, RolloutSources};
+use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::widgets::{Disclosure, Select, failure, properties};
 use crate::web::view::ViewState;
 
@@ -137,6 +137,9 @@ pub fn Sources() -> impl IntoView {
                 pairs.push((name.to_string(), list.join("\n")));
             }
         }
-        Some(view! { <h3 class="section">"Sources"</h3>{properties(pairs)} })
+        Some(view! {
+            <h3 class="section">"Sources"</h3>
+            {properties(pairs)}
+        })
     }
 }

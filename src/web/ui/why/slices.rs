@@ -8,9 +8,9 @@ use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score, signed};
 use crate::engine::queries::breakdown::{HasTags, Slice};
 use crate::engine::queries::plot::Subject;
-use crate::select::Selection;
 use crate::report::readings;
 use crate::run::Split;
+use crate::select::Selection;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
 use crate::web::ui::widgets::{Disclosure, Select, button, failure, pill, tone_class};
@@ -78,7 +78,12 @@ fn SlicesTable(slices: slices::Slices) -> impl IntoView {
     });
     view! {
         <div class="sets" tabindex="0" role="region" aria-label="Slices">
-            <table class="table"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>
+            <table class="table">
+                <thead>
+                    <tr>{headings}</tr>
+                </thead>
+                <tbody>{rows}</tbody>
+            </table>
         </div>
         {left_out}
     }
@@ -89,7 +94,7 @@ fn SliceRow(slice: slices::Slice) -> impl IntoView {
     let app = app();
     let name = slice.value.unwrap_or("(no value)".into());
     let selection = Selection { text: slice.filter, ..Selection::default() };
-    let list_rollouts = move || app.navigate(|view| view.list(selection.clone()));
+    let list_rollouts = move || app.navigate(|view| view.list_rollouts(selection.clone()));
     let tone = match slice.outcome {
         Outcome::Gain => "good",
         Outcome::Worse => "bad",
@@ -105,11 +110,16 @@ fn SliceRow(slice: slices::Slice) -> impl IntoView {
     });
     let reading_pill = |(reading, questions): (Reading, usize)| {
         let label = format!("{} {}", readings::name(reading), count(questions));
-        view! { {pill(tone_class(readings::tone(reading)), label)}" " }
+        view! {
+            {pill(tone_class(readings::tone(reading)), label)}
+            " "
+        }
     };
     view! {
         <tr>
-            <th scope="row" dir="auto">{button("link", name, list_rollouts)}</th>
+            <th scope="row" dir="auto">
+                {button("link", name, list_rollouts)}
+            </th>
             <td>{count(slice.questions)}</td>
             <td>{count(slice.training_prompts)}</td>
             <td>{means}</td>

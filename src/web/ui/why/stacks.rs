@@ -5,11 +5,11 @@ use web_sys::MouseEvent;
 
 use crate::base::figures::{count, percent};
 use crate::engine::queries::breakdown::{Stack, Stacks};
-use crate::select::Selection;
 use crate::run::Step;
+use crate::select::Selection;
 use crate::web::content::values::band_share;
 use crate::web::ui::app::app;
-use crate::web::ui::widgets::{data_of, steps_text};
+use crate::web::ui::widgets::{data_index, steps_text};
 
 const BANDS: [usize; 3] = [0, 1, 2];
 const BANDS_FROM_THE_TOP: [usize; 3] = [2, 1, 0];
@@ -30,11 +30,11 @@ pub fn StackedBars(stacks: Stacks) -> impl IntoView {
             let (_, filter) = &stacks.bands[band];
             Selection { split: Some(stacks.split), text: filter.clone(), steps, ..Selection::default() }
         });
-        app.navigate(|view| view.list(selection));
+        app.navigate(|view| view.list_rollouts(selection));
     };
     let on_click = move |event: MouseEvent| {
-        if let Some(band) = data_of(&event, "band")
-            && let Some(index) = data_of(&event, "stack")
+        if let Some(band) = data_index(&event, "band")
+            && let Some(index) = data_index(&event, "stack")
         {
             let steps = stored.with_value(|stacks| stacks.stacks[index].steps);
             list_rollouts(band, Some(steps));
@@ -60,9 +60,17 @@ pub fn StackedBars(stacks: Stacks) -> impl IntoView {
     let bars = stacks.stacks.iter().enumerate().map(bar).collect_view();
     view! {
         <div class="stacks">
-            <div class="keys"><p class="hint">{stacks.note}</p>{legend}</div>
-            <div class="bars" aria-hidden="true" on:click=on_click>{bars}</div>
-            <p class="ends" aria-hidden="true"><span>{first_step}</span><span>{last_step}</span></p>
+            <div class="keys">
+                <p class="hint">{stacks.note}</p>
+                {legend}
+            </div>
+            <div class="bars" aria-hidden="true" on:click=on_click>
+                {bars}
+            </div>
+            <p class="ends" aria-hidden="true">
+                <span>{first_step}</span>
+                <span>{last_step}</span>
+            </p>
             <details>
                 <summary class="hint">"As a table"</summary>
                 <StacksTable names stacks=stacks.stacks />
@@ -77,11 +85,21 @@ fn StacksTable(names: [String; 3], stacks: Vec<Stack>) -> impl IntoView {
     let headings = names.map(|name| view! { <th scope="col">{name}</th> });
     let row = |stack: Stack| {
         let cells = BANDS.map(|band| view! { <td>{band_figure(&stack, band)}</td> });
-        view! { <tr><th scope="row">{steps_text(stack.steps)}</th>{cells}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{steps_text(stack.steps)}</th>
+                {cells}
+            </tr>
+        }
     };
     view! {
         <table class="table">
-            <thead><tr><th scope="col">"Steps"</th>{headings}</tr></thead>
+            <thead>
+                <tr>
+                    <th scope="col">"Steps"</th>
+                    {headings}
+                </tr>
+            </thead>
             <tbody>{stacks.into_iter().map(row).collect_view()}</tbody>
         </table>
     }

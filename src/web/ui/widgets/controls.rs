@@ -84,11 +84,19 @@ pub fn Select(
 ) -> impl IntoView {
     let option = move |(index, text): (usize, String)| {
         let is_chosen = move || chosen.get() == index;
-        view! { <option value=index prop:selected=is_chosen>{text}</option> }
+        view! {
+            <option value=index prop:selected=is_chosen>
+                {text}
+            </option>
+        }
     };
     let options = move || options.get().into_iter().enumerate().map(option).collect_view();
     let on_change = move |event| choose.run((event_target_value(&event).parse().unwrap_or(0),));
-    view! { <select class="field" aria-label=label on:change=on_change>{options}</select> }
+    view! {
+        <select class="field" aria-label=label on:change=on_change>
+            {options}
+        </select>
+    }
 }
 
 /// The total reward, which is the empty name, or one of the run's components.
@@ -121,8 +129,16 @@ pub fn Segments(
 ) -> impl IntoView {
     let segment = move |(index, text): (usize, &'static str)| {
         let pressed = move || (chosen.get() == index).to_string();
-        view! { <button type="button" aria-pressed=pressed on:click=move |_| choose.run((index,))>{text}</button> }
+        view! {
+            <button type="button" aria-pressed=pressed on:click=move |_| choose.run((index,))>
+                {text}
+            </button>
+        }
     };
     let segments = options.iter().copied().enumerate().map(segment).collect_view();
-    view! { <div class="segments" role="group" aria-label=label>{segments}</div> }
+    view! {
+        <div class="segments" role="group" aria-label=label>
+            {segments}
+        </div>
+    }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use leptos::prelude::*;
 
 use crate::web::geometry::scrolling::grow_towards;
+use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::app;
-use crate::web::ui::memo::Memo;
 use crate::web::ui::query_result::PendingQuery;
 
 /// The rows to draw now, on the way to `wanted`.

@@ -55,7 +55,11 @@ pub fn Menu(
     let keep_focus = |event: MouseEvent| event.prevent_default();
     let list = move || {
         is_open.get().then(|| {
-            view! { <div class="menu-list" on:mousedown=keep_focus on:click=move |_| close()>{children()}</div> }
+            view! {
+                <div class="menu-list" on:mousedown=keep_focus on:click=move |_| close()>
+                    {children()}
+                </div>
+            }
         })
     };
     let expanded = move || is_open.get().to_string();

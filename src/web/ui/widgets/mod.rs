@@ -21,11 +21,11 @@ pub use self::reward::RewardChip;
 pub use self::row_list::RowList;
 pub use self::status::{empty_state, failure, pill, tone_class};
 pub use self::text::{LongText, highlighted, properties};
-pub use self::tooltip::{Tip, Tooltip};
-pub use self::viewport::{data_of, hold_in_place, show_nearest, use_viewport};
+pub use self::tooltip::{Tooltip, TooltipHandle};
+pub use self::viewport::{data_index, hold_in_place, show_nearest, use_viewport};
 pub use crate::web::content::reward::{describe_outcome, outcome_class};
 pub use crate::web::content::values::steps_text;
-pub use crate::web::geometry::scrolling::{reveal, span};
+pub use crate::web::geometry::scrolling::{items_in_view, scroll_offset_for};
 pub use crate::web::input::cursor::Cursor;
 
 /// A CSS length.

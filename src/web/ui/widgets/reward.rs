@@ -14,5 +14,10 @@ pub fn RewardChip(outcome: Outcome) -> impl IntoView {
     let needs_explaining = outcome.reward.is_none() || outcome.errored;
     let tip = needs_explaining.then(|| describe_outcome(outcome));
     let error = outcome.errored.then(|| view! { <span class="visually-hidden">" with an error"</span> });
-    view! { <span class=class data-tip=tip>{outcome.reward.map_or("n/a".into(), score)}{error}</span> }
+    view! {
+        <span class=class data-tip=tip>
+            {outcome.reward.map_or("n/a".into(), score)}
+            {error}
+        </span>
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use super::{px, span, use_viewport};
+use super::{items_in_view, px, use_viewport};
 
 const ROW_PX: f64 = 36.0;
 /// Rows are drawn for at least this height, since a list that is still empty has none.
@@ -26,7 +26,7 @@ pub fn RowList(
     let viewport = use_viewport(scroller);
     Effect::new(move |_| {
         let viewport = viewport.get();
-        let wanted = span(viewport.top_px, viewport.height_px.max(MIN_HEIGHT_PX), ROW_PX, BLOCK_ROWS);
+        let wanted = items_in_view(viewport.top_px, viewport.height_px.max(MIN_HEIGHT_PX), ROW_PX, BLOCK_ROWS);
         if rows.get_untracked() != wanted {
             rows.set(wanted);
         }
@@ -52,7 +52,9 @@ pub fn RowList(
     let height = move || px(total.get() as f64 * ROW_PX);
     view! {
         <div class="list short" node_ref=scroller>
-            <ol style:height=height><For each=drawn key=|index| *index children=row /></ol>
+            <ol style:height=height>
+                <For each=drawn key=|index| *index children=row />
+            </ol>
         </div>
     }
 }

@@ -6,13 +6,23 @@ use crate::report::Tone;
 
 /// Says what a tab or a list needs before it has something to show.
 pub fn empty_state(title: impl Into<String>, advice: impl Into<String>) -> AnyView {
-    view! { <div class="empty"><h2>{title.into()}</h2><p>{advice.into()}</p></div> }.into_any()
+    view! {
+        <div class="empty">
+            <h2>{title.into()}</h2>
+            <p>{advice.into()}</p>
+        </div>
+    }
+    .into_any()
 }
 
 pub fn failure(message: RwSignal<Option<String>>) -> AnyView {
     let alert = move || {
         let message = message.get()?;
-        Some(view! { <p class="failure" role="alert">{message}</p> })
+        Some(view! {
+            <p class="failure" role="alert">
+                {message}
+            </p>
+        })
     };
     alert.into_any()
 }

@@ -33,7 +33,12 @@ pub fn LongText(
     #[prop(default = "text")] class: &'static str,
 ) -> impl IntoView {
     if !is_long(&text) {
-        return view! { <div class=class dir="auto">{highlighted(&text, &needles)}</div> }.into_any();
+        return view! {
+            <div class=class dir="auto">
+                {highlighted(&text, &needles)}
+            </div>
+        }
+        .into_any();
     }
     let first_match_byte = match_ranges(&text, &needles).first().map(|place| place.start);
     let pieces = Arc::new(Pieces::new(&text, first_match_byte));
@@ -49,7 +54,12 @@ pub fn LongText(
             <div class="piece">{content}</div>
         }
     };
-    view! { <div class=class dir="auto"><For each=shown key=|index| *index children=piece /></div> }.into_any()
+    view! {
+        <div class=class dir="auto">
+            <For each=shown key=|index| *index children=piece />
+        </div>
+    }
+    .into_any()
 }
 
 /// Stands in for the folded text before a piece, when there is any.
@@ -63,8 +73,7 @@ fn Gap(pieces: Arc<Pieces>, before: usize, leading: RwSignal<usize>) -> impl Int
         (hidden_bytes > 0).then(|| {
             view! {
                 <div class="gap">
-                    {format!("{} more ", size(hidden_bytes as u64))}
-                    {button("link", "Show more", show_more)}
+                    {format!("{} more ", size(hidden_bytes as u64))} {button("link", "Show more", show_more)}
                     {button("link", "Show all", show_all)}
                 </div>
             }
@@ -74,6 +83,11 @@ fn Gap(pieces: Arc<Pieces>, before: usize, leading: RwSignal<usize>) -> impl Int
 
 /// Names and values, in two columns.
 pub fn properties(pairs: Vec<(String, String)>) -> AnyView {
-    let pair = |(name, value): (String, String)| view! { <dt dir="auto">{name}</dt><dd dir="auto">{value}</dd> };
+    let pair = |(name, value): (String, String)| {
+        view! {
+            <dt dir="auto">{name}</dt>
+            <dd dir="auto">{value}</dd>
+        }
+    };
     view! { <dl class="properties">{pairs.into_iter().map(pair).collect_view()}</dl> }.into_any()
 }

@@ -31,12 +31,12 @@ impl Shown {
 
 /// A handle to the tooltip.
 #[derive(Clone, Copy)]
-pub struct Tip {
+pub struct TooltipHandle {
     root: NodeRef<Div>,
     shown: RwSignal<Option<Shown>>,
 }
 
-impl Tip {
+impl TooltipHandle {
     pub fn new(root: NodeRef<Div>) -> Self {
         Self { root, shown: RwSignal::new(None) }
     }
@@ -52,7 +52,7 @@ impl Tip {
 }
 
 #[component]
-pub fn Tooltip(tip: Tip) -> impl IntoView {
+pub fn Tooltip(tip: TooltipHandle) -> impl IntoView {
     move || {
         let shown = tip.shown.get()?;
         let root = tip.root.get_untracked()?;

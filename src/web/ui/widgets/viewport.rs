@@ -5,10 +5,10 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, Event, HtmlDivElement, KeyboardEvent, ResizeObserver};
 
-use crate::web::geometry::scrolling::{Viewport, reveal};
+use crate::web::geometry::scrolling::{Viewport, scroll_offset_for};
 use crate::web::input::cursor::{Cursor, GridSize};
+use crate::web::memo::Memo;
 use crate::web::platform::time;
-use crate::web::ui::memo::Memo;
 
 /// Left between an element that is scrolled into view and the edge.
 const MARGIN_PX: f64 = 8.0;
@@ -62,7 +62,7 @@ pub fn use_viewport(node: NodeRef<Div>) -> Memo<Viewport> {
 }
 
 /// The number in a `data-` attribute of an event's target, or of its nearest ancestor that has one.
-pub fn data_of(event: &Event, name: &str) -> Option<usize> {
+pub fn data_index(event: &Event, name: &str) -> Option<usize> {
     let attribute = format!("data-{name}");
     let target: Element = event.target()?.dyn_into().ok()?;
     let owner = target.closest(&format!("[{attribute}]")).ok()??;
@@ -88,7 +88,12 @@ pub fn show_nearest(element: &Element) {
     let area = element.get_bounding_client_rect();
     let offset_px = f64::from(column.scroll_top());
     let top_px = area.top() - frame.top() + offset_px;
-    column.set_scroll_top(reveal(offset_px, frame.height(), top_px..top_px + area.height(), (MARGIN_PX, MARGIN_PX)));
+    column.set_scroll_top(scroll_offset_for(
+        offset_px,
+        frame.height(),
+        top_px..top_px + area.height(),
+        (MARGIN_PX, MARGIN_PX),
+    ));
 }
 
 /// Scrolls the viewer's column so that `element` is as high up in the next frame as it is now.
