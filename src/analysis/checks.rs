@@ -6,21 +6,23 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::curves::Scale;
-use super::estimate::{Estimate, Moments};
+use super::estimate::{Estimate, Moments, Noise};
 use super::grid::Question;
-use super::trend::{Line, local_variances};
 use crate::base::numbers::{difference, mean};
 use crate::run::{Point, Step};
 
-/// A logged curve's noise is judged as if four more checks had shown this much, as a share of the scale.
-/// It is the sampling error of some 150 pass-or-fail answers, and matters only when checks are few.
-pub const ASSUMED_NOISE: f64 = 0.04;
-const ASSUMED_DEGREES_OF_FREEDOM: usize = 4;
 /// Checks that draw their questions afresh share a few by chance, and those few say little. So two checks are paired
 /// only when they share this much of the smaller one.
 const MIN_SHARED_QUESTIONS: f64 = 0.25;
-/// Where the answers cannot show the noise, it takes this many checks for the curve's scatter to stand in.
-const MIN_CHECKS_FOR_SCATTER: usize = 5;
+/// Answers seldom go unscored at random, so a check with this share of them unscored could be far off.
+const MAX_UNSCORED: f64 = 0.5;
+/// So could one whose share is this far above that of the run's usual check.
+const MAX_EXTRA_UNSCORED: f64 = 0.2;
+/// A live run's last check is judged once it has this percentage of the answers of the check before it. The first
+/// to finish are the short ones, so pairing alone would not make it fair.
+const MIN_ARRIVED_PERCENT: usize = 90;
+/// A logged mean is taken to move in steps no coarser than a mean of this many pass-or-fail answers.
+const MIN_LOGGED_ANSWERS: usize = 25;
 
 /// Where a verdict's numbers come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,16 +51,48 @@ pub struct Check {
     pub step: Step,
     /// The mean over questions, corrected for any that this check lacks.
     pub level: f64,
-    /// It holds under half as many questions as checks usually do.
-    pub is_partial: bool,
+    /// Those that are scored.
     pub answers: usize,
+    unscored: usize,
     /// In question order; none for a logged point.
     scores: Vec<QuestionScore>,
 }
 
+/// A check that cannot carry a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub step: Step,
+    /// Over the questions that it has a score for.
+    pub mean: Option<f64>,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Reason {
+    /// Its answers are still coming.
+    Arriving,
+    Unscored {
+        unscored: usize,
+        answers: usize,
+    },
+    /// It holds under half as many questions as checks usually do.
+    Partial {
+        questions: usize,
+        usual: usize,
+    },
+}
+
 impl Check {
     fn without_answers(step: Step, level: f64) -> Self {
-        Self { step, level, is_partial: false, answers: 0, scores: Vec::new() }
+        Self { step, level, answers: 0, unscored: 0, scores: Vec::new() }
+    }
+
+    pub fn point(&self) -> Point {
+        Point { step: self.step, value: self.level }
+    }
+
+    fn unscored_share(&self) -> f64 {
+        self.unscored as f64 / (self.answers + self.unscored) as f64
     }
 
     pub fn questions(&self) -> usize {
@@ -84,56 +118,64 @@ pub struct Change {
 #[derive(Debug, Clone)]
 pub struct Checks {
     pub basis: Basis,
-    /// In step order.
+    /// Those that can be judged, in step order.
     pub list: Vec<Check>,
-    /// The standard deviation of a level, judged from the curve alone.
-    curve_noise: f64,
-    curve_degrees_of_freedom: usize,
+    pub left_out: Vec<LeftOut>,
+    scale: Scale,
 }
 
 impl Checks {
     pub fn logged(basis: Basis, points: &[Point], scale: Scale) -> Self {
         let list = points.iter().map(|point| Check::without_answers(point.step, point.value)).collect();
-        Self::new(basis, list, scale)
+        Self { basis: if points.is_empty() { Basis::None } else { basis }, list, left_out: Vec::new(), scale }
     }
 
-    pub fn of_questions(questions: &[&Question], steps: &[Step], scale: Scale) -> Self {
+    pub fn of_questions(questions: &[&Question], steps: &[Step], scale: Scale, is_live: bool) -> Self {
         let mut by_check = BTreeMap::<u32, Check>::new();
         for (question, row) in questions.iter().enumerate() {
             for cell in &row.cells {
-                let Some(mean) = cell.mean else { continue };
                 let step = steps[cell.check as usize];
                 let check = by_check.entry(cell.check).or_insert_with(|| Check::without_answers(step, 0.0));
+                check.unscored += (cell.answers - cell.scored) as usize;
+                let Some(mean) = cell.mean else { continue };
                 check.answers += cell.scored as usize;
                 check.scores.push(QuestionScore { question, mean, mean_variance: cell.mean_variance() });
             }
         }
-        let mut list: Vec<Check> = by_check.into_values().collect();
-        let mut sizes: Vec<usize> = list.iter().map(Check::questions).collect();
-        sizes.sort_unstable();
-        let median_size = sizes.get(sizes.len() / 2).copied().unwrap_or(0);
-        for check in &mut list {
-            check.is_partial = 2 * check.questions() < median_size;
+        let all: Vec<Check> = by_check.into_values().collect();
+        if all.iter().all(|check| check.answers == 0) {
+            return Self::logged(Basis::None, &[], scale);
         }
-        fit_levels(&mut list, questions.len(), scale);
-        Self::new(Basis::Rollouts, list, scale)
+        let reasons = reasons_to_leave_out(&all, is_live);
+        let mut checks = Self { basis: Basis::Rollouts, list: Vec::new(), left_out: Vec::new(), scale };
+        for (check, reason) in all.into_iter().zip(reasons) {
+            match reason {
+                None => checks.list.push(check),
+                Some(reason) => {
+                    let mean = mean(check.scores.iter().map(|score| score.mean));
+                    checks.left_out.push(LeftOut { step: check.step, mean, reason });
+                }
+            }
+        }
+        fit_levels(&mut checks.list, questions.len(), scale);
+        checks
     }
 
-    fn new(basis: Basis, list: Vec<Check>, scale: Scale) -> Self {
-        let points: Vec<Point> = list.iter().map(|check| Point { step: check.step, value: check.level }).collect();
-        let count = points.len().saturating_sub(2);
-        let assumed = ASSUMED_DEGREES_OF_FREEDOM as f64 * (ASSUMED_NOISE * scale.unit()).powi(2);
-        let variance = (local_variances(&points).sum::<f64>() + assumed) / (count + ASSUMED_DEGREES_OF_FREEDOM) as f64;
-        Self {
-            basis: if list.is_empty() { Basis::None } else { basis },
-            list,
-            curve_noise: variance.sqrt(),
-            // Neighbouring estimates share points, so each is worth about half.
-            curve_degrees_of_freedom: count / 2 + ASSUMED_DEGREES_OF_FREEDOM,
+    /// Takes over the checks that `answered` found largely unscored: a logged mean of them is no sounder.
+    pub fn without_unscored(mut self, answered: &Self) -> Self {
+        for &left_out in &answered.left_out {
+            if matches!(left_out.reason, Reason::Unscored { .. })
+                && left_out.mean.is_some()
+                && let Ok(at) = self.list.binary_search_by_key(&left_out.step, |check| check.step)
+            {
+                self.left_out.push(LeftOut { mean: Some(self.list.remove(at).level), ..left_out });
+            }
         }
+        self
     }
 
-    /// Paired where the checks share questions; else between two samples; else against the curve's scatter.
+    /// Paired where the checks share questions, and else between two samples. `None` where the answers cannot show
+    /// their own noise.
     pub fn change(&self, from: &Check, to: &Check) -> Option<Change> {
         let steps = [from.step, to.step];
         let mut before = Moments::default();
@@ -162,38 +204,62 @@ impl Checks {
             return unpaired([earlier.mean, later.mean], variance, fewer_questions - 1);
         }
 
-        let is_logged = earlier.count == 0;
-        let answers_show_noise = pairs > 0 && from.answers.min(to.answers) != 1;
-        if !is_logged && !answers_show_noise && self.list.len() < MIN_CHECKS_FOR_SCATTER {
+        if pairs == 0 || from.answers.min(to.answers) < 2 {
             return None;
         }
-        let variance = answer_variance.max(2.0 * self.curve_noise.powi(2));
-        unpaired([from.level, to.level], variance, self.curve_degrees_of_freedom)
+        let variance = answer_variance.max(2.0 * self.rounding_variance());
+        unpaired([from.level, to.level], variance, from.answers + to.answers - 2)
     }
 
-    /// The standard deviation of one check's level: the median over neighbouring checks.
-    pub fn noise(&self, checks: &[&Check]) -> f64 {
+    /// The noise of one check's level, from how the answers to each question vary between neighbouring checks.
+    pub fn answer_noise(&self, checks: &[Check]) -> Option<Noise> {
         let changes = checks.array_windows().filter_map(|[from, to]| self.change(from, to));
-        let mut errors: Vec<f64> = changes.map(|change| change.estimate.standard_error).collect();
-        errors.sort_by(f64::total_cmp);
-        match errors.get(errors.len().saturating_sub(1) / 2) {
-            // A change holds the variance of two checks.
-            Some(median) => median / 2_f64.sqrt(),
-            None => self.curve_noise,
-        }
+        let estimates: Vec<Estimate> = changes.map(|change| change.estimate).collect();
+        // A change holds the variance of two checks.
+        let variance = mean(estimates.iter().map(|estimate| estimate.standard_error.powi(2) / 2.0))?;
+        let each = estimates.iter().map(|estimate| estimate.degrees_of_freedom).min()?;
+        // Neighbouring changes share a check, so each after the first is worth two thirds.
+        Some(Noise { variance, degrees_of_freedom: each * (2 * estimates.len() + 1) / 3 })
     }
 
-    /// The rise of a line through `checks`, from the first to the last.
-    pub fn rise(&self, checks: &[&Check]) -> Option<Estimate> {
-        let line = Line::through(checks.iter().map(|check| (check.step.into(), check.level)))?;
-        let length = f64::from(checks.last()?.step - checks.first()?.step);
-        let degrees_of_freedom = self.change(checks.first()?, checks.last()?)?.estimate.degrees_of_freedom;
-        Estimate::new(
-            line.slope * length,
-            self.noise(checks) / line.x_sum_of_squares.sqrt() * length,
-            degrees_of_freedom,
-        )
+    /// The least noise that a level can have. A mean of few answers moves in steps, and may stand still by chance.
+    pub fn rounding_variance(&self) -> f64 {
+        let mut levels: Vec<f64> = self.list.iter().map(|check| check.level).collect();
+        levels.sort_by(f64::total_cmp);
+        let gaps = levels.array_windows().map(|[lower, higher]| higher - lower);
+        let smallest_gap = gaps.filter(|&gap| self.scale.share(gap) > 0.0).reduce(f64::min).unwrap_or(0.0);
+        let answers = self.list.iter().map(|check| check.answers).max().filter(|&answers| answers > 0);
+        let one_answer = self.scale.unit() / answers.unwrap_or(MIN_LOGGED_ANSWERS) as f64;
+        (smallest_gap.min(one_answer) / 2.0).powi(2)
     }
+}
+
+/// One for each of `checks`, of which there is at least one.
+fn reasons_to_leave_out(checks: &[Check], is_live: bool) -> Vec<Option<Reason>> {
+    let mut sizes: Vec<usize> = checks.iter().map(Check::questions).collect();
+    sizes.sort_unstable();
+    let usual = sizes[sizes.len() / 2];
+    let mut unscored_shares: Vec<f64> = checks.iter().map(Check::unscored_share).collect();
+    unscored_shares.sort_by(f64::total_cmp);
+    let max_unscored = MAX_UNSCORED.min(unscored_shares[(checks.len() - 1) / 2] + MAX_EXTRA_UNSCORED);
+
+    let reason = |check: &Check| {
+        if check.unscored_share() > max_unscored {
+            Some(Reason::Unscored { unscored: check.unscored, answers: check.unscored + check.answers })
+        } else if 2 * check.questions() < usual {
+            Some(Reason::Partial { questions: check.questions(), usual })
+        } else {
+            None
+        }
+    };
+    let mut reasons: Vec<Option<Reason>> = checks.iter().map(reason).collect();
+    if let [.., before, last] = checks
+        && is_live
+        && 100 * last.answers < MIN_ARRIVED_PERCENT * before.answers
+    {
+        reasons[checks.len() - 1] = Some(Reason::Arriving);
+    }
+    reasons
 }
 
 /// Fits score = check's level + question's offset by alternating least squares, so that a check does not gain by

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::curves::component_names;
+use super::collapse::{self, Collapse};
+use super::curves::{Scale, component_names};
 use super::trend::Trend;
 use crate::run::{NameId, Order, Point, Run, Split, Step, ValueKind, logged};
 
@@ -17,6 +18,7 @@ const FULL_ROOM: f64 = 0.1;
 pub enum Movement {
     Improving,
     Falling,
+    Collapsed,
     /// No clear change, with room to rise.
     Lagging,
     /// No clear change, at about the highest value it ever takes.
@@ -29,6 +31,7 @@ pub struct ComponentTrend {
     pub split: Split,
     pub trend: Trend,
     pub movement: Movement,
+    pub collapse: Option<Collapse>,
     /// The highest value of any rollout; `None` for a component that was only logged.
     pub highest: Option<f64>,
     /// The share of groups in which some attempt has it above 0.
@@ -104,11 +107,15 @@ pub fn trends(run: &Run, order: &Order) -> Vec<ComponentTrend> {
         let logged: Vec<Point> = run.scalars.series(order.split.key(), &series).collect();
         let points = if logged.len() < tally.steps.len() { tally.means() } else { logged };
         let Some(trend) = Trend::of(&points) else { continue };
+        let size = size(trend, tally.highest);
+        let scale = Scale::of_values(points.iter().map(|point| point.value), Some(size));
+        let collapse = collapse::of(&points, scale).filter(|_| order.split == Split::Train && trend.start > 0.0);
         trends.push(ComponentTrend {
             name: name.into(),
             split: order.split,
             trend,
-            movement: movement(trend, tally.highest),
+            movement: if collapse.is_some() { Movement::Collapsed } else { movement(trend, tally.highest) },
+            collapse,
             highest: tally.highest,
             solve_rate: tally.solve_rate(),
         });
@@ -116,9 +123,36 @@ pub fn trends(run: &Run, order: &Order) -> Vec<ComponentTrend> {
     trends
 }
 
+/// A component that holds up in training, and has clearly lost half or more of its value in validation.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Disagreement {
+    pub name: String,
+    /// Late in the run.
+    pub training: f64,
+    pub validation: f64,
+}
+
+pub fn disagreements(training: &[ComponentTrend], validation: &[ComponentTrend]) -> Vec<Disagreement> {
+    let disagreement = |checked: &ComponentTrend| {
+        let trained = training.iter().find(|trained| trained.name == checked.name)?;
+        let holds_up = !matches!(trained.movement, Movement::Falling | Movement::Collapsed);
+        let is_lost = checked.trend.end <= checked.trend.start.min(trained.trend.end) / 2.0 && checked.trend.end >= 0.0;
+        (holds_up && is_lost).then(|| Disagreement {
+            name: checked.name.clone(),
+            training: trained.trend.end,
+            validation: checked.trend.end,
+        })
+    };
+    validation.iter().filter(|checked| checked.movement == Movement::Falling).filter_map(disagreement).collect()
+}
+
+fn size(trend: Trend, highest: Option<f64>) -> f64 {
+    highest.unwrap_or(0.0).abs().max(trend.start.abs()).max(trend.end.abs())
+}
+
 fn movement(trend: Trend, highest: Option<f64>) -> Movement {
+    let size = size(trend, highest);
     let highest = highest.unwrap_or(0.0);
-    let size = highest.abs().max(trend.start.abs()).max(trend.end.abs());
     if trend.rises(MIN_CHANGE * size) {
         Movement::Improving
     } else if trend.falls(MIN_CHANGE * size) {

@@ -58,19 +58,31 @@ pub struct Scale {
     pub bottom: f64,
 }
 
+impl Default for Scale {
+    fn default() -> Self {
+        Self::UNIT
+    }
+}
+
 impl Scale {
+    pub const UNIT: Self = Self { top: 1.0, is_inferred: false, bottom: 0.0 };
+
     pub fn of(run: &Run) -> Self {
         let is_reward_mode = |mode: &&str| Split::named(mode).is_some() || mode.starts_with(logged::SET_MODE_PREFIX);
         let logged =
             run.scalars.modes().filter(is_reward_mode).flat_map(|mode| run.scalars.series(mode, logged::MEAN_REWARD));
         let seen = run.counted().filter_map(|rollout| rollout.reward).chain(logged.map(|point| point.value));
+        Self::of_values(seen, run.details.number("max_reward"))
+    }
+
+    pub fn of_values(seen: impl Iterator<Item = f64>, declared_top: Option<f64>) -> Self {
         let mut bottom = 0.0_f64;
         let mut highest = f64::MIN;
         for reward in seen {
             bottom = bottom.min(reward);
             highest = highest.max(reward);
         }
-        match run.details.number("max_reward").filter(|&top| top > bottom) {
+        match declared_top.filter(|&top| top > bottom) {
             Some(top) => Self { top, is_inferred: false, bottom },
             None if highest <= 1.0 + LOGGED_TOLERANCE => Self { top: 1.0, is_inferred: false, bottom },
             None => Self { top: highest, is_inferred: true, bottom },

@@ -8,6 +8,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The 97.5th percentile of the standard normal distribution.
 const NORMAL_95: f64 = 1.959_963_985;
+/// Its 95th percentile.
+pub const ONE_SIDED_95: f64 = 1.645;
 
 /// A running mean and variance, by Welford's method.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -59,6 +61,36 @@ impl PooledMean {
     }
 }
 
+/// The variance of one point of a curve, and how well that is known.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Noise {
+    pub variance: f64,
+    pub degrees_of_freedom: usize,
+}
+
+impl Noise {
+    pub fn at_least(self, variance: f64) -> Self {
+        Self { variance: self.variance.max(variance), ..self }
+    }
+
+    /// Pools the scatter of a curve with the noise that its answers show. Where the curve scatters by more than they
+    /// can account for, its points move for some other reason too, and only the scatter counts.
+    pub fn combined(scatter: Option<Self>, answers: Option<Self>) -> Option<Self> {
+        /// In standard errors of a variance. Chance exceeds it in about 3% of curves.
+        const MAX_EXCESS: f64 = 2.3;
+
+        let (Some(scatter), Some(answers)) = (scatter, answers) else { return scatter.or(answers) };
+        let max_ratio = 1.0 + MAX_EXCESS * (2.0 / scatter.degrees_of_freedom as f64).sqrt();
+        if scatter.variance > max_ratio * answers.variance {
+            return Some(scatter);
+        }
+        let degrees_of_freedom = scatter.degrees_of_freedom + answers.degrees_of_freedom;
+        let sum_of_squares = |noise: Self| noise.variance * noise.degrees_of_freedom as f64;
+        let variance = (sum_of_squares(scatter) + sum_of_squares(answers)) / degrees_of_freedom as f64;
+        Some(Self { variance, degrees_of_freedom })
+    }
+}
+
 /// A value with its 95% interval.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
@@ -70,12 +102,15 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// From this many pairs on, a paired interval is Student's. With fewer it is the normal one.
-    const MIN_PAIRS_FOR_STUDENT: usize = 10;
-
     /// Student's interval; `None` when the numbers have overflowed.
     pub fn new(value: f64, standard_error: f64, degrees_of_freedom: usize) -> Option<Self> {
-        Self::with_critical_value(value, standard_error, degrees_of_freedom, student_95(degrees_of_freedom))
+        let margin = student_95(degrees_of_freedom) * standard_error;
+        let low = value - margin;
+        let high = value + margin;
+        if !low.is_finite() || !high.is_finite() {
+            return None;
+        }
+        Some(Self { value, low, high, standard_error, degrees_of_freedom })
     }
 
     /// The mean of paired differences. `answer_error` is what sampling the answers alone contributes.
@@ -85,30 +120,12 @@ impl Estimate {
         // A few differences can agree by chance, which would leave an interval of no width.
         let min_error = (differences.sum_of_squares / count + differences.mean.powi(2)).sqrt() / (count - 1.0);
         let error = (variance / count).sqrt().max(min_error).max(answer_error);
-        let degrees_of_freedom = differences.count - 1;
-        let critical_value =
-            if differences.count < Self::MIN_PAIRS_FOR_STUDENT { NORMAL_95 } else { student_95(degrees_of_freedom) };
-        Self::with_critical_value(differences.mean, error, degrees_of_freedom, critical_value)
+        Self::new(differences.mean, error, differences.count - 1)
     }
 
-    fn with_critical_value(
-        value: f64,
-        standard_error: f64,
-        degrees_of_freedom: usize,
-        critical_value: f64,
-    ) -> Option<Self> {
-        let margin = critical_value * standard_error;
-        let low = value - margin;
-        let high = value + margin;
-        if !low.is_finite() || !high.is_finite() {
-            return None;
-        }
-        Some(Self { value, low, high, standard_error, degrees_of_freedom })
-    }
-
-    /// The same with Student's interval, however few the pairs.
-    pub fn with_student_interval(self) -> Self {
-        Self::new(self.value, self.standard_error, self.degrees_of_freedom).unwrap_or(self)
+    /// The true value is below this with 95% confidence.
+    pub fn upper_bound(self) -> f64 {
+        self.value + t_for(ONE_SIDED_95, self.degrees_of_freedom) * self.standard_error
     }
 
     pub fn excludes_zero(self) -> bool {
@@ -130,6 +147,13 @@ pub fn z_score(value: f64, standard_error: f64, degrees_of_freedom: usize) -> f6
     let df = degrees_of_freedom as f64;
     let size = (df * (t * t / df).ln_1p()).sqrt() * (8.0 * df + 1.0) / (8.0 * df + 3.0);
     size.copysign(value)
+}
+
+/// The inverse of [`z_score`].
+fn t_for(z_score: f64, degrees_of_freedom: usize) -> f64 {
+    let df = degrees_of_freedom as f64;
+    let size = z_score * (8.0 * df + 3.0) / (8.0 * df + 1.0);
+    (df * (size * size / df).exp_m1()).sqrt()
 }
 
 /// The 97.5th percentile of Student's t.
@@ -178,11 +202,11 @@ mod tests {
     }
 
     #[test]
-    fn four_differences_get_the_normal_interval() {
+    fn four_differences_get_students_interval() {
         // Their standard deviation is 0.25118, so the error is 0.12559.
         let gain = Estimate::paired([0.56, 0.44, 0.19, 0.0].into_iter().collect(), 0.0).unwrap();
-        assert_near(gain.low, 0.2975 - 1.96 * 0.12559);
-        assert_near(gain.with_student_interval().high, 0.2975 + 3.1824 * 0.12559);
+        assert_near(gain.low, 0.2975 - 3.1824 * 0.12559);
+        assert!((gain.upper_bound() - (0.2975 + 2.3534 * 0.12559)).abs() < 0.002);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use super::curves::Scale;
 use super::reading::Score;
 use crate::run::{Point, Run, logged};
 
-pub const UNIT_SCALE: Scale = Scale { top: 1.0, is_inferred: false, bottom: 0.0 };
+pub const UNIT_SCALE: Scale = Scale::UNIT;
 
 pub const FOUR_QUESTIONS: [&[f64]; 4] =
     [&[0.25, 0.38, 0.56, 0.81, 0.81], &[0.5, 0.69, 0.75, 0.94, 0.94], &[0.75, 0.94, 0.32, 0.88, 0.94], &[1.0; 5]];

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::curves::Scale;
 use super::dips::{self, Dip};
-use super::estimate::{Moments, PooledMean};
+use super::estimate::Moments;
 use super::reading::{self, Reading, Score};
 use crate::base::numbers::mean;
-use crate::run::{Batch, Order, Run, Step};
+use crate::run::{NameId, Order, Run, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grid {
@@ -15,9 +15,11 @@ pub struct Grid {
     pub steps: Vec<Step>,
     /// In prompt-index order.
     pub questions: Vec<Question>,
-    /// The mean of each check's scored answers.
+    /// The component that the cells hold, when that is not the total reward.
+    pub component: Option<NameId>,
+    pub scale: Scale,
+    /// The mean over each check's questions, however many answers each has.
     pub means: Vec<Option<f64>>,
-    pub means_without_ceilings: Vec<Option<f64>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,8 @@ pub struct Question {
     pub reading: Reading,
     pub dips: Vec<Dip>,
     pub levels_off_after: Option<Step>,
+    /// The last check of a level that it learned, and then lost.
+    pub lost_after: Option<Step>,
     /// Its last score minus its first.
     pub gain: Option<f64>,
 }
@@ -46,13 +50,12 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub fn of(check: u32, answers: Batch) -> Self {
-        let rewards = answers.rollouts().filter_map(|rollout| rollout.reward);
-        let Moments { count, sum_of_squares, .. } = rewards.clone().collect();
+    fn of(check: u32, scores: impl Iterator<Item = Option<f64>> + Clone) -> Self {
+        let Moments { count, sum_of_squares, .. } = scores.clone().flatten().collect();
         Self {
             check,
-            mean: mean(rewards),
-            answers: answers.positions.len() as u32,
+            mean: mean(scores.clone().flatten()),
+            answers: scores.count() as u32,
             scored: count as u32,
             sum_of_squares,
         }
@@ -83,44 +86,49 @@ impl Question {
 
 impl Grid {
     /// The cells alone. [`Self::add_readings`] completes the grid.
-    pub(super) fn of(run: &Run, eval: &Order) -> Self {
+    pub(super) fn of(run: &Run, eval: &Order, component: Option<NameId>, scale: Scale) -> Self {
         let mut cells_by_prompt = vec![Vec::new(); run.prompts.len()];
         let mut steps = Vec::new();
-        let mut means = Vec::new();
         for (check, rollouts) in (0..).zip(eval.steps(run)) {
             steps.push(rollouts.first().step);
-            means.push(mean(rollouts.rollouts().filter_map(|rollout| rollout.reward)));
             for answers in rollouts.prompts() {
-                cells_by_prompt[answers.first().prompt as usize].push(Cell::of(check, answers));
+                let scores = answers.rollouts().map(|rollout| run.score(rollout, component));
+                cells_by_prompt[answers.first().prompt as usize].push(Cell::of(check, scores));
             }
         }
         let asked = (0..).zip(cells_by_prompt).filter(|(_, cells)| !cells.is_empty());
         let questions = asked.map(|(prompt, cells)| Question { prompt, cells, ..Question::default() }).collect();
-        Self { steps, questions, means, means_without_ceilings: Vec::new() }
+        let mut grid = Self { steps, questions, component, scale, means: Vec::new() };
+        grid.means = grid.means_of(grid.questions.iter());
+        grid
     }
 
-    pub(super) fn add_readings(&mut self, scale: Scale, run_gains: bool) {
+    /// The mean at each check over some of the questions.
+    pub fn means_of<'a>(&self, questions: impl Iterator<Item = &'a Question>) -> Vec<Option<f64>> {
+        let mut scores = vec![Vec::new(); self.steps.len()];
+        for cell in questions.flat_map(|question| &question.cells) {
+            scores[cell.check as usize].extend(cell.mean);
+        }
+        scores.into_iter().map(mean).collect()
+    }
+
+    pub(super) fn add_readings(&mut self, run_gains: bool) {
+        let scale = self.scale;
         let mut scores = Vec::new();
-        let mut without_ceilings = vec![PooledMean::default(); self.steps.len()];
         for question in &mut self.questions {
             scores.clear();
             scores.extend(question.scores(&self.steps));
             question.dips = dips::of(&scores, scale);
             question.reading = reading::of(&scores, !question.dips.is_empty(), scale, run_gains);
-            if question.reading == Reading::Learning {
-                question.levels_off_after = reading::levels_off_after(&scores, scale);
+            match question.reading {
+                Reading::Learning => question.levels_off_after = reading::levels_off_after(&scores, scale),
+                Reading::Regressing => question.lost_after = reading::lost_after(&scores, scale),
+                _ => {}
             }
             if let [first, .., last] = scores[..] {
                 question.gain = Some(last.mean - first.mean);
             }
-            if question.reading != Reading::Ceiling {
-                for cell in &question.cells {
-                    without_ceilings[cell.check as usize].add(cell.mean.unwrap_or(0.0), cell.scored);
-                }
-            }
         }
-        let means = without_ceilings.into_iter().map(|pooled| pooled.mean().filter(|mean| mean.is_finite()));
-        self.means_without_ceilings = means.collect();
     }
 
     pub fn question(&self, prompt: u32) -> Option<&Question> {
@@ -139,6 +147,7 @@ mod tests {
 
     use crate::analysis::Analysis;
     use crate::analysis::fixtures::{FOUR_QUESTIONS, assert_near, grid_rows};
+    use crate::analysis::reading::Reading;
     use crate::testing::run_of;
 
     #[test]
@@ -155,6 +164,7 @@ mod tests {
     fn the_second_mean_leaves_out_ceiling_rows() {
         let grid = Analysis::of(&run_of(grid_rows(&FOUR_QUESTIONS))).grid;
         assert_near(grid.means[0].unwrap(), 0.625);
-        assert_near(grid.means_without_ceilings[0].unwrap(), 0.5);
+        let with_room = grid.questions.iter().filter(|question| question.reading != Reading::Ceiling);
+        assert_near(grid.means_of(with_room)[0].unwrap(), 0.5);
     }
 }

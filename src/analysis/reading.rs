@@ -83,6 +83,10 @@ pub fn of(scores: &[Score], has_dip: bool, scale: Scale, run_gains: bool) -> Rea
         return Reading::Ceiling;
     }
 
+    if lost_after(scores, scale).is_some() {
+        return Reading::Regressing;
+    }
+
     let noise = Noise::of(scores, scale);
     let clear_jump = jump(scores, noise).filter(|jump| jump.z_score.abs() >= JUMP_Z_SCORE);
     for change in [slope(scores, noise), clear_jump].into_iter().flatten() {
@@ -111,6 +115,50 @@ fn lasts(change: &Change, scores: &[Score], scale: Scale) -> bool {
     }
     scores.len() >= MIN_CHECKS_FOR_THIRDS
         && scale.share(change_between_thirds(scores)) * change.size.signum() >= MIN_CHANGE
+}
+
+/// The last check of a level that the row rose to, held, and then lost half or more of.
+pub fn lost_after(scores: &[Score], scale: Scale) -> Option<Step> {
+    /// Both the rise and the fall must be this large.
+    const MIN_SWING: f64 = 0.25;
+
+    let held = highest_stretch(scores);
+    let parts = [&scores[..held.start], &scores[held.clone()], &scores[held.end..]];
+    // One check is a sample, not a level.
+    if parts[0].is_empty() || parts[1].len() < 2 || parts[2].len() < 2 {
+        return None;
+    }
+    let [before, during, after] = parts.map(|part| part.iter().map(|score| score.mean).collect::<Moments>());
+    let residuals = before.sum_of_squares + during.sum_of_squares + after.sum_of_squares;
+    let noise = Noise::of(scores, scale).after_fit(residuals, scores.len() - parts.len());
+    let is_clearly_below = |other: Moments, min_z_score: f64| {
+        let weight = (during.count * other.count) as f64 / (during.count + other.count) as f64;
+        let swing = during.mean - other.mean;
+        scale.share(swing) >= MIN_SWING && noise.z_score(swing, weight) >= min_z_score
+    };
+    let has_lost_half = during.mean - after.mean >= (during.mean - before.mean) / 2.0;
+    let is_lost = has_lost_half && is_clearly_below(before, TREND_Z_SCORE) && is_clearly_below(after, JUMP_Z_SCORE);
+    is_lost.then_some(scores[held.end - 1].step)
+}
+
+/// The checks whose scores, summed, lie furthest above the row's mean.
+fn highest_stretch(scores: &[Score]) -> std::ops::Range<usize> {
+    let overall = level(scores);
+    let mut best = 0..0;
+    let mut best_sum = 0.0;
+    let mut start = 0;
+    let mut sum = 0.0;
+    for (at, score) in scores.iter().enumerate() {
+        sum += score.mean - overall;
+        if sum <= 0.0 {
+            start = at + 1;
+            sum = 0.0;
+        } else if sum > best_sum {
+            best = start..at + 1;
+            best_sum = sum;
+        }
+    }
+    best
 }
 
 /// The check at which a learning question stopped well short of the top.
@@ -281,6 +329,13 @@ mod tests {
         assert_eq!(read(&[0.4, 0.5, 0.35, 0.45, 0.4]), Reading::Flat);
         assert_eq!(read(&[0.2, 0.3, 0.55, 0.6, 0.8]), Reading::Learning);
         assert_eq!(read(&[1.0, 0.9, 0.6, 0.55, 0.3]), Reading::Regressing);
+    }
+
+    #[test]
+    fn a_question_that_was_learned_and_then_lost_is_regressing() {
+        let lost = [0.25, 0.3, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.3, 0.25, 0.25];
+        assert_eq!((read(&lost), lost_after(&scores_of(&lost), UNIT_SCALE)), (Reading::Regressing, Some(35)));
+        assert_eq!(read(&[0.1, 0.1, 0.1, 0.1, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.7, 0.7]), Reading::Learning);
     }
 
     #[test]

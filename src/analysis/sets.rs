@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::checks::{Basis, Checks};
-use super::curves::Scale;
 use super::estimate::{Moments, PooledMean};
 use super::grid::{Grid, Question};
+use super::metric::Metric;
 use super::verdict::{Context, Verdict};
 use crate::run::{Point, Run, Split, Step, logged};
 
@@ -20,16 +20,21 @@ pub struct SetVerdict {
     pub verdict: Verdict,
 }
 
-pub fn overall_checks(grid: &Grid, Context { run, scale, .. }: Context) -> Checks {
-    let questions: Vec<&Question> = grid.questions.iter().collect();
-    let logged = logged_means(run, Split::Eval.key());
-    let checks = answered_or_logged(&questions, &grid.steps, &logged, scale);
-    let sets: Vec<Vec<Point>> = logged_sets(run).map(|(_, points)| points).collect();
+pub fn overall_checks(grid: &Grid, metric: &Metric, context: Context) -> Checks {
+    let questions: Vec<&Question> = questions_with(metric, grid).iter().collect();
+    let logged = metric.logged(context.run, Split::Eval.key());
+    let checks = answered_or_logged(&questions, &grid.steps, &logged, context);
+    let sets: Vec<Vec<Point>> = logged_sets(context.run, metric).map(|(_, points)| points).collect();
     let set_means = mean_of_sets(&sets);
     if checks.list.len() >= 2 || set_means.len() <= checks.list.len() {
         return checks;
     }
-    Checks::logged(if sets.len() == 1 { Basis::Logged } else { Basis::MeanOfSets }, &set_means, scale)
+    Checks::logged(if sets.len() == 1 { Basis::Logged } else { Basis::MeanOfSets }, &set_means, context.scale)
+}
+
+/// None, when the grid holds the reward because the answers lack the metric.
+fn questions_with<'a>(metric: &Metric, grid: &'a Grid) -> &'a [Question] {
+    if metric.is_in_answers() { &grid.questions } else { &[] }
 }
 
 /// What a run holds of one validation set.
@@ -40,14 +45,14 @@ struct Set<'a> {
 }
 
 /// Empty unless the run has several sets.
-pub fn verdicts(grid: &Grid, context: Context) -> Vec<SetVerdict> {
+pub fn verdicts(grid: &Grid, metric: &Metric, context: Context) -> Vec<SetVerdict> {
     let mut sets: BTreeMap<&str, Set> = BTreeMap::new();
-    for question in &grid.questions {
+    for question in questions_with(metric, grid) {
         if let Some(name) = context.run.prompts[question.prompt].validation_set() {
             sets.entry(name).or_default().questions.push(question);
         }
     }
-    for (name, points) in logged_sets(context.run) {
+    for (name, points) in logged_sets(context.run, metric) {
         sets.entry(name).or_default().logged = points;
     }
     // A tag that differs for every question names its source, not a set.
@@ -57,21 +62,34 @@ pub fn verdicts(grid: &Grid, context: Context) -> Vec<SetVerdict> {
     }
     let mut verdicts = Vec::new();
     for (name, set) in sets {
-        let checks = answered_or_logged(&set.questions, &grid.steps, &set.logged, context.scale);
+        let checks = answered_or_logged(&set.questions, &grid.steps, &set.logged, context);
         verdicts.push(SetVerdict { name: name.into(), verdict: Verdict::of(&checks, context) });
     }
     verdicts
 }
 
+/// The set that lost the most, or gained the least, comes first.
+pub fn worst_first(sets: &[SetVerdict]) -> Vec<&SetVerdict> {
+    let change = |set: &SetVerdict| set.verdict.estimate().map_or(f64::MAX, |estimate| estimate.value);
+    let mut sorted: Vec<&SetVerdict> = sets.iter().collect();
+    sorted.sort_by(|a, b| change(a).total_cmp(&change(b)));
+    sorted
+}
+
 /// The answers, unless the logged curve covers checks or answers that they do not.
-fn answered_or_logged(questions: &[&Question], steps: &[Step], logged: &[Point], scale: Scale) -> Checks {
-    let answered = Checks::of_questions(questions, steps, scale);
-    if answered.list.is_empty() {
+fn answered_or_logged(questions: &[&Question], steps: &[Step], logged: &[Point], context: Context) -> Checks {
+    let scale = context.scale;
+    let answered = Checks::of_questions(questions, steps, scale, context.run.details.is_live());
+    if answered.basis == Basis::None {
         return Checks::logged(Basis::Logged, logged, scale);
     }
-    let [first, .., last] = logged else { return answered };
+    if logged.len() < 2 {
+        return answered;
+    }
     let mut answer_means = vec![PooledMean::default(); logged.len()];
+    let mut answered_steps = [Step::MAX, Step::MIN];
     for score in questions.iter().flat_map(|question| question.scores(steps)) {
+        answered_steps = [answered_steps[0].min(score.step), answered_steps[1].max(score.step)];
         if let Ok(at) = logged.binary_search_by_key(&score.step, |point| point.step) {
             answer_means[at].add(score.mean, score.answers);
         }
@@ -79,29 +97,24 @@ fn answered_or_logged(questions: &[&Question], steps: &[Step], logged: &[Point],
     let means_differ = logged.iter().zip(answer_means).any(|(point, answers)| {
         answers.mean().is_some_and(|mean| scale.share((mean - point.value).abs()) > MAX_MEAN_DIFFERENCE)
     });
-    let starts_late = answered.list.iter().all(|check| check.step > first.step);
-    let ends_early = answered.list.iter().all(|check| check.step < last.step);
-    if starts_late || ends_early || means_differ {
-        Checks::logged(Basis::LoggedBesideSample, logged, scale)
+    let covers_more = logged.iter().any(|point| !(answered_steps[0]..=answered_steps[1]).contains(&point.step));
+    if covers_more || means_differ {
+        Checks::logged(Basis::LoggedBesideSample, logged, scale).without_unscored(&answered)
     } else {
         answered
     }
 }
 
-fn logged_means(run: &Run, mode: &str) -> Vec<Point> {
-    run.scalars.series(mode, logged::MEAN_REWARD).collect()
-}
-
-fn logged_sets(run: &Run) -> impl Iterator<Item = (&str, Vec<Point>)> {
+fn logged_sets<'a>(run: &'a Run, metric: &'a Metric) -> impl Iterator<Item = (&'a str, Vec<Point>)> {
     run.scalars.modes().filter_map(move |mode| {
         let name = mode.strip_prefix(logged::SET_MODE_PREFIX)?;
-        let points = logged_means(run, mode);
+        let points = metric.logged(run, mode);
         if points.is_empty() { None } else { Some((name, points)) }
     })
 }
 
 /// Only at the steps that every set has: a set that comes or goes would move the mean by itself.
-fn mean_of_sets(sets: &[Vec<Point>]) -> Vec<Point> {
+pub(super) fn mean_of_sets(sets: &[Vec<Point>]) -> Vec<Point> {
     let mut by_step: BTreeMap<Step, Moments> = BTreeMap::new();
     for point in sets.iter().flatten() {
         by_step.entry(point.step).or_default().add(point.value);

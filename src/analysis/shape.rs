@@ -1,111 +1,206 @@
-//! The shape of a validation curve: its best check, a decline from it, and a plateau.
+//! What the trend through a run's checks shows: its peak, a decline from that, a plateau, and the checks worth keeping.
 
-use super::checks::{Change, Check, Checks};
+use super::checks::{Change, Checks};
 use super::curves::Scale;
-use super::verdict::Outcome;
-use crate::run::Step;
+use super::estimate::{Estimate, Noise, ONE_SIDED_95, z_score};
+use super::segments::Segments;
+use super::trend::{CLEAR_Z_SCORE, Line, level};
+use crate::base::numbers::mean;
+use crate::run::{Point, Step};
 
-/// A check this close to the best, as a share of the scale, is as good.
-const NEGLIGIBLE: f64 = 0.02;
+// Thresholds on rewards are shares of the scale.
+/// A check this close to the peak is as good.
+const NEGLIGIBLE: f64 = 0.03;
 /// Where the whole rise is small, only this share of it is negligible.
 const NEGLIGIBLE_SHARE_OF_RISE: f64 = 0.1;
-/// A smaller rise to the peak or fall from it, as a share of the scale, is not worth acting on, however certain.
-const MIN_CHANGE: f64 = 0.03;
-/// How far a z-score must exceed the largest that noise alone is expected to give.
-const Z_SCORE_MARGIN: f64 = 0.8;
-/// On a plateau, a check within this many standard deviations of the best cannot be told from it.
-const PLATEAU_DEVIATIONS: f64 = 2.0;
+/// A smaller rise to the peak or fall from it is not worth acting on, however certain.
+pub const MIN_CHANGE: f64 = 0.03;
+/// Stricter than 95%, since the peak is chosen after seeing the curve.
+const PEAK_Z_SCORE: f64 = 2.6;
+/// A rise this clear proves nothing, but makes a late check a better bet than the baseline.
+const LEAN_Z_SCORE: f64 = 1.0;
+/// A live run is looked at after every check, and each look is another chance to be wrong.
+const LIVE_DECLINE_Z_SCORE: f64 = 3.3;
+const LIVE_SLOWING_Z_SCORE: f64 = 2.8;
 /// A plateau covers at least this share of the checked steps.
 const MIN_PLATEAU_SHARE: f64 = 0.2;
-/// The 95th percentile of the standard normal distribution.
-const ONE_SIDED_95: f64 = 1.645;
+/// What is gained on a plateau is surely under this share of what was gained before it.
+const MAX_SHARE_GIVEN_UP: f64 = 0.25;
+/// A long curve is tried for a plateau at about this many checks.
+const MAX_PLATEAU_STARTS: usize = 200;
+/// From this many checks on, a curve shows its own noise. Its shape is then judged from the curve alone, so that
+/// answers and a log of their means give the same advice.
+const MIN_CHECKS_FOR_SCATTER: usize = 10;
+
+/// The checks of a run, the lines fitted through them, and their noise.
+pub(super) struct Fit<'a> {
+    checks: &'a Checks,
+    points: &'a [Point],
+    segments: Segments<'a>,
+    /// From the scatter of the curve and from the answers.
+    pub noise: Noise,
+    /// What the shape is judged against.
+    shape_noise: Noise,
+    min_variance: f64,
+    scale: Scale,
+}
 
 pub(super) struct Shape {
-    /// An index into the complete checks; the earliest among equals.
-    pub best: usize,
-    pub peak_gain: Option<Change>,
+    pub peak_gain: Option<Estimate>,
     pub decline: Option<Change>,
-    pub flat_after: Option<Step>,
-    /// The checks that are as good as the best, in order.
+    pub plateau: Option<Plateau>,
+    pub preferred_step: Step,
+    /// The checks that are as good as the preferred one, in order.
     pub good_steps: Vec<Step>,
 }
 
-impl Shape {
-    /// `complete` are those of `checks` that are not partial. `None` when there are none.
-    pub fn of(checks: &Checks, complete: &[&Check], outcome: Outcome, scale: Scale) -> Option<Self> {
-        let first = *complete.first()?;
-        let last = *complete.last()?;
-        let mut best = 0;
-        for (at, check) in complete.iter().enumerate() {
-            if scale.share(check.level - complete[best].level) > 0.0 {
-                best = at;
-            }
-        }
-        let peak = complete[best];
+#[derive(Clone, Copy)]
+pub(super) struct Plateau {
+    /// An index into the checks.
+    pub start: usize,
+    /// The most that the steps after it gained, with 95% confidence.
+    pub max_given_up: f64,
+}
 
-        // The best of n checks stands out by luck: the largest of n normal values is about √(2 ln n).
-        let min_z_score = (2.0 * (complete.len() as f64).ln()).sqrt() + Z_SCORE_MARGIN;
-        let clear_change = |from: &Check, to: &Check| {
-            if from.step == to.step {
-                return None;
-            }
-            let change = checks.change(from, to)?;
-            let is_large = scale.share(change.estimate.value.abs()) >= MIN_CHANGE;
-            let is_significant = change.estimate.z_score().abs() >= min_z_score;
-            (is_large && is_significant).then_some(change)
+impl<'a> Fit<'a> {
+    /// `points` are the levels of `checks`. `None` when nothing shows their noise.
+    pub fn of(checks: &'a Checks, points: &'a [Point], scale: Scale) -> Option<Self> {
+        let min_variance = checks.rounding_variance();
+        let answers = checks.answer_noise(&checks.list);
+        let known_noise = answers.filter(|_| points.len() < MIN_CHECKS_FOR_SCATTER);
+        let least_variance = known_noise.map_or(min_variance, |noise| noise.variance.max(min_variance));
+        let segments = Segments::fit(points, least_variance, known_noise.is_some())?;
+        Some(Self {
+            noise: Noise::combined(segments.scatter(), answers)?.at_least(min_variance),
+            shape_noise: Noise::combined(segments.scatter(), known_noise)?.at_least(min_variance),
+            checks,
+            points,
+            segments,
+            min_variance,
+            scale,
+        })
+    }
+
+    pub fn has_few_checks(&self) -> bool {
+        self.points.len() < MIN_CHECKS_FOR_SCATTER
+    }
+
+    fn last(&self) -> usize {
+        self.points.len() - 1
+    }
+
+    /// The fitted level at the last check, minus that at the first.
+    pub fn trend(&self) -> Option<Estimate> {
+        self.segments.change(0, self.last(), self.noise)
+    }
+
+    pub fn fitted(&self) -> Vec<Point> {
+        self.points.iter().zip(&self.segments.levels).map(|(point, &value)| Point { value, ..*point }).collect()
+    }
+
+    pub fn shape(&self, has_gained: bool, is_live: bool) -> Shape {
+        let levels = &self.segments.levels;
+        let peak = highest(levels.iter().copied(), self.scale);
+        let rise = self.segments.change(0, peak, self.shape_noise);
+        let fall = self.segments.change(peak, self.last(), self.shape_noise);
+        let is_clear = |change: &Estimate, min_z_score: f64| {
+            self.scale.share(change.value.abs()) >= MIN_CHANGE && change.z_score().abs() >= min_z_score
         };
-        let peak_gain = clear_change(first, peak).filter(|change| change.estimate.value > 0.0);
-        let decline = clear_change(peak, last).filter(|change| change.estimate.value < 0.0);
+        let fall = fall.filter(|fall| is_clear(fall, if is_live { LIVE_DECLINE_Z_SCORE } else { PEAK_Z_SCORE }));
+        let negligible = NEGLIGIBLE.min(self.scale.share(NEGLIGIBLE_SHARE_OF_RISE * (levels[peak] - levels[0])));
+        let plateau = if has_gained && fall.is_none() { self.plateau(negligible, is_live) } else { None };
 
-        let negligible = NEGLIGIBLE.min(scale.share(NEGLIGIBLE_SHARE_OF_RISE * (peak.level - first.level)));
-        let noise = negligible.max(scale.share(PLATEAU_DEVIATIONS * checks.noise(complete)));
-        let within_noise = as_good_as_best(complete, peak.level, noise, negligible, scale);
-        let mut flat_after = None;
-        let good = if outcome == Outcome::Gain
-            && decline.is_none()
-            && let Some(&start) = within_noise.first()
-            && is_flat_from(checks, complete, start)
-        {
-            flat_after = Some(complete[start].step);
-            within_noise
-        } else if outcome == Outcome::Gain || peak_gain.is_some() {
-            as_good_as_best(complete, peak.level, negligible, negligible, scale)
+        let within = |shortfall: f64| -> Vec<usize> {
+            (1..levels.len()).filter(|&at| self.scale.share(levels[peak] - levels[at]) <= shortfall).collect()
+        };
+        let near_peak = within(negligible.max(self.scale.share(self.shape_noise.variance.sqrt())));
+        let (preferred, good) = if let Some(Plateau { start, .. }) = plateau {
+            (start, (start..levels.len()).collect())
+        } else if rise.is_none_or(|rise| rise.z_score() < LEAN_Z_SCORE) || near_peak.is_empty() {
+            // Only the two ends can have shown a gain here.
+            let end = if has_gained { self.last() } else { 0 };
+            (end, vec![end])
+        } else if fall.is_some() {
+            // The place of a peak is uncertain, and the middle of its top is the safest.
+            (near_peak[near_peak.len() / 2], near_peak)
         } else {
-            // Nothing is shown to beat the baseline.
-            vec![0]
+            (within(negligible).pop().unwrap_or(peak), near_peak)
         };
-        let good_steps = good.into_iter().map(|at| complete[at].step).collect();
-        Some(Self { best, peak_gain, decline, flat_after, good_steps })
-    }
-}
-
-/// The checks within `shortfall` of the best that the later ones, on average, do not beat by more than `negligible`.
-fn as_good_as_best(checks: &[&Check], best: f64, shortfall: f64, negligible: f64, scale: Scale) -> Vec<usize> {
-    let mut good = Vec::new();
-    let mut later_sum = 0.0;
-    for (at, check) in checks.iter().enumerate().rev() {
-        let later_count = checks.len() - 1 - at;
-        let is_overtaken = later_count > 0 && scale.share(later_sum / later_count as f64 - check.level) > negligible;
-        if scale.share(best - check.level) <= shortfall && !is_overtaken {
-            good.push(at);
+        Shape {
+            peak_gain: rise.filter(|rise| is_clear(rise, PEAK_Z_SCORE)),
+            decline: fall.map(|fall| self.decline(if preferred < self.last() { preferred } else { peak }, fall)),
+            plateau,
+            preferred_step: self.points[preferred].step,
+            good_steps: good.into_iter().map(|at| self.points[at].step).collect(),
         }
-        later_sum += check.level;
     }
-    good.reverse();
-    good
+
+    /// Quotes the two checks themselves, which the reader can find on the chart, unless their noise hides the fall.
+    fn decline(&self, from: usize, estimate: Estimate) -> Change {
+        let ends = [from, self.last()];
+        let [at_peak, at_end] = ends.map(|at| self.points[at].value);
+        let shows_fall = at_end - at_peak <= estimate.value / 2.0;
+        let means = if shows_fall { [at_peak, at_end] } else { ends.map(|at| self.segments.levels[at]) };
+        Change { steps: ends.map(|at| self.points[at].step), means, estimate, pairs: 0 }
+    }
+
+    /// The earliest check after which little was gained.
+    fn plateau(&self, negligible: f64, is_live: bool) -> Option<Plateau> {
+        let last_line = self.segments.change(self.segments.last_bend(), self.last(), self.shape_noise)?;
+        if self.scale.share(last_line.value) > negligible && last_line.z_score() >= CLEAR_Z_SCORE {
+            return None;
+        }
+        let steps_after = |at: usize| f64::from(self.points[self.last()].step - self.points[at].step);
+        let starts = (1..self.last()).step_by(self.last().div_ceil(MAX_PLATEAU_STARTS));
+        starts
+            .take_while(|&start| steps_after(start) >= MIN_PLATEAU_SHARE * steps_after(0) - 1e-9)
+            .find_map(|start| self.plateau_from(start, negligible, is_live))
+    }
+
+    /// A plateau must be shown, not merely possible: the gain on it is small, surely bounded, and surely slower.
+    fn plateau_from(&self, start: usize, negligible: f64, is_live: bool) -> Option<Plateau> {
+        let levels = &self.segments.levels;
+        let tail = &self.points[start..];
+        let rise = self.rise_from(start)?;
+        let mut given_up = rise.value.max(level(&tail[1..])? - tail[0].value);
+        if self.segments.bends() > 0 {
+            given_up = given_up.max(mean(levels[start + 1..].iter().copied())? - levels[start]);
+        }
+        let gained = level(tail)? - levels[0];
+        let steps_before = f64::from(tail[0].step - self.points[0].step);
+        let steps_after = f64::from(tail.last()?.step - tail[0].step);
+        let rise_at_earlier_pace = gained / steps_before * steps_after;
+        let slowing = z_score(rise_at_earlier_pace - rise.value, rise.standard_error, rise.degrees_of_freedom);
+
+        let max_given_up = rise.upper_bound().max(given_up).max(0.0);
+        let is_flat = self.scale.share(given_up) <= negligible
+            && max_given_up <= MAX_SHARE_GIVEN_UP * gained
+            && slowing >= if is_live { LIVE_SLOWING_Z_SCORE } else { ONE_SIDED_95 };
+        is_flat.then_some(Plateau { start, max_given_up })
+    }
+
+    /// The rise of one line through the checks from `start` on.
+    fn rise_from(&self, start: usize) -> Option<Estimate> {
+        let tail = &self.points[start..];
+        let line = Line::through(tail.iter().map(|point| (point.step.into(), point.value)))?;
+        let mut noise = self.shape_noise;
+        // Answers that have settled vary less than those of the run as a whole.
+        if self.has_few_checks()
+            && let Some(answers) = self.checks.answer_noise(&self.checks.list[start..])
+        {
+            let degrees_of_freedom = tail.len() - 2;
+            let variance = line.residual_sum_of_squares / degrees_of_freedom as f64;
+            let scatter = (degrees_of_freedom > 0).then_some(Noise { variance, degrees_of_freedom });
+            noise = Noise::combined(scatter, Some(answers))?.at_least(self.min_variance);
+        }
+        let length = f64::from(tail.last()?.step - tail[0].step);
+        let error = (noise.variance / line.x_sum_of_squares).sqrt() * length;
+        Estimate::new(line.slope * length, error, noise.degrees_of_freedom)
+    }
 }
 
-/// A plateau must be shown, not merely possible: the pace after `start` is surely under half the pace before.
-fn is_flat_from(checks: &Checks, complete: &[&Check], start: usize) -> bool {
-    let first = complete[0];
-    let turn = complete[start];
-    let last = complete[complete.len() - 1];
-    let steps_before = f64::from(turn.step - first.step);
-    let steps_after = f64::from(last.step - turn.step);
-    if start == 0 || steps_after / (steps_before + steps_after) < MIN_PLATEAU_SHARE {
-        return false;
-    }
-    let Some(rise) = checks.rise(&complete[start..]) else { return false };
-    let rise_at_earlier_pace = (turn.level - first.level) / steps_before * steps_after;
-    rise.value + ONE_SIDED_95 * rise.standard_error < rise_at_earlier_pace / 2.0
+/// The index of the highest level; the earliest among equals.
+pub(super) fn highest(levels: impl Iterator<Item = f64>, scale: Scale) -> usize {
+    let higher = |best: (usize, f64), next: (usize, f64)| if scale.share(next.1 - best.1) > 0.0 { next } else { best };
+    levels.enumerate().reduce(higher).map_or(0, |(at, _)| at)
 }

@@ -81,22 +81,23 @@ pub fn by_tag(run: &Run, analysis: &Analysis, tag: &str) -> Slices {
     let validation = partition(run, &analysis.eval, &members);
     let mean_rewards = |order: &Order| points(&rollout_curve(run, order, None, 0.0), |stats| stats.mean_reward);
     let last_step = run.counted().map(|rollout| rollout.step).max().unwrap_or(0);
-    let context = Context { run, scale: analysis.scale, last_step };
+    let context = Context { run, scale: analysis.scale, last_step, is_resumed: analysis.is_resumed };
     let mut list = Vec::new();
     for (at, Members { value, questions, .. }) in members.iter().enumerate() {
         let training_prompts = count_prompts(run, &training[at]);
         if questions.is_empty() && training_prompts == 0 {
             continue;
         }
-        let verdict = Verdict::of(&Checks::of_questions(questions, &analysis.grid.steps, analysis.scale), context);
+        let checks = Checks::of_questions(questions, &analysis.grid.steps, analysis.scale, run.details.is_live());
+        let gain = Verdict::of(&checks, context).gain;
         list.push(Slice {
             value: value.map(String::from),
             questions: questions.len(),
             training_prompts,
             validation: mean_rewards(&validation[at]),
             training: mean_rewards(&training[at]),
-            gain: verdict.gain,
-            outcome: verdict.outcome,
+            gain,
+            outcome: Outcome::of(gain.map(|gain| gain.estimate)),
             readings: count_readings(questions),
             filter: quote_tag(tag, *value),
         });
@@ -112,7 +113,7 @@ fn members_by_value<'a>(run: &'a Run, analysis: &'a Analysis, tag: &str) -> Vec<
     }
     let mut all = Vec::new();
     for (value, prompts) in prompts_by_value {
-        let questions = prompts.iter().filter_map(|&prompt| analysis.grid.question(prompt)).collect();
+        let questions = prompts.iter().filter_map(|&prompt| analysis.reward_grid().question(prompt)).collect();
         all.push(Members { value, prompts, questions });
     }
     all.sort_by_key(|members| {

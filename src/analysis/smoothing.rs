@@ -1,4 +1,6 @@
-//! Smoothing, for charts only. No verdict sees it.
+//! Smoothing: an exponential average for display, and running windows for the rules on noisy curves.
+
+use crate::run::Point;
 
 /// At a weight of 1 the past would never fade.
 const MAX_WEIGHT: f64 = 0.999;
@@ -16,6 +18,26 @@ pub fn ema(values: impl IntoIterator<Item = Option<f64>>, weight: f64) -> Vec<Op
         Some(sum / total_weight)
     };
     values.into_iter().map(smooth).collect()
+}
+
+/// How many points of a curve make one level: a twentieth of it, within limits.
+pub(super) fn window_for(points: usize) -> usize {
+    (points / 20).clamp(3, 25)
+}
+
+/// The mean of each stretch of `window` points, by its first.
+pub(super) fn running_means(points: &[Point], window: usize) -> Vec<f64> {
+    points.windows(window).map(|stretch| stretch.iter().map(|point| point.value).sum::<f64>() / window as f64).collect()
+}
+
+/// The median of each stretch of `window` points, at its middle step.
+pub(super) fn running_medians(points: &[Point], window: usize) -> Vec<Point> {
+    let median = |stretch: &[Point]| {
+        let mut values: Vec<f64> = stretch.iter().map(|point| point.value).collect();
+        let (_, &mut value, _) = values.select_nth_unstable_by(window / 2, f64::total_cmp);
+        Point { step: stretch[window / 2].step, value }
+    };
+    points.windows(window).map(median).collect()
 }
 
 #[cfg(test)]

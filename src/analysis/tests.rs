@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::Analysis;
-use super::checks::Basis;
+use super::checks::{Basis, Reason};
 use super::findings::Kind;
 use super::fixtures::{FOUR_QUESTIONS, assert_near, grid_rows, log_means, questions_around};
 use super::verdict::{Outcome, Phase};
@@ -85,7 +85,8 @@ fn a_live_check_waits_for_its_answers() {
     let mut rows = checked(&[0.3, 0.6, 0.1]);
     rows.truncate(55);
     let verdict = Analysis::of(&live(rows)).verdict;
-    assert_eq!((verdict.outcome, verdict.partial_steps), (Outcome::Gain, vec![10]));
+    let left_out: Vec<_> = verdict.left_out.iter().map(|check| (check.step, check.reason)).collect();
+    assert_eq!((verdict.outcome, left_out), (Outcome::Gain, vec![(10, Reason::Arriving)]));
 }
 
 #[test]
@@ -204,7 +205,8 @@ proptest! {
             json!({"split": split, "step": step * (u32::MAX / 11), "prompt_id": prompt, "reward": reward})
         }));
         let verdict = &crate::report::to_json(&run, &[])["verdict"];
-        let expected = match (verdict["gain"]["low"].as_f64(), verdict["gain"]["high"].as_f64()) {
+        let interval = &verdict[if verdict["evidence"] == "trend" { "trend" } else { "gain" }];
+        let expected = match (interval["low"].as_f64(), interval["high"].as_f64()) {
             (Some(low), _) if low > 0.0 => "gain",
             (_, Some(high)) if high < 0.0 => "worse",
             (Some(_), Some(_)) => "no_gain",

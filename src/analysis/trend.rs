@@ -94,6 +94,17 @@ pub fn level(points: &[Point]) -> Option<f64> {
     mean(points.iter().map(|point| point.value))
 }
 
+/// Whether a curve begins too late to say anything of the start of its run, as the log of a resume does.
+pub fn starts_late(points: &[Point]) -> bool {
+    /// A curve that is logged at every step may still leave out the first few.
+    const MAX_FIRST_STEP: Step = 10;
+    const MAX_INTERVALS_MISSED: f64 = 3.0;
+
+    let [first, .., last] = points else { return false };
+    let interval = f64::from(last.step - first.step) / (points.len() - 1) as f64;
+    first.step > MAX_FIRST_STEP && f64::from(first.step) > MAX_INTERVALS_MISSED * interval
+}
+
 /// The points from step `first` to step `last`, both included.
 pub fn between(points: &[Point], [first, last]: [Step; 2]) -> &[Point] {
     let until_last = &points[..points.partition_point(|point| point.step <= last)];

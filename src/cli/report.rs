@@ -12,6 +12,7 @@ use super::terminal::{json_line, print, strip_controls};
 use crate::analysis::Analysis;
 use crate::analysis::compare::{Comparison, Side, compare};
 use crate::analysis::findings::Kind;
+use crate::analysis::metric::Metric;
 use crate::report;
 use crate::run::{Run, Step};
 
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// The run to report on, when the paths hold several. The default is the fullest.
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
+    /// What to judge: reward, a component or a validation curve. The default is the one that the trainer declares.
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
     /// A second run, or a model's evaluation, to compare validation with.
     #[arg(long, value_name = "PATH")]
     against: Option<PathBuf>,
@@ -67,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         None => None,
     };
 
-    let analysis = Analysis::of(&run);
+    let analysis = Analysis::by_metric(&run, choose_metric(&run, arguments.metric.as_deref())?);
     let ours = Side { run: &run, analysis: &analysis, step: arguments.step };
     require_check_at_step(ours)?;
 
@@ -102,6 +106,14 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
 fn open_runs(paths: &[PathBuf], flags: &ImportFlags) -> Result<Vec<Run>, String> {
     let (imported, _store) = inputs::open(paths, flags)?;
     Ok(imported.into_iter().map(|imported| imported.run).collect())
+}
+
+fn choose_metric(run: &Run, name: Option<&str>) -> Result<Metric, String> {
+    let Some(name) = name else { return Ok(Metric::default_for(run)) };
+    Metric::chosen(run, name).ok_or_else(|| {
+        let names: Vec<String> = Metric::names(run).iter().map(|name| format!("{name:?}")).collect();
+        format!("This run's validation has no metric named {name:?}. It has {}.", names.join(", "))
+    })
 }
 
 fn exit_code(analysis: &Analysis, fail_on: &[Kind]) -> ExitCode {

@@ -95,13 +95,21 @@ pub trait RunQuery {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct About<Q> {
     pub run: RunId,
+    /// What to judge it by. Empty for its default.
+    pub metric: String,
     pub query: Q,
+}
+
+impl<Q> About<Q> {
+    pub fn new(run: RunId, query: Q) -> Self {
+        Self { run, metric: String::new(), query }
+    }
 }
 
 impl<Q: RunQuery> Query for About<Q> {
     type Answer = Q::Answer;
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
-        self.query.answer(&context.run(self.run)?, context).await
+        self.query.answer(&context.run(self.run)?.judged_by(&self.metric), context).await
     }
 }

@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::Analysis;
+use crate::analysis::checks::Basis;
 use crate::analysis::grid::{Grid, Question};
 use crate::analysis::reading::Reading;
+use crate::analysis::verdict::Verdict;
 use crate::run::{Prompt, Run};
 use crate::select::contains;
 
@@ -40,8 +43,12 @@ pub struct GridFilter {
 }
 
 impl GridFilter {
+    fn is_in_set(&self, prompt: &Prompt) -> bool {
+        self.set.is_empty() || prompt.validation_set() == Some(&self.set)
+    }
+
     fn admits(&self, prompt: &Prompt) -> bool {
-        if !self.set.is_empty() && prompt.validation_set() != Some(&self.set) {
+        if !self.is_in_set(prompt) {
             return false;
         }
         let tag_values = prompt.tags.iter().map(|(_, value)| value);
@@ -57,10 +64,16 @@ pub struct FilteredGrid {
     pub reading_counts: Vec<(Reading, usize)>,
     /// The fewest and the most answers in any cell of the grid.
     pub answers: (u32, u32),
+    /// The questions of the chosen set, and their mean at each check.
+    pub questions: usize,
+    pub means: Vec<Option<f64>>,
+    /// Only when there are ceiling rows, and others too.
+    pub means_without_ceilings: Option<Vec<Option<f64>>>,
 }
 
 impl FilteredGrid {
-    pub fn new(run: &Run, grid: &Grid, filter: GridFilter) -> Self {
+    pub fn new(run: &Run, analysis: &Analysis, filter: GridFilter) -> Self {
+        let grid = &analysis.grid;
         let questions = &grid.questions;
         let mut rows: Vec<usize> =
             (0..questions.len()).filter(|&row| filter.admits(&run.prompts[questions[row].prompt])).collect();
@@ -79,7 +92,36 @@ impl FilteredGrid {
 
         let sizes = || questions.iter().flat_map(|question| &question.cells).map(|cell| cell.answers);
         let answers = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
-        Self { filter, rows, reading_counts, answers }
+
+        let in_set = questions.iter().filter(|question| filter.is_in_set(&run.prompts[question.prompt]));
+        let with_room = in_set.clone().filter(|question| question.reading != Reading::Ceiling);
+        let has_both_kinds = (1..in_set.clone().count()).contains(&with_room.clone().count());
+        let mut means = grid.means_of(in_set.clone());
+        let verdict = match filter.set.as_str() {
+            "" => Some(&analysis.verdict),
+            name => analysis.set(name).map(|set| &set.verdict),
+        };
+        if let Some(verdict) = verdict.filter(|verdict| verdict.basis == Basis::Rollouts) {
+            use_judged_levels(&mut means, grid, verdict);
+        }
+        Self {
+            rows,
+            reading_counts,
+            answers,
+            questions: in_set.count(),
+            means,
+            means_without_ceilings: has_both_kinds.then(|| grid.means_of(with_room)),
+            filter: filter.clone(),
+        }
+    }
+}
+
+/// They differ from the plain means only where a check lacks some questions.
+fn use_judged_levels(means: &mut [Option<f64>], grid: &Grid, verdict: &Verdict) {
+    for level in &verdict.curve {
+        if let Ok(check) = grid.steps.binary_search(&level.step) {
+            means[check] = Some(level.value);
+        }
     }
 }
 

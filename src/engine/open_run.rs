@@ -15,6 +15,7 @@ use super::remote::{PromptMeans, RemoteSource};
 use crate::analysis::Analysis;
 use crate::analysis::curves::{self, StepStats};
 use crate::analysis::leads::{self, Leads};
+use crate::analysis::metric::Metric;
 use crate::base::json;
 use crate::base::task_cache::TaskCache;
 use crate::dataset::{Leak, leaks_in_run};
@@ -58,6 +59,9 @@ pub struct OpenRun {
     /// The number of the dataset whose references the run has been given.
     pub joined_dataset: Cell<Option<u32>>,
     analysis: OnceCell<Analysis>,
+    metric_names: OnceCell<Vec<String>>,
+    /// The metric that was last asked for, and this run as judged by it. `None` within is a name that changes nothing.
+    by_other_metric: RefCell<Option<(String, Option<Rc<OpenRun>>)>>,
     leads: OnceCell<LeadsAndLeaks>,
     /// Every position in the run's rollouts, by prompt, split, step and file order.
     by_prompt: OnceCell<Vec<u32>>,
@@ -71,15 +75,25 @@ pub struct OpenRun {
 
 impl OpenRun {
     pub fn new(imported: Imported, store: Rc<Store>, remote: Option<Rc<dyn RemoteSource>>) -> Rc<Self> {
-        let run = Rc::new(imported.run);
+        Self::sharing(Rc::new(imported.run), imported.provenance, store, remote)
+    }
+
+    fn sharing(
+        run: Rc<Run>,
+        provenance: Provenance,
+        store: Rc<Store>,
+        remote: Option<Rc<dyn RemoteSource>>,
+    ) -> Rc<Self> {
         Rc::new(Self {
             selector: Selector::new(run.clone(), store.clone()),
             run,
-            provenance: imported.provenance,
+            provenance,
             store,
             remote,
             joined_dataset: Cell::default(),
             analysis: OnceCell::new(),
+            metric_names: OnceCell::new(),
+            by_other_metric: RefCell::default(),
             leads: OnceCell::new(),
             by_prompt: OnceCell::new(),
             baselines: OnceCell::new(),
@@ -91,6 +105,30 @@ impl OpenRun {
 
     pub fn analysis(&self) -> &Analysis {
         self.analysis.get_or_init(|| Analysis::of(&self.run))
+    }
+
+    /// The same run, analysed by another metric. It stays as it is for a name that it does not have.
+    pub fn judged_by(self: &Rc<Self>, name: &str) -> Rc<Self> {
+        if name.is_empty() {
+            return self.clone();
+        }
+        let analyse = |metric: Metric| {
+            let other =
+                Self::sharing(self.run.clone(), self.provenance.clone(), self.store.clone(), self.remote.clone());
+            other.analysis.get_or_init(|| Analysis::by_metric(&self.run, metric));
+            other
+        };
+        let mut cached = self.by_other_metric.borrow_mut();
+        cached.take_if(|(cached_name, _)| cached_name != name);
+        let (_, other) = cached.get_or_insert_with(|| {
+            let metric = Metric::chosen(&self.run, name).filter(|metric| *metric != self.analysis().metric);
+            (name.into(), metric.map(analyse))
+        });
+        other.as_ref().unwrap_or(self).clone()
+    }
+
+    pub fn metric_names(&self) -> &[String] {
+        self.metric_names.get_or_init(|| Metric::names(&self.run))
     }
 
     pub fn order(&self, split: Split) -> &Order {
@@ -126,7 +164,7 @@ impl OpenRun {
     pub fn filtered_grid(&self, filter: GridFilter) -> Rc<FilteredGrid> {
         let mut cached = self.filtered_grid.borrow_mut();
         cached.take_if(|cached| cached.filter != filter);
-        cached.get_or_insert_with(|| Rc::new(FilteredGrid::new(&self.run, &self.analysis().grid, filter))).clone()
+        cached.get_or_insert_with(|| Rc::new(FilteredGrid::new(&self.run, self.analysis(), filter))).clone()
     }
 
     pub fn fetches_transcripts(&self) -> bool {

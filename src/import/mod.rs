@@ -55,6 +55,7 @@ pub use self::open::{Found, open};
 pub use self::options::Options;
 pub use self::paths::{is_clutter, splits_in_name};
 pub use self::provenance::{FileSummary, Imported, Provenance};
+pub use self::series::{pass_at_k, signal_names, validation_curve_name};
 #[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports, reason = "only the page's engine calls Castform"))]
 pub use self::trainers::castform;
 use crate::run::Run;

@@ -12,7 +12,7 @@ use super::trainer::{FileKind, Trainer};
 use super::{Fault, Guess, Options, Provenance, Subject, restarts};
 use crate::base::json;
 use crate::base::limits::Limit;
-use crate::run::{Checkpoint, LogEntry, Point, Run, Scalars, Split, Step};
+use crate::run::{Checkpoint, Details, LogEntry, Point, Run, Scalars, Split, Step, logged};
 
 #[derive(Clone)]
 pub struct Part {
@@ -237,7 +237,17 @@ impl Part {
 
     /// Takes a logged value under the trainer's name for it. When a step repeats, the last value counts.
     pub fn log(&mut self, name: &str, step: Step, value: f64) -> Result<(), Limit> {
+        if let Some(metric) = series::declared_metric(name) {
+            self.run.details.set(Details::VALIDATION_METRIC, metric);
+        }
         let Metric { mode, name } = series::place(name);
+        if !value.is_finite() {
+            if mode != Split::Train.key() || !series::is_signal(&name) {
+                return Ok(());
+            }
+            let marks = format!("{}{name}", logged::NOT_FINITE_PREFIX);
+            return self.logged.set(&mode, &marks, Point { step, value: 1.0 });
+        }
         if series::is_reward(&name) {
             let is_relogged = mode == Split::Train.key()
                 && self.logged.get(&mode, &name, step).is_some_and(|earlier| earlier != value);

@@ -8,6 +8,8 @@ const STEP_WORDS: [&str; 6] = ["step", "steps", "iteration", "iter", "checkpoint
 const KIND_WORDS: &str = "rollout rollouts completions generations dump dumps data dir log logs runs tensorboard tb \
     events metrics media table files wandb evals checkpoints all effective";
 
+pub const WEIGHTS: &str = "model weights or trainer state";
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -43,7 +45,7 @@ pub fn base_folder(path: &str) -> &str {
     base
 }
 
-fn is_step_folder(name: &str) -> bool {
+pub fn is_step_folder(name: &str) -> bool {
     let is_plain = |word: &String| {
         STEP_WORDS.contains(&word.as_str()) || word == "global" || is_kind(word) || word.parse::<Step>().is_ok()
     };
@@ -141,7 +143,7 @@ pub fn unrelated(path: &str) -> Option<&'static str> {
     let name = file_name(path).to_ascii_lowercase();
     match name.rsplit('.').next().unwrap_or_default() {
         "safetensors" | "pt" | "pth" | "bin" | "ckpt" | "gguf" | "onnx" | "distcp" | "h5" | "npz" | "npy" => {
-            Some("model weights or trainer state")
+            Some(WEIGHTS)
         }
         "pkl" | "pickle" => Some("a Python pickle"),
         "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some("a picture or a document"),

@@ -3,13 +3,14 @@
 //! A logged name is first placed in a mode (`train`, `eval` or `eval/<set>`). Once a run's files are joined, the
 //! curves that have a meaning are renamed to Rollscope's own names.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::part::Part;
 use super::trainer::MetricNames;
 use super::trainers::TRAINERS;
 use super::{Fault, Guess, Options, Subject, names};
-use crate::run::{Scalars, Split, logged};
+use crate::run::{Point, Scalars, Signal, Split, Step, logged, step_from};
 
 const NO_CURVE: &str = "none";
 
@@ -102,6 +103,32 @@ pub fn is_component_name(name: &str) -> bool {
     !names::is_counter(name) && !["reward", "score"].contains(&name)
 }
 
+/// The names that a signal may have among a run's training curves, surest first.
+pub fn signal_names(signal: Signal) -> impl Iterator<Item = &'static str> {
+    let trainers = all_metrics().flat_map(|metrics| metrics.signals).filter(move |(meant, _)| *meant == signal);
+    [signal.key()].into_iter().chain(trainers.map(|&(_, name)| name))
+}
+
+pub fn is_signal(name: &str) -> bool {
+    Signal::ALL.into_iter().flat_map(signal_names).any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// The component that a logged name declares as the one to go by in validation.
+pub fn declared_metric(logged_name: &str) -> Option<&str> {
+    all_metrics().find_map(|metrics| metrics.declared_metric?(logged_name.trim()))
+}
+
+/// The k for which a validation curve is the pass@k of `metric`.
+pub fn pass_at_k(name: &str, metric: &str) -> Option<u32> {
+    all_metrics().find_map(|metrics| metrics.pass_at_k?(name, metric))
+}
+
+/// What a run calls a curve of validation as a whole, given the name that the trainer logged it under.
+pub fn validation_curve_name(logged_name: &str) -> Option<String> {
+    let Metric { mode, name } = place(logged_name);
+    (mode == Split::Eval.key()).then(|| own_name(&name, is_reward(&name).then_some(&name)))
+}
+
 /// The columns that give a trainer's own step.
 pub fn step_columns() -> impl Iterator<Item = &'static str> {
     all_metrics().flat_map(|metrics| metrics.step_columns).copied()
@@ -139,6 +166,7 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
     let mut modes: Vec<Mode> =
         raw.modes().map(|mode| Mode { name: mode.into(), reward: reward_name(&raw, mode) }).collect();
     guess_reward(part, &raw, &mut modes, options)?;
+    let checkpoint_steps = checkpoint_steps(part, &raw);
 
     let is_scored_set = |mode: &Mode| mode.name.starts_with(Split::Eval.key()) && mode.reward.is_some();
     let has_one_set = modes.iter().filter(|mode| is_scored_set(mode)).count() == 1;
@@ -154,11 +182,37 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
         for name in names {
             let own_name = own_name(&name, mode.reward.as_deref());
             for point in raw.remove(&mode.name, &name) {
-                part.run.scalars.set(target, &own_name, point)?;
+                let scored = checkpoint_steps.get(&point.step).filter(|_| mode.name != Split::Train.key());
+                part.run.scalars.set(target, &own_name, Point { step: *scored.unwrap_or(&point.step), ..point })?;
             }
         }
     }
     Ok(())
+}
+
+/// For each check that was logged after the checkpoint that it scored, that checkpoint's step. Checks that have
+/// rollouts stay where those are.
+fn checkpoint_steps(part: &mut Part, raw: &Scalars) -> BTreeMap<Step, Step> {
+    let mut steps = BTreeMap::new();
+    for name in all_metrics().flat_map(|metrics| metrics.checkpoint_steps) {
+        // Validation's own comes last, and so outranks training's.
+        for point in Split::BOTH.iter().flat_map(|split| raw.series(split.key(), name)) {
+            steps.extend(step_from(point.value).map(|step| (point.step, step)));
+        }
+    }
+    if steps.is_empty() {
+        return steps;
+    }
+    let checked = raw.points().filter(|(mode, ..)| *mode != Split::Train.key()).map(|(.., point)| point.step);
+    let mut checked: BTreeSet<Step> = checked.collect();
+    for rollout in part.run.rollouts.iter().filter(|rollout| rollout.split == Split::Eval) {
+        checked.remove(&rollout.step);
+    }
+    steps.retain(|logged_at, scored| *scored < *logged_at && checked.contains(logged_at));
+    if !steps.is_empty() {
+        part.notice(None, "Each check is shown at the step of the checkpoint that it scored, which is its ckpt_step.");
+    }
+    steps
 }
 
 /// What Rollscope calls a curve, in a mode whose mean reward is logged as `reward`.

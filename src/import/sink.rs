@@ -127,6 +127,10 @@ impl Sink<'_> {
         if row.is_rollout()? {
             let text = self.keep(record)?;
             row.add_to(self.part, text, record.place.line)?;
+        } else if let Some(logs) = json::field(&json::parse(record.bytes)?, "logs") {
+            for entry in json::list(logs) {
+                self.part.add_log(crate::run::LogEntry::from_value(entry));
+            }
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::formats::{ArchiveFormat, Format};
 use super::part::Part;
 use super::series::Placed;
 use super::{Context, Fault, Options};
-use crate::run::{Point, Scalars};
+use crate::run::{Point, Scalars, Signal};
 
 /// A producer of files: a trainer, a logger, or Rollscope itself.
 pub struct Trainer {
@@ -50,6 +50,14 @@ pub struct MetricNames {
     pub rewards: &'static [&'static str],
     /// Other names, each with the name in [`crate::run::logged`] that it means.
     pub curves: &'static [(&'static str, &'static str)],
+    /// Names for each signal, surest first.
+    pub signals: &'static [(Signal, &'static str)],
+    /// Curves that give the step of the checkpoint that a check scored, where the check is logged later.
+    pub checkpoint_steps: &'static [&'static str],
+    /// The component that a logged name declares as the one to go by in validation.
+    pub declared_metric: Option<fn(&str) -> Option<&str>>,
+    /// Given a validation curve's name and a metric's, the k for which the curve is that metric's pass@k.
+    pub pass_at_k: Option<fn(&str, &str) -> Option<u32>>,
     pub derived: &'static [DerivedCurve],
     /// Columns of a log that give the trainer's own step, and so outrank one named `step`.
     pub step_columns: &'static [&'static str],
@@ -69,6 +77,10 @@ impl MetricNames {
     pub const NONE: Self = Self {
         rewards: &[],
         curves: &[],
+        signals: &[],
+        checkpoint_steps: &[],
+        declared_metric: None,
+        pass_at_k: None,
         derived: &[],
         step_columns: &[],
         place: None,

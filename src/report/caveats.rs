@@ -1,25 +1,41 @@
 //! What a reader should know before leaning on a verdict.
 
-use super::{listed, signed};
-use crate::analysis::checks::{ASSUMED_NOISE, Basis};
-use crate::analysis::curves::Scale;
-use crate::analysis::estimate::Estimate;
-use crate::analysis::verdict::Verdict;
-use crate::base::figures::{counted, score};
+use super::metric_name;
+use crate::analysis::Analysis;
+use crate::analysis::checks::{Basis, Reason};
+use crate::analysis::metric::{Metric, Source};
+use crate::analysis::verdict::{Outcome, Verdict};
+use crate::base::figures::{count, counted, score};
+use crate::run::{Details, Run};
 
 /// Under this, an interval leans on scores being near normal, which they seldom are.
 const FEW_QUESTIONS: usize = 30;
-/// Under this, the assumed noise is a large part of a logged curve's estimated noise.
-const FEW_LOGGED_CHECKS: usize = 8;
+/// Under this, a logged curve shows so little of its own noise that the interval is much the wider for it.
+const FEW_LOGGED_CHECKS: usize = 6;
 /// From this many on, the luck in the best check is worth a mention.
 const MANY_CHECKS: usize = 5;
-const MAX_LISTED_STEPS: usize = 5;
 
-pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
-    let mut caveats: Vec<String> = source(verdict).map(String::from).into_iter().collect();
-    if !verdict.partial_steps.is_empty() {
-        let steps = listed(verdict.partial_steps.iter().map(u32::to_string), MAX_LISTED_STEPS);
-        caveats.push(format!("Incomplete checks cannot be the best step or show a decline: {steps}."));
+/// Those that only the whole run has.
+pub fn of_run(run: &Run, analysis: &Analysis) -> Vec<String> {
+    let mut caveats = Vec::new();
+    let answers = analysis.eval.steps(run).map(|check| check.positions.len()).max().unwrap_or(0);
+    if let Some(declared) = run.details.number(Details::ANSWERS_PER_CHECK).map(|declared| declared as usize)
+        && (1..declared).contains(&answers)
+    {
+        let [answers, declared] = [answers, declared].map(count);
+        caveats.push(format!("The files hold at most {answers} of the {declared} answers that each check declares."));
+    }
+    caveats
+}
+
+pub fn of(verdict: &Verdict, metric: &Metric) -> Vec<String> {
+    let scale = metric.scale;
+    let mut caveats: Vec<String> = disagreement(verdict).into_iter().chain(source(verdict)).map(String::from).collect();
+    if metric.source == Source::Curve {
+        caveats.push(format!("A higher {} is taken as better.", metric_name(metric)));
+    }
+    for check in verdict.left_out.iter().filter(|check| check.reason == Reason::Arriving) {
+        caveats.push(format!("The check at step {} is left out until its answers are in.", check.step));
     }
     let Some(gain) = verdict.gain else { return caveats };
     if gain.steps[0] != 0 {
@@ -29,8 +45,7 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
     if verdict.basis != Basis::Rollouts {
         if verdict.curve.len() < FEW_LOGGED_CHECKS {
             let checks = counted(verdict.curve.len(), "check");
-            let noise = score(ASSUMED_NOISE * scale.unit());
-            caveats.push(format!("With only {checks}, the interval leans on an assumed noise of {noise} a check."));
+            caveats.push(format!("With only {checks}, little is known of the noise, so the interval is wide."));
         }
     } else if gain.pairs == 0 && verdict.questions > 1 {
         caveats.push("The first and last checks share too few questions to pair, so the gain is unpaired.".into());
@@ -41,9 +56,9 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
         caveats.push("Some checks lack some questions; their means are corrected for that before ranking.".into());
     }
     if verdict.basis == Basis::Rollouts {
-        caveats.extend(few_questions(if gain.pairs > 0 { gain.pairs } else { verdict.questions }, gain.estimate));
+        caveats.extend(few_questions(if gain.pairs > 0 { gain.pairs } else { verdict.questions }));
     }
-    if verdict.has_single_answers {
+    if verdict.questions > 0 && verdict.answers == verdict.questions {
         caveats.push("Each cell is one answer, so a single question's score can swing by chance.".into());
     }
     if let Some(best) = verdict.best
@@ -69,15 +84,23 @@ pub fn of(verdict: &Verdict, scale: Scale) -> Vec<String> {
     caveats
 }
 
-pub fn few_questions(questions: usize, estimate: Estimate) -> Option<String> {
-    let only = counted(questions, "question");
-    let strict = estimate.with_student_interval();
-    if estimate.excludes_zero() && !strict.excludes_zero() {
-        let [low, high] = [strict.low, strict.high].map(signed);
-        return Some(format!(
-            "Thin evidence: only {only}. A stricter small-sample interval ({low} to {high}) includes no change."
-        ));
+/// Where the trend and the two ends lead to different outcomes.
+fn disagreement(verdict: &Verdict) -> Option<&'static str> {
+    let by_ends = Outcome::of(Some(verdict.gain?.estimate));
+    let has_questions = verdict.basis == Basis::Rollouts && verdict.questions > 1;
+    match (verdict.outcome, by_ends) {
+        (Outcome::Gain, Outcome::NoGain) if has_questions => {
+            Some("The gain holds on these questions. They are too few or too varied to show that it would on new ones.")
+        }
+        (Outcome::NoGain, Outcome::Gain | Outcome::Worse) => {
+            Some("The last check alone differs from the baseline, but the trend through all of them does not.")
+        }
+        _ => None,
     }
+}
+
+pub fn few_questions(questions: usize) -> Option<String> {
+    let only = counted(questions, "question");
     if questions >= FEW_QUESTIONS {
         return None;
     }

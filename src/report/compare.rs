@@ -100,8 +100,8 @@ fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides
         let [a, b] = [a.top, b.top].map(score);
         cautions.push(format!("The scales top out at {a} and {b}: check that both runs used the same grader."));
     }
-    if let Some(difference) = comparison.difference {
-        cautions.extend(caveats::few_questions(comparison.rows.len(), difference));
+    if comparison.difference.is_some() {
+        cautions.extend(caveats::few_questions(comparison.rows.len()));
     }
     cautions
 }

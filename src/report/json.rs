@@ -10,8 +10,9 @@ use crate::analysis::compare::{Side, compare};
 use crate::analysis::curves;
 use crate::analysis::estimate::Estimate;
 use crate::analysis::grid::Question;
+use crate::analysis::metric::Metric;
 use crate::analysis::verdict::Verdict;
-use crate::run::Run;
+use crate::run::{Run, Signal};
 
 #[cfg(any(test, fuzzing))]
 pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
@@ -20,8 +21,10 @@ pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
 
 pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
     let summary = summary(run, analysis);
-    let sets = analysis.sets.iter().zip(&summary.sets);
-    let sets = sets.map(|(set, (name, view))| json!({"name": name, "verdict": verdict(&set.verdict, view)}));
+    let sets = analysis.sets.iter().map(|set| {
+        let view = super::verdict::view(&set.verdict, &analysis.metric);
+        json!({"name": set.name, "verdict": verdict(&set.verdict, &view, &analysis.metric)})
+    });
     let comparisons = run.baselines.iter().map(|baseline| comparison(run, analysis, baseline));
     json!({
         "run": {"name": run.name(), "status": run.details.text("status")},
@@ -37,10 +40,12 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
         "curves": {"train": analysis.curves.train, "eval": analysis.curves.eval},
         "components": components(run, analysis),
         "diagnostics": {"train": analysis.diagnostics.train, "eval": analysis.diagnostics.eval},
+        "signals": signals(analysis),
         "questions": Value::from_iter(analysis.grid.questions.iter().map(|row| question(row, run, analysis))),
-        "verdict": verdict(&analysis.verdict, &summary.verdict),
+        "verdict": verdict(&analysis.verdict, &summary.verdict, &analysis.metric),
         "sets": Value::from_iter(sets),
         "findings": Value::from_iter(summary.findings.iter().map(finding)),
+        "stories": summary.stories,
         "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
         "comparisons": Value::from_iter(comparisons),
         "restarts": run.restarts,
@@ -57,6 +62,12 @@ fn components(run: &Run, analysis: &Analysis) -> Value {
         components.insert(name.into(), json!({"train": train, "eval": eval}));
     }
     components.into()
+}
+
+fn signals(analysis: &Analysis) -> Value {
+    let points =
+        |signal: Signal| analysis.signals.iter().find(|curve| curve.signal == signal).map(|curve| &curve.points);
+    Signal::ALL.into_iter().map(|signal| (signal.key(), json!(points(signal)))).collect()
 }
 
 fn finding(view: &FindingView) -> Value {
@@ -86,20 +97,36 @@ fn question(question: &Question, run: &Run, analysis: &Analysis) -> Value {
         "text": text,
         "scores": Value::from_iter(scores),
         "reading": question.reading,
-        "label": readings::label(question, analysis.scale),
+        "label": readings::label(question, analysis.grid.scale),
         "dips": Value::from_iter(question.dips.iter().map(|dip| dip.step)),
         "levels_off_after": question.levels_off_after,
+        "lost_after": question.lost_after,
     })
 }
 
-fn verdict(verdict: &Verdict, view: &VerdictView) -> Value {
-    let end = |at: usize| verdict.gain.map(|gain| json!({"step": gain.steps[at], "mean": gain.means[at]}));
+fn verdict(verdict: &Verdict, view: &VerdictView, metric: &Metric) -> Value {
+    // Two checks whose noise is unknown still have their means and their difference.
+    let ends = match (verdict.gain, &verdict.curve[..]) {
+        (Some(gain), _) => Some((gain.steps, gain.means)),
+        (None, [first, .., last]) => Some(([first.step, last.step], [first.value, last.value])),
+        (None, _) => None,
+    };
+    let end = |at: usize| ends.map(|(steps, means)| json!({"step": steps[at], "mean": means[at]}));
+    let mut gain = estimate(verdict.gain.map(|gain| gain.estimate));
+    if let (None, Some((_, [first, last]))) = (verdict.gain, ends) {
+        gain["value"] = json!(last - first);
+    }
     json!({
         "outcome": verdict.outcome,
-        "gain": estimate(verdict.gain.map(|gain| gain.estimate)),
-        "best_step": view.best_step,
+        "metric": metric.name,
+        "gain": gain,
+        "trend": estimate(verdict.trend),
+        "evidence": verdict.estimate().map(|_| verdict.rests_on),
+        "best_step": verdict.best.map(|best| best.step),
         "recommended_step": verdict.recommended_step,
         "flat_after": verdict.flat_after,
+        "max_given_up": verdict.max_given_up,
+        "as_good": verdict.as_good,
         "basis": verdict.basis,
         "baseline": end(0),
         "final": end(1),

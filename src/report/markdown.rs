@@ -13,9 +13,18 @@ pub fn of(run_name: &str, summary: &Summary) -> String {
         blocks.push(tiles.join("\n"));
     }
 
-    let sets = summary.sets.iter().map(|(name, set)| item(&format!("{name}:"), &set.in_one_line()));
+    let sets = summary.sets.iter().map(|set| item(&format!("{}:", set.name), &set.verdict.in_one_line()));
     blocks.extend(section("Validation sets", sets.collect()));
-    let findings = summary.findings.iter().map(|finding| {
+    for story in &summary.stories {
+        let findings = summary.findings_in(story);
+        let explanation =
+            findings.first().map(|first| format!(" {} {}", first.cause, first.action)).unwrap_or_default();
+        blocks.push(format!("### What happened\n\n{}", escape(&(story.sentence.clone() + &explanation))));
+        let signs: Vec<String> =
+            findings.iter().map(|sign| item(&format!("{}.", sign.title), &sign.evidence)).collect();
+        blocks.push(signs.join("\n"));
+    }
+    let findings = summary.lone_findings().map(|finding| {
         item(&format!("{}.", finding.title), &format!("{} {} {}", finding.evidence, finding.cause, finding.action))
     });
     blocks.extend(section("Findings", findings.collect()));

@@ -3,8 +3,10 @@
 //! Each function turns evidence from `analysis` into a view: text that is ready to show, in a type that
 //! can cross the worker boundary.
 
+pub mod breakdown;
 mod caveats;
 pub mod compare;
+mod course;
 pub mod findings;
 mod json;
 pub mod leads;
@@ -16,6 +18,7 @@ pub mod verdict;
 
 use serde::{Deserialize, Serialize};
 
+use self::breakdown::StoryView;
 use self::findings::FindingView;
 #[cfg(any(test, fuzzing))]
 pub use self::json::to_json;
@@ -25,6 +28,9 @@ use self::verdict::VerdictView;
 use crate::analysis::Analysis;
 use crate::analysis::curves::LengthUnit;
 use crate::analysis::estimate::Estimate;
+use crate::analysis::findings::Kind;
+use crate::analysis::metric::{self, Metric};
+use crate::analysis::sets::{SetVerdict, worst_first};
 use crate::base::figures::{fixed, score};
 use crate::run::{Run, Split};
 
@@ -59,20 +65,50 @@ impl Tile {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub verdict: VerdictView,
-    /// The name and verdict of each of several validation sets.
-    pub sets: Vec<(String, VerdictView)>,
+    /// Each of several validation sets, the worst first.
+    pub sets: Vec<SetView>,
     pub findings: Vec<FindingView>,
+    pub stories: Vec<StoryView>,
     pub notes: Vec<NoteView>,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SetView {
+    pub name: String,
+    pub verdict: VerdictView,
+}
+
+impl Summary {
+    pub fn finding(&self, kind: Kind) -> Option<&FindingView> {
+        self.findings.iter().find(|finding| finding.kind == kind)
+    }
+
+    /// The findings that make up a story, in its order.
+    pub fn findings_in(&self, story: &StoryView) -> Vec<&FindingView> {
+        story.kinds.iter().filter_map(|&kind| self.finding(kind)).collect()
+    }
+
+    /// The findings that are in no story.
+    pub fn lone_findings(&self) -> impl Iterator<Item = &FindingView> {
+        self.findings.iter().filter(|finding| self.stories.iter().all(|story| !story.kinds.contains(&finding.kind)))
+    }
+}
+
 pub fn summary(run: &Run, analysis: &Analysis) -> Summary {
-    let sets = analysis.sets.iter().map(|set| (set.name.clone(), verdict::view(&set.verdict, analysis.scale)));
+    let set_view =
+        |set: &SetVerdict| SetView { name: set.name.clone(), verdict: verdict::view(&set.verdict, &analysis.metric) };
     Summary {
-        verdict: verdict::overall(analysis),
-        sets: sets.collect(),
+        verdict: verdict::overall(run, analysis),
+        sets: worst_first(&analysis.sets).into_iter().map(set_view).collect(),
         findings: analysis.findings.iter().map(|finding| findings::view(finding, run, analysis)).collect(),
+        stories: breakdown::stories(analysis),
         notes: notes::of(analysis),
     }
+}
+
+/// "reward", or another metric's name in quotes.
+pub fn metric_name(metric: &Metric) -> String {
+    if metric.name == metric::REWARD { metric.name.clone() } else { findings::quoted(&metric.name) }
 }
 
 /// A difference with its sign. One too small for [`score`] keeps its sign, on which an outcome may rest.

@@ -36,9 +36,9 @@ pub fn view(question: &Question, analysis: &Analysis) -> ReadingView {
     let scores: Vec<Score> = question.scores(&analysis.grid.steps).collect();
     ReadingView {
         reading: question.reading,
-        label: label(question, analysis.scale),
+        label: label(question, analysis.grid.scale),
         tone: tone(question.reading),
-        explanation: explanation(question, &scores, analysis.scale.top),
+        explanation: explanation(question, &scores, analysis.grid.scale.top),
         dips: question.dips.iter().map(dip).collect(),
     }
 }
@@ -69,6 +69,7 @@ pub fn tone(reading: Reading) -> Tone {
 pub fn label(question: &Question, scale: Scale) -> String {
     match (question.reading, question.levels_off_after) {
         (Reading::Learning, Some(step)) => format!("Learning, levels off after {step}"),
+        (Reading::Regressing, _) if question.lost_after.is_some() => "Learned, then lost".into(),
         (Reading::Regressing, _) if question.gain.is_some_and(|gain| gain >= 0.0) => "Regressing after a rise".into(),
         (Reading::Learning | Reading::Regressing, _) => name(question.reading).into(),
         (Reading::Dip, _) => dips_label(&question.dips),
@@ -123,7 +124,13 @@ fn explanation(question: &Question, scores: &[Score], top: f64) -> String {
             format!("Rose from {start}, then stayed near {level} from step {step} on, short of the top ({top}).")
         }
         (Reading::Learning, None) => format!("Trends upward: it went {course}."),
-        (Reading::Regressing, _) => format!("Trends downward: it went {course}."),
+        (Reading::Regressing, _) => match question.lost_after {
+            Some(step) => {
+                let later = score(reading::level(&scores[scores.partition_point(|score| score.step <= step)..]));
+                format!("Rose from {}, held until step {step}, and has averaged {later} since.", score(first.mean))
+            }
+            None => format!("Trends downward: it went {course}."),
+        },
         (Reading::Dip, _) => format!("No trend beyond noise ({course}), but a fall that came straight back."),
         (Reading::HighStart, _) => {
             format!("Started at {} and averages {usual}, so it has little room to show a gain.", score(first.mean))

@@ -2,15 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Tile, Tone, caveats, interval, signed};
+use super::findings::quoted;
+use super::{Tile, Tone, caveats, course, interval, metric_name, signed};
 use crate::analysis::Analysis;
 use crate::analysis::checkpoint::Savings;
 use crate::analysis::checks::Basis;
-use crate::analysis::curves::Scale;
-use crate::analysis::findings::Kind;
-use crate::analysis::verdict::{Outcome, Phase, Verdict, WARM_UP_STEPS};
+use crate::analysis::collapse::Recovery;
+use crate::analysis::estimate::Estimate;
+use crate::analysis::findings::{Evidence, Kind};
+use crate::analysis::metric::Metric;
+use crate::analysis::verdict::{Outcome, Phase, RestsOn, Verdict, WARM_UP_STEPS};
 use crate::base::figures::{counted, measure, percent, score};
-use crate::run::{Point, Step};
+use crate::run::{Point, Run, Step};
 
 /// How long to let a live run go on before judging it again.
 const LOOK_AGAIN_STEPS: Step = 100;
@@ -25,20 +28,24 @@ pub struct VerdictView {
     pub tiles: Vec<Tile>,
     pub caveats: Vec<String>,
     pub live: Option<LiveView>,
-    /// The checks that were judged. Where only sets were logged, this is the only overall curve.
-    pub curve: Vec<Point>,
     pub baseline: Option<Point>,
-    pub flat_after: Option<Step>,
-    pub best_step: Option<Step>,
-    pub recommended_step: Option<Step>,
+    /// The step that the advice names, if it names one.
+    pub step_to_keep: Option<Step>,
 }
 
 impl VerdictView {
-    /// "Real gain. 0.47 → 0.80, +0.33 (95%: +0.27 to +0.39)", for a row of a list of sets.
+    fn temper(&mut self) {
+        if self.tone != Tone::Bad {
+            self.tone = Tone::Warning;
+        }
+    }
+
+    /// "Real gain. 0.47 → 0.80, +0.33 (trend, 95%: +0.27 to +0.39)", for a row of a list of sets.
     pub fn in_one_line(&self) -> String {
         match &self.tiles[..] {
             [means, gain, ..] => format!("{}. {}, {} ({})", self.headline, means.figure, gain.figure, gain.label),
-            _ => self.headline.clone(),
+            [only] => format!("{}. {}", self.headline, only.figure),
+            [] => self.headline.clone(),
         }
     }
 }
@@ -52,20 +59,46 @@ pub struct LiveView {
 }
 
 /// The run's own verdict, which must not cheer over a finding that undermines it.
-pub fn overall(analysis: &Analysis) -> VerdictView {
-    let mut view = view(&analysis.verdict, analysis.scale);
-    let has = |kind| analysis.findings.iter().any(|finding| finding.kind() == kind);
+pub fn overall(run: &Run, analysis: &Analysis) -> VerdictView {
+    let mut view = view(&analysis.verdict, &analysis.metric);
+    view.caveats.extend(caveats::of_run(run, analysis));
+    if analysis.verdict.curve.len() < 2
+        && let Some(course) = analysis.course
+    {
+        course::lead_with(course, analysis.is_resumed, &mut view);
+    }
+    for finding in &analysis.findings {
+        match &finding.evidence {
+            Evidence::SetRegression(falls) => {
+                let sets = match &falls[..] {
+                    [only] => quoted(&only.name),
+                    _ => counted(falls.len(), "set"),
+                };
+                view.headline += &format!("; {sets} got worse");
+                view.temper();
+            }
+            Evidence::TrainingCollapse(collapse) if collapse.recovery == Recovery::None => {
+                view.temper();
+                if let Some(live) = &mut view.live {
+                    live.label = "Collapsed".into();
+                    live.advice = format!("Training reward fell from step {}, and has not come back.", collapse.onset);
+                    live.suggests_stopping = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    let has = |kind| analysis.finding(kind).is_some();
     let doubt = if has(Kind::AlwaysZero) {
-        "Rewards are all 0, so check the grader before anything else."
+        "Rewards are all 0, so find out why before anything else."
     } else if has(Kind::InstantMax) {
         "Reward reached the top at once, so read the top-scoring answers before trusting it."
     } else {
         return view;
     };
     view.advice = doubt.into();
-    if view.tone != Tone::Bad {
-        view.tone = Tone::Warning;
-    }
+    view.temper();
     if let Some(live) = &mut view.live {
         live.advice = doubt.into();
         live.suggests_stopping = has(Kind::AlwaysZero);
@@ -73,7 +106,7 @@ pub fn overall(analysis: &Analysis) -> VerdictView {
     view
 }
 
-pub fn view(verdict: &Verdict, scale: Scale) -> VerdictView {
+pub fn view(verdict: &Verdict, metric: &Metric) -> VerdictView {
     let (headline, tone) = headline(verdict);
     VerdictView {
         outcome: verdict.outcome,
@@ -81,14 +114,11 @@ pub fn view(verdict: &Verdict, scale: Scale) -> VerdictView {
         headline,
         advice: advice(verdict),
         tone,
-        tiles: tiles(verdict),
-        caveats: caveats::of(verdict, scale),
+        tiles: tiles(verdict, metric),
+        caveats: caveats::of(verdict, metric),
         live: verdict.phase.map(|phase| live(verdict, phase)),
-        curve: verdict.curve.clone(),
         baseline: verdict.curve.first().copied(),
-        flat_after: verdict.flat_after,
-        best_step: verdict.best.map(|best| best.step),
-        recommended_step: verdict.recommended_step,
+        step_to_keep: verdict.step_to_keep(),
     }
 }
 
@@ -97,46 +127,48 @@ fn headline(verdict: &Verdict) -> (String, Tone) {
         Some(fall) if verdict.has_improved() => Some(fall.steps[0]),
         _ => None,
     };
+    let resumed_at = verdict.curve.first().filter(|_| verdict.is_resumed).map(|first| first.step);
+    let since = resumed_at.map(|step| format!(" since step {step}")).unwrap_or_default();
+    let baseline = resumed_at.map_or("the baseline".into(), |step| format!("step {step}"));
     match (verdict.outcome, peak, verdict.flat_after) {
         (Outcome::Undecided, ..) if verdict.basis == Basis::None => ("No validation scores".into(), Tone::Neutral),
-        (Outcome::Undecided, ..) if verdict.curve.len() < 2 => ("One check; no verdict yet".into(), Tone::Neutral),
+        (Outcome::Undecided, ..) if verdict.all_levels().len() < 2 => {
+            ("One check; no verdict yet".into(), Tone::Neutral)
+        }
         (Outcome::Undecided, ..) => ("Too little to judge".into(), Tone::Neutral),
-        (Outcome::Gain, Some(peak), _) => (format!("Real gain, but down from its peak at {peak}"), Tone::Warning),
-        (Outcome::Gain, None, Some(step)) => (format!("Real gain; flat after {step}"), Tone::Good),
-        (Outcome::Gain, None, None) => ("Real gain".into(), Tone::Good),
+        (Outcome::Gain, Some(peak), _) => {
+            (format!("Real gain{since}, but down from its peak at {peak}"), Tone::Warning)
+        }
+        (Outcome::Gain, None, Some(step)) => (format!("Real gain{since}; flat after {step}"), Tone::Good),
+        (Outcome::Gain, None, None) => (format!("Real gain{since}"), Tone::Good),
         (Outcome::NoGain, Some(peak), _) => (format!("Peaked at {peak}, then lost the gain"), Tone::Bad),
-        (Outcome::NoGain, None, _) => ("No clear gain".into(), Tone::Warning),
-        (Outcome::Worse, Some(peak), _) => (format!("Peaked at {peak}, then fell below the baseline"), Tone::Bad),
-        (Outcome::Worse, None, _) => ("Worse than the baseline".into(), Tone::Bad),
+        (Outcome::NoGain, None, _) => (format!("No clear gain{since}"), Tone::Warning),
+        (Outcome::Worse, Some(peak), _) => (format!("Peaked at {peak}, then fell below {baseline}"), Tone::Bad),
+        (Outcome::Worse, None, _) => (format!("Worse than {baseline}"), Tone::Bad),
     }
 }
 
-/// The step to keep: the listed checkpoint if there is one. `None` when no check beats the baseline.
-pub(super) fn step_to_keep(verdict: &Verdict) -> Option<Step> {
-    if !verdict.has_improved() {
-        return None;
+/// "the step-40 checkpoint", or what the baseline is.
+pub(super) fn model_to_keep(verdict: &Verdict) -> String {
+    let resumed_at = verdict.curve.first().filter(|_| verdict.is_resumed).map(|first| first.step);
+    match verdict.step_to_keep().or(resumed_at) {
+        Some(step) => format!("the step-{step} checkpoint"),
+        None => "the model you started with".into(),
     }
-    verdict.checkpoint.as_ref().map(|checkpoint| checkpoint.step).or(verdict.recommended_step)
 }
 
 fn advice(verdict: &Verdict) -> String {
     let latest = if verdict.phase.is_some() { "latest" } else { "final" };
-    let Some(keep) = step_to_keep(verdict) else {
-        return match verdict.outcome {
-            Outcome::Undecided if verdict.basis == Basis::None => {
-                "Training reward alone cannot show a gain: score held-out questions at step 0 and every few steps."
-            }
-            Outcome::Undecided if verdict.curve.len() < 2 => "A gain needs two checks: a baseline and a later one.",
-            Outcome::Undecided => "The checks hold too few answers to tell a change from noise.",
-            Outcome::Worse => "No checkpoint is shown to beat the baseline, so keep the model you started with.",
-            Outcome::Gain | Outcome::NoGain => "The change since the baseline is within noise.",
-        }
-        .into();
-    };
+    let Some(keep) = verdict.step_to_keep() else { return advice_without_checkpoint(verdict) };
     let is_last = verdict.curve.last().is_some_and(|last| last.step <= keep);
-    match verdict.recommended_step {
+    let choice = match verdict.recommended_step {
+        _ if !verdict.has_improved() => {
+            return format!(
+                "No checkpoint is shown to beat the baseline. If you keep one, the trend favours step {keep}."
+            );
+        }
         Some(wanted) if wanted != keep => {
-            format!("Step {wanted} is the one to want, but it was not saved: the best saved choice is step {keep}.")
+            return format!("Keep the step-{keep} checkpoint: step {wanted} would be better, but it was not saved.");
         }
         _ if verdict.decline.is_some() => format!("Use the step-{keep} checkpoint, not the {latest} model."),
         _ if verdict.outcome != Outcome::Gain => {
@@ -144,31 +176,59 @@ fn advice(verdict: &Verdict) -> String {
         }
         _ if is_last && verdict.flat_after.is_some() => format!("Keep the step-{keep} checkpoint."),
         _ if is_last => format!("Keep the step-{keep} checkpoint; no plateau shows yet, so more steps may help."),
-        _ => format!("The step-{keep} checkpoint is likely as good as the {latest} model."),
+        _ => return format!("The step-{keep} checkpoint is likely as good as the {latest} model."),
+    };
+    match verdict.as_good {
+        Some([first, last]) => format!("{choice} The checks from step {first} to {last} are about as good."),
+        None => choice,
     }
 }
 
-fn tiles(verdict: &Verdict) -> Vec<Tile> {
-    let label = match verdict.basis {
-        Basis::None | Basis::Rollouts => "validation reward",
-        Basis::Logged | Basis::LoggedBesideSample => "validation reward, as logged",
-        Basis::MeanOfSets => "validation reward, mean of sets",
-    };
-    let Some(gain) = verdict.gain else {
-        let Some(point) = verdict.curve.last() else { return Vec::new() };
-        return vec![Tile::plain(score(point.value), format!("{label} at step {}", point.step))];
-    };
-    let mut tiles = vec![
-        Tile::plain(format!("{} → {}", score(gain.means[0]), score(gain.means[1])), label),
-        Tile { figure: signed(gain.estimate.value), label: interval(gain.estimate), tone: tone_of(verdict.outcome) },
-    ];
-    if let Some(keep) = step_to_keep(verdict) {
-        tiles.push(Tile::plain(format!("Step {keep}"), "checkpoint to keep"));
-        if let Some(best) = verdict.best
-            && verdict.decline.is_some()
-        {
-            tiles.push(Tile::plain(score(best.value), format!("best, at step {}", best.step)));
+fn advice_without_checkpoint(verdict: &Verdict) -> String {
+    match verdict.outcome {
+        Outcome::Undecided if verdict.basis == Basis::None => {
+            "Training reward alone cannot show a gain: score held-out questions at step 0 and every few steps.".into()
         }
+        Outcome::Undecided if verdict.curve.len() < 2 => "A gain needs two checks: a baseline and a later one.".into(),
+        Outcome::Undecided if verdict.basis != Basis::Rollouts => {
+            "Two logged means cannot show how noisy they are. A third check would, and so would their answers.".into()
+        }
+        Outcome::Undecided => "The checks hold too few answers to tell a change from noise.".into(),
+        Outcome::Worse => format!("No checkpoint is shown to beat the baseline, so keep {}.", model_to_keep(verdict)),
+        Outcome::Gain | Outcome::NoGain => "The change since the baseline is within noise.".into(),
+    }
+}
+
+fn tiles(verdict: &Verdict, metric: &Metric) -> Vec<Tile> {
+    let name = metric_name(metric);
+    let label = match verdict.basis {
+        Basis::None | Basis::Rollouts => format!("validation {name}"),
+        Basis::Logged | Basis::LoggedBesideSample => format!("validation {name}, as logged"),
+        Basis::MeanOfSets => format!("validation {name}, mean of sets"),
+    };
+    let mut tiles = match verdict.curve[..] {
+        [] => return Vec::new(),
+        [only] => return vec![Tile::plain(score(only.value), format!("{label} at step {}", only.step))],
+        [first, .., last] => vec![Tile::plain(format!("{} → {}", score(first.value), score(last.value)), label)],
+    };
+    let change = |what: &str, estimate: Estimate, tone| Tile {
+        figure: signed(estimate.value),
+        label: format!("{what}, {}", interval(estimate)),
+        tone,
+    };
+    let has_questions = verdict.basis == Basis::Rollouts && verdict.questions > 1;
+    let ends_label = if has_questions { "on new questions" } else { "last check against first" };
+    let trend_label = if has_questions { "trend on these questions" } else { "trend" };
+    if let Some(estimate) = verdict.estimate() {
+        let label = if verdict.rests_on == RestsOn::Trend { trend_label } else { ends_label };
+        tiles.push(change(label, estimate, tone_of(verdict.outcome)));
+    }
+    if let Some(gain) = verdict.gain.filter(|_| has_questions && verdict.rests_on == RestsOn::Trend) {
+        tiles.push(change(ends_label, gain.estimate, Tone::Neutral));
+    }
+    if let Some(keep) = verdict.step_to_keep() {
+        let label = if verdict.has_improved() { "checkpoint to keep" } else { "best bet" };
+        tiles.push(Tile::plain(format!("Step {keep}"), label));
     }
     tiles.extend(verdict.savings.map(savings_tile));
     tiles
@@ -205,7 +265,7 @@ fn duration(hours: f64) -> String {
 
 fn live(verdict: &Verdict, phase: Phase) -> LiveView {
     let again = format!("look again in about {LOOK_AGAIN_STEPS} steps");
-    let keep = step_to_keep(verdict).map_or("the starting model".into(), |step| format!("the step-{step} checkpoint"));
+    let keep = model_to_keep(verdict);
     let flat_steps = match (verdict.flat_after, verdict.curve.last()) {
         (Some(flat_after), Some(last)) => last.step - flat_after,
         _ => 0,

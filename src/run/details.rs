@@ -14,6 +14,11 @@ impl Details {
     /// The key of a sentence that says why the run has no training rollouts, where the trainer is the cause.
     pub const NO_TRAINING_ROLLOUTS: &str = "no_training_rollouts";
 
+    /// The key of the name of the component that the trainer itself goes by in validation.
+    pub const VALIDATION_METRIC: &str = "validation_metric";
+    /// The key of the number of answers that each check is said to have.
+    pub const ANSWERS_PER_CHECK: &str = "answers_per_check";
+
     const KNOWN: [&str; 9] =
         ["id", "name", "model", "status", "total_steps", "max_reward", "cost_per_hour", "updated_at", "config"];
 
@@ -43,6 +48,23 @@ impl Details {
 
     pub fn status_is(&self, status: &str) -> bool {
         self.text("status").is_some_and(|text| text.trim().eq_ignore_ascii_case(status))
+    }
+
+    pub fn has_failed(&self) -> bool {
+        ["failed", "failure", "error", "errored", "crashed"].iter().any(|status| self.status_is(status))
+    }
+
+    /// An `error` that is text, with any `traceback` beside it, or an object that holds both.
+    pub(super) fn error(&self) -> Option<LogEntry> {
+        let detail = |key: &str| self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value);
+        let text = |value: &Value| value.as_str().filter(|text| !text.trim().is_empty()).map(String::from);
+        let error = detail("error").unwrap_or(&Value::Null);
+        let message = text(error).or_else(|| json::plain_text(error, "message"));
+        let traceback = json::plain_text(error, "traceback").or_else(|| text(detail("traceback")?));
+        if message.is_none() && traceback.is_none() {
+            return None;
+        }
+        Some(LogEntry { level: "ERROR".into(), message: message.unwrap_or_default(), traceback, ..LogEntry::default() })
     }
 
     /// Whether more steps may still come.

@@ -10,6 +10,7 @@ mod order;
 mod prompts;
 mod rollout;
 mod scalars;
+mod signal;
 pub mod transcript;
 mod values;
 
@@ -19,6 +20,7 @@ pub use order::{Batch, Order};
 pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt, is_control_code};
 pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
 pub use scalars::{Point, Scalars, logged};
+pub use signal::Signal;
 pub use values::{NameId, ValueKind, Values};
 
 use crate::base::limits::{Limit, MAX_ROLLOUTS};
@@ -74,6 +76,13 @@ impl Run {
     /// A rollout's total reward, or one of its components or metrics.
     pub fn score(&self, rollout: &Rollout, name: Option<NameId>) -> Option<f64> {
         name.map_or(rollout.reward, |name| self.values.get(rollout, name))
+    }
+
+    /// The last error that was logged, or else the one in the run's details.
+    pub fn last_error(&self) -> Option<LogEntry> {
+        let logged = self.logs.iter().rfind(|entry| entry.is_error());
+        let traced = || self.logs.iter().rfind(|entry| entry.traceback.is_some());
+        logged.cloned().or_else(|| self.details.error()).or_else(|| traced().cloned())
     }
 
     /// Adds a checkpoint, in place of any other at its step.

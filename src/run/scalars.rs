@@ -20,6 +20,10 @@ pub mod logged {
     pub const ERROR_RATE: &str = "error_rate";
     /// Before a component's name, for its mean.
     pub const COMPONENT_PREFIX: &str = "components/";
+    /// Before a signal's name, for a curve that is 1 at each step where the signal was not a finite number.
+    pub const NOT_FINITE_PREFIX: &str = "not_finite/";
+    /// The spread of a step's rewards, as TRL logs it.
+    pub const REWARD_SPREAD: &str = "reward_std";
     /// Before a validation set's name, for the mode that holds its curves.
     pub const SET_MODE_PREFIX: &str = "eval/";
 }

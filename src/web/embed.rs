@@ -109,7 +109,7 @@ impl Viewer {
         self.promise(async move {
             app.wait_until_opened().await;
             let run = app.shown_or_failure().map_err(|failure| failure.message)?;
-            Ok(app.client().ask(Report(run)).await.map_err(|failure| failure.message)?.into())
+            Ok(app.client().ask(Report { run, metric: app.metric() }).await.map_err(|failure| failure.message)?.into())
         })
     }
 

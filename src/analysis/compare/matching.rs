@@ -24,7 +24,8 @@ struct Prompts<'a> {
 
 impl<'a> Prompts<'a> {
     fn of(side: Side<'a>) -> Self {
-        let list: Vec<&Prompt> = side.analysis.grid.questions.iter().map(|row| &side.run.prompts[row.prompt]).collect();
+        let list: Vec<&Prompt> =
+            side.analysis.reward_grid().questions.iter().map(|row| &side.run.prompts[row.prompt]).collect();
         Self {
             by_text: index(&list, |prompt| prompt.text_hash),
             by_last_user_message: index(&list, |prompt| prompt.question_hash),
@@ -72,9 +73,9 @@ impl<'a> Matching<'a> {
         }
 
         let mut pairs = Vec::new();
-        for (question, partner) in our_side.analysis.grid.questions.iter().zip(partners) {
+        for (question, partner) in our_side.analysis.reward_grid().questions.iter().zip(partners) {
             if let Some(partner) = partner {
-                pairs.push([question, &their_side.analysis.grid.questions[partner]]);
+                pairs.push([question, &their_side.analysis.reward_grid().questions[partner]]);
             }
         }
         Self { pairs, id_conflicts }

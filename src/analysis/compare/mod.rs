@@ -69,17 +69,17 @@ pub struct BestOnly {
 impl Side<'_> {
     /// The checks that have a scored answer: the steps that can be chosen.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = Step> {
-        let grid = &self.analysis.grid;
+        let grid = self.analysis.reward_grid();
         grid.steps.iter().zip(&grid.means).filter(|(_, mean)| mean.is_some()).map(|(&step, _)| step)
     }
 
     fn final_step(&self) -> Option<Step> {
-        let is_complete = |step: &Step| self.analysis.verdict.partial_steps.binary_search(step).is_err();
+        let is_complete = |step: &Step| self.analysis.verdict.left_out.iter().all(|check| check.step != *step);
         self.steps().rfind(is_complete).or_else(|| self.steps().next_back())
     }
 
     fn cell<'a>(&self, question: &'a Question, step: Option<Step>) -> Option<&'a Cell> {
-        question.cell(self.analysis.grid.steps.binary_search(&step?).ok()?)
+        question.cell(self.analysis.reward_grid().steps.binary_search(&step?).ok()?)
     }
 }
 
@@ -104,7 +104,7 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
         wins: count(|difference| difference > 0.0),
         ties: count(|difference| difference == 0.0),
         losses: count(|difference| difference < 0.0),
-        unmatched: [ours, theirs].map(|side| side.analysis.grid.questions.len() - rows.len()),
+        unmatched: [ours, theirs].map(|side| side.analysis.reward_grid().questions.len() - rows.len()),
         id_conflicts: matching.id_conflicts,
         differing_prompts: rows.iter().filter(differs).count(),
         best_only: best_only(&matching, ours, theirs, steps[1]),

@@ -50,8 +50,7 @@ pub fn instant_max(inputs: &Inputs) -> Option<Finding> {
 
     let Context { run, scale, .. } = inputs.context;
     let split = inputs.main_split();
-    // A top that is only the highest logged mean is reached by any flat curve.
-    if scale.is_inferred && !run.counted().any(|rollout| rollout.split == split && rollout.reward.is_some()) {
+    if inputs.context.is_resumed || !inputs.knows_top_reward() {
         return None;
     }
     let means = inputs.rewards(split);
@@ -72,6 +71,9 @@ pub fn flat_from_start(inputs: &Inputs) -> Option<Finding> {
     /// The standard errors in about a 95% bound.
     const BOUND_ERRORS: f64 = 2.0;
 
+    if inputs.context.is_resumed {
+        return None;
+    }
     let split = inputs.main_split();
     let scale = inputs.context.scale;
     let means = inputs.rewards(split);

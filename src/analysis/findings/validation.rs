@@ -1,7 +1,12 @@
 //! Findings that rest on the checks.
 
-use super::{Evidence, Finding, Inputs};
+use super::{Evidence, Finding, Inputs, SetFall};
+use crate::analysis::checks::{LeftOut, Reason};
+use crate::analysis::curves::Scale;
+use crate::analysis::estimate::Estimate;
 use crate::analysis::reading::Reading;
+use crate::analysis::sets::{SetVerdict, worst_first};
+use crate::analysis::shape::MIN_CHANGE;
 use crate::analysis::trend::{Trend, between};
 use crate::analysis::verdict::Outcome;
 use crate::run::{Split, Step};
@@ -25,7 +30,12 @@ pub fn plateau(inputs: &Inputs) -> Option<Finding> {
     let curve = &inputs.verdict.curve;
     let start = curve.iter().find(|point| point.step == flat_after)?;
     let last = curve.last()?;
-    let evidence = Evidence::Plateau { baseline: curve.first()?.value, plateau_start: start.value, last: last.value };
+    let evidence = Evidence::Plateau {
+        baseline: curve.first()?.value,
+        plateau_start: start.value,
+        last: last.value,
+        max_given_up: inputs.verdict.max_given_up?,
+    };
     Some(Finding { steps: [flat_after, last.step], split: Split::Eval, evidence })
 }
 
@@ -42,17 +52,51 @@ pub fn decline(inputs: &Inputs) -> Option<Finding> {
 
 pub fn train_only_gain(inputs: &Inputs) -> Option<Finding> {
     let scale = inputs.context.scale;
-    let validation = inputs.verdict.gain?;
-    let training = training_over(inputs, validation.steps)?;
+    let ends = inputs.verdict.gain?;
+    let validation = inputs.verdict.estimate()?;
+    let training = training_over(inputs, ends.steps)?;
     if !training.rises(MIN_TRAIN_ONLY_RISE * scale.unit()) {
         return None;
     }
+    // A shaped reward may span more than the metric does.
+    let span = |scale: Scale| scale.top - scale.bottom;
+    let rise_in_metric = training.rise * span(inputs.verdict_scale) / span(scale);
     // Too few questions to see a gain, or no room for one, is not evidence that there is none.
-    let is_flat = inputs.verdict.outcome != Outcome::Gain
-        && validation.estimate.high < MAX_SHARE_OF_TRAINING_RISE * training.rise;
-    let has_room = scale.room_above(validation.means[0]) > MIN_BASELINE_ROOM;
+    let is_flat = !inputs.verdict.has_improved() && validation.high < MAX_SHARE_OF_TRAINING_RISE * rise_in_metric;
+    let has_room = inputs.verdict_scale.room_above(ends.means[0]) > MIN_BASELINE_ROOM;
     let evidence = Evidence::TrainOnlyGain { training, validation };
-    (is_flat && has_room).then_some(Finding { steps: validation.steps, split: Split::Train, evidence })
+    (is_flat && has_room).then_some(Finding { steps: ends.steps, split: Split::Train, evidence })
+}
+
+/// Sets that end below their baseline while the whole does not, or far below their peak while the whole holds up.
+pub fn set_regression(inputs: &Inputs) -> Option<Finding> {
+    /// Sets of a few dozen questions wander by less from their peak.
+    const MIN_FALL_FROM_PEAK: f64 = 0.1;
+    /// How far a z-score must exceed the largest that noise is expected to give among that many sets.
+    const Z_SCORE_MARGIN: f64 = 1.2;
+
+    if inputs.verdict.outcome == Outcome::Worse {
+        return None;
+    }
+    let min_z_score = (2.0 * (inputs.sets.len() as f64).ln()).sqrt() + Z_SCORE_MARGIN;
+    let is_clear = |fall: Estimate, min_size: f64| {
+        -fall.z_score() >= min_z_score && inputs.verdict_scale.share(-fall.value) >= min_size
+    };
+    let fall_of = |SetVerdict { name, verdict }: &SetVerdict| {
+        let below_baseline = verdict.gain.filter(|_| verdict.estimate().is_some_and(|fall| is_clear(fall, MIN_CHANGE)));
+        let below_peak = verdict.decline.filter(|fall| is_clear(fall.estimate, MIN_FALL_FROM_PEAK));
+        let fall = below_baseline.or(below_peak.filter(|_| inputs.verdict.decline.is_none()))?;
+        Some(SetFall { name: name.clone(), fall })
+    };
+    let falls: Vec<SetFall> = worst_first(inputs.sets).into_iter().filter_map(fall_of).collect();
+    Some(Finding { steps: falls.first()?.fall.steps, split: Split::Eval, evidence: Evidence::SetRegression(falls) })
+}
+
+pub fn unreliable_check(inputs: &Inputs) -> Option<Finding> {
+    let left_out = inputs.verdict.left_out.iter().copied();
+    let checks: Vec<LeftOut> = left_out.filter(|check| check.reason != Reason::Arriving).collect();
+    let steps = [checks.first()?.step, checks.last()?.step];
+    Some(Finding { steps, split: Split::Eval, evidence: Evidence::UnreliableCheck(checks) })
 }
 
 pub fn many_ceilings(inputs: &Inputs) -> Option<Finding> {

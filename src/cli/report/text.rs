@@ -17,6 +17,7 @@ const MAX_NOTICES: usize = 10;
 const MAX_EXTREMES: usize = 5;
 const TITLE_CHARS: usize = 44;
 const RUN_NAME_CHARS: usize = 20;
+const ERROR_CHARS: usize = 300;
 const SETTING_CHARS: usize = 24;
 
 pub fn render(ours: Side, comparisons: &[Compared], other_runs: &[String]) -> String {
@@ -41,9 +42,15 @@ fn title(page: &mut Page, run: &Run, analysis: &Analysis) {
     }
     facts.push(counted(run.counted().count(), "rollout"));
     page.heading(&facts.join(" · "));
+    if let Some(error) = run.last_error().filter(|_| run.details.has_failed()) {
+        let last_line = error.traceback.as_deref().and_then(|traceback| traceback.trim().lines().next_back());
+        let message = if error.message.is_empty() { last_line.unwrap_or_default() } else { &error.message };
+        page.paragraph("  ", &format!("Its last error: {}", excerpt(message, ERROR_CHARS)));
+    }
 }
 
-fn summary(page: &mut Page, Summary { verdict, sets, findings, notes }: &Summary) {
+fn summary(page: &mut Page, summary: &Summary) {
+    let Summary { verdict, sets, stories, notes, .. } = summary;
     page.heading(&verdict.headline);
     page.paragraph("  ", &verdict.advice);
     if let Some(live) = &verdict.live {
@@ -52,10 +59,25 @@ fn summary(page: &mut Page, Summary { verdict, sets, findings, notes }: &Summary
     tiles(page, &verdict.tiles, &verdict.caveats);
     if !sets.is_empty() {
         page.heading("Validation sets");
-        page.table(sets.iter().take(MAX_TABLE_ROWS).map(|(name, set)| [excerpt(name, TITLE_CHARS), set.in_one_line()]));
+        page.table(
+            sets.iter().take(MAX_TABLE_ROWS).map(|set| [excerpt(&set.name, TITLE_CHARS), set.verdict.in_one_line()]),
+        );
         note_omitted(page, sets.len(), MAX_TABLE_ROWS);
     }
-    for finding in findings {
+    for story in stories {
+        let findings = summary.findings_in(story);
+        let kinds: Vec<&str> = story.kinds.iter().map(|kind| kind.key()).collect();
+        page.heading(&format!("What happened ({})", kinds.join(", ")));
+        page.paragraph("  ", &story.sentence);
+        for finding in &findings {
+            page.paragraph("  Sign    ", &finding.evidence);
+        }
+        if let Some(first) = findings.first() {
+            page.paragraph("  Cause   ", &first.cause);
+            page.paragraph("  Action  ", &first.action);
+        }
+    }
+    for finding in summary.lone_findings() {
         let [first, last] = finding.steps;
         page.heading(&format!("{} ({}, steps {first} to {last})", finding.title, finding.kind.key()));
         page.paragraph("  Sign    ", &finding.evidence);
@@ -119,7 +141,7 @@ fn comparison(page: &mut Page, comparison: &Comparison, ours: Side, theirs: Side
     }
 }
 
-fn questions(page: &mut Page, run: &Run, Analysis { grid, scale, .. }: &Analysis) {
+fn questions(page: &mut Page, run: &Run, Analysis { grid, .. }: &Analysis) {
     if grid.count(Reading::Undecided) == grid.questions.len() {
         return;
     }
@@ -141,7 +163,7 @@ fn questions(page: &mut Page, run: &Run, Analysis { grid, scale, .. }: &Analysis
             [first, .., last] => format!("{first} → {last}"),
             _ => means.concat(),
         };
-        let mut label = readings::label(question, *scale);
+        let mut label = readings::label(question, grid.scale);
         if question.reading != Reading::Dip && !question.dips.is_empty() {
             label += &format!(" · {}", readings::dips_label(&question.dips));
         }

@@ -13,6 +13,7 @@ use crate::base::numbers::mean;
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::{OpenRun, RolloutKey};
+use crate::report;
 use crate::run::{Split, Step};
 
 const ANSWER_CHARS: usize = 600;
@@ -41,6 +42,8 @@ pub struct Answers {
 pub struct CheckAnswers {
     pub step: Step,
     pub mean: Option<f64>,
+    /// The name of the component that the mean is of, as the grid's cell is. `None` for the reward.
+    pub mean_of: Option<String>,
     pub count: usize,
     /// Highest reward first.
     pub answers: Vec<RolloutExcerpt>,
@@ -99,9 +102,12 @@ fn best_and_worst(open: &OpenRun, ranked: &[u32]) -> Vec<u32> {
 
 /// The mean and the count are of `all`, and the answers are those in `shown`.
 async fn read_check(open: &OpenRun, step: Step, all: &[u32], shown: &[u32]) -> Result<CheckAnswers, Failure> {
+    let analysis = open.analysis();
+    let component = analysis.grid.component;
     Ok(CheckAnswers {
         step,
-        mean: mean(all.iter().filter_map(|&position| open.rollout(position).reward)),
+        mean: mean(all.iter().filter_map(|&position| open.run.score(open.rollout(position), component))),
+        mean_of: component.map(|_| report::metric_name(&analysis.metric)),
         count: all.len(),
         answers: read_excerpts(open, shown, &[], ANSWER_CHARS).await?,
     })

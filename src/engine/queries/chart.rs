@@ -24,8 +24,10 @@ pub enum Diagnostic {
 /// What a chart shows. `component: None` is the total reward.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Subject {
-    /// Validation reward against training reward, with each validation set.
-    Verdict,
+    /// The curve that the verdict judges: that of one validation set, or with none named, of the whole run.
+    Verdict {
+        set: String,
+    },
     Curve {
         measure: Measure,
         component: Option<String>,
@@ -91,6 +93,8 @@ pub enum Stroke {
 
 /// More lines than this cannot be told apart.
 pub const MAX_EQUAL_LINES: usize = 7;
+/// Their mean takes one line.
+pub const MAX_SETS_DRAWN: usize = MAX_EQUAL_LINES - 1;
 
 impl Line {
     pub(super) fn new(name: &str, stroke: Stroke, split: Option<Split>, points: Vec<(Step, Option<f64>)>) -> Self {

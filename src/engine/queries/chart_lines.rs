@@ -1,10 +1,12 @@
 //! The lines of each kind of chart, at full detail.
 
-use super::chart::{Diagnostic, Line, MAX_EQUAL_LINES, Measure, Stroke, Subject, Unit};
-use crate::analysis::checks::Basis;
+use super::chart::{Diagnostic, Line, MAX_EQUAL_LINES, MAX_SETS_DRAWN, Measure, Stroke, Subject, Unit};
 use crate::analysis::curves::{self, LengthUnit, StepStats};
 use crate::analysis::diagnostics::{self, StepDiagnostics};
+use crate::analysis::metric::Source;
+use crate::analysis::sets::worst_first;
 use crate::analysis::slices;
+use crate::analysis::verdict::Verdict;
 use crate::engine::context::Context;
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
@@ -15,7 +17,7 @@ type Points = Vec<(Step, Option<f64>)>;
 
 pub fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Result<(Vec<Line>, Unit), Failure> {
     Ok(match subject {
-        Subject::Verdict => (verdict_lines(open), Unit::Reward),
+        Subject::Verdict { set } => (verdict_lines(open, set), Unit::Reward),
         Subject::Curve { measure, component, solve_threshold } => {
             curve_lines(open, *measure, component.as_deref(), *solve_threshold)
         }
@@ -33,15 +35,35 @@ pub fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Resul
     })
 }
 
-fn verdict_lines(open: &OpenRun) -> Vec<Line> {
+/// Training is drawn where it is on the same scale, and beside the whole run's validation, its weakest sets.
+fn verdict_lines(open: &OpenRun, set: &str) -> Vec<Line> {
     let analysis = open.analysis();
-    let training = measured(open, Split::Train, &analysis.curves.train, Measure::Mean);
-    let mut lines = vec![Line::of_split(Split::Train, training)];
-    for (nth, set) in (1..).zip(analysis.sets.iter().take(MAX_EQUAL_LINES - 1)) {
-        lines.push(Line::new(&set.name, Stroke::Nth(nth), Some(Split::Eval), points_of(set.verdict.curve.clone())));
+    let mut lines = Vec::new();
+    let training = match analysis.metric.source {
+        Source::Reward => Some(open.curve(Split::Train, None, 0.0)),
+        Source::Component { .. } => Some(open.curve(Split::Train, Some(&analysis.metric.name), 0.0)),
+        Source::Curve => None,
+    };
+    if let Some(training) = training {
+        lines.push(Line::of_split(Split::Train, measured(open, Split::Train, &training, Measure::Mean)));
     }
-    lines.push(Line::of_split(Split::Eval, validation_curve(open)));
+    if let Some(set) = analysis.set(set) {
+        lines.push(Line::new(&set.name, Stroke::Main, Some(Split::Eval), judged_curve(&set.verdict)));
+        return lines;
+    }
+    for (nth, set) in (1..).zip(worst_first(&analysis.sets)).take(MAX_SETS_DRAWN) {
+        lines.push(Line::new(&set.name, Stroke::Nth(nth), Some(Split::Eval), judged_curve(&set.verdict)));
+    }
+    lines.push(Line::of_split(Split::Eval, judged_curve(&analysis.verdict)));
     lines
+}
+
+/// A check with no score at all is a gap.
+fn judged_curve(verdict: &Verdict) -> Points {
+    let mut points = points_of(verdict.curve.iter().copied());
+    points.extend(verdict.left_out.iter().map(|check| (check.step, check.mean)));
+    points.sort_by_key(|&(step, _)| step);
+    points
 }
 
 fn curve_lines(open: &OpenRun, measure: Measure, component: Option<&str>, solve_threshold: f64) -> (Vec<Line>, Unit) {
@@ -141,12 +163,10 @@ fn points_of(points: impl IntoIterator<Item = Point>) -> Points {
     points.into_iter().map(|point| (point.step, Some(point.value))).collect()
 }
 
+/// Of the total reward, whatever the metric.
 fn validation_curve(open: &OpenRun) -> Points {
     let analysis = open.analysis();
-    match analysis.verdict.basis {
-        Basis::MeanOfSets => points_of(analysis.verdict.curve.clone()),
-        _ => measured(open, Split::Eval, &analysis.curves.eval, Measure::Mean),
-    }
+    judged_curve(analysis.reward_verdict.as_ref().unwrap_or(&analysis.verdict))
 }
 
 /// A step whose rollouts have no value is a gap. One at which only some other scalar was logged is left out.

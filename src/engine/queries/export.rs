@@ -17,15 +17,19 @@ const PIECE_BYTES: usize = 4 << 20;
 
 /// Answers with the report as JSON.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Report(pub RunId);
+pub struct Report {
+    pub run: RunId,
+    /// Empty for the default.
+    pub metric: String,
+}
 
 impl Query for Report {
     type Answer = String;
 
     async fn answer(self, context: &Context) -> Result<String, Failure> {
-        let Self(id) = self;
+        let Self { run: id, metric } = self;
         let runs = context.engine.runs.borrow();
-        let open = runs.get(id)?;
+        let open = runs.get(id)?.judged_by(&metric);
         let opened_with_it = runs.origin_of(id).map(|origin| origin.runs.as_slice()).unwrap_or_default();
         let others: Vec<String> =
             opened_with_it.iter().filter(|other| other.id != id).map(|other| other.name.clone()).collect();

@@ -6,11 +6,14 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::window;
+use crate::analysis::curves::Scale;
+use crate::analysis::metric;
 use crate::analysis::reading::Reading;
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 pub use crate::engine::grid_filter::{GridFilter, GridSort, reading_key};
 use crate::engine::open_run::OpenRun;
+use crate::report;
 use crate::report::readings::{self, ReadingView};
 use crate::run::Step;
 
@@ -33,6 +36,9 @@ pub struct GridPart {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct GridHead {
     pub questions: usize,
+    /// The name of what the cells hold, and its scale.
+    pub holds: String,
+    pub scale: Scale,
     /// The fewest and the most answers in a cell.
     pub answers: (u32, u32),
     pub counts: Vec<(Reading, usize)>,
@@ -86,16 +92,17 @@ impl RunQuery for GridWindow {
                 cells: (columns.start..).zip(steps).map(cell).collect(),
             }
         };
-        let has_both_kinds = (1..grid.questions.len()).contains(&grid.count(Reading::Ceiling));
         let head = GridHead {
-            questions: grid.questions.len(),
+            questions: filtered.questions,
+            holds: if grid.component.is_some() { report::metric_name(&analysis.metric) } else { metric::REWARD.into() },
+            scale: grid.scale,
             answers: filtered.answers,
             counts: filtered.reading_counts.clone(),
             column_count: grid.steps.len(),
             first_column: columns.start,
             steps: steps.into(),
-            means: window(&grid.means, columns).into(),
-            means_without_ceilings: has_both_kinds.then(|| window(&grid.means_without_ceilings, columns).into()),
+            means: window(&filtered.means, columns).into(),
+            means_without_ceilings: filtered.means_without_ceilings.as_ref().map(|means| window(means, columns).into()),
         };
         let rows = window(&filtered.rows, &self.rows).iter().map(row).collect();
         Ok(GridPart { head, row_count: filtered.rows.len(), first_row: self.rows.start, rows })

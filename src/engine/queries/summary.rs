@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::run_list::{self, Comparable, RunLine};
 use crate::analysis::curves::{self, Scale};
+use crate::analysis::signals::SignalCurve;
 use crate::base::json;
 use crate::engine::context::{Context, Query};
 use crate::engine::failure::Failure;
@@ -13,7 +14,7 @@ use crate::engine::runs::RunId;
 use crate::export::LEFT_OUT_KEY;
 use crate::import::{FileSummary, Guess, Table, pack};
 use crate::report;
-use crate::run::{Details, LogEntry, Notice, Run, Split, Step, ValueKind, excerpt, logged};
+use crate::run::{Details, LogEntry, Notice, Run, Signal, Split, Step, ValueKind, excerpt, logged};
 
 const MAX_PROPERTIES: usize = 2000;
 const MAX_PROPERTY_CHARS: usize = 4000;
@@ -57,6 +58,8 @@ pub struct Summary {
     pub metrics: Vec<String>,
     /// Each mode with the scalars that have no chart of their own.
     pub other_scalars: Vec<(String, Vec<String>)>,
+    /// Each signal that was logged, with its name among the training scalars.
+    pub signals: Vec<(Signal, String)>,
     pub checkpoints: Vec<Step>,
     pub restarts: Vec<Step>,
     pub log_count: usize,
@@ -102,7 +105,7 @@ impl Query for Summarise {
             model: details.text("model"),
             is_live: details.is_live(),
             is_stalled: details.status_is("stalled"),
-            has_failed: details.status_is("failed") || details.status_is("error"),
+            has_failed: details.has_failed(),
             is_partial,
             on_demand: open.fetches_transcripts().then(|| report::scope::on_demand(unfetched_prompts)),
             is_text_remote: open.fetches_transcripts() || is_pack,
@@ -115,11 +118,12 @@ impl Query for Summarise {
             scale: open.analysis().scale,
             components: curves::component_names(run).into_iter().map(String::from).collect(),
             metrics: run.values.names(ValueKind::Metric).map(|(_, name)| name.into()).collect(),
-            other_scalars: other_scalars(run),
+            other_scalars: other_scalars(run, &open.analysis().signals),
+            signals: open.analysis().signals.iter().map(|curve| (curve.signal, curve.logged_as.clone())).collect(),
             checkpoints: run.checkpoints.iter().map(|checkpoint| checkpoint.step).collect(),
             restarts: run.restarts.clone(),
             log_count: run.logs.len(),
-            last_error: run.logs.iter().rfind(|entry| entry.is_error()).cloned(),
+            last_error: run.last_error(),
             details: flat_details(run),
             notices: run.notices.listed.clone(),
             skipped: run.notices.skipped,
@@ -162,12 +166,13 @@ fn flat_details(run: &Run) -> Vec<(String, String)> {
 }
 
 /// Training's come first.
-fn other_scalars(run: &Run) -> Vec<(String, Vec<String>)> {
+fn other_scalars(run: &Run, signals: &[SignalCurve]) -> Vec<(String, Vec<String>)> {
     let mut modes = Vec::new();
     for mode in run.scalars.modes() {
         let has_own_chart = |name: &str| {
-            Split::named(mode).is_some()
-                && (CHARTED_SCALARS.contains(&name) || name.starts_with(logged::COMPONENT_PREFIX))
+            let is_signal = mode == Split::Train.key() && signals.iter().any(|curve| curve.logged_as == name);
+            let is_of_split = CHARTED_SCALARS.contains(&name) || name.starts_with(logged::COMPONENT_PREFIX);
+            is_signal || (is_of_split && Split::named(mode).is_some()) || name.starts_with(logged::NOT_FINITE_PREFIX)
         };
         let names: Vec<String> =
             run.scalars.names(mode).filter(|name| !has_own_chart(name)).map(String::from).collect();

@@ -142,7 +142,7 @@ fn a_transcript_is_fetched_once_when_it_is_read() {
     assert_eq!(page.urls().len(), 2);
     page.transcript(Split::Eval, "q1", 0).unwrap();
     assert_eq!((page.count("question 3"), page.urls().len()), (6, 0));
-    let theirs = page.ask(About { run: page.summary().comparables[0].id, query: first_attempt(Split::Eval, "q1", 0) });
+    let theirs = page.ask(About::new(page.summary().comparables[0].id, first_attempt(Split::Eval, "q1", 0)));
     assert!(reply_of(&theirs.unwrap()).starts_with("external-eval"));
 }
 

@@ -51,8 +51,8 @@ fn reads_of_a_piece_that_is_on_its_way_share_the_fetch() {
     page.open(PACK).unwrap();
     page.urls();
     let release = page.hold(&text_url);
-    let [mut first, mut second] = [3, 4]
-        .map(|step| page.begin(About { run: page.shown(), query: first_attempt(Split::Train, "p", step) }, Vec::new()));
+    let [mut first, mut second] =
+        [3, 4].map(|step| page.begin(About::new(page.shown(), first_attempt(Split::Train, "p", step)), Vec::new()));
     assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
     drop((first, release));
     assert!(reply_of(&pollster::block_on(second).unwrap()).starts_with("answer 4."));
@@ -156,7 +156,7 @@ fn a_listed_run_is_compared_under_its_listed_name_and_id() {
     }
     assert_eq!(page.comparable_labels(), ["second", "gone"]);
     assert_eq!(page.summary().comparables[0].url_to_open, None);
-    let theirs = page.ask(About { run: listed.id, query: first_attempt(Split::Train, "p", 7) });
+    let theirs = page.ask(About::new(listed.id, first_attempt(Split::Train, "p", 7)));
     assert!(reply_of(&theirs.unwrap()).starts_with("answer 7."));
 }
 

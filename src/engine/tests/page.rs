@@ -197,7 +197,7 @@ impl Page {
     where
         About<Q>: Into<Request>,
     {
-        self.ask(About { run: self.shown(), query })
+        self.ask(About::new(self.shown(), query))
     }
 
     pub fn open(&self, url: &str) -> Result<Opened, Failure> {
@@ -245,7 +245,7 @@ impl Page {
     }
 
     pub fn report(&self) -> Value {
-        serde_json::from_str(&self.ask(Report(self.shown())).unwrap()).unwrap()
+        serde_json::from_str(&self.ask(Report { run: self.shown(), metric: String::new() }).unwrap()).unwrap()
     }
 
     pub fn count(&self, text: &str) -> usize {

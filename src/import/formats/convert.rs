@@ -56,11 +56,13 @@ pub fn step(value: Option<&Value>) -> Result<Step, String> {
     }
 }
 
-/// Logs every number of `values` at `step`.
+/// Logs every number of `values` at `step`. A trainer logs only what it measured, so a null was not a number.
 pub fn log_numbers(values: &Value, step: Step, sink: &mut Sink) -> Result<(), Reject> {
     for (name, value) in json::entries(values).filter(|(_, value)| !value.is_boolean()) {
         if let Some(number) = json::number_in(value) {
             sink.part.log(name, step, number)?;
+        } else if value.is_null() {
+            sink.part.log(name, step, f64::NAN)?;
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ mod merge;
 mod naming;
 mod overlap;
 mod prompts;
+mod saved_folders;
 mod weights;
 
 use std::cmp::Reverse;
@@ -49,6 +50,7 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, context: Context
 
     naming::name_all(&mut joined);
     baselines::attach_evaluations(&mut joined, context.options).map_err(in_first_file)?;
+    saved_folders::add_checkpoints(&mut joined, &refusals);
     list_refusals(&mut joined, &refusals);
     let mut runs: Vec<Imported> = joined.into_iter().map(with_guesses_as_notices).collect();
     runs.sort_by_cached_key(|Imported { run, .. }| Reverse((run.rollouts.len(), run.scalars.points().count())));

@@ -53,12 +53,12 @@ impl Reader for Log {
                 if field(&value, "epoch").is_some() || key == "samples" {
                     return self.read_sample(value, record.place.line, sink);
                 }
-                for key in ["eval", "status"] {
+                for key in ["eval", "status", "error"] {
                     describe(key, take(&mut value, key), sink);
                 }
                 Ok(())
             }
-            "eval" | "status" => {
+            "eval" | "status" | "error" => {
                 describe(&key, json::parse(record.bytes)?, sink);
                 Ok(())
             }
@@ -80,6 +80,8 @@ fn describe(key: &str, value: Value, sink: &mut Sink) {
         ("status", Some("success")) => json!({"status": "complete"}),
         ("status", Some("error")) => json!({"status": "failed"}),
         ("status", Some("started")) => json!({"status": "active"}),
+        ("error", _) if value.is_null() => return,
+        ("error", _) => json!({"error": value["message"], "traceback": value["traceback"]}),
         ("status", _) => json!({"status": value}),
         _ => {
             let name: Vec<String> =

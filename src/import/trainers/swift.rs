@@ -7,13 +7,21 @@ use crate::base::json::{self, field, take};
 use crate::import::Subject;
 use crate::import::formats::{Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::trainer::{JoinRules, MetricNames, Trainer};
-use crate::run::{Prompt, transcript};
+use crate::run::{Prompt, Signal, transcript};
 
 pub const TRAINER: Trainer = Trainer {
     name: "ms-swift",
     formats: &[Format::new("ms-swift completions", detect)],
     // Its `logging.jsonl` is a plain metrics log, with steps such as `12/438` and otherwise TRL's names.
-    metrics: MetricNames { step_columns: &["global_step/max_steps"], ..MetricNames::NONE },
+    metrics: MetricNames {
+        step_columns: &["global_step/max_steps"],
+        signals: &[
+            (Signal::Entropy, "entropy/mean"),
+            (Signal::SamplerMismatch, "rollout_correction/k3_kl"),
+            (Signal::SamplerMismatch, "rollout_correction/kl"),
+        ],
+        ..MetricNames::NONE
+    },
     joining: JoinRules { built_on: Some(trl::TRAINER.name), ..trl::TRAINER.joining },
     ..Trainer::DEFAULT
 };

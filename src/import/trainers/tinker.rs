@@ -10,7 +10,7 @@ use crate::import::formats::convert::{self, move_numbers};
 use crate::import::formats::{EachRow, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::series::{self, Placed};
 use crate::import::trainer::{DerivedCurve, MetricNames, Trainer};
-use crate::run::{Checkpoint, Point, Scalars, Split, logged};
+use crate::run::{Checkpoint, Point, Scalars, Signal, Split, logged};
 
 pub const TRAINER: Trainer = Trainer {
     name: "Tinker",
@@ -23,6 +23,14 @@ pub const TRAINER: Trainer = Trainer {
         derived: &[
             DerivedCurve { name: logged::RESPONSE_LENGTH, inputs: &[TURNS, TOKENS_PER_TURN], compute: response_length },
             DerivedCurve { name: logged::UNIFORM_GROUPS, inputs: &[MIXED_GROUPS], compute: uniform_groups },
+        ],
+        signals: &[
+            (Signal::Entropy, "optim/entropy"),
+            (Signal::Kl, "kl_policy_base"),
+            (Signal::LearningRate, "optim/lr"),
+            (Signal::SamplerMismatch, "optim/kl_sample_train_v2"),
+            (Signal::SamplerMismatch, "optim/kl_sample_train_v1"),
+            (Signal::StepSeconds, "time/total"),
         ],
         place: Some(place),
         component: Some(component),

@@ -157,6 +157,7 @@ impl MarkShapes {
     fn new(marks: &[Mark], plot: &Lines, axes: Axes) -> Self {
         let mut shapes = Self { under_lines: Vec::new(), over_lines: Vec::new() };
         let mut earlier_bands = 0;
+        let mut rule_steps = Vec::new();
         for mark in marks {
             match mark {
                 Mark::Level { value, label } => shapes.add_level(*value, label, axes),
@@ -165,7 +166,10 @@ impl MarkShapes {
                     earlier_bands += 1;
                 }
                 Mark::Ring(step) => shapes.add_ring(*step, plot, axes),
-                Mark::Rule { step, label } => shapes.add_rule(*step, label, axes),
+                Mark::Rule { step, label } => {
+                    shapes.add_rule(*step, label, &rule_steps, axes);
+                    rule_steps.push(*step);
+                }
             }
         }
         shapes
@@ -208,11 +212,17 @@ impl MarkShapes {
         }
     }
 
-    fn add_rule(&mut self, step: Step, label: &str, axes: Axes) {
+    /// Its label goes a line higher for each of the `earlier` rules that is near enough to be in its way.
+    fn add_rule(&mut self, step: Step, label: &str, earlier: &[Step], axes: Axes) {
+        const LABEL_PX: f64 = 130.0;
+        const MAX_LINES_UP: usize = 4;
+
         if axes.shows(step.into()) {
             let x = axes.x(step.into());
+            let in_the_way = earlier.iter().filter(|&&other| (axes.x(other.into()) - x).abs() < LABEL_PX);
+            let lines_up = in_the_way.count().min(MAX_LINES_UP);
             self.under_lines.push(path("level", vertical_line(x, axes)));
-            self.over_lines.push(label_beside(x, axes.bottom_px - 6.0, label, axes));
+            self.over_lines.push(label_beside(x, axes.bottom_px - 6.0 - STRIP_PX * lines_up as f64, label, axes));
         }
     }
 }

@@ -128,7 +128,12 @@ impl App {
     where
         About<Q>: Into<Request>,
     {
-        self.client().ask(About { run: self.shown_or_failure()?, query }).await
+        self.client().ask(About { run: self.shown_or_failure()?, metric: self.metric(), query }).await
+    }
+
+    /// The name of the metric that the user chose. Empty for the default.
+    pub fn metric(self) -> String {
+        self.view.read_untracked().metric.clone()
     }
 
     pub fn emit(self, name: &str, detail: &Value) {

@@ -53,7 +53,11 @@ impl App {
             ExportKind::Html { has_training_text } => Export::Document { has_training_text },
         };
         let run = self.shown_or_failure().map_err(|failure| failure.message)?;
-        let blob = self.client().ask_for_file(About { run, query }).await.map_err(|failure| failure.message)?;
+        let blob = self
+            .client()
+            .ask_for_file(About { run, metric: self.metric(), query })
+            .await
+            .map_err(|failure| failure.message)?;
         let options = BlobPropertyBag::new();
         options.set_type(kind.media_type());
         let blob = Blob::new_with_blob_sequence_and_options(&Array::from_iter(blob), &options)

@@ -49,9 +49,10 @@ impl App {
     where
         About<Q>: Into<Request>,
     {
+        let metric = self.of_view(|view| view.metric.clone());
         self.watch_any(move || {
             self.revision.track();
-            Some(About { run: self.shown()?, query: query()? })
+            Some(About { run: self.shown()?, metric: metric.get(), query: query()? })
         })
     }
 

@@ -50,6 +50,8 @@ link::view_state! {
     /// The label of one of several runs that were opened together. Empty for the first.
     run: String = "name",
 
+    /// What the verdict and the grid judge. Empty for the one that the trainer declares, or else the reward.
+    metric: String = "metric",
     reading: String = "reading",
     question_search: String = "find",
     grid_sort: GridSort = "order",

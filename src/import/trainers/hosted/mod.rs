@@ -68,6 +68,9 @@ impl Reader for Download {
                 sink.part.notes.edit(|notes: &mut Notes| notes.eval_run = Some(json::text(record.bytes).into()))
             }
             ("run_name", _) => self.name = Some(json::text(record.bytes).into()),
+            ("total_items", _) => {
+                sink.part.describe(&serde_json::json!({Details::ANSWERS_PER_CHECK: json::parse(record.bytes)?}));
+            }
             ("items", true) => self.answers.read(object(record)?, record.place.line, sink)?,
             ("runs_summary", true) => job::note_eval_run(&object(record)?, "run_id", sink),
             _ => {}

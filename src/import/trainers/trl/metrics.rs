@@ -2,7 +2,7 @@
 
 use crate::import::series::{Placed, after_prefix};
 use crate::import::trainer::MetricNames;
-use crate::run::{Split, logged};
+use crate::run::{Signal, Split, logged};
 
 pub const NAMES: MetricNames = MetricNames {
     curves: &[
@@ -10,6 +10,12 @@ pub const NAMES: MetricNames = MetricNames {
         ("completion_length", logged::RESPONSE_LENGTH),
         ("frac_reward_zero_std", logged::UNIFORM_GROUPS),
         ("completions/clipped_ratio", logged::TRUNCATION_RATE),
+    ],
+    // Its entropy, KL, gradient norm and learning rate have Rollscope's own names.
+    signals: &[
+        (Signal::ClipFraction, "clip_ratio/region_mean"),
+        (Signal::SamplerMismatch, "sampling/sampling_logp_difference/mean"),
+        (Signal::StepSeconds, "step_time"),
     ],
     step_columns: &["train/global_step"],
     place: Some(place),

@@ -2,7 +2,7 @@
 
 use crate::import::series::{self, Placed, after_prefix};
 use crate::import::trainer::MetricNames;
-use crate::run::{Split, logged};
+use crate::run::{Signal, Split, logged};
 
 pub const NAMES: MetricNames = MetricNames {
     // The second has the KL penalty in it.
@@ -11,6 +11,22 @@ pub const NAMES: MetricNames = MetricNames {
         ("response_length/mean", logged::RESPONSE_LENGTH),
         ("response_length/clip_ratio", logged::TRUNCATION_RATE),
     ],
+    signals: &[
+        (Signal::Entropy, "actor/entropy"),
+        (Signal::Entropy, "actor/entropy_loss"),
+        (Signal::Kl, "actor/kl_loss"),
+        (Signal::Kl, "actor/reward_kl_penalty"),
+        (Signal::GradNorm, "actor/grad_norm"),
+        (Signal::ClipFraction, "actor/pg_clipfrac"),
+        (Signal::LearningRate, "actor/lr"),
+        (Signal::SamplerMismatch, "training/rollout_probs_diff_mean"),
+        (Signal::SamplerMismatch, "rollout_corr/k3_kl"),
+        (Signal::SamplerMismatch, "rollout_corr/kl"),
+        (Signal::StepSeconds, "timing_s/step"),
+        (Signal::StepSeconds, "perf/time_per_step"),
+    ],
+    declared_metric: Some(declared_metric),
+    pass_at_k: Some(pass_at_k),
     place: Some(place),
     component: Some(|name| variable_of_mean(name).filter(|variable| series::is_component_name(variable))),
     is_reward: Some(|name| variable_of_mean(name) == Some("reward")),
@@ -40,6 +56,18 @@ fn end_of_variable(name: &str, separator: char) -> Option<usize> {
 /// The variable of a validation mean, such as `acc` in `acc/mean@4`.
 fn variable_of_mean(name: &str) -> Option<&str> {
     name.split_once("/mean@").map(|(variable, _)| variable)
+}
+
+/// `val-core` holds a source's accuracy where it has one, and else its reward. The rest is under `val-aux`.
+fn declared_metric(name: &str) -> Option<&str> {
+    after_prefix(name, "val-core/")?;
+    let (Placed::InValidationSet { name, .. } | Placed::InSplit { name, .. }) = place(name)?;
+    variable_of_mean(name).filter(|variable| series::is_component_name(variable))
+}
+
+/// The mean of the best of k answers, as in `acc/best@16/mean`.
+fn pass_at_k(name: &str, metric: &str) -> Option<u32> {
+    name.strip_prefix(metric)?.strip_prefix("/best@")?.strip_suffix("/mean")?.parse().ok()
 }
 
 fn restore_slashes(flat: &str) -> Option<String> {

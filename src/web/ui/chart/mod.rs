@@ -37,6 +37,9 @@ pub fn Chart(
     /// What it needs, said when there is nothing to draw.
     #[prop(default = "Not recorded in this run.")]
     needs: &'static str,
+    /// It takes no room when there is nothing to draw.
+    #[prop(optional)]
+    is_optional: bool,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let app = app();
@@ -47,7 +50,8 @@ pub fn Chart(
     let plot = app.watch(move || {
         let subject = subject.get();
         // A verdict goes by raw values, so its chart shows those.
-        let smoothing = if matches!(subject, Subject::Verdict | Subject::Against(_)) { 0.0 } else { smoothing.get() };
+        let smoothing =
+            if matches!(subject, Subject::Verdict { .. } | Subject::Against(_)) { 0.0 } else { smoothing.get() };
         Some(Plot { subject, zoom: zoom.get(), smoothing })
     });
     let lines = plot.part(|lines| Some(Arc::new(lines.clone())));
@@ -80,7 +84,7 @@ pub fn Chart(
         shows_table.get().then(|| view! { <ChartTable plot title=full_title.get() /> })
     };
     view! {
-        <div class="chart" node_ref=root>
+        <div class="chart" class:absent=move || is_optional && is_empty.get() node_ref=root>
             <div class="chart-head">
                 <h3 dir="auto">{full_title}</h3>
                 <Legend entries=legend />

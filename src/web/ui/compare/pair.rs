@@ -50,7 +50,7 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
         let mean = compared.pair.as_ref()?.means[side];
         Some(format!("{} · mean {}", compared.view.names[side], score(mean)))
     });
-    let answers = app.watch_any(move || Some(About { query: question.get()?, run: run.get()? }));
+    let answers = app.watch_any(move || Some(About::new(run.get()?, question.get()?)));
     let attempts =
         answers.part(|answers| answers.checks.first().map(|check| check.answers.clone()).unwrap_or_default());
 
@@ -63,8 +63,8 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
             _ => attempts.get(attempts.len() / 2).map(|attempt| attempt.key.clone()),
         }
     });
-    let transcript = app
-        .watch_any(move || Some(About { run: run.get()?, query: ReadTranscript { key: shown.get()?, is_raw: false } }));
+    let transcript =
+        app.watch_any(move || Some(About::new(run.get()?, ReadTranscript { key: shown.get()?, is_raw: false })));
     let shown_transcript = Memo::new(move || transcript.get());
 
     let attempt_button = move |attempt| view! { <AttemptButton attempt shown picked /> };

@@ -116,7 +116,8 @@ fn ExportMenu() -> impl IntoView {
     let save_csv = move || app.download(ExportKind::Csv);
     let copy_verdict = move || {
         app.spawn(async move {
-            match app.ask(Judge).await {
+            let set = app.view.read_untracked().validation_set.clone();
+            match app.ask(Judge { set }).await {
                 Ok(judgement) => app.copy(judgement.markdown, "Verdict"),
                 Err(failure) => app.show_toast(failure.message),
             }

@@ -5,15 +5,15 @@ use leptos::prelude::*;
 use super::paging::{PAGE, ShowMore};
 use crate::base::figures::measure;
 use crate::engine::queries::plot::{Diagnostic, Measure, Subject};
-use crate::engine::queries::verdict::Judge;
+use crate::engine::queries::verdict::Judgement;
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::chart::Chart;
+use crate::web::ui::chart::{Chart, Mark};
+use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::validation::{SolveRateOffer, use_marks};
 use crate::web::ui::widgets::Disclosure;
 
 const TALL_CHART_PX: f64 = 200.0;
-const NEEDS_GROUPS: &str = "This needs scored rollouts: a logged mean does not say how the best attempt did.";
 const MAX_HINT: &str =
     "Each prompt’s best attempt, averaged. Its lead over the average is what training can still collect.";
 const PASS_AT_K_HINT: &str =
@@ -43,9 +43,8 @@ fn solve_rate_hint(rule: SolveRule) -> String {
 }
 
 #[component]
-pub fn RewardCharts() -> impl IntoView {
+pub fn RewardCharts(judgement: QueryResult<Judgement>) -> impl IntoView {
     let rule = use_solve_rule();
-    let judgement = app().watch(|| Some(Judge));
     let total = |measure| Subject::Curve { measure, component: None, solve_threshold: 0.0 };
     let marks = |measure| use_marks(judgement, Some(measure));
     let solve_rate = Signal::derive(move || {
@@ -82,16 +81,17 @@ pub fn RewardCharts() -> impl IntoView {
                     marks=marks(Measure::Length)
                     height_px=TALL_CHART_PX
                     hint="Steady growth with no gain in validation is often padding that the grader pays for."
-                    needs="This needs token counts, or the text of the replies."
+                    is_optional=true
                 />
             </div>
             <div class="card">
                 <Chart
                     title="Max reward"
                     subject=total(Measure::Max)
+                    marks=marks(Measure::Max)
                     height_px=TALL_CHART_PX
                     hint=MAX_HINT
-                    needs=NEEDS_GROUPS
+                    is_optional=true
                 />
             </div>
             <div class="card">
@@ -101,7 +101,7 @@ pub fn RewardCharts() -> impl IntoView {
                     marks=marks(Measure::SolveRate)
                     height_px=TALL_CHART_PX
                     hint=solve_hint
-                    needs=NEEDS_GROUPS
+                    is_optional=true
                 >
                     {saturation}
                 </Chart>
@@ -142,15 +142,15 @@ fn ComponentSection(name: String, rule: Memo<SolveRule>) -> impl IntoView {
         <Disclosure title=name.get_value() aside="reward component" starts_open>
             <div class="charts">
                 <Chart title=title("average") subject=subject(Measure::Mean) />
-                <Chart title=title("max") subject=subject(Measure::Max) needs=NEEDS_GROUPS />
-                <Chart title=title("solve rate") subject=subject(Measure::SolveRate) needs=NEEDS_GROUPS />
+                <Chart title=title("max") subject=subject(Measure::Max) is_optional=true />
+                <Chart title=title("solve rate") subject=subject(Measure::SolveRate) is_optional=true />
             </div>
         </Disclosure>
     }
 }
 
 #[component]
-pub fn HealthSection() -> impl IntoView {
+pub fn HealthSection(marks: Memo<Vec<Mark>>) -> impl IntoView {
     let rule = use_solve_rule();
     let pass_at_k = Signal::derive(move || {
         let SolveRule { component, threshold } = rule.get();
@@ -162,20 +162,24 @@ pub fn HealthSection() -> impl IntoView {
                 <Chart
                     title="Groups that teach nothing"
                     subject=Subject::Diagnostic(Diagnostic::UniformGroups)
+                    marks
                     hint="When all attempts at a prompt score alike, none is reinforced over another."
-                    needs="This needs two scored attempts or more at a prompt."
+                    is_optional=true
                 />
-                <Chart title="pass@k" subject=pass_at_k hint=PASS_AT_K_HINT needs=NEEDS_GROUPS />
+                <Chart title="pass@k" subject=pass_at_k hint=PASS_AT_K_HINT is_optional=true />
                 <Chart
                     title="Cut-off answers"
                     subject=Subject::Diagnostic(Diagnostic::Truncation)
+                    marks
                     hint="Share of rollouts that hit the length limit."
-                    needs="The rollouts do not say whether they were cut off."
+                    is_optional=true
                 />
                 <Chart
                     title="Grader errors"
                     subject=Subject::Diagnostic(Diagnostic::Errors)
+                    marks
                     hint="Share of rollouts that carry an error. Their rewards still count."
+                    is_optional=true
                 />
             </div>
         </Disclosure>

@@ -4,6 +4,7 @@ mod controls;
 mod curves;
 mod paging;
 mod scalars;
+mod signals;
 
 use leptos::prelude::*;
 
@@ -11,9 +12,12 @@ use self::controls::Controls;
 pub use self::controls::ZoomReset;
 use self::curves::{ComponentSections, HealthSection, RewardCharts};
 use self::scalars::ScalarSections;
+use self::signals::SignalCharts;
 use super::app::app;
+use super::validation::{Breakdown, use_onset_marks};
 use super::why::BucketsCard;
 use super::widgets::empty_state;
+use crate::engine::queries::verdict::Judge;
 
 const NEEDS_CURVES: &str = "This tab needs rollouts with a step and a reward, or scalars that the trainer logged.";
 
@@ -21,15 +25,21 @@ const NEEDS_CURVES: &str = "This tab needs rollouts with a step and a reward, or
 pub fn TrainingTab() -> impl IntoView {
     let app = app();
     let has_curves = app.of_summary(|summary| summary.train.has_curve || summary.eval.has_curve);
-    let has_scalars = app.of_summary(|summary| !summary.other_scalars.is_empty());
+    let has_scalars = app.of_summary(|summary| !summary.other_scalars.is_empty() || !summary.signals.is_empty());
     let why_no_rollouts = app.of_summary(|summary| summary.why_no_training_rollouts.clone());
     let hint = move || why_no_rollouts.get().map(|why| view! { <p class="hint">{why}</p> });
-    let curves = || {
+    let judgement = app.watch(|| Some(Judge::default()));
+    let summary = judgement.part(|judgement| Some(judgement.summary.clone()));
+    let breakdown = move || {
+        let summary = summary.get().filter(|_| !app.opening.is_previewing.get())?;
+        Some(view! { <Breakdown summary /> })
+    };
+    let marks = use_onset_marks(judgement);
+    let details = move || {
         view! {
-            <RewardCharts />
             <BucketsCard />
             <ComponentSections />
-            <HealthSection />
+            <HealthSection marks />
         }
     };
     move || {
@@ -41,7 +51,10 @@ pub fn TrainingTab() -> impl IntoView {
             <div class="content">
                 <Controls />
                 {hint}
-                {has_curves.then(curves)}
+                {breakdown}
+                {has_curves.then(|| view! { <RewardCharts judgement /> })}
+                <SignalCharts marks />
+                {has_curves.then(details)}
                 <ScalarSections starts_open=!has_curves />
             </div>
         }

@@ -77,8 +77,8 @@ fn SearchableCharts(charts: Signal<Vec<NamedChart>>) -> impl IntoView {
         charts
     });
     let set_search = move |text: String| search.set(text);
-    let has_several_pages = charts.read_untracked().len() > PAGE;
-    let toolbar = has_several_pages.then(|| {
+    let has_several = charts.read_untracked().len() > 1;
+    let toolbar = has_several.then(|| {
         view! {
             <div class="toolbar">
                 <SearchBox label="Find a scalar" placeholder="Find a scalar" value=search set=set_search />

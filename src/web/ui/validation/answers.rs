@@ -83,8 +83,9 @@ fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> im
 #[component]
 fn Check(check: CheckAnswers, is_timeline: bool) -> impl IntoView {
     let app = app();
-    let CheckAnswers { step, mean, count, answers } = check;
-    let mean = mean.map_or("not scored".into(), |mean| format!("mean {}", score(mean)));
+    let CheckAnswers { step, mean, mean_of, count, answers } = check;
+    let label = mean_of.map_or("mean".into(), |component| format!("mean {component}"));
+    let mean = mean.map_or("not scored".into(), |mean| format!("{label} {}", score(mean)));
     let extent = if is_timeline && count > answers.len() {
         let which = if answers.len() > 1 { "best and worst" } else { "one" };
         let see_all = move || app.navigate(|view| view.check = Some(step));

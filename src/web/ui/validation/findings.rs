@@ -5,8 +5,10 @@ use leptos::prelude::*;
 use crate::analysis::reading::Reading;
 use crate::analysis::saturation::SolveCriterion;
 use crate::engine::queries::grid::reading_key;
+use crate::report::breakdown::StoryView;
 use crate::report::findings::{self, FindingView, Link};
 use crate::report::notes::{NoteView, Offer};
+use crate::report::{Summary, Tone};
 use crate::select::{Selection, Sort};
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::{button, pill, tone_class};
@@ -23,20 +25,71 @@ pub fn Finding(finding: FindingView) -> impl IntoView {
     }
 }
 
+/// Findings with one cause: what happened, in order, and then the sign of each.
+#[component]
+pub fn Story(story: StoryView, summary: Summary) -> impl IntoView {
+    let findings: Vec<FindingView> = summary.findings_in(&story).into_iter().cloned().collect();
+    let FindingView { cause, action, .. } = findings.first()?.clone();
+    let tone = if findings.iter().any(|finding| finding.tone == Tone::Bad) { Tone::Bad } else { Tone::Warning };
+    // The charts show the whole story, so they get one link.
+    let charts = findings.iter().find_map(|finding| finding.link.clone().filter(|link| *link == Link::TrainingCharts));
+    let sign = |finding: FindingView| {
+        let link =
+            finding.link.filter(|link| *link != Link::TrainingCharts).map(|link| view! { <EvidenceLink link /> });
+        view! { <li>{finding.evidence}" "{link}</li> }
+    };
+    Some(view! {
+        <li>
+            {pill(tone_class(tone), "What happened".to_string())}
+            <p>
+                {story.sentence}" "<span class="muted">{cause}</span>" "{action}" "
+                {charts.map(|link| view! { <EvidenceLink link /> })}
+            </p> <ol class="signs">{findings.into_iter().map(sign).collect_view()}</ol>
+        </li>
+    })
+}
+
+/// The signs of a breakdown, to stand above the charts that show them.
+#[component]
+pub fn Breakdown(summary: Summary) -> impl IntoView {
+    let stories = summary.stories.iter().map(|story| view! { <Story story=story.clone() summary=summary.clone() /> });
+    let signs = summary.lone_findings().filter(|finding| finding.kind.is_breakdown()).cloned();
+    let has_any = summary.findings.iter().any(|finding| finding.kind.is_breakdown());
+    has_any.then(|| {
+        view! {
+            <section class="card" aria-label="Signs of trouble">
+                <ul class="findings">
+                    {stories.collect_view()} {signs.map(|finding| view! { <Finding finding /> }).collect_view()}
+                </ul>
+            </section>
+        }
+    })
+}
+
 #[component]
 fn EvidenceLink(link: Link) -> impl IntoView {
     let app = app();
     match link {
+        Link::TrainingCharts => {
+            let is_there = app.view.read_untracked().tab == Some(Tab::Training);
+            if is_there || app.settings.read_untracked().panel.is_some() {
+                return ().into_any();
+            }
+            button("link", "See the curves", move || app.navigate(|view| view.tab = Some(Tab::Training)))
+        }
+        Link::ValidationSet(name) => {
+            button("link", "Show that set", move || app.navigate(|view| view.validation_set.clone_from(&name)))
+        }
         Link::CeilingRows => {
             button("link", "Show them", move || app.navigate(|view| view.reading = reading_key(Reading::Ceiling)))
         }
-        Link::Rollouts { split, steps: [_, last], sort } => {
+        Link::Rollouts { split, step, sort } => {
             let (label, sort) = match sort {
                 findings::Sort::HighestReward => ("Read the top-scoring answers", Sort::Highest),
                 findings::Sort::LowestReward => ("Read the weakest answers", Sort::Lowest),
                 findings::Sort::Longest => ("Read the longest answers", Sort::Longest),
             };
-            let selection = Selection { split: Some(split), steps: Some((last, last)), sort, ..Selection::default() };
+            let selection = Selection { split: Some(split), steps: Some((step, step)), sort, ..Selection::default() };
             button("link", label, move || app.navigate(|view| view.list_rollouts(selection.clone())))
         }
     }

@@ -20,13 +20,14 @@ const FIRST_CHECK_COLINDEX: usize = 2;
 pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryResult<Judgement>) -> impl IntoView {
     let app = app();
     let verdict = judgement.part(|judgement| Some(judgement.summary.verdict.clone()));
+    let set_filter = judgement.part(|judgement| judgement.set_filter.clone());
     move || {
-        let GridHead { first_column: first_check, steps, means, means_without_ceilings, .. } = head.get();
+        let GridHead { first_column: first_check, steps, means, means_without_ceilings, holds, .. } = head.get();
         let verdict = if app.opening.is_previewing.get() { None } else { verdict.get() };
         let layout = layout.get();
         let summary = app.summary.get();
 
-        let recommended_step = verdict.as_ref().and_then(|verdict| verdict.recommended_step);
+        let recommended_step = verdict.as_ref().and_then(|verdict| verdict.step_to_keep);
         let heading = |(colindex, &step): (usize, &Step)| {
             let is_recommended = recommended_step == Some(step);
             let is_saved = summary.as_ref().is_some_and(|summary| summary.checkpoints.binary_search(&step).is_ok());
@@ -43,6 +44,7 @@ pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryRe
                     means
                     first_check
                     layout
+                    set_filter
                 />
             }
         });
@@ -58,7 +60,16 @@ pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryRe
                     "Reading"
                 </div>
             </div>
-            <MeanRow rowindex=2 label="Validation reward (mean)" reading=headline steps means first_check layout />
+            <MeanRow
+                rowindex=2
+                label=format!("Validation {holds} (mean)")
+                reading=headline
+                steps
+                means
+                first_check
+                layout
+                set_filter
+            />
             {without_ceilings}
         }
     }
@@ -85,7 +96,7 @@ fn StepHeading(step: Step, colindex: usize, is_recommended: bool, is_saved: bool
 #[component]
 fn MeanRow(
     rowindex: usize,
-    label: &'static str,
+    #[prop(into)] label: String,
     /// What goes in the last column.
     #[prop(into)]
     reading: String,
@@ -93,11 +104,13 @@ fn MeanRow(
     means: Vec<Option<f64>>,
     first_check: usize,
     layout: Layout,
+    set_filter: Memo<String>,
 ) -> impl IntoView {
     let app = app();
     let cell = |((colindex, step), mean): ((usize, Step), Option<f64>)| {
         let tip = format!("{label} at step {step}. Click for its answers.");
-        let list_answers = move |_| app.navigate(|view| view.list_rollouts(answers_at(step)));
+        let list_answers =
+            move |_| app.navigate(|view| view.list_rollouts(answers_at(step, set_filter.get_untracked())));
         view! {
             <div class="cell mean" role="gridcell" aria-colindex=colindex data-tip=tip on:click=list_answers>
                 {mean.map_or("n/a".into(), score)}

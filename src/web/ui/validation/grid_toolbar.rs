@@ -22,8 +22,9 @@ const SORTS: [(GridSort, &str); 4] = [
 pub fn GridToolbar(grid: QueryResult<GridPart>) -> impl IntoView {
     let app = app();
     let size = grid.part(describe_size);
-    let inferred_top = app.of_summary(|summary| {
-        summary.scale.is_inferred.then(|| format!(" · top of the scale {} (inferred)", score(summary.scale.top)))
+    let inferred_top = grid.part(|grid| {
+        let scale = grid.head.scale;
+        scale.is_inferred.then(|| format!(" · top of the scale {} (inferred)", score(scale.top)))
     });
 
     let set = app.of_view(|view| view.validation_set.clone());

@@ -24,17 +24,38 @@ pub fn use_marks(judgement: QueryResult<Judgement>, measure: Option<Measure>) ->
     })
 }
 
+/// The onset of each sign of a breakdown. Every chart of training has them, so that they line up.
+pub fn use_onset_marks(judgement: QueryResult<Judgement>) -> Memo<Vec<Mark>> {
+    let is_previewing = app().opening.is_previewing;
+    Memo::new(move || judgement.get().filter(|_| !is_previewing.get()).map(|found| onsets(&found)).unwrap_or_default())
+}
+
+fn onsets(judgement: &Judgement) -> Vec<Mark> {
+    let onset = |finding: &FindingView| Mark::Rule { step: finding.steps[0], label: finding.title.to_lowercase() };
+    judgement.summary.findings.iter().filter(|finding| finding.kind.is_breakdown()).map(onset).collect()
+}
+
+/// The findings that are drawn as a range of steps.
+fn spans(judgement: &Judgement) -> impl Iterator<Item = &FindingView> {
+    let has_span = |kind: Kind| !kind.is_breakdown() && !matches!(kind, Kind::SetRegression | Kind::UnreliableCheck);
+    judgement.summary.findings.iter().filter(move |finding| has_span(finding.kind))
+}
+
 fn measure_marks(judgement: &Judgement, measure: Measure) -> Vec<Mark> {
-    judgement.summary.findings.iter().filter(|finding| measure_showing(finding.kind) == measure).map(band).collect()
+    let bands = spans(judgement).filter(|finding| measure_showing(finding.kind) == measure).map(band);
+    bands.chain(onsets(judgement)).collect()
 }
 
 fn verdict_marks(judgement: &Judgement) -> Vec<Mark> {
     let verdict = &judgement.summary.verdict;
-    let mut marks: Vec<Mark> = judgement.summary.findings.iter().map(band).collect();
+    let mut marks: Vec<Mark> = spans(judgement).map(band).chain(onsets(judgement)).collect();
+    if let Some(finding) = judgement.summary.finding(Kind::UnreliableCheck) {
+        marks.push(Mark::Rule { step: finding.steps[1], label: "left out".into() });
+    }
     if let Some(baseline) = verdict.baseline {
         marks.push(Mark::Level { value: baseline.value, label: format!("step {}", baseline.step) });
     }
-    if let Some(step) = verdict.recommended_step {
+    if let Some(step) = verdict.step_to_keep {
         marks.push(Mark::Ring(step));
     }
     marks

@@ -8,14 +8,16 @@ mod grid_state;
 mod grid_toolbar;
 mod marks;
 mod question_row;
+mod sets;
 mod verdict;
 
 use leptos::prelude::*;
 
 use self::answers::AnswersPanel;
-pub use self::findings::SolveRateOffer;
+pub use self::findings::{Breakdown, SolveRateOffer};
 use self::grid::GridCard;
-pub use self::marks::use_marks;
+pub use self::marks::{use_marks, use_onset_marks};
+use self::sets::SetsTable;
 use self::verdict::VerdictCard;
 pub use self::verdict::tiles;
 use super::Panel;
@@ -41,7 +43,8 @@ struct Opened {
 #[component]
 pub fn ValidationTab() -> impl IntoView {
     let app = app();
-    let judgement = app.watch(|| Some(Judge));
+    let set = app.of_view(|view| view.validation_set.clone());
+    let judgement = app.watch(move || Some(Judge { set: set.get() }));
     let may_read = use_text_access(app);
     let leads = use_leads(app, may_read);
     let has_answers = app.of_summary(|summary| summary.eval.rollouts > 0);
@@ -86,7 +89,13 @@ pub fn ValidationTab() -> impl IntoView {
     }
 }
 
-/// The validation rollouts of one check, the weakest first.
-fn answers_at(step: Step) -> Selection {
-    Selection { split: Some(Split::Eval), steps: Some((step, step)), sort: Sort::Lowest, ..Selection::default() }
+/// The validation rollouts of one check, the weakest first. `set_filter` keeps them to the chosen set.
+fn answers_at(step: Step, set_filter: String) -> Selection {
+    Selection {
+        split: Some(Split::Eval),
+        steps: Some((step, step)),
+        text: set_filter,
+        sort: Sort::Lowest,
+        ..Selection::default()
+    }
 }

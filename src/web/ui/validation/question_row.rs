@@ -43,6 +43,7 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
         let fetched = fetched.get()?;
         fetched.rows.get(row.checked_sub(fetched.first_row)?).cloned()
     });
+    let scale = fetched.part(|grid| grid.head.scale);
     let text = Memo::new(move || question.read().as_ref().map(|question| question.text.clone()));
     let reading = Memo::new(move || question.read().as_ref().map(|question| question.reading.clone()));
     let cursor_column = Memo::new(move || {
@@ -78,7 +79,7 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
     let scores = move || {
         let question = question.read();
         let open = open.get();
-        let scale = app.scale();
+        let scale = scale.get();
         let drawn_checks = drawn_checks.get();
         let mut scores = Vec::new();
         let Some(question) = &*question else { return scores };

@@ -1,0 +1,199 @@
+//! Segmented regression: straight lines through a curve, joined at the few points where it clearly bends.
+
+use super::estimate::{Estimate, Moments, Noise};
+use crate::run::Point;
+
+/// How much a bend must lower the deviance. Noise alone earns one in about 2% of curves of 21 points.
+const BEND_PENALTY: f64 = 12.0;
+/// Enough for a rise, a plateau, a fall and a floor.
+const MAX_BENDS: usize = 3;
+/// A long curve is tried for a bend at about this many points.
+const MAX_CANDIDATES: usize = 60;
+/// Fits this close, relatively, are equal, so that float error never picks between them.
+const TIE: f64 = 1e-9;
+
+#[derive(Debug, Clone)]
+pub struct Segments<'a> {
+    points: &'a [Point],
+    /// Indexes into `points`: the first, each bend, and the last.
+    knots: Vec<usize>,
+    /// The fitted value at each point.
+    pub levels: Vec<f64>,
+    residual_sum_of_squares: f64,
+}
+
+impl<'a> Segments<'a> {
+    /// `None` for fewer than two points. No fit is taken to leave less noise than `min_variance`. With
+    /// `is_noise_known`, that comes from elsewhere, so a fit need leave no residual to show it.
+    pub fn fit(points: &'a [Point], min_variance: f64, is_noise_known: bool) -> Option<Self> {
+        let last = points.len().checked_sub(1).filter(|&last| last > 0)?;
+        let mut best = Self::with_knots(points, vec![0, last]);
+        let mut latest = best.clone();
+        // Each count is tried, since the first of the two bends of a jump explains little by itself.
+        for bends in 1..=MAX_BENDS {
+            // A bend takes two points: one for its level and one for its place.
+            let min_points = if bends == 1 { 4 - usize::from(is_noise_known) } else { 4 + 2 * bends };
+            if points.len() < min_points {
+                break;
+            }
+            latest = latest.with_one_more_bend().with_bends_moved();
+            if latest.deviance(min_variance) < best.deviance(min_variance) {
+                best = latest.clone();
+            }
+        }
+        Some(best)
+    }
+
+    /// Least squares on the levels at the knots. Each is tied only to its neighbours, so the equations are tridiagonal.
+    fn with_knots(points: &'a [Point], knots: Vec<usize>) -> Self {
+        let mut diagonal = vec![0.0; knots.len()];
+        let mut with_next = vec![0.0; knots.len()];
+        let mut sums = vec![0.0; knots.len()];
+        for (point, (segment, along)) in points.iter().zip(places(points, &knots)) {
+            diagonal[segment] += (1.0 - along).powi(2);
+            diagonal[segment + 1] += along.powi(2);
+            with_next[segment] += along * (1.0 - along);
+            sums[segment] += (1.0 - along) * point.value;
+            sums[segment + 1] += along * point.value;
+        }
+        for knot in 1..knots.len() {
+            let factor = with_next[knot - 1] / diagonal[knot - 1];
+            diagonal[knot] -= factor * with_next[knot - 1];
+            sums[knot] -= factor * sums[knot - 1];
+        }
+        let mut at_knots = vec![0.0; knots.len() + 1];
+        for knot in (0..knots.len()).rev() {
+            at_knots[knot] = (sums[knot] - with_next[knot] * at_knots[knot + 1]) / diagonal[knot];
+        }
+
+        let level = |(segment, along): (usize, f64)| at_knots[segment] * (1.0 - along) + at_knots[segment + 1] * along;
+        let levels: Vec<f64> = places(points, &knots).map(level).collect();
+        let residual_sum_of_squares =
+            points.iter().zip(&levels).map(|(point, level)| (point.value - level).powi(2)).sum();
+        Self { points, knots, levels, residual_sum_of_squares }
+    }
+
+    fn with_one_more_bend(self) -> Self {
+        let last = self.points.len() - 1;
+        let candidates = (1..last).step_by(last.div_ceil(MAX_CANDIDATES)).chain([last - 1]);
+        let mut best: Option<Self> = None;
+        for candidate in candidates {
+            let Err(at) = self.knots.binary_search(&candidate) else { continue };
+            let mut knots = self.knots.clone();
+            knots.insert(at, candidate);
+            let fit = Self::with_knots(self.points, knots);
+            let beats = |best: &Self| fit.residual_sum_of_squares < best.residual_sum_of_squares * (1.0 - TIE);
+            if best.as_ref().is_none_or(beats) {
+                best = Some(fit);
+            }
+        }
+        best.unwrap_or(self)
+    }
+
+    /// Places each bend afresh, given the others.
+    fn with_bends_moved(mut self) -> Self {
+        if self.bends() < 2 {
+            return self;
+        }
+        for bend in self.knots[1..=self.bends()].to_vec() {
+            self.knots.retain(|&knot| knot != bend);
+            self = self.with_one_more_bend();
+        }
+        self
+    }
+
+    /// Minus twice the log-likelihood, with the penalty for the bends.
+    fn deviance(&self, min_variance: f64) -> f64 {
+        let count = self.points.len() as f64;
+        let variance = (self.residual_sum_of_squares / count).max(min_variance).max(f64::MIN_POSITIVE);
+        count * variance.ln() + self.residual_sum_of_squares / variance + BEND_PENALTY * self.bends() as f64
+    }
+
+    pub fn bends(&self) -> usize {
+        self.knots.len() - 2
+    }
+
+    /// The index at which the last straight line begins.
+    pub fn last_bend(&self) -> usize {
+        self.knots[self.bends()]
+    }
+
+    /// The scatter of the points about the fit. `None` when the fit has to pass through every one.
+    pub fn scatter(&self) -> Option<Noise> {
+        let spare_points = self.points.len() - self.knots.len();
+        let degrees_of_freedom = spare_points.saturating_sub(self.bends()).max(1);
+        let variance = self.residual_sum_of_squares / degrees_of_freedom as f64;
+        (spare_points > 0).then_some(Noise { variance, degrees_of_freedom })
+    }
+
+    /// The fitted change from one point to a later one.
+    ///
+    /// Across a bend, each end is given the error that its own line would have alone. That is wider than the joined
+    /// fit's, and allows for the bend's place being estimated.
+    pub fn change(&self, from: usize, to: usize, noise: Noise) -> Option<Estimate> {
+        if from >= to {
+            return None;
+        }
+        let mut segments = self.knots.array_windows().filter(|[start, end]| *end > from && *start < to);
+        let steps_of = |&[start, end]: &[usize; 2]| -> Moments {
+            self.points[start..=end].iter().map(|point| f64::from(point.step)).collect()
+        };
+        let step = |index: usize| f64::from(self.points[index].step);
+        let leverage = |steps: Moments, index: usize| {
+            1.0 / steps.count as f64 + (step(index) - steps.mean).powi(2) / steps.sum_of_squares
+        };
+        let first = steps_of(segments.next()?);
+        let weight = match segments.next_back() {
+            Some(last) => leverage(first, from) + leverage(steps_of(last), to),
+            None => (step(to) - step(from)).powi(2) / first.sum_of_squares,
+        };
+        let value = crate::base::numbers::difference(self.levels[from], self.levels[to]);
+        Estimate::new(value, (noise.variance * weight).sqrt(), noise.degrees_of_freedom)
+    }
+}
+
+/// For each point, its segment, and how far along that it lies, from 0 to 1.
+fn places<'a>(points: &'a [Point], knots: &'a [usize]) -> impl Iterator<Item = (usize, f64)> + 'a {
+    let mut segment = 0;
+    points.iter().enumerate().map(move |(index, point)| {
+        if index > knots[segment + 1] {
+            segment += 1;
+        }
+        let [start, end] = [knots[segment], knots[segment + 1]].map(|knot| points[knot].step);
+        (segment, f64::from(point.step - start) / f64::from(end - start))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixtures::{assert_near, points_of};
+
+    fn knots(values: &[f64]) -> Vec<usize> {
+        Segments::fit(&points_of(values), 1e-4, false).unwrap().knots
+    }
+
+    #[test]
+    fn a_curve_with_no_bend_gets_the_textbook_line() {
+        // The line is 0.8 a point with residuals −0.3, 0.9, −0.9, 0.3: a variance of 0.9 and a spread of 5.
+        let points = points_of(&[0.0, 2.0, 1.0, 3.0]);
+        let fit = Segments::fit(&points, 0.0, false).unwrap();
+        let rise = fit.change(0, 3, fit.scatter().unwrap()).unwrap();
+        assert_near(rise.value, 2.4);
+        assert_near(rise.standard_error, 3.0 * (0.9_f64 / 5.0).sqrt());
+    }
+
+    #[test]
+    fn bends_are_found_where_they_are() {
+        assert_eq!(knots(&[0.1, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7]), [0, 3, 6]);
+        assert_eq!(knots(&[0.2, 0.2, 0.2, 0.2, 0.2, 0.8, 0.8, 0.8, 0.8, 0.8]), [0, 4, 5, 9]);
+        assert_eq!(knots(&[0.50, 0.53, 0.49, 0.52, 0.48, 0.51, 0.53, 0.50]), [0, 7]);
+    }
+
+    #[test]
+    fn a_fall_at_the_last_point_of_a_long_curve_is_a_bend() {
+        let mut values = vec![0.8; 500];
+        values[499] = 0.1;
+        assert_eq!(knots(&values), [0, 498, 499]);
+    }
+}
