@@ -157,7 +157,8 @@ impl Http {
         }
         let is_hosts = access.has_fetcher && access.trusted_origins.contains(origin);
         let route = if is_hosts { Route::HostFetcher } else { Route::Direct };
-        Ok(HttpRequest { url: address.resolved.href.clone(), headers, cache, route })
+        let referrer = access.page_origin.starts_with("http").then(|| format!("{}/", access.page_origin));
+        Ok(HttpRequest { url: address.resolved.href.clone(), headers, referrer, cache, route })
     }
 
     fn explain(&self, error: SendError, address: &Address) -> String {
@@ -167,7 +168,8 @@ impl Http {
             SendError::Unreachable if address.resolved.origin == *page_origin => "the server cannot be reached.".into(),
             SendError::Unreachable => format!(
                 "the server cannot be reached, or does not allow this page to read it (CORS). It must send \
-                Access-Control-Allow-Origin for {page_origin}."
+                Access-Control-Allow-Origin for {page_origin}, and any Content-Security-Policy of the viewer must \
+                allow it."
             ),
         }
     }

@@ -25,6 +25,8 @@ pub struct HttpRequest {
     /// Absolute.
     pub url: String,
     pub headers: Vec<(&'static str, String)>,
+    /// What a direct request names as its referrer. A worker that was started from a blob would name none.
+    pub referrer: Option<String>,
     pub cache: CacheMode,
     pub route: Route,
 }

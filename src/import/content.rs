@@ -13,7 +13,8 @@ use crate::base::limits::{Limit, MAX_RECORD_BYTES};
 /// How much is looked at first. It doubles while the format needs more to show itself.
 const HEAD_BYTES: usize = 64 << 10;
 const NOT_UTF8: &str = "This is the first line with bytes that are not valid text. Each is shown as \u{fffd}, \
-    and numbers are kept. Save the file as UTF-8.";
+    and numbers are kept. Prompts that differ only in such bytes, and have no ids, count as one. Save the file as \
+    UTF-8.";
 
 /// All the state of a file that is being read. A clone can be finished while the original goes on.
 #[derive(Clone)]

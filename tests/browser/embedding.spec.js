@@ -52,6 +52,7 @@ for (const [way, workers, count] of [
       [],
     );
     expect(cdn.requests.filter(({ path }) => path === "/rollscope.wasm")).toHaveLength(1);
+    expect(cdn.requests.find(({ path }) => path.endsWith(".gz")).headers.referer).toBe(`${server.origin}/`);
     cdn.close();
   });
 }

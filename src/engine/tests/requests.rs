@@ -74,7 +74,7 @@ fn no_answer_from_another_origin_points_at_cors() {
     for (origin, mentions_cors) in [(HERE, false), (ELSEWHERE, true)] {
         page.serve(origin, Reply::status(0));
         let failure = page.open(&format!("{origin}/run.jsonl")).unwrap_err();
-        assert_eq!(failure.message.contains("Access-Control-Allow-Origin for https://host.test."), mentions_cors);
+        assert_eq!(failure.message.contains("Access-Control-Allow-Origin for https://host.test,"), mentions_cors);
         assert_eq!(failure.remedy, Remedy::Retry { after_seconds: None });
     }
 }

@@ -143,7 +143,7 @@ fn combine(
         for split in splits {
             let candidates = prompts.iter().enumerate().take(MAX_COMPARED);
             let best = candidates
-                .filter(|(_, resolved)| resolved.accepts(entry, declared_split, declarations))
+                .filter(|(_, resolved)| resolved.accepts(entry, split, declared_split, declarations))
                 .min_by_key(|(_, resolved)| resolved.distance_from(split));
             let position = match best {
                 Some((position, _)) => position,
@@ -169,12 +169,22 @@ fn combine(
 }
 
 impl Resolved {
-    fn accepts(&self, entry: &Prompt, declared_split: Option<Split>, declarations: Declarations) -> bool {
+    fn accepts(
+        &self,
+        entry: &Prompt,
+        split: Option<Split>,
+        declared_split: Option<Split>,
+        declarations: Declarations,
+    ) -> bool {
         if differ(self.declared_split, declared_split) {
             return false;
         }
         let is_in_other_set = differ(self.prompt.validation_set(), entry.validation_set());
-        declarations.is_export || (!is_in_other_set && may_be_one_text(&self.prompt, entry))
+        // A system message may hold the date, or be drawn afresh for each step.
+        let asks_the_same = split.is_some_and(|split| self.has_rollouts[split as usize])
+            && entry.question_hash.is_some()
+            && entry.question_hash == self.prompt.question_hash;
+        declarations.is_export || (!is_in_other_set && (asks_the_same || may_be_one_text(&self.prompt, entry)))
     }
 
     /// Orders the prompts that a row of `split` could mean, the likeliest first.

@@ -96,6 +96,17 @@ fn a_prompt_in_the_messages_counts_too() {
 }
 
 #[test]
+fn within_a_split_an_id_and_its_question_are_one_prompt_whatever_the_system_message() {
+    let on_day = |split, day: u32| {
+        let prompt = json!([{"role": "system", "content": format!("Day {day}")}, {"role": "user", "content": "Go on"}]);
+        json!({"split": split, "step": day, "prompt_id": 0, "prompt": prompt, "reward": 1})
+    };
+    let (run, _) = opened(&[file("run.jsonl", [on_day("eval", 1), on_day("eval", 2), on_day("train", 3)])]);
+    assert_eq!(run.rollouts.iter().map(|rollout| rollout.prompt).collect::<Vec<_>>(), [0, 0, 1]);
+    assert!(!has_notice(&run));
+}
+
+#[test]
 fn a_split_may_come_from_the_path() {
     let table = |text: &str| format!("step,prompt_id,prompt,reward\n1,0,{text},1\n");
     let files = texts(&[("out/train.csv", &table("Sun")), ("out/val.csv", &table("River"))]);

@@ -29,7 +29,7 @@ pub async fn send(bridge: WorkerBridge, request: HttpRequest) -> Result<Response
     let signal = controller.signal();
     let mut pending = AbortOnDrop(Some(controller));
     let response = match request.route {
-        Route::Direct => send_directly(&request.url, headers, cache, &signal).await?,
+        Route::Direct => send_directly(&request, headers, cache, &signal).await?,
         Route::HostFetcher => send_through_host(&bridge, &request.url, &headers, cache, &signal).await?,
     };
     // From here on, dropping the body is what cancels.
@@ -42,13 +42,16 @@ pub async fn send(bridge: WorkerBridge, request: HttpRequest) -> Result<Response
 }
 
 async fn send_directly(
-    url: &str,
+    HttpRequest { url, referrer, .. }: &HttpRequest,
     headers: Headers,
     cache: RequestCache,
     signal: &AbortSignal,
 ) -> Result<http::Response, SendError> {
-    let request =
+    let mut request =
         http::Request::get(url).headers(http::Headers::from_raw(headers)).cache(cache).abort_signal(Some(signal));
+    if let Some(referrer) = referrer {
+        request = request.referrer(referrer);
+    }
     request.send().await.map_err(|error| match error {
         gloo_net::Error::JsError(error) if error.name == "TypeError" => SendError::Unreachable,
         other => SendError::Other(other.to_string()),
