@@ -24,7 +24,7 @@ const BASELINE: &str = "baseline/rollouts.jsonl.gz";
 #[test]
 fn four_questions_read_as_the_reference_does() {
     let printed = text(&[FOUR_QUESTIONS]);
-    let verdict = ["Real gain; flat after 15\n", "0.63 → 0.92", "95%: +0.05 to +0.54", "Step 15"];
+    let verdict = ["Real gain; flat after 15\n", "0.63 → 0.92", "on new questions, 95%: −0.10 to +0.70", "Step 15"];
     let readings =
         ["Learning, levels off after 15\n", "Learning\n", "One bad sample at 10\n", "Ceiling: says nothing\n"];
     for words in verdict.iter().chain(&readings) {

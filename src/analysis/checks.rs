@@ -121,13 +121,21 @@ pub struct Checks {
     /// Those that can be judged, in step order.
     pub list: Vec<Check>,
     pub left_out: Vec<LeftOut>,
+    /// The validation sets that are not in a mean of sets, since they were not logged throughout.
+    pub short_sets: Vec<String>,
     scale: Scale,
 }
 
 impl Checks {
     pub fn logged(basis: Basis, points: &[Point], scale: Scale) -> Self {
         let list = points.iter().map(|point| Check::without_answers(point.step, point.value)).collect();
-        Self { basis: if points.is_empty() { Basis::None } else { basis }, list, left_out: Vec::new(), scale }
+        Self {
+            basis: if points.is_empty() { Basis::None } else { basis },
+            list,
+            left_out: Vec::new(),
+            short_sets: Vec::new(),
+            scale,
+        }
     }
 
     pub fn of_questions(questions: &[&Question], steps: &[Step], scale: Scale, is_live: bool) -> Self {
@@ -147,7 +155,8 @@ impl Checks {
             return Self::logged(Basis::None, &[], scale);
         }
         let reasons = reasons_to_leave_out(&all, is_live);
-        let mut checks = Self { basis: Basis::Rollouts, list: Vec::new(), left_out: Vec::new(), scale };
+        let mut checks =
+            Self { basis: Basis::Rollouts, list: Vec::new(), left_out: Vec::new(), short_sets: Vec::new(), scale };
         for (check, reason) in all.into_iter().zip(reasons) {
             match reason {
                 None => checks.list.push(check),

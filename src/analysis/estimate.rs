@@ -128,10 +128,6 @@ impl Estimate {
         self.value + t_for(ONE_SIDED_95, self.degrees_of_freedom) * self.standard_error
     }
 
-    pub fn excludes_zero(self) -> bool {
-        self.low > 0.0 || self.high < 0.0
-    }
-
     pub fn z_score(self) -> f64 {
         z_score(self.value, self.standard_error, self.degrees_of_freedom)
     }
@@ -211,7 +207,7 @@ mod tests {
 
     #[test]
     fn two_differences_that_agree_prove_nothing() {
-        assert!(!Estimate::paired([1.0, 1.0].into_iter().collect(), 0.0).unwrap().excludes_zero());
+        assert!(Estimate::paired([1.0, 1.0].into_iter().collect(), 0.0).unwrap().low < 0.0);
     }
 
     #[test]

@@ -81,7 +81,7 @@ impl Levels {
 /// The first point that is `factor` times every earlier one, and at least `min_value`.
 pub fn spike(points: &[Point], factor: f64, min_value: f64) -> Option<Excursion> {
     let mut earlier_max = 0.0_f64;
-    // A step on which every group scored alike has no gradient, and says nothing of the usual size.
+    // Zeros say nothing of the usual size.
     for (earlier, point) in points.iter().filter(|point| point.value > 0.0).enumerate() {
         if earlier >= MIN_POINTS && point.value >= min_value.max(factor * earlier_max) {
             return Some(Excursion { steps: [point.step; 2], before: earlier_max, reached: point.value });

@@ -5,6 +5,8 @@ use crate::run::Point;
 
 /// How much a bend must lower the deviance. Noise alone earns one in about 2% of curves of 21 points.
 const BEND_PENALTY: f64 = 12.0;
+/// The 95th percentile of χ² with one degree of freedom.
+const EARLY_RISE_PENALTY: f64 = 3.84;
 /// Enough for a rise, a plateau, a fall and a floor.
 const MAX_BENDS: usize = 3;
 /// A long curve is tried for a bend at about this many points.
@@ -31,8 +33,8 @@ impl<'a> Segments<'a> {
         let mut latest = best.clone();
         // Each count is tried, since the first of the two bends of a jump explains little by itself.
         for bends in 1..=MAX_BENDS {
-            // A bend takes two points: one for its level and one for its place.
-            let min_points = if bends == 1 { 4 - usize::from(is_noise_known) } else { 4 + 2 * bends };
+            // A bend takes a point for its level, and others for its place and to show the noise.
+            let min_points = if is_noise_known { 2 + bends } else { 1 + 3 * bends };
             if points.len() < min_points {
                 break;
             }
@@ -41,7 +43,22 @@ impl<'a> Segments<'a> {
                 best = latest.clone();
             }
         }
-        Some(best)
+        Some(best.with_early_rise(min_variance))
+    }
+
+    /// Training often gains most before its first check. A falling line that passed over such a start would end below
+    /// a baseline that the run never had. That bend is not searched for, so it needs less evidence.
+    fn with_early_rise(self, min_variance: f64) -> Self {
+        let last = self.points.len() - 1;
+        let passes_over_start = self.points[0].value < self.levels[0] && self.levels[last] < self.levels[0];
+        if !passes_over_start || self.knots[1] == 1 || self.points.len() < self.knots.len() + 3 {
+            return self;
+        }
+        let mut knots = self.knots.clone();
+        knots.insert(1, 1);
+        let bent = Self::with_knots(self.points, knots);
+        let deviance = bent.deviance(min_variance) - BEND_PENALTY + EARLY_RISE_PENALTY;
+        if deviance < self.deviance(min_variance) { bent } else { self }
     }
 
     /// Least squares on the levels at the knots. Each is tied only to its neighbours, so the equations are tridiagonal.
@@ -188,6 +205,13 @@ mod tests {
         assert_eq!(knots(&[0.1, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7]), [0, 3, 6]);
         assert_eq!(knots(&[0.2, 0.2, 0.2, 0.2, 0.2, 0.8, 0.8, 0.8, 0.8, 0.8]), [0, 4, 5, 9]);
         assert_eq!(knots(&[0.50, 0.53, 0.49, 0.52, 0.48, 0.51, 0.53, 0.50]), [0, 7]);
+    }
+
+    #[test]
+    fn a_slow_fall_after_a_quick_rise_starts_from_the_true_baseline() {
+        let values = [0.222, 0.26, 0.248, 0.236, 0.236, 0.25, 0.231, 0.215, 0.218, 0.216, 0.2, 0.212, 0.217, 0.2];
+        let points = points_of(&values);
+        assert_near(Segments::fit(&points, 0.0, false).unwrap().levels[0], 0.222);
     }
 
     #[test]

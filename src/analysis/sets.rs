@@ -24,12 +24,36 @@ pub fn overall_checks(grid: &Grid, metric: &Metric, context: Context) -> Checks 
     let questions: Vec<&Question> = questions_with(metric, grid).iter().collect();
     let logged = metric.logged(context.run, Split::Eval.key());
     let checks = answered_or_logged(&questions, &grid.steps, &logged, context);
-    let sets: Vec<Vec<Point>> = logged_sets(context.run, metric).map(|(_, points)| points).collect();
-    let set_means = mean_of_sets(&sets);
+    let mut sets: Vec<(&str, Vec<Point>)> = logged_sets(context.run, metric).collect();
+    let basis = if sets.len() == 1 { Basis::Logged } else { Basis::MeanOfSets };
+    let span = widest_span(&sets);
+    let short_sets = sets.extract_if(.., |(_, points)| !covers(points, span)).map(|(name, _)| name.into()).collect();
+    let set_means = mean_of_sets(&sets.into_iter().map(|(_, points)| points).collect::<Vec<_>>());
     if checks.list.len() >= 2 || set_means.len() <= checks.list.len() {
         return checks;
     }
-    Checks::logged(if sets.len() == 1 { Basis::Logged } else { Basis::MeanOfSets }, &set_means, context.scale)
+    let mut checks = Checks::logged(basis, &set_means, context.scale);
+    checks.short_sets = short_sets;
+    checks
+}
+
+/// The steps over which the sets are averaged: those of the set whose range holds the most checks, counted over all
+/// the sets that cover it. So one set that stops early cuts no others short, and one that goes on alone is not the mean.
+fn widest_span(sets: &[(&str, Vec<Point>)]) -> [Step; 2] {
+    let mut checks_by_span = BTreeMap::new();
+    for (_, points) in sets {
+        if let (Some(first), Some(last)) = (points.first(), points.last()) {
+            checks_by_span.insert([first.step, last.step], points.len());
+        }
+    }
+    let size = |&(span, checks): &([Step; 2], usize)| {
+        (checks * sets.iter().filter(|(_, points)| covers(points, span)).count(), checks)
+    };
+    checks_by_span.into_iter().max_by_key(size).map(|(span, _)| span).unwrap_or_default()
+}
+
+fn covers(points: &[Point], [first, last]: [Step; 2]) -> bool {
+    points.first().is_some_and(|point| point.step <= first) && points.last().is_some_and(|point| point.step >= last)
 }
 
 /// None, when the grid holds the reward because the answers lack the metric.

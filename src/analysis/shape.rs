@@ -24,7 +24,7 @@ const LIVE_DECLINE_Z_SCORE: f64 = 3.3;
 const LIVE_SLOWING_Z_SCORE: f64 = 2.8;
 /// A plateau covers at least this share of the checked steps.
 const MIN_PLATEAU_SHARE: f64 = 0.2;
-/// What is gained on a plateau is surely under this share of what was gained before it.
+/// What is gained on a plateau is surely under this share of what was gained before it. What is lost is under it too.
 const MAX_SHARE_GIVEN_UP: f64 = 0.25;
 /// A long curve is tried for a plateau at about this many checks.
 const MAX_PLATEAU_STARTS: usize = 200;
@@ -91,7 +91,12 @@ impl<'a> Fit<'a> {
 
     /// The fitted level at the last check, minus that at the first.
     pub fn trend(&self) -> Option<Estimate> {
-        self.segments.change(0, self.last(), self.noise)
+        /// Levels that are corrected for missing questions are fitted to about this share of the scale.
+        const PRECISION: f64 = 1e-6;
+
+        let trend = self.segments.change(0, self.last(), self.noise)?;
+        let is_nothing = self.scale.share(trend.low.abs().max(trend.high.abs())) < PRECISION;
+        if is_nothing { Estimate::new(0.0, 0.0, trend.degrees_of_freedom) } else { Some(trend) }
     }
 
     pub fn fitted(&self) -> Vec<Point> {
@@ -174,7 +179,7 @@ impl<'a> Fit<'a> {
 
         let max_given_up = rise.upper_bound().max(given_up).max(0.0);
         let is_flat = self.scale.share(given_up) <= negligible
-            && max_given_up <= MAX_SHARE_GIVEN_UP * gained
+            && max_given_up.max(-rise.value) <= MAX_SHARE_GIVEN_UP * gained
             && slowing >= if is_live { LIVE_SLOWING_Z_SCORE } else { ONE_SIDED_95 };
         is_flat.then_some(Plateau { start, max_given_up })
     }

@@ -7,7 +7,8 @@ use super::Analysis;
 use super::checks::{Basis, Reason};
 use super::findings::Kind;
 use super::fixtures::{FOUR_QUESTIONS, assert_near, grid_rows, log_means, questions_around};
-use super::verdict::{Outcome, Phase};
+use super::metric::Metric;
+use super::verdict::{Outcome, Phase, RestsOn};
 use crate::report::summary;
 use crate::run::Run;
 use crate::testing::{run_of, seeded};
@@ -214,4 +215,107 @@ proptest! {
         };
         prop_assert_eq!(&verdict["outcome"], expected);
     }
+}
+
+/// A pseudo-random wobble between −1 and 1, the same on every run.
+fn wobble(at: usize) -> f64 {
+    (at * at * 7 % 11) as f64 / 5.0 - 1.0
+}
+
+fn logged(means: impl IntoIterator<Item = f64>) -> Run {
+    let mut run = Run::default();
+    log_means(&mut run, "eval", &means.into_iter().collect::<Vec<_>>());
+    run
+}
+
+#[test]
+fn four_questions_gain_by_their_trend_and_not_by_their_ends() {
+    let verdict = Analysis::of(&run_of(grid_rows(&FOUR_QUESTIONS))).verdict;
+    assert_eq!((verdict.outcome, verdict.rests_on, verdict.flat_after), (Outcome::Gain, RestsOn::Trend, Some(15)));
+    assert!(verdict.gain.unwrap().estimate.low < 0.0 && verdict.max_given_up.unwrap() < 0.07);
+}
+
+#[test]
+fn a_small_gain_shows_on_a_quiet_curve_and_a_slow_climb_is_not_flat() {
+    let quiet = Analysis::of(&logged((0..15).map(|at| 0.4 + 0.002 * at as f64 + 0.004 * wobble(at)))).verdict;
+    assert_eq!((quiet.outcome, quiet.flat_after), (Outcome::Gain, None));
+    let creeping = |at: usize| 0.2 + 0.05 * at.min(2) as f64 + 0.0015 * at as f64 + 0.004 * wobble(at);
+    let verdict = Analysis::of(&logged((0..31).map(creeping))).verdict;
+    assert_eq!((verdict.flat_after, verdict.recommended_step), (None, Some(150)));
+}
+
+#[test]
+fn two_logged_means_have_a_difference_and_no_interval() {
+    let verdict = &crate::report::to_json(&logged([0.25, 0.75]), &[])["verdict"];
+    assert_eq!(
+        [&verdict["outcome"], &verdict["gain"]],
+        [&json!("undecided"), &json!({"value": 0.5, "low": null, "high": null})]
+    );
+}
+
+#[test]
+fn one_answer_that_flips_at_the_end_is_no_gain() {
+    let mut flips = vec![0.0; 12];
+    flips[11] = 1.0;
+    let rows = grid_rows(&[vec![1.0; 12], vec![1.0; 12], vec![0.0; 12], flips]);
+    assert_eq!(Analysis::of(&run_of(rows)).verdict.outcome, Outcome::NoGain);
+}
+
+#[test]
+fn answers_and_a_log_of_their_means_give_the_same_advice() {
+    let means: Vec<f64> = (0..16).map(|at| 0.3 + 0.07 * at.min(6) as f64 + 0.01 * wobble(at)).collect();
+    let advice = |run: &Run| {
+        let verdict = Analysis::of(run).verdict;
+        (verdict.flat_after, verdict.recommended_step)
+    };
+    assert_eq!(advice(&run_of(checked(&means))), advice(&logged(means.clone())));
+    assert_eq!(advice(&logged(means)).0, Some(30));
+}
+
+#[test]
+fn a_set_that_stops_early_is_left_out_of_the_mean_and_named() {
+    let mut run = Run::default();
+    log_means(&mut run, "eval/a", &[0.2, 0.3, 0.4, 0.5, 0.6, 0.7]);
+    log_means(&mut run, "eval/b", &[0.4, 0.5, 0.6, 0.7, 0.8, 0.9]);
+    log_means(&mut run, "eval/short", &[0.0, 0.0]);
+    let verdict = Analysis::of(&run).verdict;
+    assert_eq!((verdict.gain.unwrap().steps, verdict.short_sets), ([0, 25], vec!["short".to_string()]));
+}
+
+#[test]
+fn a_chosen_component_is_what_the_grid_and_the_verdict_hold() {
+    let mut rows = checked(&[0.3, 0.5, 0.7, 0.9]);
+    for row in &mut rows {
+        row["components"] = json!({"correct": 0.25, "format": row["reward"].as_f64().unwrap() - 0.25});
+    }
+    let run = run_of(rows);
+    assert_eq!(Metric::names(&run), ["reward", "correct", "format"]);
+    let by_correct = Analysis::by_metric(&run, Metric::chosen(&run, "correct").unwrap());
+    assert_eq!((by_correct.verdict.outcome, by_correct.grid.means[3]), (Outcome::NoGain, Some(0.25)));
+    assert_near(by_correct.reward_grid().means[3].unwrap(), 0.9);
+    let note = &summary(&run, &Analysis::of(&run)).notes[0];
+    assert!(note.text.ends_with("that is 0% correctness and 100% format."), "{}", note.text);
+}
+
+#[test]
+fn a_gain_that_loses_the_rarely_solved_questions_is_said_to_cost_variety() {
+    // Thirty questions go from two right in four to all, and ten from one to none.
+    let mut rows = Vec::new();
+    for (step, common, rare) in [(0, 2, 1), (5, 4, 0)] {
+        for (question, attempt) in (0..40).flat_map(|question| (0..4).map(move |attempt| (question, attempt))) {
+            let is_right = attempt < if question < 30 { common } else { rare };
+            rows.push(json!({"split": "eval", "step": step, "prompt_id": question, "reward": u8::from(is_right)}));
+        }
+    }
+    let lost = Analysis::of(&run_of(rows)).lost_variety.unwrap();
+    assert_eq!((lost.attempts, lost.ends.map(|end| end.value)), (4, [1.0, 0.75]));
+}
+
+#[test]
+fn a_sharp_peak_among_a_few_checks_is_a_decline_and_no_plateau() {
+    let verdict = Analysis::of(&run_of(checked(&[0.26, 0.5, 0.89, 0.55, 0.5, 0.46]))).verdict;
+    assert_eq!(
+        (verdict.decline.unwrap().steps, verdict.flat_after, verdict.step_to_keep()),
+        ([10, 25], None, Some(10))
+    );
 }

@@ -5,9 +5,10 @@ use super::curves::Scale;
 use super::grid::{Cell, Grid, Question};
 use super::metric::{Metric, validation_modes};
 use super::sets::mean_of_sets;
+use super::shape::MIN_CHANGE;
 use super::verdict::{Context, Outcome, Verdict};
 use crate::import;
-use crate::run::{Point, Run, Split};
+use crate::run::{Point, Run, Split, Step};
 
 /// A smaller fall in the share of questions that any attempt solves is not worth acting on.
 const MIN_FALL: f64 = 0.02;
@@ -28,10 +29,11 @@ pub fn of(grid: &Grid, metric: &Metric, verdict: &Verdict, context: Context) -> 
         if verdict.basis == Basis::Rollouts { answered(grid, context)? } else { logged(context.run, metric)? };
     let pass_at_k = Verdict::of(&checks, Context { scale: Scale::UNIT, ..context });
     let last = *pass_at_k.curve.last()?;
-    // A fall that the mean shares is a decline, and no trade.
+    let mean_at = |step| verdict.curve.iter().find(|point| point.step == step).map(|point| point.value);
+    let mean_rose_over = |[from, to]: [Step; 2]| Some(context.scale.share(mean_at(to)? - mean_at(from)?) >= MIN_CHANGE);
     let from = match pass_at_k.decline {
         _ if pass_at_k.outcome == Outcome::Worse => *pass_at_k.curve.first()?,
-        Some(fall) if verdict.decline.is_none() => Point { step: fall.steps[0], value: fall.means[0] },
+        Some(fall) if mean_rose_over(fall.steps)? => Point { step: fall.steps[0], value: fall.means[0] },
         _ => return None,
     };
     (from.value - last.value >= MIN_FALL).then_some(LostVariety { attempts, ends: [from, last] })

@@ -81,6 +81,7 @@ pub struct Verdict {
     /// The checks that were judged, each corrected for any questions it lacks.
     pub curve: Vec<Point>,
     pub left_out: Vec<LeftOut>,
+    pub short_sets: Vec<String>,
     /// The last check against the baseline. Paired by question, its interval speaks for new questions too.
     pub gain: Option<Change>,
     /// The change that all the checks together show, on these questions.
@@ -125,6 +126,7 @@ impl Verdict {
             rests_on: rests_on(gain, trend, has_few_checks),
             curve: curve.clone(),
             left_out: checks.left_out.clone(),
+            short_sets: checks.short_sets.clone(),
             gain,
             trend,
             best: curve.get(shape::highest(curve.iter().map(|point| point.value), scale)).copied(),

@@ -1,6 +1,7 @@
 //! What a reader should know before leaning on a verdict.
 
-use super::metric_name;
+use super::findings::quoted;
+use super::{listed, metric_name};
 use crate::analysis::Analysis;
 use crate::analysis::checks::{Basis, Reason};
 use crate::analysis::metric::{Metric, Source};
@@ -14,6 +15,7 @@ const FEW_QUESTIONS: usize = 30;
 const FEW_LOGGED_CHECKS: usize = 6;
 /// From this many on, the luck in the best check is worth a mention.
 const MANY_CHECKS: usize = 5;
+const MAX_LISTED_SETS: usize = 3;
 
 /// Those that only the whole run has.
 pub fn of_run(run: &Run, analysis: &Analysis) -> Vec<String> {
@@ -31,6 +33,10 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Vec<String> {
 pub fn of(verdict: &Verdict, metric: &Metric) -> Vec<String> {
     let scale = metric.scale;
     let mut caveats: Vec<String> = disagreement(verdict).into_iter().chain(source(verdict)).map(String::from).collect();
+    if !verdict.short_sets.is_empty() {
+        let sets = listed(verdict.short_sets.iter().map(|name| quoted(name)), MAX_LISTED_SETS);
+        caveats.push(format!("The mean leaves out {sets}, which the log does not have throughout."));
+    }
     if metric.source == Source::Curve {
         caveats.push(format!("A higher {} is taken as better.", metric_name(metric)));
     }

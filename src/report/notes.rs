@@ -56,11 +56,10 @@ fn graders_disagree(disagreements: &[Disagreement]) -> Option<NoteView> {
         let [training, validation] = [each.training, each.validation].map(score);
         format!("{} ends at {training} in training and {validation} in validation", quoted(&each.name))
     };
-    let text = format!(
-        "{}. The two graders may not be the same, or training may cut answers off sooner.",
-        listed(disagreements.iter().map(scores), MAX_NAMED_COMPONENTS)
-    );
-    (!disagreements.is_empty()).then(|| NoteView { tone: Tone::Warning, ..note("Graders disagree", text) })
+    let named: Vec<String> = disagreements.iter().take(MAX_NAMED_COMPONENTS).map(scores).collect();
+    let text =
+        format!("The two graders disagree: {}. Check that both splits are scored the same way.", named.join("; "));
+    (!disagreements.is_empty()).then(|| NoteView { tone: Tone::Warning, ..note("Graders", text) })
 }
 
 fn lost_variety(LostVariety { attempts, ends: [from, to] }: LostVariety) -> NoteView {

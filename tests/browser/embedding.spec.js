@@ -42,7 +42,7 @@ for (const [way, workers, count] of [
     await host(page, server, body, `${cdn.origin}/rollscope.js`, {
       "content-security-policy": strictPolicy(cdn.origin, workers),
     });
-    await expect(page.locator(".verdict h2")).toHaveText([VERDICT, "Real gain; flat after 70"]);
+    await expect(page.locator(".verdict h2")).toHaveText([VERDICT, "Real gain"]);
     await expect(page.locator(`[data-engine="${way}"]`)).toHaveCount(2);
     await page.locator("#cell-0-1").last().click();
     await expect(page.locator(".answer")).toHaveCount(8);

@@ -253,7 +253,7 @@ test("Firefox opens a run in a worker, and leads from the grid to a transcript",
   );
   try {
     expect(await result).toEqual({
-      verdict: "Real gain; flat after 70",
+      verdict: "Real gain",
       isPainted: true,
       reply: expect.stringContaining("Italy"),
       engine: "worker",

@@ -7,14 +7,14 @@ const FOUR = "?run=runs/four-questions.json";
 
 test("the page opens on healthy, with the curves that its trainer logged", async ({ page, viewer, server }) => {
   await viewer.visit();
-  await expect(page.getByRole("heading", { name: "Real gain; flat after 70" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Real gain", exact: true })).toBeVisible();
   const { curves } = await viewer.report();
   const logged = JSON.parse(readFileSync("examples/runs/healthy/expected.json")).mean_reward;
   for (const split of ["train", "eval"]) {
     expect(curves[split].map(({ step }) => String(step))).toEqual(Object.keys(logged[split]));
     for (const { step, mean_reward } of curves[split]) expect(mean_reward).toBeCloseTo(logged[split][step], 6);
   }
-  await expect(page.locator(".verdict svg .note")).toHaveText(["flat from 70", "step 0"]);
+  await expect(page.locator(".verdict svg .note")).toHaveText(["step 0"]);
   const own = [
     "",
     "icon.svg",

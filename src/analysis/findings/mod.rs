@@ -2,6 +2,8 @@
 
 mod responses;
 pub mod story;
+#[cfg(test)]
+mod tests;
 mod training;
 mod updates;
 mod validation;

@@ -4,7 +4,7 @@ use super::{Evidence, Finding, Inputs, Instability};
 use crate::analysis::excursions::{self, Levels};
 use crate::analysis::signals::SignalCurve;
 use crate::analysis::trend::MIN_POINTS;
-use crate::run::{Signal, Split, Step};
+use crate::run::{Point, Signal, Split, Step};
 
 /// How far past its own range a signal must go to be unstable.
 struct Limit {
@@ -22,6 +22,10 @@ const LIMITS: [Limit; 3] = [
 ];
 /// The multiple of every earlier value that is a spike.
 const SPIKE: f64 = 10.0;
+
+fn value_at(points: &[Point], step: Step) -> Option<f64> {
+    points.binary_search_by_key(&step, |point| point.step).ok().map(|at| points[at].value)
+}
 
 fn until_the_end(inputs: &Inputs, onset: Step, evidence: Evidence) -> Finding {
     Finding { steps: [onset, inputs.context.last_step.max(onset)], split: Split::Train, evidence }
@@ -47,9 +51,13 @@ pub fn entropy_runaway(inputs: &Inputs) -> Option<Finding> {
 
 /// The first to go wrong of the gradient norm, KL and the clip fraction.
 pub fn unstable_updates(inputs: &Inputs) -> Option<Finding> {
+    let uniform_groups = inputs.uniform_groups();
     let mut found = Vec::new();
     for Limit { signal, climb, min_value } in LIMITS {
         let Some(curve) = inputs.signal(signal) else { continue };
+        // A step on which every group scored alike makes no update, and says nothing of their usual size.
+        let points: Vec<Point> =
+            curve.points.iter().copied().filter(|point| value_at(&uniform_groups, point.step) != Some(1.0)).collect();
         let mut add = |steps, instability| {
             found.push(Finding {
                 steps,
@@ -60,10 +68,10 @@ pub fn unstable_updates(inputs: &Inputs) -> Option<Finding> {
         if let Some(steps) = not_finite(curve) {
             add(steps, Instability::NotFinite { count: curve.not_finite.len() });
         }
-        if let Some(climb) = Levels::of(&curve.points).and_then(|all| all.climb_past_earlier_half(climb, min_value)) {
+        if let Some(climb) = Levels::of(&points).and_then(|all| all.climb_past_earlier_half(climb, min_value)) {
             add(climb.steps, Instability::Climb(climb));
         }
-        if let Some(spike) = excursions::spike(&curve.points, SPIKE, min_value) {
+        if let Some(spike) = excursions::spike(&points, SPIKE, min_value) {
             add(spike.steps, Instability::Spike(spike));
         }
     }
@@ -97,10 +105,7 @@ pub fn no_updates(inputs: &Inputs) -> Option<Finding> {
     const MIN_STEPS: usize = 5;
 
     let uniform_groups = inputs.uniform_groups();
-    let groups_differ = |step: Step| {
-        let at = uniform_groups.binary_search_by_key(&step, |point| point.step);
-        at.is_ok_and(|at| uniform_groups[at].value < 1.0)
-    };
+    let groups_differ = |step: Step| value_at(&uniform_groups, step).is_some_and(|share| share < 1.0);
     let latest_first = inputs.signal(Signal::GradNorm)?.points.iter().rev().take_while(|point| point.value == 0.0);
     let steps: Vec<Step> = latest_first.map(|point| point.step).filter(|&step| groups_differ(step)).collect();
     let evidence = Evidence::NoUpdates { steps: steps.len() };

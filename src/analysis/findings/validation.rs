@@ -72,6 +72,8 @@ pub fn train_only_gain(inputs: &Inputs) -> Option<Finding> {
 pub fn set_regression(inputs: &Inputs) -> Option<Finding> {
     /// Sets of a few dozen questions wander by less from their peak.
     const MIN_FALL_FROM_PEAK: f64 = 0.1;
+    /// Less will do for a set that has no gain left.
+    const MIN_FALL_TO_BASELINE: f64 = 0.05;
     /// How far a z-score must exceed the largest that noise is expected to give among that many sets.
     const Z_SCORE_MARGIN: f64 = 1.2;
 
@@ -84,8 +86,12 @@ pub fn set_regression(inputs: &Inputs) -> Option<Finding> {
     };
     let fall_of = |SetVerdict { name, verdict }: &SetVerdict| {
         let below_baseline = verdict.gain.filter(|_| verdict.estimate().is_some_and(|fall| is_clear(fall, MIN_CHANGE)));
-        let below_peak = verdict.decline.filter(|fall| is_clear(fall.estimate, MIN_FALL_FROM_PEAK));
-        let fall = below_baseline.or(below_peak.filter(|_| inputs.verdict.decline.is_none()))?;
+        let min_fall = if verdict.outcome == Outcome::Gain { MIN_FALL_FROM_PEAK } else { MIN_FALL_TO_BASELINE };
+        let below_peak = verdict.decline.filter(|fall| is_clear(fall.estimate, min_fall));
+        if below_baseline.is_none() && inputs.verdict.decline.is_some() {
+            return None;
+        }
+        let fall = below_peak.or(below_baseline)?;
         Some(SetFall { name: name.clone(), fall })
     };
     let falls: Vec<SetFall> = worst_first(inputs.sets).into_iter().filter_map(fall_of).collect();

@@ -62,7 +62,7 @@ fn variable_of_mean(name: &str) -> Option<&str> {
 fn declared_metric(name: &str) -> Option<&str> {
     after_prefix(name, "val-core/")?;
     let (Placed::InValidationSet { name, .. } | Placed::InSplit { name, .. }) = place(name)?;
-    variable_of_mean(name).filter(|variable| series::is_component_name(variable))
+    variable_of_mean(name).filter(|variable| variable.eq_ignore_ascii_case("acc"))
 }
 
 /// The mean of the best of k answers, as in `acc/best@16/mean`.
