@@ -112,7 +112,8 @@ impl<'a> Segments<'a> {
         if self.bends() < 2 {
             return self;
         }
-        for bend in self.knots[1..=self.bends()].to_vec() {
+        let knots = self.knots.clone();
+        for &bend in &knots[1..knots.len() - 1] {
             self.knots.retain(|&knot| knot != bend);
             self = self.with_one_more_bend();
         }

@@ -20,7 +20,7 @@ use crate::analysis::compare::Setting;
 use crate::engine::RunId;
 use crate::engine::queries::compare::{Compare, Compared};
 use crate::engine::queries::open::Purpose;
-use crate::engine::queries::plot::Subject;
+use crate::engine::queries::plot::{Measure, Subject};
 use crate::run::Step;
 use crate::web::memo::Memo;
 
@@ -122,7 +122,11 @@ fn Headline(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) -> im
             <p class="caveats">{verdict.caveats.join(" ")}</p>
         })
     };
-    let subject = Signal::derive(move || against.get().map_or(Subject::Verdict, Subject::Against));
+    let subject = Signal::derive(move || {
+        against
+            .get()
+            .map_or(Subject::Curve { measure: Measure::Mean, component: None, solve_threshold: 0.0 }, Subject::Against)
+    });
     let marks = compared.part(|compared| Vec::from_iter(compared.steps[Side::Own as usize].map(Mark::Ring)));
     view! {
         <section class="card verdict" aria-label="Comparison">

@@ -35,10 +35,8 @@ pub fn SetsTable(sets: Memo<Vec<SetView>>) -> impl IntoView {
 fn SetRow(set: SetView) -> impl IntoView {
     let app = app();
     let SetView { name, verdict } = set;
-    let is_chosen = app.of_view({
-        let name = name.clone();
-        move |view| view.validation_set == name
-    });
+    let own_name = name.clone();
+    let is_chosen = Memo::new(move || app.view.read().validation_set == own_name);
     let label = button("link", name.clone(), move || app.navigate(|view| view.validation_set.clone_from(&name)));
     let figure = |tile: &Tile| {
         view! {
