@@ -7,7 +7,7 @@ PORT ?= 8080
 WASM := --target wasm32-unknown-unknown --package rollscope --features web --lib --bin rollscope-web --bin rollscope-parquet --bin rollscope-markdown
 
 .NOTPARALLEL:
-.PHONY: run dev build site cli test lint unit browser limits installs bench format setup-web setup-test
+.PHONY: run dev build site cli test lint test-programs unit browser limits installs bench format setup-web setup-test
 
 run: setup-web ## Build the viewer and serve it on loopback
 	trunk serve --release --port $(PORT) --no-autoreload
@@ -37,6 +37,9 @@ lint: setup-test
 	ruff check .
 	mypy --strict tools
 	shellcheck tools/*.sh .ci/run
+
+test-programs: setup-test
+	cargo test --locked --no-run
 
 unit: setup-test cli
 	cargo test --locked
