@@ -97,7 +97,7 @@ fn if_positive(value: f64) -> Option<f64> {
 }
 
 /// The curve's value at a step, by a straight line between its points, and level beyond its ends.
-fn value_at(curve: &[Point], step: Step) -> Option<f64> {
+pub(super) fn value_at(curve: &[Point], step: Step) -> Option<f64> {
     let (passed, ahead) = curve.split_at(curve.partition_point(|point| point.step <= step));
     let (Some(before), Some(after)) = (passed.last(), ahead.first()) else {
         return passed.last().or(ahead.first()).map(|point| point.value);

@@ -21,8 +21,8 @@ const MAX_EXTRA_UNSCORED: f64 = 0.2;
 /// A live run's last check is judged once it has this percentage of the answers of the check before it. The first
 /// to finish are the short ones, so pairing alone would not make it fair.
 const MIN_ARRIVED_PERCENT: usize = 90;
-/// A logged mean is taken to move in steps no coarser than a mean of this many pass-or-fail answers.
-const MIN_LOGGED_ANSWERS: usize = 25;
+/// A logged mean is taken to be of this many answers or more, unless its values could come from fewer.
+pub const MIN_LOGGED_ANSWERS: usize = 25;
 
 /// Where a verdict's numbers come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -229,6 +229,24 @@ impl Checks {
         let each = estimates.iter().map(|estimate| estimate.degrees_of_freedom).min()?;
         // Neighbouring changes share a check, so each after the first is worth two thirds.
         Some(Noise { variance, degrees_of_freedom: each * (2 * estimates.len() + 1) / 3 })
+    }
+
+    /// The most noise that a logged mean can have: that of answers which are at either end of the scale, half the time
+    /// each. `None` for checks that have their answers.
+    pub fn max_logged_variance(&self) -> Option<f64> {
+        /// Of a count of right answers. Logs round their means.
+        const TOLERANCE: f64 = 0.01;
+
+        if self.basis == Basis::Rollouts {
+            return None;
+        }
+        let span = self.scale.top - self.scale.bottom;
+        let could_be_mean_of = |answers: &usize| {
+            let mut counts = self.list.iter().map(|check| (check.level - self.scale.bottom) / span * *answers as f64);
+            counts.all(|count| (count - count.round()).abs() < TOLERANCE)
+        };
+        let answers = (1..MIN_LOGGED_ANSWERS).find(could_be_mean_of).unwrap_or(MIN_LOGGED_ANSWERS);
+        Some(span * span / 4.0 / answers as f64)
     }
 
     /// The least noise that a level can have. A mean of few answers moves in steps, and may stand still by chance.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The 97.5th percentile of the standard normal distribution.
-const NORMAL_95: f64 = 1.959_963_985;
+pub const NORMAL_95: f64 = 1.959_963_985;
 /// Its 95th percentile.
 pub const ONE_SIDED_95: f64 = 1.645;
 
@@ -73,15 +73,31 @@ impl Noise {
         Self { variance: self.variance.max(variance), ..self }
     }
 
-    /// Pools the scatter of a curve with the noise that its answers show. Where the curve scatters by more than they
-    /// can account for, its points move for some other reason too, and only the scatter counts.
-    pub fn combined(scatter: Option<Self>, answers: Option<Self>) -> Option<Self> {
+    pub fn is_clearly_above(self, variance: f64) -> bool {
         /// In standard errors of a variance. Chance exceeds it in about 3% of curves.
         const MAX_EXCESS: f64 = 2.3;
 
+        self.variance > variance * (1.0 + MAX_EXCESS * (2.0 / self.degrees_of_freedom as f64).sqrt())
+    }
+
+    /// A few points say so little of their noise that the most it could be may be the better to go by: it may
+    /// take a smaller change to reach `z_score`.
+    pub fn bounded(scatter: Option<Self>, max_variance: Option<f64>, z_score: f64) -> Option<Self> {
+        /// A bound is not estimated, so its interval is all but the normal one.
+        const KNOWN: usize = 1000;
+
+        let bound = max_variance.map(|variance| Self { variance, degrees_of_freedom: KNOWN });
+        let (Some(scatter), Some(bound)) = (scatter, bound) else { return scatter.or(bound) };
+        let margin = |noise: Self| t_for(z_score, noise.degrees_of_freedom) * noise.variance.sqrt();
+        let is_bound_better = margin(bound) < margin(scatter) && !scatter.is_clearly_above(bound.variance);
+        Some(if is_bound_better { bound } else { scatter })
+    }
+
+    /// Pools the scatter of a curve with the noise that its answers show. Where the curve scatters by more than they
+    /// can account for, its points move for some other reason too, and only the scatter counts.
+    pub fn combined(scatter: Option<Self>, answers: Option<Self>) -> Option<Self> {
         let (Some(scatter), Some(answers)) = (scatter, answers) else { return scatter.or(answers) };
-        let max_ratio = 1.0 + MAX_EXCESS * (2.0 / scatter.degrees_of_freedom as f64).sqrt();
-        if scatter.variance > max_ratio * answers.variance {
+        if scatter.is_clearly_above(answers.variance) {
             return Some(scatter);
         }
         let degrees_of_freedom = scatter.degrees_of_freedom + answers.degrees_of_freedom;

@@ -32,9 +32,18 @@ impl Metric {
     /// The one that the trainer declares, and otherwise the total reward.
     pub fn default_for(run: &Run) -> Self {
         let Some(declared) = run.details.text(Details::VALIDATION_METRIC) else { return Self::reward(run) };
-        // With no curve of that name, it has stood in for a reward that was not logged.
-        let metric = Self::named(run, &declared).unwrap_or_else(|| Self { name: declared, ..Self::reward(run) });
-        Self { is_declared: true, ..metric }
+        if let Some(metric) = Self::named(run, &declared) {
+            return Self { is_declared: true, ..metric };
+        }
+        // With no curve of that name, it has stood in for a reward that was not logged. A scale that is no accuracy's
+        // shows that other sets did log one.
+        let reward = Self::reward(run);
+        let mut means = validation_points(run, logged::MEAN_REWARD);
+        if means.all(|mean| (0.0..=1.0).contains(&mean.value)) {
+            Self { name: declared, is_declared: true, ..reward }
+        } else {
+            reward
+        }
     }
 
     pub(super) fn reward(run: &Run) -> Self {
@@ -48,7 +57,8 @@ impl Metric {
             return Some(default);
         }
         Self::named(run, name).or_else(|| {
-            let curve = import::validation_curve_name(name)?;
+            let has_sets = run.scalars.modes().any(|mode| mode.starts_with(logged::SET_MODE_PREFIX));
+            let curve = import::validation_curve_name(name, has_sets)?;
             Self::named(run, curve.strip_prefix(logged::COMPONENT_PREFIX).unwrap_or(&curve))
         })
     }
@@ -100,12 +110,16 @@ impl Metric {
         self.source == Source::Reward || self.component().is_some()
     }
 
-    /// Its logged curve in one mode. A trainer may declare the reward itself for some of its validation sets.
+    /// Its logged curve in one mode. A trainer may declare the reward itself for some of its validation sets, and
+    /// that stands in where it is on the same scale.
     pub fn logged(&self, run: &Run, mode: &str) -> Vec<Point> {
         let points: Vec<Point> = run.scalars.series(mode, &self.curve_name()).collect();
         let is_set = mode.starts_with(logged::SET_MODE_PREFIX);
         if points.is_empty() && self.is_declared && is_set {
-            return run.scalars.series(mode, logged::MEAN_REWARD).collect();
+            let rewards: Vec<Point> = run.scalars.series(mode, logged::MEAN_REWARD).collect();
+            if rewards.iter().all(|point| (self.scale.bottom..=self.scale.top).contains(&point.value)) {
+                return rewards;
+            }
         }
         points
     }

@@ -1,6 +1,9 @@
 //! Segmented regression: straight lines through a curve, joined at the few points where it clearly bends.
 
+use std::ops::RangeInclusive;
+
 use super::estimate::{Estimate, Moments, Noise};
+use crate::base::numbers::difference;
 use crate::run::Point;
 
 /// How much a bend must lower the deviance. Noise alone earns one in about 2% of curves of 21 points.
@@ -25,9 +28,9 @@ pub struct Segments<'a> {
 }
 
 impl<'a> Segments<'a> {
-    /// `None` for fewer than two points. No fit is taken to leave less noise than `min_variance`. With
-    /// `is_noise_known`, that comes from elsewhere, so a fit need leave no residual to show it.
-    pub fn fit(points: &'a [Point], min_variance: f64, is_noise_known: bool) -> Option<Self> {
+    /// `None` for fewer than two points. The noise's variance is taken to lie within `variances`. With
+    /// `is_noise_known`, it comes from elsewhere, so a fit need leave no residual to show it.
+    pub fn fit(points: &'a [Point], variances: &RangeInclusive<f64>, is_noise_known: bool) -> Option<Self> {
         let last = points.len().checked_sub(1).filter(|&last| last > 0)?;
         let mut best = Self::with_knots(points, vec![0, last]);
         let mut latest = best.clone();
@@ -39,16 +42,20 @@ impl<'a> Segments<'a> {
                 break;
             }
             latest = latest.with_one_more_bend().with_bends_moved();
-            if latest.deviance(min_variance) < best.deviance(min_variance) {
+            if latest.deviance(variances) < best.deviance(variances) {
                 best = latest.clone();
             }
         }
-        Some(best.with_early_rise(min_variance))
+        Some(best.with_early_rise(variances))
+    }
+
+    pub fn through_every_point(points: &'a [Point]) -> Self {
+        Self::with_knots(points, (0..points.len()).collect())
     }
 
     /// Training often gains most before its first check. A falling line that passed over such a start would end below
     /// a baseline that the run never had. That bend is not searched for, so it needs less evidence.
-    fn with_early_rise(self, min_variance: f64) -> Self {
+    fn with_early_rise(self, variances: &RangeInclusive<f64>) -> Self {
         let last = self.points.len() - 1;
         let passes_over_start = self.points[0].value < self.levels[0] && self.levels[last] < self.levels[0];
         if !passes_over_start || self.knots[1] == 1 || self.points.len() < self.knots.len() + 3 {
@@ -57,8 +64,8 @@ impl<'a> Segments<'a> {
         let mut knots = self.knots.clone();
         knots.insert(1, 1);
         let bent = Self::with_knots(self.points, knots);
-        let deviance = bent.deviance(min_variance) - BEND_PENALTY + EARLY_RISE_PENALTY;
-        if deviance < self.deviance(min_variance) { bent } else { self }
+        let deviance = bent.deviance(variances) - BEND_PENALTY + EARLY_RISE_PENALTY;
+        if deviance < self.deviance(variances) { bent } else { self }
     }
 
     /// Least squares on the levels at the knots. Each is tied only to its neighbours, so the equations are tridiagonal.
@@ -121,9 +128,10 @@ impl<'a> Segments<'a> {
     }
 
     /// Minus twice the log-likelihood, with the penalty for the bends.
-    fn deviance(&self, min_variance: f64) -> f64 {
+    fn deviance(&self, variances: &RangeInclusive<f64>) -> f64 {
         let count = self.points.len() as f64;
-        let variance = (self.residual_sum_of_squares / count).max(min_variance).max(f64::MIN_POSITIVE);
+        let variance =
+            (self.residual_sum_of_squares / count).min(*variances.end()).max(*variances.start()).max(f64::MIN_POSITIVE);
         count * variance.ln() + self.residual_sum_of_squares / variance + BEND_PENALTY * self.bends() as f64
     }
 
@@ -165,7 +173,7 @@ impl<'a> Segments<'a> {
             Some(last) => leverage(first, from) + leverage(steps_of(last), to),
             None => (step(to) - step(from)).powi(2) / first.sum_of_squares,
         };
-        let value = crate::base::numbers::difference(self.levels[from], self.levels[to]);
+        let value = difference(self.levels[from], self.levels[to]);
         Estimate::new(value, (noise.variance * weight).sqrt(), noise.degrees_of_freedom)
     }
 }
@@ -188,14 +196,14 @@ mod tests {
     use crate::analysis::fixtures::{assert_near, points_of};
 
     fn knots(values: &[f64]) -> Vec<usize> {
-        Segments::fit(&points_of(values), 1e-4, false).unwrap().knots
+        Segments::fit(&points_of(values), &(1e-4..=f64::MAX), false).unwrap().knots
     }
 
     #[test]
     fn a_curve_with_no_bend_gets_the_textbook_line() {
         // The line is 0.8 a point with residuals −0.3, 0.9, −0.9, 0.3: a variance of 0.9 and a spread of 5.
         let points = points_of(&[0.0, 2.0, 1.0, 3.0]);
-        let fit = Segments::fit(&points, 0.0, false).unwrap();
+        let fit = Segments::fit(&points, &(0.0..=f64::MAX), false).unwrap();
         let rise = fit.change(0, 3, fit.scatter().unwrap()).unwrap();
         assert_near(rise.value, 2.4);
         assert_near(rise.standard_error, 3.0 * (0.9_f64 / 5.0).sqrt());
@@ -212,7 +220,7 @@ mod tests {
     fn a_slow_fall_after_a_quick_rise_starts_from_the_true_baseline() {
         let values = [0.222, 0.26, 0.248, 0.236, 0.236, 0.25, 0.231, 0.215, 0.218, 0.216, 0.2, 0.212, 0.217, 0.2];
         let points = points_of(&values);
-        assert_near(Segments::fit(&points, 0.0, false).unwrap().levels[0], 0.222);
+        assert_near(Segments::fit(&points, &(0.0..=f64::MAX), false).unwrap().levels[0], 0.222);
     }
 
     #[test]

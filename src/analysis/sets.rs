@@ -1,6 +1,6 @@
 //! Chooses between the validation rollouts and the logged curve, for the whole run and for each validation set.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,8 @@ use crate::run::{Point, Run, Split, Step, logged};
 
 /// Rollouts whose mean is further than this from the logged one, as a share of the scale, are a sample.
 const MAX_MEAN_DIFFERENCE: f64 = 0.005;
+/// A mean of sets has at least this percentage of the checks of the fullest set.
+const MIN_PERCENT_OF_CHECKS: usize = 80;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SetVerdict {
@@ -27,7 +29,10 @@ pub fn overall_checks(grid: &Grid, metric: &Metric, context: Context) -> Checks 
     let mut sets: Vec<(&str, Vec<Point>)> = logged_sets(context.run, metric).collect();
     let basis = if sets.len() == 1 { Basis::Logged } else { Basis::MeanOfSets };
     let span = widest_span(&sets);
-    let short_sets = sets.extract_if(.., |(_, points)| !covers(points, span)).map(|(name, _)| name.into()).collect();
+    sets.retain(|(_, points)| covers(points, span));
+    let in_mean: BTreeSet<&str> = sets.iter().map(|&(name, _)| name).collect();
+    let all_sets = context.run.scalars.modes().filter_map(|mode| mode.strip_prefix(logged::SET_MODE_PREFIX));
+    let short_sets = all_sets.filter(|name| !in_mean.contains(name)).map(String::from).collect();
     let set_means = mean_of_sets(&sets.into_iter().map(|(_, points)| points).collect::<Vec<_>>());
     if checks.list.len() >= 2 || set_means.len() <= checks.list.len() {
         return checks;
@@ -46,6 +51,8 @@ fn widest_span(sets: &[(&str, Vec<Point>)]) -> [Step; 2] {
             checks_by_span.insert([first.step, last.step], points.len());
         }
     }
+    let most_checks = checks_by_span.values().copied().max().unwrap_or(0);
+    checks_by_span.retain(|_, checks| 100 * *checks >= MIN_PERCENT_OF_CHECKS * most_checks);
     let size = |&(span, checks): &([Step; 2], usize)| {
         (checks * sets.iter().filter(|(_, points)| covers(points, span)).count(), checks)
     };

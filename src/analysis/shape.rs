@@ -2,7 +2,7 @@
 
 use super::checks::{Change, Checks};
 use super::curves::Scale;
-use super::estimate::{Estimate, Noise, ONE_SIDED_95, z_score};
+use super::estimate::{Estimate, NORMAL_95, Noise, ONE_SIDED_95, z_score};
 use super::segments::Segments;
 use super::trend::{CLEAR_Z_SCORE, Line, level};
 use crate::base::numbers::mean;
@@ -69,10 +69,20 @@ impl<'a> Fit<'a> {
         let answers = checks.answer_noise(&checks.list);
         let known_noise = answers.filter(|_| points.len() < MIN_CHECKS_FOR_SCATTER);
         let least_variance = known_noise.map_or(min_variance, |noise| noise.variance.max(min_variance));
-        let segments = Segments::fit(points, least_variance, known_noise.is_some())?;
+        let max_variance = checks.max_logged_variance().filter(|_| points.len() < MIN_CHECKS_FOR_SCATTER);
+        let variances = least_variance..=max_variance.unwrap_or(f64::MAX);
+        let mut segments = Segments::fit(points, &variances, known_noise.is_some())?;
+        // A few checks that lines cannot follow each stand for themselves, where their noise is known. Three logged
+        // means have no bend to show, so there it is enough that it is bounded.
+        let most_noise =
+            if known_noise.is_some() { Some(least_variance) } else { max_variance.filter(|_| points.len() == 3) };
+        if segments.scatter().zip(most_noise).is_some_and(|(scatter, variance)| scatter.is_clearly_above(variance)) {
+            segments = Segments::through_every_point(points);
+        }
+        let scatter_at = |z_score| Noise::bounded(segments.scatter(), max_variance, z_score);
         Some(Self {
-            noise: Noise::combined(segments.scatter(), answers)?.at_least(min_variance),
-            shape_noise: Noise::combined(segments.scatter(), known_noise)?.at_least(min_variance),
+            noise: Noise::combined(scatter_at(NORMAL_95), answers)?.at_least(min_variance),
+            shape_noise: Noise::combined(scatter_at(PEAK_Z_SCORE), known_noise)?.at_least(min_variance),
             checks,
             points,
             segments,
@@ -188,7 +198,7 @@ impl<'a> Fit<'a> {
     fn rise_from(&self, start: usize) -> Option<Estimate> {
         let tail = &self.points[start..];
         let line = Line::through(tail.iter().map(|point| (point.step.into(), point.value)))?;
-        let mut noise = self.shape_noise;
+        let mut noise = if self.has_few_checks() { self.noise } else { self.shape_noise };
         // Answers that have settled vary less than those of the run as a whole.
         if self.has_few_checks()
             && let Some(answers) = self.checks.answer_noise(&self.checks.list[start..])

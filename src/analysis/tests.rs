@@ -245,12 +245,27 @@ fn a_small_gain_shows_on_a_quiet_curve_and_a_slow_climb_is_not_flat() {
 }
 
 #[test]
-fn two_logged_means_have_a_difference_and_no_interval() {
-    let verdict = &crate::report::to_json(&logged([0.25, 0.75]), &[])["verdict"];
-    assert_eq!(
-        [&verdict["outcome"], &verdict["gain"]],
-        [&json!("undecided"), &json!({"value": 0.5, "low": null, "high": null})]
-    );
+fn a_few_logged_means_show_a_change_that_no_noise_could_make() {
+    let verdict = |means: &[f64]| Analysis::of(&logged(means.to_vec())).verdict;
+    for means in [&[0.21, 0.63][..], &[0.14, 0.639, 0.638], &[0.2, 0.5, 0.6, 0.63, 0.62]] {
+        assert_eq!(verdict(means).outcome, Outcome::Gain, "{means:?}");
+    }
+    // The second could be one right answer in four, and then three.
+    for means in [[0.51, 0.63], [0.25, 0.75]] {
+        assert_eq!(verdict(&means).outcome, Outcome::NoGain, "{means:?}");
+    }
+    for means in [&[0.3, 0.5, 0.6, 0.62, 0.1, 0.05][..], &[0.6, 0.61, 0.6, 0.62, 0.0]] {
+        assert!(verdict(means).decline.is_some(), "{means:?}");
+    }
+}
+
+#[test]
+fn a_saved_checkpoint_that_is_worse_than_the_baseline_is_not_recommended() {
+    let mut run = run_of(checked(&[0.4, 0.55, 0.7, 0.55, 0.4, 0.3]));
+    run.add_checkpoint(crate::run::Checkpoint { step: 25, ..Default::default() });
+    let view = summary(&run, &Analysis::of(&run)).verdict;
+    assert_eq!(view.step_to_keep, None);
+    assert!(view.advice.starts_with("Step 10 was not saved") && view.advice.ends_with("the model you started with."));
 }
 
 #[test]
@@ -277,7 +292,7 @@ fn a_set_that_stops_early_is_left_out_of_the_mean_and_named() {
     let mut run = Run::default();
     log_means(&mut run, "eval/a", &[0.2, 0.3, 0.4, 0.5, 0.6, 0.7]);
     log_means(&mut run, "eval/b", &[0.4, 0.5, 0.6, 0.7, 0.8, 0.9]);
-    log_means(&mut run, "eval/short", &[0.0, 0.0]);
+    log_means(&mut run, "eval/short", &[0.0; 4]);
     let verdict = Analysis::of(&run).verdict;
     assert_eq!((verdict.gain.unwrap().steps, verdict.short_sets), ([0, 25], vec!["short".to_string()]));
 }

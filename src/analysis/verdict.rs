@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::{ChosenCheckpoint, Savings};
+use super::checkpoint::{ChosenCheckpoint, Savings, value_at};
 use super::checks::{Basis, Change, Check, Checks, LeftOut};
 use super::curves::Scale;
 use super::estimate::Estimate;
@@ -100,6 +100,8 @@ pub struct Verdict {
     pub as_good: Option<[Step; 2]>,
     /// The listed checkpoint to keep.
     pub checkpoint: Option<ChosenCheckpoint>,
+    /// Checkpoints are listed, and none of them is above the baseline.
+    pub has_only_worse_saved: bool,
     pub savings: Option<Savings>,
     pub phase: Option<Phase>,
     /// The baseline is a check from partway through the run.
@@ -137,6 +139,7 @@ impl Verdict {
             recommended_step: None,
             as_good: None,
             checkpoint: None,
+            has_only_worse_saved: false,
             savings: None,
             phase: None,
             is_resumed: context.is_resumed && curve.first().is_some_and(|first| first.step > 0),
@@ -177,7 +180,7 @@ impl Verdict {
     /// The listed checkpoint if there is one. `None` when the baseline is the best bet.
     pub fn step_to_keep(&self) -> Option<Step> {
         let baseline = self.curve.first()?.step;
-        let recommended = self.recommended_step.filter(|&step| step != baseline)?;
+        let recommended = self.recommended_step.filter(|&step| step != baseline && !self.has_only_worse_saved)?;
         Some(self.checkpoint.as_ref().map_or(recommended, |checkpoint| checkpoint.step))
     }
 
@@ -204,6 +207,10 @@ impl Verdict {
             self.as_good = Some([first, last]);
         }
         self.checkpoint = ChosenCheckpoint::choose(saved, step, fitted);
+        let is_no_better = |chosen: &mut ChosenCheckpoint| {
+            chosen.step != step && value_at(fitted, chosen.step) <= fitted.first().map(|baseline| baseline.value)
+        };
+        self.has_only_worse_saved = self.checkpoint.take_if(is_no_better).is_some();
         // A run that may still be improving has nothing to save.
         if self.has_improved() && (self.flat_after.is_some() || self.decline.is_some()) {
             self.savings = self.step_to_keep().and_then(|stop| Savings::of(context, stop));

@@ -118,15 +118,23 @@ pub fn declared_metric(logged_name: &str) -> Option<&str> {
     all_metrics().find_map(|metrics| metrics.declared_metric?(logged_name.trim()))
 }
 
+/// Whether a logged name is that of a mean that a verdict could rest on.
+pub fn is_validation_score(logged_name: &str) -> bool {
+    let Metric { mode, name } = place(logged_name);
+    mode != Split::Train.key() && (is_reward(&name) || declared_metric(logged_name).is_some())
+}
+
 /// The k for which a validation curve is the pass@k of `metric`.
 pub fn pass_at_k(name: &str, metric: &str) -> Option<u32> {
     all_metrics().find_map(|metrics| metrics.pass_at_k?(name, metric))
 }
 
-/// What a run calls a curve of validation as a whole, given the name that the trainer logged it under.
-pub fn validation_curve_name(logged_name: &str) -> Option<String> {
+/// What a run calls a curve of validation as a whole, given the name that the trainer logged it under. The name
+/// may hold that of a set, where the run has no other.
+pub fn validation_curve_name(logged_name: &str, has_several_sets: bool) -> Option<String> {
     let Metric { mode, name } = place(logged_name);
-    (mode == Split::Eval.key()).then(|| own_name(&name, is_reward(&name).then_some(&name)))
+    let is_whole = if has_several_sets { mode == Split::Eval.key() } else { mode != Split::Train.key() };
+    is_whole.then(|| own_name(&name, is_reward(&name).then_some(&name)))
 }
 
 /// The columns that give a trainer's own step.
@@ -281,6 +289,13 @@ mod tests {
             ("actor/entropy", "train", "actor/entropy"),
         ] {
             assert_eq!(place(name), Metric { mode: mode.into(), name: rest.into() });
+        }
+    }
+
+    #[test]
+    fn a_signals_name_is_the_one_that_it_has_once_placed() {
+        for name in Signal::ALL.into_iter().flat_map(signal_names) {
+            assert!(place(name).name == name || name.starts_with("train_rollout"), "{name}");
         }
     }
 

@@ -3,7 +3,7 @@
 use super::findings::quoted;
 use super::{listed, metric_name};
 use crate::analysis::Analysis;
-use crate::analysis::checks::{Basis, Reason};
+use crate::analysis::checks::{Basis, MIN_LOGGED_ANSWERS, Reason};
 use crate::analysis::metric::{Metric, Source};
 use crate::analysis::verdict::{Outcome, Verdict};
 use crate::base::figures::{count, counted, score};
@@ -11,8 +11,8 @@ use crate::run::{Details, Run};
 
 /// Under this, an interval leans on scores being near normal, which they seldom are.
 const FEW_QUESTIONS: usize = 30;
-/// Under this, a logged curve shows so little of its own noise that the interval is much the wider for it.
-const FEW_LOGGED_CHECKS: usize = 6;
+/// Under this, a logged curve shows little of its own noise.
+const FEW_LOGGED_CHECKS: usize = 10;
 /// From this many on, the luck in the best check is worth a mention.
 const MANY_CHECKS: usize = 5;
 const MAX_LISTED_SETS: usize = 3;
@@ -27,6 +27,13 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Vec<String> {
         let [answers, declared] = [answers, declared].map(count);
         caveats.push(format!("The files hold at most {answers} of the {declared} answers that each check declares."));
     }
+    let last_step = |verdict: &Verdict| verdict.curve.last().map(|point| point.step);
+    if analysis.verdict.basis == Basis::MeanOfSets
+        && let Some(end) = last_step(&analysis.verdict)
+        && analysis.sets.iter().any(|set| last_step(&set.verdict) > Some(end))
+    {
+        caveats.push(format!("The mean ends at step {end}, the last that all its sets have."));
+    }
     caveats
 }
 
@@ -35,7 +42,8 @@ pub fn of(verdict: &Verdict, metric: &Metric) -> Vec<String> {
     let mut caveats: Vec<String> = disagreement(verdict).into_iter().chain(source(verdict)).map(String::from).collect();
     if !verdict.short_sets.is_empty() {
         let sets = listed(verdict.short_sets.iter().map(|name| quoted(name)), MAX_LISTED_SETS);
-        caveats.push(format!("The mean leaves out {sets}, which the log does not have throughout."));
+        caveats
+            .push(format!("The mean leaves out {sets}, for which the log lacks this metric at some checks or at all."));
     }
     if metric.source == Source::Curve {
         caveats.push(format!("A higher {} is taken as better.", metric_name(metric)));
@@ -51,7 +59,10 @@ pub fn of(verdict: &Verdict, metric: &Metric) -> Vec<String> {
     if verdict.basis != Basis::Rollouts {
         if verdict.curve.len() < FEW_LOGGED_CHECKS {
             let checks = counted(verdict.curve.len(), "check");
-            caveats.push(format!("With only {checks}, little is known of the noise, so the interval is wide."));
+            caveats.push(format!(
+                "With only {checks}, the curve shows little of its noise. The interval may lean on each check having \
+                 had {MIN_LOGGED_ANSWERS} answers or more."
+            ));
         }
     } else if gain.pairs == 0 && verdict.questions > 1 {
         caveats.push("The first and last checks share too few questions to pair, so the gain is unpaired.".into());

@@ -34,5 +34,6 @@ pub fn lead_with(Course { direction, trend }: Course, is_resumed: bool, view: &m
     let validation = if view.basis == Basis::None { "no validation" } else { "too little validation" };
     view.headline = format!("Training reward {what}; {validation}");
     view.tone = tone;
+    view.is_about_training = true;
     view.tiles.insert(0, Tile::plain(levels.into_iter().map(score).collect::<Vec<_>>().join(" → "), label));
 }

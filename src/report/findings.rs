@@ -165,12 +165,14 @@ impl Writer<'_> {
 
     fn overfitting(self, fall: Change, training: Trend) -> Wording {
         let use_or_stop = if self.analysis.verdict.phase.is_some() { "Stop, and use" } else { "Use" };
+        let is_early = self.analysis.verdict.step_to_keep().is_some_and(|step| step <= fall.steps[0]);
+        let when = if is_early { ", from before the curves part" } else { "" };
         Wording {
             title: "Overfitting",
             tone: Tone::Bad,
             evidence: format!("{}, while training reward rose {}.", self.fell(fall), ends(training)),
             cause: "The model is fitting the training prompts or their grader, not the task.".into(),
-            action: format!("{use_or_stop} {}, from before the curves part.", self.keep()),
+            action: format!("{use_or_stop} {}{when}.", self.keep()),
         }
     }
 

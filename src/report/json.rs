@@ -105,7 +105,7 @@ fn question(question: &Question, run: &Run, analysis: &Analysis) -> Value {
 }
 
 fn verdict(verdict: &Verdict, view: &VerdictView, metric: &Metric) -> Value {
-    // Two checks whose noise is unknown still have their means and their difference.
+    // Two single answers have no interval, but they still have their means and their difference.
     let ends = match (verdict.gain, &verdict.curve[..]) {
         (Some(gain), _) => Some((gain.steps, gain.means)),
         (None, [first, .., last]) => Some(([first.step, last.step], [first.value, last.value])),

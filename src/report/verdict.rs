@@ -28,6 +28,8 @@ pub struct VerdictView {
     pub tiles: Vec<Tile>,
     pub caveats: Vec<String>,
     pub live: Option<LiveView>,
+    /// There is too little validation to judge, so the headline is about training reward.
+    pub is_about_training: bool,
     pub baseline: Option<Point>,
     /// The step that the advice names, if it names one.
     pub step_to_keep: Option<Step>,
@@ -75,6 +77,10 @@ pub fn overall(run: &Run, analysis: &Analysis) -> VerdictView {
                     _ => counted(falls.len(), "set"),
                 };
                 view.headline += &format!("; {sets} got worse");
+                if let Some(step) = view.step_to_keep {
+                    view.advice =
+                        format!("The mean favours the step-{step} checkpoint. Weigh that against what {sets} lost.");
+                }
                 view.temper();
             }
             Evidence::TrainingCollapse(collapse) if collapse.recovery == Recovery::None => {
@@ -117,6 +123,7 @@ pub fn view(verdict: &Verdict, metric: &Metric) -> VerdictView {
         tiles: tiles(verdict, metric),
         caveats: caveats::of(verdict, metric),
         live: verdict.phase.map(|phase| live(verdict, phase)),
+        is_about_training: false,
         baseline: verdict.curve.first().copied(),
         step_to_keep: verdict.step_to_keep(),
     }
@@ -168,7 +175,7 @@ fn advice(verdict: &Verdict) -> String {
             );
         }
         Some(wanted) if wanted != keep => {
-            return format!("Keep the step-{keep} checkpoint: step {wanted} would be better, but it was not saved.");
+            return format!("Keep the step-{keep} checkpoint: the checks favour step {wanted}, which was not saved.");
         }
         _ if verdict.decline.is_some() => format!("Use the step-{keep} checkpoint, not the {latest} model."),
         _ if verdict.outcome != Outcome::Gain => {
@@ -185,14 +192,15 @@ fn advice(verdict: &Verdict) -> String {
 }
 
 fn advice_without_checkpoint(verdict: &Verdict) -> String {
+    if let Some(wanted) = verdict.recommended_step.filter(|_| verdict.has_only_worse_saved) {
+        let keep = model_to_keep(verdict);
+        return format!("Step {wanted} was not saved, and no checkpoint that was beats the baseline, so keep {keep}.");
+    }
     match verdict.outcome {
         Outcome::Undecided if verdict.basis == Basis::None => {
             "Training reward alone cannot show a gain: score held-out questions at step 0 and every few steps.".into()
         }
         Outcome::Undecided if verdict.curve.len() < 2 => "A gain needs two checks: a baseline and a later one.".into(),
-        Outcome::Undecided if verdict.basis != Basis::Rollouts => {
-            "Two logged means cannot show how noisy they are. A third check would, and so would their answers.".into()
-        }
         Outcome::Undecided => "The checks hold too few answers to tell a change from noise.".into(),
         Outcome::Worse => format!("No checkpoint is shown to beat the baseline, so keep {}.", model_to_keep(verdict)),
         Outcome::Gain | Outcome::NoGain => "The change since the baseline is within noise.".into(),

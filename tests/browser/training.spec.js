@@ -49,11 +49,11 @@ test("logged scalars are charted by mode, and a differing recomputed mean stands
   viewer,
 }) => {
   const series = (value) => [1, 2].map((step) => ({ step, value }));
-  const scalars = { train: { mean_reward: series(0.5), kl: series(0.01) }, system: { seconds: series(9) } };
+  const scalars = { train: { mean_reward: series(0.5), loss: series(0.01) }, system: { seconds: series(9) } };
   await viewer.show({ format: "rollscope", version: 1, scalars, rollouts: [row(1, "a", 0.25), row(2, "a", 0.25)] });
   await expect(chart(page, "Average reward").locator(".legend li")).toHaveText(["training", "training rollouts"]);
   for (const mode of ["train", "system"]) await page.getByRole("button", { name: `Logged scalars: ${mode}` }).click();
-  for (const name of ["kl", "seconds"]) await expect(chart(page, name).locator(".plot")).toBeVisible();
+  for (const name of ["loss", "seconds"]) await expect(chart(page, name).locator(".plot")).toBeVisible();
 });
 
 test("training health gives idle groups and unbiased pass@k", async ({ page, viewer }) => {

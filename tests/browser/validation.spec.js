@@ -152,7 +152,7 @@ test("each validation set gets a verdict, and narrows the grid", async ({ page, 
       ),
     );
   await viewer.show([...set("algebra", 0.4), ...set("poetry", 0)]);
-  await expect(page.locator(".sets .pill")).toHaveText([/gain/i, /^No /]);
+  await expect(page.locator(".sets .pill")).toHaveText(["No clear gain", "Real gain"]);
   await page.getByRole("button", { name: "poetry", exact: true }).click();
   await expect(page.locator(".grid-body .label")).toHaveText(Array(12).fill(/poetry/));
 });

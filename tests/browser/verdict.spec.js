@@ -77,7 +77,7 @@ test("the tile, the mean row and the star agree with the advice", async ({ page,
   await viewer.show({ format: "rollscope", version: 1, rollouts: rows, checkpoints: [{ step: 30 }, { step: 40 }] });
   await expect(page.locator(".tiles dd").first()).toHaveText("0.20 → 0.40");
   await expect(page.locator(".cell.mean")).toHaveText(["0.20", "0.50", "0.80", "0.60", "0.40"]);
-  await expect(page.locator(".advice")).toContainText("Keep the step-30 checkpoint: step 20 would be better");
+  await expect(page.locator(".advice")).toContainText("Keep the step-30 checkpoint: the checks favour step 20");
   await expect(page.locator(".step.kept")).toHaveText("★30");
 });
 
@@ -89,7 +89,8 @@ test("a collapse is told in order, and marked on each chart of what was logged",
   await page.getByRole("button", { name: "See the curves" }).click();
   const signals = page.getByRole("region", { name: "Signals" });
   await expect(signals.getByRole("heading")).toHaveText(["KL to the reference", "Gradient norm"]);
-  await expect(signals.locator("svg .note", { hasText: "training collapse" })).toHaveCount(2);
+  await expect(signals.locator("svg .note", { hasText: "91" })).toHaveCount(2);
+  await expect(page.getByRole("region", { name: "How training went" })).toContainText("Training reward collapsed");
   await expect(page.getByRole("heading", { name: "Max reward" })).toBeHidden();
 });
 

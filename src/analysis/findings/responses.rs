@@ -5,7 +5,7 @@ use crate::analysis::collapse::Recovery;
 use crate::analysis::curves;
 use crate::analysis::estimate::Moments;
 use crate::analysis::excursions::Levels;
-use crate::analysis::trend::{END_PARTS, MIN_POINTS, between, level};
+use crate::analysis::trend::{END_PARTS, MIN_POINTS, Trend, between, level};
 use crate::run::{Point, Signal, Split, Step};
 
 /// A mean reward this near an end of the scale, as a share of it, is at that end.
@@ -70,11 +70,17 @@ pub fn no_learning_signal(inputs: &Inputs) -> Option<Finding> {
 pub fn length_collapse(inputs: &Inputs) -> Option<Finding> {
     /// Healthy runs that learn to finish in time lose up to two thirds of their length.
     const MAX_SHARE_LEFT: f64 = 0.15;
+    /// Responses that still have a sentence, and whose reward rose by the second of these, have learned to be brief.
+    const SENTENCE_LENGTH: f64 = 10.0;
+    const REWARD_RISE: f64 = 0.1;
 
     let lengths = curves::points(&inputs.curves.train, |stats| stats.response_length);
     let fall = Levels::of(&lengths)?.fall_to_end();
     let steps = [fall.steps[0], lengths.last()?.step];
-    let has_collapsed = fall.before > 0.0 && fall.reached <= MAX_SHARE_LEFT * fall.before;
+    let reward = Trend::of(&inputs.rewards(Split::Train));
+    let is_only_brief = fall.reached > SENTENCE_LENGTH
+        && reward.is_some_and(|reward| reward.rises(REWARD_RISE * inputs.context.scale.unit()));
+    let has_collapsed = fall.before > 0.0 && fall.reached <= MAX_SHARE_LEFT * fall.before && !is_only_brief;
     has_collapsed.then_some(Finding { steps, split: Split::Train, evidence: Evidence::LengthCollapse(fall) })
 }
 
@@ -88,6 +94,8 @@ pub fn truncation(inputs: &Inputs) -> Option<Finding> {
     const MIN_LOGGED_SHARE: f64 = 0.5;
     /// Or be this high, with a reward that never left the bottom.
     const NEARLY_ALL: f64 = 0.9;
+    /// A rise began where it had come this share of the way.
+    const ONSET_SHARE: f64 = 0.15;
 
     let rates: Vec<Point> =
         inputs.diagnostics.iter().filter_map(|at| Some(Point { step: at.step, value: at.truncation_rate? })).collect();
@@ -97,7 +105,7 @@ pub fn truncation(inputs: &Inputs) -> Option<Finding> {
     let lowest_share = Levels::of(&rates).map_or(share, |levels| levels.lowest_before_peak());
     let has_risen = share - lowest_share >= MIN_SHARE;
     let steps = if has_risen {
-        closing_stretch(&rates, lowest_share.midpoint(share))?
+        closing_stretch(&rates, lowest_share + ONSET_SHARE * (share - lowest_share))?
     } else {
         [rates[0].step, recent_steps[1]]
     };

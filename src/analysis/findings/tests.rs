@@ -14,7 +14,7 @@ fn run_from(first: Step, changed: &[Curve]) -> Run {
         ("actor/entropy", &|step| 0.7 - 0.005 * step),
         ("actor/grad_norm", &|step| 0.05 + 0.0005 * step),
         ("actor/kl_loss", &|step| 0.01 * step),
-        ("training/rollout_probs_diff_mean", &|_| 0.004),
+        ("rollout_probs_diff_mean", &|_| 0.004),
         ("response_length", &|step| 6000.0 - 30.0 * step),
         ("truncation_rate", &|step| 0.5 - 0.004 * step),
         ("uniform_groups", &|step| 0.2 + 0.005 * step),
@@ -45,7 +45,7 @@ fn each_sign_has_its_finding_and_a_healthy_run_has_none() {
         ("actor/entropy", 0.5, 3.0, Kind::EntropyRunaway),
         ("uniform_groups", 0.3, 0.97, Kind::NoLearningSignal),
         ("actor/grad_norm", 0.1, 5.0, Kind::UnstableUpdates),
-        ("training/rollout_probs_diff_mean", 0.004, 0.05, Kind::SamplerMismatch),
+        ("rollout_probs_diff_mean", 0.004, 0.05, Kind::SamplerMismatch),
         ("actor/grad_norm", 0.1, 0.0, Kind::NoUpdates),
         ("response_length", 500.0, 6.0, Kind::LengthCollapse),
     ] {
@@ -65,6 +65,17 @@ fn cut_off_answers_are_a_finding_only_where_the_reward_goes_with_them() {
         kinds(&[("truncation_rate", &cut_off), ("mean_reward", &falls)]),
         [Kind::Truncation, Kind::TrainingCollapse]
     );
+}
+
+#[test]
+fn a_model_that_earns_more_by_being_brief_has_not_collapsed() {
+    assert_eq!(kinds(&[("response_length", &from_step_60(350.0, 20.0))]), []);
+}
+
+#[test]
+fn a_slow_rise_in_cut_off_answers_comes_before_the_fall_that_it_causes() {
+    let changed: [Curve; 2] = [("truncation_rate", &|step| 0.009 * step), ("mean_reward", &|step| 0.8 - 0.0072 * step)];
+    assert_eq!(kinds(&changed), [Kind::Truncation, Kind::TrainingCollapse]);
 }
 
 #[test]

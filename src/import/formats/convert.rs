@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Fault, Reject, Sink};
 use crate::base::json;
-use crate::import::{Subject, names};
+use crate::import::{Subject, names, series};
 use crate::run::{Step, excerpt, step_from, transcript};
 
 /// A list of more numbers than this has one for each token, and is of no use on screen.
@@ -62,6 +62,9 @@ pub fn log_numbers(values: &Value, step: Step, sink: &mut Sink) -> Result<(), Re
         if let Some(number) = json::number_in(value) {
             sink.part.log(name, step, number)?;
         } else if value.is_null() {
+            if series::is_validation_score(name) {
+                sink.part.notice(None, format!("{name} is not a number at step {step}, so that check is left out."));
+            }
             sink.part.log(name, step, f64::NAN)?;
         }
     }

@@ -214,12 +214,13 @@ impl MarkShapes {
 
     /// Its label goes a line higher for each of the `earlier` rules that is near enough to be in its way.
     fn add_rule(&mut self, step: Step, label: &str, earlier: &[Step], axes: Axes) {
-        const LABEL_PX: f64 = 130.0;
+        const LETTER_PX: f64 = 7.0;
         const MAX_LINES_UP: usize = 4;
 
         if axes.shows(step.into()) {
             let x = axes.x(step.into());
-            let in_the_way = earlier.iter().filter(|&&other| (axes.x(other.into()) - x).abs() < LABEL_PX);
+            let label_px = LETTER_PX * (label.chars().count() + 2) as f64;
+            let in_the_way = earlier.iter().filter(|&&other| (axes.x(other.into()) - x).abs() < label_px);
             let lines_up = in_the_way.count().min(MAX_LINES_UP);
             self.under_lines.push(path("level", vertical_line(x, axes)));
             self.over_lines.push(label_beside(x, axes.bottom_px - 6.0 - STRIP_PX * lines_up as f64, label, axes));

@@ -19,7 +19,8 @@ pub const NAMES: MetricNames = MetricNames {
         (Signal::GradNorm, "actor/grad_norm"),
         (Signal::ClipFraction, "actor/pg_clipfrac"),
         (Signal::LearningRate, "actor/lr"),
-        (Signal::SamplerMismatch, "training/rollout_probs_diff_mean"),
+        // Logged with `training/` in front.
+        (Signal::SamplerMismatch, "rollout_probs_diff_mean"),
         (Signal::SamplerMismatch, "rollout_corr/k3_kl"),
         (Signal::SamplerMismatch, "rollout_corr/kl"),
         (Signal::StepSeconds, "timing_s/step"),

@@ -21,7 +21,7 @@ pub fn SignalCharts(marks: Memo<Vec<Mark>>) -> impl IntoView {
         let signals = signals.get();
         (!signals.is_empty()).then(|| {
             view! {
-                <section class="card" aria-label="Signals">
+                <section class="card signals" aria-label="Signals">
                     <div class="charts">{signals.into_iter().map(chart).collect_view()}</div>
                 </section>
             }

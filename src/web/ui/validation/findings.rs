@@ -49,15 +49,28 @@ pub fn Story(story: StoryView, summary: Summary) -> impl IntoView {
     })
 }
 
-/// The signs of a breakdown, to stand above the charts that show them.
+/// Findings that are shown with the charts of training need no link to them.
+#[derive(Clone, Copy)]
+struct BesideCharts;
+
+/// What stands above the charts of training: its headline if the run has no other, and any signs of a breakdown.
 #[component]
 pub fn Breakdown(summary: Summary) -> impl IntoView {
+    provide_context(BesideCharts);
+    let verdict = summary.verdict.clone();
+    let headline = verdict.is_about_training.then(|| {
+        view! {
+            <h2 class=tone_class(verdict.tone)>{verdict.headline}</h2>
+            <p class="advice">{verdict.advice}</p>
+        }
+    });
     let stories = summary.stories.iter().map(|story| view! { <Story story=story.clone() summary=summary.clone() /> });
     let signs = summary.lone_findings().filter(|finding| finding.kind.is_breakdown()).cloned();
-    let has_any = summary.findings.iter().any(|finding| finding.kind.is_breakdown());
-    has_any.then(|| {
+    let has_signs = summary.findings.iter().any(|finding| finding.kind.is_breakdown());
+    (has_signs || headline.is_some()).then(|| {
         view! {
-            <section class="card" aria-label="Signs of trouble">
+            <section class="card verdict-text" aria-label="How training went">
+                {headline}
                 <ul class="findings">
                     {stories.collect_view()} {signs.map(|finding| view! { <Finding finding /> }).collect_view()}
                 </ul>
@@ -71,8 +84,7 @@ fn EvidenceLink(link: Link) -> impl IntoView {
     let app = app();
     match link {
         Link::TrainingCharts => {
-            let is_there = app.view.read_untracked().tab == Some(Tab::Training);
-            if is_there || app.settings.read_untracked().panel.is_some() {
+            if use_context::<BesideCharts>().is_some() || app.settings.read_untracked().panel.is_some() {
                 return ().into_any();
             }
             button("link", "See the curves", move || app.navigate(|view| view.tab = Some(Tab::Training)))

@@ -6,6 +6,7 @@ use crate::analysis::findings::Kind;
 use crate::engine::queries::plot::Measure;
 use crate::engine::queries::verdict::Judgement;
 use crate::report::findings::FindingView;
+use crate::run::Step;
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Mark;
@@ -24,15 +25,24 @@ pub fn use_marks(judgement: QueryResult<Judgement>, measure: Option<Measure>) ->
     })
 }
 
-/// The onset of each sign of a breakdown. Every chart of training has them, so that they line up.
+/// The onset of each sign of a breakdown, for the small charts of training. They have room only for its step.
 pub fn use_onset_marks(judgement: QueryResult<Judgement>) -> Memo<Vec<Mark>> {
     let is_previewing = app().opening.is_previewing;
-    Memo::new(move || judgement.get().filter(|_| !is_previewing.get()).map(|found| onsets(&found)).unwrap_or_default())
+    Memo::new(move || {
+        let Some(judgement) = judgement.get().filter(|_| !is_previewing.get()) else { return Vec::new() };
+        let mut steps: Vec<Step> = breakdown(&judgement).map(|finding| finding.steps[0]).collect();
+        steps.dedup();
+        steps.into_iter().map(|step| Mark::Rule { step, label: step.to_string() }).collect()
+    })
+}
+
+fn breakdown(judgement: &Judgement) -> impl Iterator<Item = &FindingView> {
+    judgement.summary.findings.iter().filter(|finding| finding.kind.is_breakdown())
 }
 
 fn onsets(judgement: &Judgement) -> Vec<Mark> {
     let onset = |finding: &FindingView| Mark::Rule { step: finding.steps[0], label: finding.title.to_lowercase() };
-    judgement.summary.findings.iter().filter(|finding| finding.kind.is_breakdown()).map(onset).collect()
+    breakdown(judgement).map(onset).collect()
 }
 
 /// The findings that are drawn as a range of steps.

@@ -48,7 +48,7 @@ fn SetRow(set: SetView) -> impl IntoView {
         }
     };
     let figures = verdict.tiles.iter().take(TILES_PER_SET).map(figure).collect_view();
-    let keep = verdict.step_to_keep.map(|step| format!("best at step {step}"));
+    let keep = verdict.step_to_keep.map(|step| format!("keep step {step}"));
     view! {
         <tr aria-current=move || is_chosen.get().then_some("true")>
             <th scope="row" dir="auto">
