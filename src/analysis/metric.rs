@@ -53,13 +53,12 @@ impl Metric {
     /// One of [`Self::names`], or a curve by the name that the trainer logged it under, such as `eval_accuracy`.
     pub fn chosen(run: &Run, name: &str) -> Option<Self> {
         let default = Self::default_for(run);
-        if default.name == name {
-            return Some(default);
-        }
-        Self::named(run, name).or_else(|| {
+        let by_own_name =
+            |name: &str| if default.name == name { Some(default.clone()) } else { Self::named(run, name) };
+        by_own_name(name).or_else(|| {
             let has_sets = run.scalars.modes().any(|mode| mode.starts_with(logged::SET_MODE_PREFIX));
             let curve = import::validation_curve_name(name, has_sets)?;
-            Self::named(run, curve.strip_prefix(logged::COMPONENT_PREFIX).unwrap_or(&curve))
+            by_own_name(curve.strip_prefix(logged::COMPONENT_PREFIX).unwrap_or(&curve))
         })
     }
 

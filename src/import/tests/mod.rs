@@ -4,6 +4,7 @@ mod joining;
 mod own;
 mod prompts;
 mod robustness;
+mod run_facts;
 mod text;
 
 use std::path::Path;
