@@ -19,6 +19,7 @@ pub const MAX_NAMES: usize = 10_000;
 pub const MAX_RUNS_IN_FILE: usize = 1000;
 pub const MAX_CONTAINER_DEPTH: usize = 4;
 pub const MAX_PARQUET_BYTES: usize = rollscope_parquet::MAX_BYTES;
+pub const MAX_DATABASE_BYTES: usize = 1 << 30;
 
 /// The limit that was passed, in words that follow "Cannot open FILE: ".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -49,4 +50,6 @@ pub enum Limit {
     ContainerDepth,
     #[error("it is larger, packed or unpacked, than the limit of 1 GiB for one Parquet file")]
     ParquetSize,
+    #[error("it is larger than the limit of 1 GiB for one SQLite database")]
+    DatabaseSize,
 }

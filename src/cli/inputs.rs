@@ -19,12 +19,14 @@ pub struct ImportFlags {
     /// Names a table's columns, as in `reward=grade,step=round`.
     ///
     /// Roles: reward, step, split, prompt, prompt_id, completion, reference, group, tokens, error, run, and
-    /// component, which may repeat. `role=` says that no column has that role.
+    /// component, which may repeat. `role=` says that no column has that role. A column may be a dotted path, such as
+    /// `scores.total`, and the reward may be a logged curve.
     #[arg(long, value_name = "ROLE=COLUMN,…", value_parser = parse_mapping)]
     map: Vec<Mapping>,
     /// Overrides a guess, as in `split=eval`, or `split:dumps/a=eval` for one file or folder.
     ///
-    /// Subjects: split, step, identity, reward, weights, decimal, evaluation.
+    /// Subjects: split, step, identity, reward, weights, decimal, evaluation, join, launch, interval, and train_reward
+    /// and eval_reward, which name a logged curve.
     #[arg(long, value_name = "SUBJECT[:PATH]=CHOICE", value_parser = parse_assumption)]
     assume: Vec<Assumption>,
 }

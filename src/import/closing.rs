@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::part::Part;
+use super::part::{Part, StepOrigin};
 use super::trainer::FileKind;
 use super::{Fault, FileSummary, Guess, Options, Subject, paths, restarts};
 use crate::base::figures::counted;
 use crate::run::{Scalars, Split, Step};
+
+pub(super) const NO_STEP_OR_SPLIT: &str = "Rows with no step and no split are taken as an evaluation.";
 
 impl Part {
     pub(super) fn close(&mut self, options: &Options) -> Result<(), Fault> {
         let has_steps = self.rows_without_step.len() < self.run.rollouts.len();
         if has_steps {
             self.skip_rows_without_step();
-        } else if self.has_rollouts() {
+        } else if self.has_rollouts() || self.logs_lack_step {
             self.guess_step(options)?;
         }
         if self.has_rollouts() && self.rows_without_split >= self.run.rollouts.len() {
@@ -69,14 +71,15 @@ impl Part {
     fn guess_step(&mut self, options: &Options) -> Result<(), Fault> {
         let in_path = if self.kind() == FileKind::WholeRun { None } else { paths::step_in(&self.path) };
         let reason = match in_path {
-            Some(_) => "The rows have no step, so it is taken from the path.",
-            None => "The rows have no step, so they are shown at step 0.",
+            Some(_) => "The file gives no step, so it is taken from the path.",
+            None => "The file gives no step, so it is shown at step 0.",
         };
         let guess = Guess::new(Subject::Step, &self.path, &in_path.unwrap_or(0).to_string(), reason, &[]);
         let step = self.decide_step(guess, options)?;
         self.set_step(step);
         let is_chosen_by_user = self.provenance.guesses.last().is_some_and(|guess| guess.is_overridden);
         self.is_stepless = in_path.is_none() && !is_chosen_by_user;
+        self.step_origin = if is_chosen_by_user { StepOrigin::User } else { StepOrigin::Guess };
         Ok(())
     }
 
@@ -91,7 +94,7 @@ impl Part {
         let (split, reason) = match in_path {
             _ if self.default_split.is_some() => (Split::Eval, "A grid of questions and steps is taken as validation."),
             Some(split) => (split, "No column gives the split, so it is taken from the path."),
-            None if !has_steps => (Split::Eval, "Rows with no step and no split are taken as an evaluation."),
+            None if !has_steps => (Split::Eval, NO_STEP_OR_SPLIT),
             None if self.kind() == FileKind::Rows && !options.overrides_any(Subject::Split) => return Ok(()),
             None if self.looks_like_checks() => (Split::Eval, "The same prompts come back every few steps."),
             None => (Split::Train, "Nothing gives the split."),

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::error::{Fault, Reject};
-use super::formats::{self, ArchiveFormat, Head, Opened};
+use super::formats::{self, Head, Opened, Reader};
 use super::framing::{Framer, Place, Record, Unreadable};
 use super::part::Part;
 use super::sink::FileOutput;
@@ -46,10 +46,10 @@ impl Content {
         }
     }
 
-    /// For an archive that is one log. It is fed with [`Self::push_entry`].
-    pub fn of_archive(path: &str, trainer: &'static Trainer, format: &ArchiveFormat) -> Self {
-        let part = Part { trainer, format: format.name, ..Part::new(path) };
-        let opened = Opened { framer: Framer::Whole, reader: (format.reader)() };
+    /// For an archive or a database that is one log. It is fed with [`Self::push_entry`].
+    pub fn of_entries(path: &str, trainer: &'static Trainer, format: &'static str, reader: Box<dyn Reader>) -> Self {
+        let part = Part { trainer, format, ..Part::new(path) };
+        let opened = Opened { framer: Framer::Whole, reader };
         Self { opened: Some(opened), ..Self::new(FileOutput::new(part, None), false) }
     }
 
@@ -105,7 +105,8 @@ impl Content {
     fn detect_format(&mut self, head_bytes: usize, is_whole: bool, context: Context) -> Result<(), Fault> {
         let head = text::without_byte_order_mark(&self.buffer[..head_bytes]);
         let mark_bytes = head_bytes - head.len();
-        let head = Head::new(head, is_whole, self.is_parquet);
+        let path = self.output.part.path.clone();
+        let head = Head::new(&path, head, is_whole, self.is_parquet, context.options.mapping(&path));
         match formats::begin(&head, &mut self.output.sink(context))? {
             Some(opened) => {
                 self.opened = Some(opened);

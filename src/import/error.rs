@@ -28,13 +28,16 @@ pub enum Fault {
     TooNew { found: String, newest: u32 },
     #[error("its format is not recognised. {found} Known formats: {known}.")]
     Unrecognised { found: String, known: String },
+    /// One JSON object with these fields, none of which is a run's.
+    #[error("its format is not recognised: it looks like a file of settings. {0} Open the run's whole folder.")]
+    Settings(String),
     /// A table that needs [`super::Options::mappings`]. `doubt` says what is unclear, in a whole sentence.
     #[error("its format is not recognised for certain. {doubt} Fields found: {}.", .table.columns.join(", "))]
     Ambiguous { doubt: String, table: Box<Table> },
     #[error("it is a training dataset (prompts with no replies or rewards), not a run.")]
     Dataset,
     /// What it is instead, such as "model weights".
-    #[error("it is not recognised as part of a run: it looks like {0}.")]
+    #[error("it is not recognised as part of a run: it looks like {0}. Open the trainer's log or rollouts.")]
     Unrelated(&'static str),
     #[error("{0}.")]
     Choice(String),
@@ -52,7 +55,7 @@ impl Fault {
         match self {
             Self::Unrelated(_) => 0,
             Self::Empty => 1,
-            Self::WebPage => 2,
+            Self::WebPage | Self::Settings(_) => 2,
             Self::Unrecognised { .. } => 3,
             Self::Dataset => 4,
             Self::Ambiguous { .. } => 5,

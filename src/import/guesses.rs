@@ -12,11 +12,20 @@ pub enum Subject {
     DecimalMark,
     /// Whether an evaluation with no steps is a baseline, or a run of its own.
     Evaluation,
+    /// Whether several files are one run.
+    Join,
+    /// Which launch is shown, of several in one log that each start from the beginning.
+    Launch,
+    /// The steps between two entries of a log that gives none.
+    LogInterval,
+    /// The logged curve that is the mean reward in training.
+    TrainingReward,
+    ValidationReward,
 }
 
 impl Subject {
     #[cfg(not(target_arch = "wasm32"))]
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 12] = [
         Self::Split,
         Self::Step,
         Self::PromptIdentity,
@@ -24,6 +33,11 @@ impl Subject {
         Self::Weights,
         Self::DecimalMark,
         Self::Evaluation,
+        Self::Join,
+        Self::Launch,
+        Self::LogInterval,
+        Self::TrainingReward,
+        Self::ValidationReward,
     ];
 
     /// The start of a guess's key. Alone, it overrides every guess on this subject.
@@ -44,6 +58,11 @@ impl Subject {
             Self::Weights => ("weights", "Weights"),
             Self::DecimalMark => ("decimal", "Decimal mark"),
             Self::Evaluation => ("evaluation", "Evaluation"),
+            Self::Join => ("join", "Joined files"),
+            Self::Launch => ("launch", "Launch"),
+            Self::LogInterval => ("interval", "Logging interval"),
+            Self::TrainingReward => ("train_reward", "Training reward"),
+            Self::ValidationReward => ("eval_reward", "Validation reward"),
         }
     }
 }
@@ -76,6 +95,16 @@ impl Guess {
             choices: choices.iter().map(|&choice| choice.into()).collect(),
             is_overridden: false,
         }
+    }
+
+    /// The same, as the user's choice.
+    pub(super) fn overridden(self) -> Self {
+        Self { reason: "You chose this.".into(), is_overridden: true, ..self }
+    }
+
+    /// A curve that has a reward's known name is no guess, though the user can choose another.
+    pub fn is_worth_a_notice(&self) -> bool {
+        self.is_overridden || !matches!(self.subject, Subject::TrainingReward | Subject::ValidationReward)
     }
 
     /// The guess as a notice.

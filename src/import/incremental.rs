@@ -150,7 +150,7 @@ fn with_keys(inputs: Vec<Input>) -> BTreeMap<InputKey, Input> {
     for input in inputs {
         let occurrence = occurrences.entry(input.path.clone()).or_default();
         *occurrence += 1;
-        let natural_order = paths::natural_key(&input.path);
+        let natural_order = paths::reading_order(&input.path);
         keyed.insert(InputKey { natural_order, path: input.path.clone(), occurrence: *occurrence }, input);
     }
     keyed

@@ -3,7 +3,7 @@
 use crate::import::Role;
 
 const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs latency duration tokens token length \
-    len turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step \
+    len turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step steps staleness \
     timestamp cost attempt temperature words chars";
 
 /// A name's words in lower case, parted at punctuation, at capitals and between letters and digits.
@@ -48,22 +48,28 @@ fn usual_names(role: Role) -> &'static [&'static str] {
             "meanreward avgreward rewardmean meanscore avgscore",
             "correct iscorrect accuracy acc passed pass success return",
         ],
-        Role::Step => {
-            &["step", "globalstep trainstep trainingstep genstep steps", "iteration iter checkpoint ckpt", "epoch"]
-        }
+        Role::Step => &[
+            "step",
+            "globalstep trainstep trainingstep genstep steps",
+            "grpostep ppostep rlstep",
+            "iteration iter checkpoint ckpt",
+            "epoch",
+        ],
         Role::Split => &["split", "mode phase subset set stage dataset"],
         Role::Prompt => {
             &["prompt", "question", "input inputprompt query problem instruction prompttext questiontext", "task"]
         }
         Role::PromptId => &["promptid", "questionid exampleid problemid taskid itemid qid"],
-        Role::Completion => {
-            &["completion", "response output outputresponse generation reply prediction modelanswer modeloutput"]
-        }
+        Role::Completion => &[
+            "completion",
+            "response output outputresponse generation reply prediction modelanswer modeloutput",
+            "completions responses outputs generations predictions modelresponse generatedtext",
+        ],
         Role::Reference => {
             &["reference", "referenceanswer groundtruth gold goldanswer expected expectedanswer target solution gts"]
         }
         Role::Group => &["group", "groupid"],
-        Role::Tokens => &["tokens", "completiontokens outputtokens responsetokens numtokens"],
+        Role::Tokens => &["tokens", "completiontokens outputtokens responsetokens numtokens tokenlength tokenlengths"],
         Role::Error => &["error"],
         Role::Run => &["run runname", "runid experiment", "model modelname"],
         Role::Component => &[],

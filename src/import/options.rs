@@ -19,8 +19,7 @@ pub struct Options {
 impl Options {
     /// The guess, or the user's choice in its place. A choice that is not on offer is an error.
     pub(super) fn apply_override(&self, mut guess: Guess) -> Result<Guess, Fault> {
-        let answer = self.overrides.get(&guess.key).or_else(|| self.overrides.get(guess.subject.key()));
-        let Some(answer) = answer.map(|answer| answer.trim()) else { return Ok(guess) };
+        let Some(answer) = self.answer(&guess) else { return Ok(guess) };
         guess.chosen = match guess.choices.iter().find(|choice| choice.eq_ignore_ascii_case(answer)) {
             Some(choice) => choice.clone(),
             None if guess.choices.is_empty() => answer.into(),
@@ -29,7 +28,12 @@ impl Options {
                 return Err(Fault::Choice(format!("{} is set to {answer:?}; choose from {choices}", guess.key)));
             }
         };
-        Ok(Guess { reason: "You chose this.".into(), is_overridden: true, ..guess })
+        Ok(guess.overridden())
+    }
+
+    /// What the user chose in place of a guess.
+    pub(super) fn answer(&self, guess: &Guess) -> Option<&str> {
+        Some(self.overrides.get(&guess.key).or_else(|| self.overrides.get(guess.subject.key()))?.trim())
     }
 
     pub(super) fn overrides_any(&self, subject: Subject) -> bool {

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::footprint::Footprint;
+use super::paths::{self, WandbFolder};
 use super::row_prompts::PromptLookup;
 use super::series::{self, Metric};
 use super::trainer::{FileKind, Trainer};
@@ -23,6 +24,12 @@ pub struct Part {
     pub provenance: Provenance,
     /// The run that the file says it belongs to.
     pub label: Option<String>,
+    /// The path that it is grouped by, where the trainer's layout puts one run's files into many folders.
+    pub layout_path: Option<String>,
+    /// The layout shows that it is of one run with the others there, though they have the same steps.
+    pub is_piece: bool,
+    /// What speaks for joining it with others, where neither their place nor their numbers show it.
+    pub join_reason: Option<&'static str>,
     /// Curves under the trainer's own names. They get their meaning once the run's files are joined.
     pub logged: Scalars,
     /// The split of rows that name none. Without it they are training, or a check if they have no step either.
@@ -35,6 +42,15 @@ pub struct Part {
     pub is_export: bool,
     /// Nothing gives its rollouts a step.
     pub is_stepless: bool,
+    pub step_origin: StepOrigin,
+    /// Its curves are the scores of one evaluation, logged at step 0 for want of a step.
+    pub logs_lack_step: bool,
+    /// Its numbers were printed with few digits.
+    pub is_rounded: bool,
+    /// Why it is refused unless it is given a step or, having no curves or rollouts, joined to another file.
+    pub fault_if_alone: Option<Fault>,
+    /// The step from which it says that earlier logs of its run no longer hold.
+    pub purge_step: Option<Step>,
     /// It only describes other files, and is no run without them.
     pub is_companion: bool,
     /// The rollouts have components and no total.
@@ -52,6 +68,15 @@ pub struct Part {
     pub(super) also_held: Footprint,
     /// The last step whose reward was logged a second time.
     pub(super) last_relogged_step: Option<Step>,
+}
+
+/// What gave a part its steps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StepOrigin {
+    File,
+    /// Its own path, or nothing. The paths of its neighbours may say more.
+    Guess,
+    User,
 }
 
 #[derive(Clone, Copy)]
@@ -103,6 +128,8 @@ impl Notes {
 impl Part {
     /// A part of a file whose format is not known yet.
     pub fn new(path: &str) -> Self {
+        let wandb = paths::wandb_folder(path);
+        let layout_path = |folder: &WandbFolder| format!("{}{}/{}", folder.parent, folder.id, paths::file_name(path));
         Self {
             path: path.into(),
             format: "",
@@ -110,12 +137,21 @@ impl Part {
             run: Run::default(),
             provenance: Provenance::default(),
             label: None,
+            // Each launch of a W&B run has a folder of its own.
+            layout_path: wandb.as_ref().map(layout_path),
+            is_piece: false,
+            join_reason: None,
             logged: Scalars::default(),
             default_split: None,
             validation_set: None,
             is_unordered: false,
             is_export: false,
             is_stepless: false,
+            step_origin: StepOrigin::File,
+            logs_lack_step: false,
+            is_rounded: false,
+            fault_if_alone: None,
+            purge_step: None,
             is_companion: false,
             lacks_total: false,
             rows_without_split: 0,
@@ -146,6 +182,17 @@ impl Part {
         self.trainer.joining.kind
     }
 
+    /// The path that it is grouped by.
+    pub fn place(&self) -> &str {
+        self.layout_path.as_deref().unwrap_or(&self.path)
+    }
+
+    /// Makes it one of the pieces of the run whose files lie in `folder`, which is empty or ends with a slash.
+    pub fn place_in(&mut self, folder: &str) {
+        self.layout_path = Some(format!("{folder}files"));
+        self.is_piece = true;
+    }
+
     pub fn has_rollouts(&self) -> bool {
         !self.run.rollouts.is_empty()
     }
@@ -159,6 +206,9 @@ impl Part {
     pub fn set_step(&mut self, step: Step) {
         for rollout in &mut self.run.rollouts {
             rollout.step = step;
+        }
+        if self.logs_lack_step {
+            self.logged.move_to_step(step);
         }
     }
 
@@ -240,7 +290,10 @@ impl Part {
         if let Some(metric) = series::declared_metric(name) {
             self.run.details.set(Details::VALIDATION_METRIC, metric);
         }
-        let Metric { mode, name } = series::place(name);
+        self.log_placed(series::place(name), step, value)
+    }
+
+    fn log_placed(&mut self, Metric { mode, name }: Metric, step: Step, value: f64) -> Result<(), Limit> {
         if !value.is_finite() {
             if mode != Split::Train.key() || !series::is_signal(&name) {
                 return Ok(());
@@ -254,6 +307,18 @@ impl Part {
             self.note_reward_step(step, is_relogged);
         }
         self.logged.set(&mode, &name, Point { step, value })
+    }
+
+    /// Takes the values of one logging call. Together they may show what none of their names does.
+    pub fn log_all(&mut self, step: Step, values: &[(String, f64)]) -> Result<(), Limit> {
+        let set = series::set_of_entry(values);
+        for (name, value) in values {
+            match set.and_then(|set| series::name_in_set(name, set)) {
+                Some(metric) => self.log_placed(metric, step, *value)?,
+                None => self.log(name, step, *value)?,
+            }
+        }
+        Ok(())
     }
 
     /// A stretch of steps whose training reward is logged again, with other values, is one restart.

@@ -3,12 +3,15 @@
 use super::names::words;
 use crate::run::{Split, Step};
 
-const STEP_WORDS: [&str; 6] = ["step", "steps", "iteration", "iter", "checkpoint", "ckpt"];
+pub const STEP_WORDS: [&str; 6] = ["step", "steps", "iteration", "iter", "checkpoint", "ckpt"];
 /// Words that name a kind of output, and so say nothing about which run a folder belongs to.
 const KIND_WORDS: &str = "rollout rollouts completions generations dump dumps data dir log logs runs tensorboard tb \
-    events metrics media table files wandb evals checkpoints all effective";
+    events metrics media table files wandb evals checkpoints all effective trajectories traces monitors file episodes \
+    dumped";
+const SHARD_WORDS: [&str; 7] = ["rank", "shard", "part", "worker", "proc", "gpu", "chunk"];
 
 pub const WEIGHTS: &str = "model weights or trainer state";
+pub const SETTINGS: &str = "code, notes or settings";
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -52,7 +55,7 @@ pub fn is_step_folder(name: &str) -> bool {
     labelled_step(name).is_some() && words(name).iter().all(is_plain)
 }
 
-fn is_kind(word: &str) -> bool {
+pub fn is_kind(word: &str) -> bool {
     KIND_WORDS.split(' ').any(|kind| kind == word) || Split::named(word).is_some()
 }
 
@@ -112,12 +115,78 @@ pub fn split_in(path: &str) -> Option<Split> {
 /// Whether two files are named as pieces of one whole, such as `rank0.jsonl` and `rank1.jsonl`.
 pub fn are_shards(a: &str, b: &str) -> bool {
     let letters = |path| words(stem(path)).into_iter().filter(|word| word.parse::<u64>().is_err()).collect::<Vec<_>>();
-    let is_shard_word = |word: &String| ["rank", "shard", "part", "worker", "proc", "gpu"].contains(&word.as_str());
+    let is_shard_word = |word: &String| SHARD_WORDS.contains(&word.as_str());
     stem(a) != stem(b)
         && letters(a) == letters(b)
         && letters(a).iter().any(is_shard_word)
         && !b.contains('(')
         && !a.contains('(')
+}
+
+/// The words of a file's name that tell its run from another: not a kind of output, a shard, or a step that it holds.
+pub fn name_key(path: &str, is_own_step: impl Fn(Step) -> bool) -> String {
+    let all = words(stem(path));
+    let is_filler = |word: &str| is_kind(word) || STEP_WORDS.contains(&word) || SHARD_WORDS.contains(&word);
+    let mut own: Vec<&str> = Vec::new();
+    for (position, word) in all.iter().enumerate() {
+        let before = position.checked_sub(1).map_or("", |before| all[before].as_str());
+        let only_numbers_the_file = match word.parse::<Step>() {
+            Ok(_) if ["seed", "run", "exp", "trial", "v"].contains(&before) => false,
+            Ok(number) => own.is_empty() || is_filler(before) || is_own_step(number),
+            Err(_) => is_filler(word),
+        };
+        if !only_numbers_the_file {
+            own.push(word);
+        }
+    }
+    own.join(" ")
+}
+
+/// A run folder of W&B, such as `wandb/offline-run-20300101_100000-abcd1234`.
+pub struct WandbFolder<'a> {
+    pub parent: &'a str,
+    pub id: &'a str,
+}
+
+pub fn wandb_folder(path: &str) -> Option<WandbFolder<'_>> {
+    let mut start = 0;
+    for name in folder(path).split('/') {
+        if let Some(rest) = name.trim_start_matches("offline-").strip_prefix("run-")
+            && let Some((time, id)) = rest.split_once('-')
+            && time.len() == "20300101_100000".len()
+            && time.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_')
+        {
+            return Some(WandbFolder { parent: &path[..start], id });
+        }
+        start += name.len() + 1;
+    }
+    None
+}
+
+/// Whether a folder is named as MLflow names a run's.
+pub fn is_mlflow_id(name: &str) -> bool {
+    name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// What comes before the innermost folder of one of these names, with its slash.
+pub fn above<'a>(path: &'a str, names: &[&str]) -> Option<&'a str> {
+    let mut inner = folder(path);
+    while !inner.is_empty() && !names.contains(&file_name(inner)) {
+        inner = folder(inner);
+    }
+    (!inner.is_empty()).then(|| &inner[..inner.len() - file_name(inner).len()])
+}
+
+/// The SQLite database whose write-ahead log has this path.
+pub fn database_of_log(path: &str) -> Option<&str> {
+    path.strip_suffix("-wal")
+}
+
+/// [`natural_key`], but that a database's write-ahead log comes just before the database.
+pub fn reading_order(path: &str) -> Vec<u8> {
+    let mut key = natural_key(database_of_log(path).unwrap_or(path));
+    key.push(u8::from(database_of_log(path).is_none()));
+    key
 }
 
 /// Sorts `2.jsonl` before `10.jsonl`.
@@ -142,17 +211,27 @@ pub fn is_in_clutter(path: &str) -> bool {
 pub fn unrelated(path: &str) -> Option<&'static str> {
     let name = file_name(path).to_ascii_lowercase();
     match name.rsplit('.').next().unwrap_or_default() {
+        _ if name == "meta.yaml" && is_mlflow_id(file_name(folder(path))) => None,
+        _ if name.contains(".pre_resume_") => Some("a copy of a log from before a resume, whose steps were redone"),
+        _ if name.ends_with(".index.jsonl") || name.ends_with(".db-shm") => Some("an index"),
         "safetensors" | "pt" | "pth" | "bin" | "ckpt" | "gguf" | "onnx" | "distcp" | "h5" | "npz" | "npy" => {
             Some(WEIGHTS)
         }
         "pkl" | "pickle" => Some("a Python pickle"),
         "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some("a picture or a document"),
-        "py" | "sh" | "ipynb" | "jinja" | "md" | "yaml" | "yml" | "toml" => Some("code, notes or settings"),
+        "py" | "sh" | "ipynb" | "jinja" | "md" | "yaml" | "yml" | "toml" => Some(SETTINGS),
         _ if ["tokenizer.json", "tokenizer.model", "vocab.json", "merges.txt"].contains(&name.as_str()) => {
             Some("a tokenizer")
         }
         _ => None,
     }
+}
+
+/// What a file that no reader took is, when its name shows that it was never a run's.
+pub fn plainly_unrelated(path: &str) -> Option<&'static str> {
+    let settings = "config configs args arguments params hparams metadata requirements tokens tokenizer vocab index \
+        latest license gitattributes gitignore lock debug";
+    words(file_name(path)).iter().any(|word| settings.split(' ').any(|known| known == word)).then_some(SETTINGS)
 }
 
 #[cfg(test)]
@@ -165,6 +244,13 @@ mod tests {
         assert_eq!(step_in("out/12.jsonl.gz"), Some(12));
         assert_eq!(step_in("olmo_step2000_math/results.jsonl"), None);
         assert_eq!(step_in("out/20260101.jsonl"), None);
+    }
+
+    #[test]
+    fn a_names_key_leaves_out_what_only_numbers_the_file() {
+        let key = |path| name_key(path, |step| step == 40);
+        assert_eq!(["40.jsonl", "rollouts_7.jsonl", "val_step_3_rank2.jsonl"].map(key), [""; 3]);
+        assert_eq!(["grpo_40.jsonl", "grpo_41.jsonl", "seed40.jsonl"].map(key), ["grpo", "grpo 41", "seed 40"]);
     }
 
     #[test]

@@ -21,10 +21,12 @@ impl From<Run> for Imported {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Provenance {
     pub files: Vec<FileSummary>,
-    /// Each is among the run's notices too.
+    /// Each that [is worth it](Guess::is_worth_a_notice) is among the run's notices too.
     pub guesses: Vec<Guess>,
     /// The files that were read by their columns.
     pub tables: Vec<Table>,
+    /// The user's mapping named a column or a curve of these files.
+    pub is_mapped: bool,
 }
 
 impl Provenance {
@@ -32,6 +34,7 @@ impl Provenance {
         self.files.extend(other.files);
         self.guesses.extend(other.guesses);
         self.tables.extend(other.tables);
+        self.is_mapped |= other.is_mapped;
     }
 }
 

@@ -121,7 +121,7 @@ impl<'a> Row<'a> {
             values: part.run.values.push(entries),
             length: self.length()?,
             truncated: flag(self.truncated),
-            errored: self.error.is_some_and(|raw| !matches!(raw, b"false" | b"\"\"" | b"[]" | b"{}" | b"0")),
+            errored: self.error.is_some_and(says_error),
             superseded: flag(self.superseded).unwrap_or(false),
             text,
         };
@@ -160,6 +160,11 @@ impl<'a> Row<'a> {
             tags: self.tags,
         }
     }
+}
+
+/// A column of flags, or of messages that pandas filled up, has many ways to say that there was none.
+fn says_error(raw: &[u8]) -> bool {
+    !matches!(raw, b"[]" | b"{}") && !matches!(json::number(raw), Ok(None | Some(0.0)))
 }
 
 fn flag(raw: Raw) -> Option<bool> {

@@ -137,6 +137,18 @@ pub fn validation_curve_name(logged_name: &str, has_several_sets: bool) -> Optio
     is_whole.then(|| own_name(&name, is_reward(&name).then_some(&name)))
 }
 
+/// The validation set that the values of one logging call are about, where only some of their names say so.
+pub fn set_of_entry(values: &[(String, f64)]) -> Option<&str> {
+    all_metrics().find_map(|metrics| metrics.set_of_entry?(values))
+}
+
+/// A name of validation as a whole, or one that begins with the set's, as the name of that set's curve.
+pub fn name_in_set(logged_name: &str, set: &str) -> Option<Metric> {
+    let Metric { mode, name } = place(logged_name);
+    let name = name.strip_prefix(set).and_then(|rest| rest.strip_prefix('_')).unwrap_or(&name);
+    (mode == Split::Eval.key()).then(|| Metric { mode: format!("{}{set}", logged::SET_MODE_PREFIX), name: name.into() })
+}
+
 /// The columns that give a trainer's own step.
 pub fn step_columns() -> impl Iterator<Item = &'static str> {
     all_metrics().flat_map(|metrics| metrics.step_columns).copied()
@@ -170,6 +182,9 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
     let mut raw = std::mem::take(&mut part.logged);
     if raw.is_empty() {
         return Ok(());
+    }
+    for rearrange in all_metrics().filter_map(|metrics| metrics.rearrange) {
+        rearrange(&mut raw)?;
     }
     let mut modes: Vec<Mode> =
         raw.modes().map(|mode| Mode { name: mode.into(), reward: reward_name(&raw, mode) }).collect();

@@ -3,10 +3,12 @@
 //! Every field but the name and the formats has a default, so the smallest trainer is
 //! `Trainer { name: "…", formats: &[…], ..Trainer::DEFAULT }`.
 
-use super::formats::{ArchiveFormat, Format};
+use super::formats::terminal::DialectEntry;
+use super::formats::{ArchiveFormat, DatabaseFormat, Format};
 use super::part::Part;
 use super::series::Placed;
 use super::{Context, Fault, Options};
+use crate::base::limits::Limit;
 use crate::run::{Point, Scalars, Signal};
 
 /// A producer of files: a trainer, a logger, or Rollscope itself.
@@ -17,6 +19,9 @@ pub struct Trainer {
     pub is_listed: bool,
     pub formats: &'static [Format],
     pub archive: Option<ArchiveFormat>,
+    pub database: Option<DatabaseFormat>,
+    /// What it prints to a terminal.
+    pub terminal: Option<DialectEntry>,
     pub metrics: MetricNames,
     pub joining: JoinRules,
 }
@@ -27,6 +32,8 @@ impl Trainer {
         is_listed: true,
         formats: &[],
         archive: None,
+        database: None,
+        terminal: None,
         metrics: MetricNames::NONE,
         joining: JoinRules::DEFAULT,
     };
@@ -63,6 +70,10 @@ pub struct MetricNames {
     pub step_columns: &'static [&'static str],
     /// The split or validation set of a name that does not simply begin with `train/` or `eval/`.
     pub place: Option<fn(&str) -> Option<Placed<'_>>>,
+    /// Given all the values of one logging call, the validation set that they are about, if only some say so.
+    pub set_of_entry: Option<SetOfEntry>,
+    /// Sorts out what the names of a run's curves show only together.
+    pub rearrange: Option<Rearrange>,
     /// The reward component that a curve is the mean of.
     pub component: Option<fn(&str) -> Option<&str>>,
     /// Recognises a mean reward whose name varies. It outranks `rewards`.
@@ -72,6 +83,9 @@ pub struct MetricNames {
     /// Puts the slashes back into a name that varies, after a download made underscores of them.
     pub restore_slashes: Option<fn(&str) -> Option<String>>,
 }
+
+type SetOfEntry = fn(&[(String, f64)]) -> Option<&str>;
+type Rearrange = fn(&mut Scalars) -> Result<(), Limit>;
 
 impl MetricNames {
     pub const NONE: Self = Self {
@@ -84,6 +98,8 @@ impl MetricNames {
         derived: &[],
         step_columns: &[],
         place: None,
+        set_of_entry: None,
+        rearrange: None,
         component: None,
         is_reward: None,
         is_stand_in_reward: None,
@@ -123,8 +139,12 @@ pub struct JoinRules {
     pub kind: FileKind,
     /// The name of the trainer whose files may make a run with this one's.
     pub built_on: Option<&'static str>,
-    /// Two files of one folder are always two runs.
+    /// Two files of one folder are always two runs, unless they have steps.
     pub is_one_run_per_file: bool,
+    /// The trainer names the files, so a name says nothing of which run a file is from.
+    pub names_files_itself: bool,
+    /// Its files are evaluations, and a number in their paths may be the checkpoint's step.
+    pub evaluates_checkpoints: bool,
     /// The files lie in folders that the user names, side by side.
     pub uses_sibling_folders: bool,
     /// `before_grouping` removes repeated rollouts, so a file that looks like a copy is not one.
@@ -146,6 +166,8 @@ impl JoinRules {
         kind: FileKind::TrainerOutput,
         built_on: None,
         is_one_run_per_file: false,
+        names_files_itself: false,
+        evaluates_checkpoints: false,
         uses_sibling_folders: false,
         removes_repeats_itself: false,
         may_share_steps: |_, _| false,
@@ -154,6 +176,10 @@ impl JoinRules {
         before_merging: None,
         after_merging: None,
     };
+
+    pub const OWN_NAMES: Self = Self { names_files_itself: true, ..Self::DEFAULT };
+
+    pub const EVALUATIONS: Self = Self { evaluates_checkpoints: true, ..Self::OWN_NAMES };
 
     pub const CURVES: Self = Self { kind: FileKind::Curves, ..Self::DEFAULT };
 }

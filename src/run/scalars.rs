@@ -89,6 +89,37 @@ impl Scalars {
         points
     }
 
+    /// Takes out every point from `first_step` on, and says whether there was one.
+    pub fn remove_from(&mut self, first_step: Step) -> bool {
+        let held_before = self.held_bytes;
+        for (mode, names) in &mut self.modes {
+            names.retain(|name, series| {
+                self.held_bytes -= series.split_off(&first_step).len() * POINT_BYTES;
+                if series.is_empty() {
+                    self.series_count -= 1;
+                    self.held_bytes -= mode.len() + name.len();
+                }
+                !series.is_empty()
+            });
+        }
+        self.modes.retain(|_, names| !names.is_empty());
+        self.held_bytes < held_before
+    }
+
+    /// Gives the last point of each series another step.
+    pub fn move_to_step(&mut self, step: Step) {
+        for series in self.modes.values_mut().flat_map(BTreeMap::values_mut) {
+            if let Some((_, value)) = series.pop_last() {
+                series.insert(step, value);
+            }
+        }
+    }
+
+    /// Moves a series' points to another mode and name.
+    pub fn rename(&mut self, [mode, name]: [&str; 2], [new_mode, new_name]: [&str; 2]) -> Result<(), Limit> {
+        self.remove(mode, name).into_iter().try_for_each(|point| self.set(new_mode, new_name, point))
+    }
+
     /// About how much memory they take.
     pub fn held_bytes(&self) -> usize {
         self.held_bytes

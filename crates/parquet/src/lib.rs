@@ -2,6 +2,9 @@
 //!
 //! It is a crate of its own so that the page fetches this code only for a Parquet file.
 
+mod row_group;
+mod values;
+
 use std::cell::Cell;
 use std::panic::{self, UnwindSafe};
 use std::sync::Once;
@@ -10,9 +13,9 @@ use bytes::Bytes;
 use parquet::basic::Compression;
 use parquet::column::page::Page;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::{Field, Row};
-use serde_json::Value;
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+
+use self::row_group::RowGroup;
 
 /// A file is decoded in memory, so this bounds its size both packed and unpacked.
 pub const MAX_BYTES: usize = 1 << 30;
@@ -26,7 +29,7 @@ pub enum Error {
     Damaged,
     #[error("the Parquet data is cut off or damaged ({})", .0.to_string().trim_end_matches('.'))]
     Decoder(#[from] ParquetError),
-    #[error("it is Parquet compressed with {0}, which is not read. Save it with Snappy or gzip")]
+    #[error("it is Parquet compressed with {0}, which is not read. Save it with Snappy, zstd or gzip")]
     Compression(String),
     #[error("it holds more than the limit of 5 million rollouts")]
     TooManyRows,
@@ -59,16 +62,20 @@ fn catch_panic_quietly<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
 }
 
 fn decode(file: Vec<u8>) -> Result<Vec<u8>, Error> {
-    let size_bytes = file.len() as i64;
-    let reader = SerializedFileReader::new(Bytes::from(file))?;
-    check_footer(&reader, size_bytes)?;
-    check_pages(&reader)?;
+    let file = Bytes::from(file);
+    let reader = SerializedFileReader::new(file.clone())?;
+    check_footer(&reader, file.len() as i64)?;
     let mut lines = Vec::new();
-    for row in reader.get_row_iter(None)? {
-        lines.extend_from_slice(row_to_json(&row?).to_string().as_bytes());
-        lines.push(b'\n');
-        if lines.len() > MAX_BYTES {
-            return Err(Error::TooLarge);
+    for metadata in reader.metadata().row_groups() {
+        let group = RowGroup::new(file.clone(), metadata)?;
+        check_pages(&group)?;
+        for row in group.get_row_iter(None)? {
+            let row = values::row_to_json(&row?, Some(metadata.schema_descr().root_schema()));
+            lines.extend_from_slice(row.to_string().as_bytes());
+            lines.push(b'\n');
+            if lines.len() > MAX_BYTES {
+                return Err(Error::TooLarge);
+            }
         }
     }
     Ok(lines)
@@ -85,7 +92,8 @@ fn check_footer(reader: &dyn FileReader, size_bytes: i64) -> Result<(), Error> {
             if !(0..=size_bytes).contains(&start) || !(0..=size_bytes - start).contains(&column.compressed_size()) {
                 return Err(Error::Damaged);
             }
-            if !matches!(column.compression(), Compression::UNCOMPRESSED | Compression::SNAPPY | Compression::GZIP(_)) {
+            use Compression::{GZIP, SNAPPY, UNCOMPRESSED, ZSTD};
+            if !matches!(column.compression(), UNCOMPRESSED | SNAPPY | GZIP(_) | ZSTD(_)) {
                 let codec = column.compression().to_string();
                 let codec = codec.split('(').next().unwrap_or_default();
                 return Err(Error::Compression(codec.into()));
@@ -103,83 +111,30 @@ fn check_footer(reader: &dyn FileReader, size_bytes: i64) -> Result<(), Error> {
 }
 
 /// The reader also makes room for as many values as a page claims, and assumes a dictionary where one is used.
-fn check_pages(reader: &dyn FileReader) -> Result<(), Error> {
-    for index in 0..reader.num_row_groups() {
-        let group = reader.get_row_group(index)?;
-        for (index, column) in group.metadata().columns().iter().enumerate() {
-            let mut values = 0;
-            let mut unpacked_bytes = 0;
-            for page in group.get_column_page_reader(index)? {
-                let page = page?;
-                unpacked_bytes += page.buffer().len() as i64;
-                if let Page::DictionaryPage { buf, num_values, .. } = &page {
-                    if *num_values as usize > buf.len() {
-                        return Err(Error::Damaged);
-                    }
-                } else {
-                    values += i64::from(page.num_values());
-                }
-                if unpacked_bytes > column.uncompressed_size() {
+fn check_pages(group: &RowGroup) -> Result<(), Error> {
+    for (index, column) in group.stored.columns().iter().enumerate() {
+        let mut values = 0;
+        let mut unpacked_bytes = 0;
+        for page in group.get_column_page_reader(index)? {
+            let page = page?;
+            unpacked_bytes += page.buffer().len() as i64;
+            if let Page::DictionaryPage { buf, num_values, .. } = &page {
+                if *num_values as usize > buf.len() {
                     return Err(Error::Damaged);
                 }
+            } else {
+                values += i64::from(page.num_values());
             }
-            if values != column.num_values() || values < group.metadata().num_rows() {
+            if unpacked_bytes > column.uncompressed_size() {
                 return Err(Error::Damaged);
             }
-            if values > MAX_BYTES as i64 / 8 {
-                return Err(Error::TooLarge);
-            }
+        }
+        if values != column.num_values() || values < group.stored.num_rows() {
+            return Err(Error::Damaged);
+        }
+        if values > MAX_BYTES as i64 / 8 {
+            return Err(Error::TooLarge);
         }
     }
     Ok(())
-}
-
-fn row_to_json(row: &Row) -> Value {
-    row.get_column_iter().map(|(name, field)| (name.clone(), field_to_json(field))).collect()
-}
-
-fn field_to_json(field: &Field) -> Value {
-    match field {
-        Field::Null => Value::Null,
-        Field::Bool(flag) => Value::from(*flag),
-        Field::Byte(number) => Value::from(*number),
-        Field::Short(number) => Value::from(*number),
-        Field::Int(number) | Field::Date(number) | Field::TimeMillis(number) => Value::from(*number),
-        Field::Long(number)
-        | Field::TimeMicros(number)
-        | Field::TimestampMillis(number)
-        | Field::TimestampMicros(number) => Value::from(*number),
-        Field::UByte(number) => Value::from(*number),
-        Field::UShort(number) => Value::from(*number),
-        Field::UInt(number) => Value::from(*number),
-        Field::ULong(number) => Value::from(*number),
-        Field::Float16(number) => Value::from(number.to_f64()),
-        Field::Float(number) => Value::from(f64::from(*number)),
-        Field::Double(number) => Value::from(*number),
-        Field::Decimal(decimal) => {
-            // The unscaled value is a big-endian two's-complement integer.
-            let sign = if decimal.data().first().is_some_and(|byte| *byte >= 0x80) { -1 } else { 0 };
-            let unscaled = decimal.data().iter().fold(sign, |number: i128, &byte| number << 8 | i128::from(byte));
-            Value::from(unscaled as f64 / 10_f64.powi(decimal.scale()))
-        }
-        Field::Str(text) => Value::from(text.as_str()),
-        Field::Bytes(bytes) => match std::str::from_utf8(bytes.data()) {
-            Ok(text) => Value::from(text),
-            Err(_) => Value::from(format!("({} bytes)", bytes.len())),
-        },
-        Field::Group(row) => row_to_json(row),
-        Field::ListInternal(list) => list.elements().iter().map(field_to_json).collect(),
-        Field::MapInternal(map) => {
-            map.entries().iter().map(|(key, item)| (key_text(key), field_to_json(item))).collect()
-        }
-    }
-}
-
-/// A map's key may be of any type, and a JSON object's only text.
-fn key_text(key: &Field) -> String {
-    match field_to_json(key) {
-        Value::String(text) => text,
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
 }

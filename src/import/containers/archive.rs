@@ -20,14 +20,15 @@ impl Reading<'_, '_> {
             return Err(Fault::Broken("it is a spreadsheet or an office document. Save the sheet as CSV".into()));
         }
         if names.iter().any(|name| paths::file_name(name) == "data.pkl") {
-            return Err(Fault::Unrelated("model weights or trainer state"));
+            return Err(Fault::Unrelated(paths::WEIGHTS));
         }
         for &trainer in TRAINERS {
             if let Some(format) = &trainer.archive
                 && let Some(positions) = (format.select_entries)(&names)
             {
                 let selected: Vec<Entry> = positions.into_iter().map(|position| entries[position].clone()).collect();
-                return self.read_as_one_log(Content::of_archive(path, trainer, format), &*source, &selected).await;
+                let content = Content::of_entries(path, trainer, format.name, (format.reader)());
+                return self.read_as_one_log(content, &*source, &selected).await;
             }
         }
 

@@ -2,8 +2,11 @@
 
 mod archive;
 mod codec;
+mod database;
 mod plain;
+mod sqlite;
 mod streams;
+mod tarball;
 mod unpack;
 mod zip;
 mod zstd;
@@ -14,6 +17,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
 use self::codec::Codec;
+use self::database::WriteAheadLog;
 pub use self::plain::PlainBytes;
 use self::streams::{Counted, ReadStatus, Resumed};
 use self::unpack::Unpacked;
@@ -41,6 +45,7 @@ pub struct Reading<'a, 'w> {
     /// Of every file but the one that is being read.
     footprint: Footprint,
     file_count: usize,
+    write_ahead_log: Option<WriteAheadLog>,
 }
 
 impl<'a, 'w> Reading<'a, 'w> {
@@ -60,6 +65,7 @@ impl<'a, 'w> Reading<'a, 'w> {
             is_final,
             progress: Progress { total_bytes, ..Progress::default() },
             status: Rc::default(),
+            write_ahead_log: None,
         }
     }
 
@@ -166,12 +172,17 @@ impl<'a, 'w> Reading<'a, 'w> {
                 let unpacked = Box::new(Unpacked::new(chunks, codec, None, &self.status));
                 return self.unpack_and_read(path, unpacked, None, depth + 1).await;
             }
-            if magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"PK\x05\x06") {
+            let is_zip = magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"PK\x05\x06");
+            let is_tar = magic.get(TAR_MAGIC_OFFSET..) == Some(b"ustar") && magic.contains(&0);
+            if is_zip || is_tar {
                 let source = match source {
                     Some(source) => source,
                     None => streams::keep_all(&mut *chunks, &*self.store.host).await?,
                 };
-                return self.read_archive(path, source, depth).await;
+                if is_zip {
+                    return self.read_archive(path, source, depth).await;
+                }
+                return self.read_tar(path, source, depth).await;
             }
             if magic.starts_with(b"PAR1") {
                 if source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64) {
@@ -179,8 +190,11 @@ impl<'a, 'w> Reading<'a, 'w> {
                 }
                 return self.read_parquet(path, &mut *chunks).await;
             }
-            if magic.get(TAR_MAGIC_OFFSET..) == Some(b"ustar") {
-                return Err(Fault::Broken("it is a tar archive, which is not read. Unpack it, or make a zip".into()));
+            if magic.starts_with(sqlite::MAGIC) {
+                return self.read_database(path, &mut *chunks).await;
+            }
+            if magic.starts_with(sqlite::LOG_MAGIC) {
+                return self.keep_write_ahead_log(path, &mut *chunks).await;
             }
             let may_grow = source.is_some() && !self.is_final;
             let file = match source {

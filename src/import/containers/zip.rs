@@ -74,7 +74,7 @@ pub async fn entries(source: &dyn Source) -> Result<Vec<Entry>, Fault> {
     }
     // The sort is stable, and `dedup_by` keeps the first of its kind.
     entries.reverse();
-    entries.sort_by_cached_key(|entry| (paths::natural_key(&entry.name), entry.name.clone()));
+    entries.sort_by_cached_key(|entry| (paths::reading_order(&entry.name), entry.name.clone()));
     entries.dedup_by(|later, kept| later.name == kept.name);
     Ok(entries)
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::base::json::{self, scan};
+use crate::import::Mapping;
 use crate::import::framing::{Dialect, Document, Framer, Place, Record};
 use crate::run::{collapse_space, excerpt};
 
@@ -18,6 +19,9 @@ const MAX_TEXT_HEAD_BYTES: usize = 4 << 20;
 const FIRST_BYTES: usize = 64 << 10;
 
 pub struct Head<'a> {
+    pub path: &'a str,
+    /// The user's own reading of this file's columns.
+    pub mapping: Option<&'a Mapping>,
     pub bytes: &'a [u8],
     /// Whether `bytes` is all of the file.
     pub is_whole: bool,
@@ -33,10 +37,19 @@ pub struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    pub fn new(bytes: &'a [u8], is_whole: bool, is_parquet: bool) -> Self {
+    pub fn new(path: &'a str, bytes: &'a [u8], is_whole: bool, is_parquet: bool, mapping: Option<&'a Mapping>) -> Self {
         let keys = Document::keys_in(bytes);
-        let mut head =
-            Self { bytes, is_whole, is_parquet, keys, rows: Vec::new(), columns: Vec::new(), framer: Framer::Lines };
+        let mut head = Self {
+            path,
+            mapping,
+            bytes,
+            is_whole,
+            is_parquet,
+            keys,
+            rows: Vec::new(),
+            columns: Vec::new(),
+            framer: Framer::Lines,
+        };
         for framer in head.likely_framers() {
             head.rows = head.rows_by(framer.clone());
             if !head.rows.is_empty() || matches!(framer, Framer::Csv(_)) {

@@ -8,6 +8,7 @@ pub mod metrics_log;
 pub mod rollscope_document;
 pub mod rollscope_rows;
 pub mod table;
+pub mod terminal;
 
 pub use detect::begin;
 pub use head::Head;
@@ -65,6 +66,16 @@ pub struct ArchiveFormat {
     pub name: &'static str,
     /// Given the names of an archive's entries, the positions of those to read; `None` for any other archive.
     pub select_entries: fn(&[&str]) -> Option<Vec<usize>>,
+    pub reader: fn() -> Box<dyn Reader>,
+}
+
+/// A SQLite database that is one log. Each row is a record, as `{"table": name, "row": {column: value}}`.
+pub struct DatabaseFormat {
+    pub name: &'static str,
+    /// It is recognised by having all of these.
+    pub required_tables: &'static [&'static str],
+    /// Those of these that it has are read, in this order.
+    pub tables: &'static [&'static str],
     pub reader: fn() -> Box<dyn Reader>,
 }
 

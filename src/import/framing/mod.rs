@@ -1,11 +1,13 @@
 //! Cuts a file's bytes into records.
 
+pub mod blocks;
 pub mod csv;
 mod dialect;
 mod document;
 pub mod events;
 mod lines;
 mod numbers;
+mod terminal;
 mod values;
 
 pub use dialect::Dialect;
@@ -77,13 +79,17 @@ pub enum Framer {
     Csv(Dialect),
     /// TensorFlow's length-prefixed records.
     Events { is_broken: bool },
+    /// W&B's records, in blocks.
+    Blocks(blocks::Blocks),
+    /// A line of a terminal's output is a record.
+    Terminal,
     /// The whole file is one record.
     Whole,
 }
 
 impl Framer {
     pub fn is_text(&self) -> bool {
-        !matches!(self, Self::Events { .. })
+        !matches!(self, Self::Events { .. } | Self::Blocks(_))
     }
 
     /// Emits the whole records at the start of `bytes`, moves `place` past them, and returns their length.
@@ -107,6 +113,8 @@ impl Framer {
             }
             Self::Csv(dialect) => csv::take(dialect, bytes, place, is_last, emit),
             Self::Events { is_broken } => events::take(is_broken, bytes, place, is_last, emit),
+            Self::Blocks(blocks) => blocks.take(bytes, place, is_last, emit),
+            Self::Terminal => terminal::take(bytes, place, is_last, emit),
             Self::Whole if is_last && !bytes.is_empty() => {
                 emit(Ok(Record::item(bytes, *place)))?;
                 Ok(bytes.len())

@@ -1,8 +1,12 @@
 //! The trainers and loggers whose files Rollscope reads: a module each, and a line each in [`TRAINERS`].
 
+mod areal;
 pub mod castform;
 mod hosted;
 mod inspect;
+mod nemo_rl;
+mod openrlhf;
+mod slime;
 mod swift;
 mod tensorboard;
 mod tinker;
@@ -11,7 +15,7 @@ mod verifiers;
 mod verl;
 mod wandb;
 
-use super::formats::{listing, metrics_log, rollscope_document, rollscope_rows, table};
+use super::formats::{listing, metrics_log, rollscope_document, rollscope_rows, table, terminal};
 use super::trainer::Trainer;
 
 /// Where two formats fit a file on equal evidence, or two names could be the reward, the earlier one counts.
@@ -22,12 +26,17 @@ pub static TRAINERS: &[&Trainer] = &[
     &verl::TRAINER,
     &trl::TRAINER,
     &swift::TRAINER,
+    &nemo_rl::TRAINER,
+    &areal::TRAINER,
+    &slime::TRAINER,
+    &openrlhf::TRAINER,
     &hosted::TRAINER,
     &verifiers::TRAINER,
     &tinker::TRAINER,
     &inspect::TRAINER,
     &tensorboard::TRAINER,
     &wandb::TRAINER,
+    &terminal::TRAINER,
     // These three take anyone's files, so a new trainer goes above them.
     &metrics_log::TRAINER,
     &rollscope_rows::TRAINER,

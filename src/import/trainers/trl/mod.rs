@@ -5,6 +5,7 @@
 
 mod metrics;
 mod splits;
+pub mod terminal;
 
 use serde_json::{Value, json};
 
@@ -23,6 +24,7 @@ pub const TRAINER: Trainer = Trainer {
         Format::new("TRL trainer state", detect_state).on(Evidence::Signature),
         Format::new("TRL completions", detect_completions).on(Evidence::CommonFields),
     ],
+    terminal: Some(terminal::DIALECT),
     metrics: metrics::NAMES,
     joining: JoinRules {
         // W&B gets one table from training and one from the check.

@@ -3,6 +3,7 @@
 mod dump;
 mod metrics;
 mod splits;
+mod terminal;
 
 use serde_json::{Value, json};
 
@@ -20,6 +21,7 @@ pub const TRAINER: Trainer = Trainer {
         Format::new("verl metrics log", detect_log),
         Format::new("verl validation samples", detect_table),
     ],
+    terminal: Some(terminal::DIALECT),
     metrics: metrics::NAMES,
     joining: JoinRules { uses_sibling_folders: true, before_grouping: Some(before_grouping), ..JoinRules::DEFAULT },
     ..Trainer::DEFAULT

@@ -1,5 +1,7 @@
 //! ms-swift's `completions.jsonl`, where a line is a whole batch as parallel lists.
 
+mod terminal;
+
 use serde_json::{Value, json};
 
 use super::trl::{self, Completions};
@@ -12,6 +14,7 @@ use crate::run::{Prompt, Signal, transcript};
 pub const TRAINER: Trainer = Trainer {
     name: "ms-swift",
     formats: &[Format::new("ms-swift completions", detect)],
+    terminal: Some(terminal::DIALECT),
     // Its `logging.jsonl` is a plain metrics log, with steps such as `12/438` and otherwise TRL's names.
     metrics: MetricNames {
         step_columns: &["global_step/max_steps"],

@@ -1,0 +1,5 @@
+//! AReaL's names for its metrics.
+
+use crate::import::trainer::MetricNames;
+
+pub const NAMES: MetricNames = MetricNames::NONE;

@@ -1,0 +1,9 @@
+//! AReaL.
+
+mod metrics;
+mod terminal;
+
+use crate::import::trainer::Trainer;
+
+pub const TRAINER: Trainer =
+    Trainer { name: "AReaL", terminal: Some(terminal::DIALECT), metrics: metrics::NAMES, ..Trainer::DEFAULT };

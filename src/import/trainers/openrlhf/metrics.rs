@@ -1,0 +1,5 @@
+//! OpenRLHF's names for its metrics.
+
+use crate::import::trainer::MetricNames;
+
+pub const NAMES: MetricNames = MetricNames::NONE;

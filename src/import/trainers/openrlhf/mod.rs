@@ -1,0 +1,9 @@
+//! OpenRLHF.
+
+mod metrics;
+mod terminal;
+
+use crate::import::trainer::Trainer;
+
+pub const TRAINER: Trainer =
+    Trainer { name: "OpenRLHF", terminal: Some(terminal::DIALECT), metrics: metrics::NAMES, ..Trainer::DEFAULT };

@@ -1,0 +1,5 @@
+//! What it prints to a terminal.
+
+use crate::import::formats::terminal::DialectEntry;
+
+pub const DIALECT: DialectEntry = DialectEntry;
