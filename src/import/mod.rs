@@ -10,6 +10,7 @@
 //! Only the first stage reads anything. The others take pushed chunks, and give the same result wherever the
 //! chunks are cut. That is what lets an [`incremental::Import`] go on when a file has grown.
 
+mod attempts;
 mod closing;
 mod columns;
 mod containers;

@@ -197,6 +197,19 @@ impl Part {
         !self.run.rollouts.is_empty()
     }
 
+    /// It is no run without other files.
+    pub fn only_describes(&self) -> bool {
+        self.is_companion || (self.fault_if_alone.is_some() && !self.has_rollouts() && self.logged.is_empty())
+    }
+
+    /// The step of all its rollouts and curves, if they have the same.
+    pub fn only_step(&self) -> Option<Step> {
+        let logged = self.logged.points().map(|(.., point)| point.step);
+        let mut steps = self.run.rollouts.iter().map(|rollout| rollout.step).chain(logged);
+        let first = steps.next()?;
+        steps.all(|step| step == first).then_some(first)
+    }
+
     pub fn set_split(&mut self, split: Split) {
         for rollout in &mut self.run.rollouts {
             rollout.split = split;

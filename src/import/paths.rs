@@ -85,10 +85,22 @@ pub fn labelled_step(label: &str) -> Option<Step> {
 }
 
 pub fn step_in(path: &str) -> Option<Step> {
-    // A long number is a date or an id.
-    let numbered = || stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000);
+    named_step(path).or_else(|| bare_number(path))
+}
+
+fn named_step(path: &str) -> Option<Step> {
     let in_folder = || folder(path).rsplit('/').take(3).find(|name| is_step_folder(name)).and_then(labelled_step);
-    labelled_step(stem(path)).or_else(in_folder).or_else(numbered)
+    labelled_step(stem(path)).or_else(in_folder)
+}
+
+/// A long number is a date or an id.
+fn bare_number(path: &str) -> Option<Step> {
+    stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000)
+}
+
+/// Whether all that could be a step is a name such as `7.json`.
+pub fn has_only_a_bare_number(path: &str) -> bool {
+    named_step(path).is_none() && bare_number(path).is_some()
 }
 
 /// The splits that the words of a file's or folder's name stand for, in their order.

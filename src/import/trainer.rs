@@ -7,7 +7,7 @@ use super::formats::terminal::DialectEntry;
 use super::formats::{ArchiveFormat, DatabaseFormat, Format};
 use super::part::Part;
 use super::series::Placed;
-use super::{Context, Fault, Options};
+use super::{Context, Fault, OpenError, Options};
 use crate::base::limits::Limit;
 use crate::run::{Point, Scalars, Signal};
 
@@ -131,6 +131,7 @@ pub enum FileKind {
     Curves,
 }
 
+type PassOver = fn(&mut Vec<Part>) -> Vec<OpenError>;
 type BeforeGrouping = fn(&mut Vec<Part>, Context) -> Result<(), Fault>;
 type BeforeMerging = fn(&mut [Part], &Options) -> Result<(), Fault>;
 
@@ -153,6 +154,8 @@ pub struct JoinRules {
     pub may_share_steps: fn(&Part, &Part) -> bool,
     /// Whether a resumed run starts a new log like this one, which may then disagree with the old.
     pub is_restarted_log: fn(&Part) -> bool,
+    /// Gets every trainer's parts, and takes out those that its own files make needless.
+    pub pass_over: Option<PassOver>,
     /// Gets all of this trainer's parts, before they are grouped into runs.
     pub before_grouping: Option<BeforeGrouping>,
     /// Gets the parts of one run, other loggers' curves included.
@@ -172,6 +175,7 @@ impl JoinRules {
         removes_repeats_itself: false,
         may_share_steps: |_, _| false,
         is_restarted_log: |_| false,
+        pass_over: None,
         before_grouping: None,
         before_merging: None,
         after_merging: None,

@@ -26,7 +26,7 @@ pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(),
 }
 
 fn is_evaluation(part: &Part) -> bool {
-    part.is_stepless && part.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
+    part.is_stepless && part.has_rollouts() && part.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
 }
 
 fn is_training(part: &Part) -> bool {

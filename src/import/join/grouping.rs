@@ -1,15 +1,20 @@
 //! Finds which files make a run together.
 //!
-//! First the files of one folder are bundled, unless they claim the same steps. Then a bundle joins
-//! another that it completes, but only when no third is as near: doubt leaves them separate runs.
+//! First the files of one place are bundled, if their names differ only by a step, a shard or a split, and they do
+//! not claim the same steps. Then a bundle joins another on [`evidence`], but only when no third is as near: doubt
+//! leaves them separate runs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bundle::{Bundle, Nearness};
+use super::bundle::Bundle;
+use super::candidates::{self, Pairs};
+use super::evidence::{self, Nearness};
 use crate::base::limits::{Limit, MAX_BUNDLES};
 use crate::import::part::Part;
-use crate::import::paths;
+
+/// A file is offered to this many of the latest bundles of its place and name.
+const MAX_OFFERS: usize = 8;
 
 /// Two bundles that could be one run, by their positions.
 #[derive(Clone, Copy)]
@@ -19,31 +24,39 @@ struct Pair {
     nearness: Nearness,
 }
 
-pub fn groups(parts: Vec<Part>) -> Result<Vec<Vec<Part>>, Limit> {
-    let mut bundles = bundle_by_folder(parts)?;
+pub fn bundles(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
+    let mut bundles = bundle_by_place(parts)?;
     loop {
-        let pairs = nearest_pairs(&bundles);
+        let mut pairs = nearest_pairs(&bundles, candidates::likely(&bundles));
         if pairs.is_empty() {
-            return Ok(bundles.into_iter().map(Bundle::into_parts).collect());
+            pairs = nearest_pairs(&bundles, candidates::remaining(&bundles));
+        }
+        if pairs.is_empty() {
+            return Ok(bundles);
         }
         let mut slots: Vec<Option<Bundle>> = bundles.into_iter().map(Some).collect();
         for pair in pairs {
             if let (Some(second), Some(first)) = (slots[pair.second].take(), &mut slots[pair.first]) {
-                first.join(second, pair.nearness);
+                first.join(second, pair.nearness.reason());
             }
         }
         bundles = slots.into_iter().flatten().collect();
     }
 }
 
-fn bundle_by_folder(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
+fn bundle_by_place(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
     let mut bundle_count = 0;
-    let mut by_folder: BTreeMap<_, Vec<Bundle>> = BTreeMap::new();
+    let mut by_place: BTreeMap<_, Vec<Bundle>> = BTreeMap::new();
     for part in parts {
-        let key = (paths::base_folder(&part.path).to_string(), part.trainer.family(), part.label.clone());
-        let bundles = by_folder.entry(key).or_default();
-        let mut unplaced = Some(Bundle::of(part));
-        for bundle in bundles.iter_mut() {
+        let (family, label) = (part.trainer.family(), part.label.clone());
+        // Any two loggers' curves are of one family, and only their numbers can show that they are of one run.
+        let logger = if part.trainer.holds_only_curves() { part.trainer.name } else { "" };
+        let single = Bundle::of(part);
+        let key = (single.run_folders.clone(), family, logger, label, single.name_key.clone());
+        let bundles = by_place.entry(key).or_default();
+        let mut unplaced = Some(single);
+        let first_offered = bundles.len().saturating_sub(MAX_OFFERS);
+        for bundle in &mut bundles[first_offered..] {
             unplaced = unplaced.and_then(|single| bundle.offer_neighbour(single));
         }
         if let Some(single) = unplaced {
@@ -54,17 +67,15 @@ fn bundle_by_folder(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
             bundles.push(single);
         }
     }
-    Ok(by_folder.into_values().flatten().collect())
+    Ok(by_place.into_values().flatten().collect())
 }
 
 /// The nearest pairs that fit together and have no rival as near. No bundle is in two of them.
-fn nearest_pairs(bundles: &[Bundle]) -> Vec<Pair> {
+fn nearest_pairs(bundles: &[Bundle], candidates: Pairs) -> Vec<Pair> {
     let mut pairs = Vec::new();
-    for first in 0..bundles.len() {
-        for second in first + 1..bundles.len() {
-            if let Some(nearness) = bundles[first].nearness(&bundles[second]) {
-                pairs.push(Pair { first, second, nearness });
-            }
+    for (first, second) in candidates {
+        if let Some(nearness) = evidence::nearness(&bundles[first], &bundles[second]) {
+            pairs.push(Pair { first, second, nearness });
         }
     }
     pairs.sort_by_key(|pair| Reverse(pair.nearness));
@@ -77,7 +88,7 @@ fn nearest_pairs(bundles: &[Bundle]) -> Vec<Pair> {
     let has_rival = |wanted: usize, suitor: usize, nearness: Nearness| {
         let as_near = pairs_by_bundle[wanted].iter().take_while(|pair| pair.nearness >= nearness);
         let mut rivals = as_near.map(|pair| if pair.first == wanted { pair.second } else { pair.first });
-        rivals.any(|rival| rival != suitor && !bundles[suitor].is_compatible(&bundles[rival]))
+        rivals.any(|rival| rival != suitor && !evidence::could_both_join(&bundles[suitor], &bundles[rival], nearness))
     };
 
     let mut chosen = Vec::new();

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use serde_json::Value;
+
 use crate::base::limits::Limit;
 use crate::import::part::Part;
 use crate::import::row_prompts::PromptLookup;
@@ -13,6 +15,8 @@ use crate::run::{Prompt, Run, Scalars, Split, Step};
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct MergeOrder {
     has_no_rollouts: bool,
+    /// Any other log has more digits than a terminal shows.
+    is_exact: bool,
     /// A trainer's own log outranks a logger's copy of it.
     is_trainers_own: bool,
     last_logged_step: Option<Step>,
@@ -25,6 +29,7 @@ impl MergeOrder {
         let first_step = part.run.rollouts.first().map(|rollout| rollout.step);
         Self {
             has_no_rollouts: !part.has_rollouts(),
+            is_exact: !part.is_rounded,
             is_trainers_own: !part.trainer.holds_only_curves(),
             last_logged_step: part.logged.points().map(|(.., point)| point.step).max(),
             first_row_step: if part.kind() == FileKind::Rows { first_step } else { None },
@@ -36,16 +41,19 @@ impl MergeOrder {
 pub fn into_one(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
     tag_validation_sets(&mut group);
     group.sort_by_cached_key(MergeOrder::of);
-    let is_stepless =
-        group.iter().any(Part::has_rollouts) && group.iter().all(|part| part.is_stepless || !part.has_rollouts());
+    let has_steps = |part: &Part| !part.is_stepless && (part.has_rollouts() || !part.logged.is_empty());
+    let is_stepless = group.iter().any(|part| part.is_stepless) && !group.iter().any(has_steps);
     let mut parts = group.into_iter();
     let Some(mut whole) = parts.next() else { return Ok(None) };
     let mut guessed: HashSet<String> = whole.provenance.guesses.iter().map(|guess| guess.key.clone()).collect();
     let mut lookup = None;
+    let mut rows_end = last_step(&whole);
     for mut part in parts {
-        if part.kind() == FileKind::Rows && !paths::are_shards(&whole.path, &part.path) {
+        let goes_back = part.run.rollouts.iter().any(|rollout| Some(rollout.step) <= rows_end);
+        if goes_back && part.kind() == FileKind::Rows && !part.is_piece && !paths::are_shards(&whole.path, &part.path) {
             supersede_redone_steps(&mut whole, &part);
         }
+        rows_end = rows_end.max(last_step(&part));
         part.provenance.guesses.retain(|guess| guessed.insert(guess.key.clone()));
         if whole.trainer.holds_only_curves() {
             whole.trainer = part.trainer;
@@ -57,12 +65,16 @@ pub fn into_one(mut group: Vec<Part>) -> Result<Option<Part>, Limit> {
         let lookup = lookup.get_or_insert_with(|| PromptLookup::of(&whole.run.prompts));
         append(&mut whole.run, part.run, lookup)?;
     }
-    whole.is_stepless = is_stepless && whole.logged.is_empty();
+    whole.is_stepless = is_stepless;
     whole.run.values.remove_unused_names(&mut whole.run.rollouts)?;
     whole.run.sort_checkpoints();
     whole.run.restarts.sort_unstable();
     whole.run.restarts.dedup();
     Ok(Some(whole))
+}
+
+fn last_step(part: &Part) -> Option<Step> {
+    part.run.rollouts.iter().map(|rollout| rollout.step).max()
 }
 
 /// One validation set needs no name.
@@ -108,7 +120,12 @@ fn append(run: &mut Run, more: Run, lookup: &mut PromptLookup) -> Result<(), Lim
     }
     add_points(&mut run.scalars, &more.scalars)?;
     run.checkpoints.extend(more.checkpoints);
-    run.details.0.extend(more.details.0);
+    for (key, value) in more.details.0 {
+        match (run.details.0.get_mut(&key), value) {
+            (Some(Value::Object(config)), Value::Object(more)) if key == "config" => config.extend(more),
+            (_, value) => run.details.set(&key, value),
+        }
+    }
     run.logs.extend(more.logs);
     run.restarts.extend(more.restarts);
     run.notices.append(more.notices);

@@ -4,41 +4,48 @@
 
 mod baselines;
 mod bundle;
+mod candidates;
+mod choices;
+mod curve_sample;
+mod evidence;
 mod grouping;
 mod merge;
 mod naming;
+mod numbered_names;
 mod overlap;
+mod passed_over;
+mod path_steps;
 mod prompts;
+mod resumed_logs;
 mod saved_folders;
 mod weights;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 pub use self::overlap::note_repeat;
 use super::part::Part;
 use super::trainers::TRAINERS;
-use super::{Context, Fault, FileSummary, Imported, OpenError, Options, paths, series};
+use super::{Context, Fault, Guess, Imported, OpenError, Options, series};
+use crate::base::figures::counted;
 use crate::run::Notices;
+
+const IDLE_MAPPING: &str = "the mapping changes nothing, since no file here is read by the columns or curves that it \
+    names. Leave it out, or check the names";
 
 /// The runs in `parts`, the fullest first; or else the refusal that says the most.
 pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, context: Context) -> Result<Vec<Imported>, OpenError> {
+    let options = context.options;
     let first_path = parts.first().map(|part| part.path.clone()).unwrap_or_default();
     let in_first_file = |fault| OpenError { file: first_path.clone(), fault };
-    for trainer in TRAINERS {
-        if let Some(before_grouping) = trainer.joining.before_grouping {
-            let mut own: Vec<Part> = parts.extract_if(.., |part| part.trainer.name == trainer.name).collect();
-            before_grouping(&mut own, context).map_err(in_first_file)?;
-            parts.append(&mut own);
-        }
-    }
+    prepare(&mut parts, &mut refusals, context).map_err(in_first_file)?;
+    let bundles = grouping::bundles(parts).map_err(|limit| in_first_file(limit.into()))?;
 
     let mut joined: Vec<Part> = Vec::new();
-    for group in grouping::groups(parts).map_err(|limit| in_first_file(limit.into()))? {
+    for group in choices::groups(bundles, options).map_err(in_first_file)? {
         let file = group.first().map(|part| part.path.clone()).unwrap_or_default();
-        match join_group(group, context.options) {
-            Ok(Some(part)) => keep_unless_copy(part, &mut joined),
-            Ok(None) => {}
+        match join_group(group, options) {
+            Ok(part) => joined.extend(part),
             Err(fault @ Fault::Choice(_)) => return Err(OpenError { file, fault }),
             Err(fault) => refusals.push(OpenError { file, fault }),
         }
@@ -47,22 +54,47 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, context: Context
         let most_informative = refusals.into_iter().min_by_key(|refusal| Reverse(refusal.fault.relevance()));
         return Err(most_informative.unwrap_or_else(|| in_first_file(Fault::Empty)));
     }
+    if !options.mappings.is_empty() && !joined.iter().any(|part| part.provenance.is_mapped) {
+        let unclear = refusals.into_iter().find(|refusal| matches!(refusal.fault, Fault::Ambiguous { .. }));
+        return Err(unclear.unwrap_or_else(|| in_first_file(Fault::Choice(IDLE_MAPPING.into()))));
+    }
 
+    let mut joined = without_copies(joined);
     naming::name_all(&mut joined);
-    baselines::attach_evaluations(&mut joined, context.options).map_err(in_first_file)?;
+    baselines::attach_evaluations(&mut joined, options).map_err(in_first_file)?;
     saved_folders::add_checkpoints(&mut joined, &refusals);
-    list_refusals(&mut joined, &refusals);
+    passed_over::list(&mut joined, &refusals);
     let mut runs: Vec<Imported> = joined.into_iter().map(with_guesses_as_notices).collect();
     runs.sort_by_cached_key(|Imported { run, .. }| Reverse((run.rollouts.len(), run.scalars.points().count())));
     Ok(runs)
 }
 
+/// Settles what a file's neighbours say about it.
+fn prepare(parts: &mut Vec<Part>, refusals: &mut Vec<OpenError>, context: Context) -> Result<(), Fault> {
+    for pass_over in TRAINERS.iter().filter_map(|trainer| trainer.joining.pass_over) {
+        refusals.extend(pass_over(parts));
+    }
+    path_steps::settle(parts, context.options)?;
+    for part in parts.extract_if(.., |part| part.is_stepless && part.fault_if_alone.is_some()) {
+        refusals.extend(part.fault_if_alone.map(|fault| OpenError { file: part.path, fault }));
+    }
+    for trainer in TRAINERS {
+        if let Some(before_grouping) = trainer.joining.before_grouping {
+            let mut own: Vec<Part> = parts.extract_if(.., |part| part.trainer.name == trainer.name).collect();
+            before_grouping(&mut own, context)?;
+            parts.append(&mut own);
+        }
+    }
+    Ok(())
+}
+
 /// Makes one part of the parts of one run.
 fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, Fault> {
-    if group.iter().all(|part| part.is_companion) {
+    if group.iter().all(Part::only_describes) {
         let cause = "it describes rollouts or curves that are in other files. Open its whole folder";
-        return Err(Fault::Broken(cause.into()));
+        return Err(group.into_iter().find_map(|part| part.fault_if_alone).unwrap_or(Fault::Broken(cause.into())));
     }
+    resumed_logs::settle(&mut group, options)?;
     let trainer = group.iter().map(|part| part.trainer).find(|trainer| !trainer.holds_only_curves());
     if let Some(before_merging) = trainer.and_then(|trainer| trainer.joining.before_merging) {
         before_merging(&mut group, options)?;
@@ -79,14 +111,24 @@ fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, F
     Ok(Some(part))
 }
 
-fn keep_unless_copy(part: Part, joined: &mut Vec<Part>) {
-    let Some(kept) = joined.iter_mut().find(|kept| is_same_run(kept, &part)) else {
-        joined.push(part);
-        return;
-    };
-    for file in &part.provenance.files {
-        note_repeat(&file.path, kept);
+fn without_copies(runs: Vec<Part>) -> Vec<Part> {
+    let mut kept: Vec<Part> = Vec::new();
+    let mut by_totals: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for part in runs {
+        let rewards: f64 = part.run.rollouts.iter().filter_map(|rollout| rollout.reward).sum();
+        let logged: f64 = part.run.scalars.points().map(|(.., point)| point.value).sum();
+        let alike = by_totals.entry((part.label.clone(), rewards.to_bits(), logged.to_bits())).or_default();
+        match alike.iter().find(|&&position| is_same_run(&kept[position], &part)) {
+            Some(&original) => {
+                part.provenance.files.iter().for_each(|file| note_repeat(&file.path, &mut kept[original]))
+            }
+            None => {
+                alike.push(kept.len());
+                kept.push(part);
+            }
+        }
     }
+    kept
 }
 
 fn is_same_run(a: &Part, b: &Part) -> bool {
@@ -98,42 +140,25 @@ fn is_same_run(a: &Part, b: &Part) -> bool {
         && overlap::begins_with(&a.run, &b.run)
 }
 
-/// A file that was passed over is listed with the runs in whose folder it lies, or else with all of them.
-fn list_refusals(joined: &mut [Part], refusals: &[OpenError]) {
-    let folders: Vec<String> = joined.iter().map(|part| format!("{}/", paths::base_folder(&part.path))).collect();
-    for refusal in refusals {
-        let is_in_a_run = folders.iter().any(|folder| refusal.file.starts_with(folder));
-        for (part, folder) in joined.iter_mut().zip(&folders) {
-            if !is_in_a_run || refusal.file.starts_with(folder) {
-                list_refusal(part, refusal);
-            }
-        }
-    }
-}
-
-fn list_refusal(part: &mut Part, OpenError { file, fault }: &OpenError) {
-    let outcome = match fault {
-        Fault::Unrelated(what) => format!("it looks like {what}."),
-        Fault::Unrecognised { found, .. } => format!("its format is not recognised. {found}"),
-        _ => fault.to_string(),
-    };
-    if !matches!(fault, Fault::Unrelated(_)) {
-        part.run.notices.add(file, None, format!("Passed over: {outcome}"));
-    }
-    if let Fault::Ambiguous { table, .. } = fault {
-        part.provenance.tables.push((**table).clone());
-    }
-    part.provenance.files.push(FileSummary { path: file.clone(), format: None, outcome });
-}
-
 fn with_guesses_as_notices(Part { mut run, provenance, .. }: Part) -> Imported {
-    let mut notices = Notices::default();
-    // A folder of numbered files would otherwise say the same for each.
-    let mut said = BTreeSet::new();
-    for guess in &provenance.guesses {
-        if said.insert((paths::base_folder(&guess.about), guess.message())) {
-            notices.add(&guess.about, None, guess.message());
+    // A folder of numbered files would otherwise say much the same for each.
+    let mut alike: Vec<Vec<&Guess>> = Vec::new();
+    let mut positions = BTreeMap::new();
+    for guess in provenance.guesses.iter().filter(|guess| guess.is_worth_a_notice()) {
+        let chosen = if guess.choices.is_empty() && !guess.is_overridden { "" } else { &guess.chosen };
+        let position = *positions.entry((guess.subject.key(), chosen, &guess.reason)).or_insert(alike.len());
+        match alike.get_mut(position) {
+            Some(guesses) => guesses.push(guess),
+            None => alike.push(vec![guess]),
         }
+    }
+    let mut notices = Notices::default();
+    for guesses in alike {
+        let message = match guesses.len() - 1 {
+            0 => guesses[0].message(),
+            others => format!("{} The same guess is made {}.", guesses[0].message(), counted(others, "more time")),
+        };
+        notices.add(&guesses[0].about, None, message);
     }
     run.notices.listed.extend(notices.listed);
     Imported { run, provenance }

@@ -10,9 +10,10 @@ pub fn name_all(parts: &mut [Part]) {
     let mut names: Vec<String> = parts.iter().map(own_name).collect();
     for namesakes in positions_by_shared_name(&names) {
         let paths: Vec<Vec<&str>> = namesakes.iter().map(|&index| parts[index].path.split('/').collect()).collect();
+        let mut in_every_path = paths[0].clone();
+        in_every_path.retain(|piece| paths.iter().all(|path| path.contains(piece)));
         for (&index, path) in namesakes.iter().zip(&paths) {
-            let is_in_every_path = |piece: &str| paths.iter().all(|other| other.contains(&piece));
-            let Some(piece) = path.iter().find(|piece| !is_in_every_path(piece)) else { continue };
+            let Some(piece) = path.iter().find(|piece| !in_every_path.contains(piece)) else { continue };
             let is_only_file_name = names[index] == paths::file_name(&parts[index].path);
             names[index] = if is_only_file_name { piece.to_string() } else { format!("{} ({piece})", names[index]) };
         }
@@ -49,7 +50,8 @@ fn own_name(part: &Part) -> String {
         return paths::file_name(&part.path).into();
     }
     // A trainer's files have fixed names, so the folder says more.
-    let outermost = files.iter().map(|file| paths::run_folders(&file.path)).min_by_key(Vec::len).unwrap_or_default();
-    let folder = outermost.last().map_or(paths::file_name(paths::base_folder(&part.path)), |folder| folder.name);
+    let all_paths = [part.place()].into_iter().chain(files.iter().map(|file| file.path.as_str()));
+    let outermost = all_paths.map(paths::run_folders).min_by_key(Vec::len).unwrap_or_default();
+    let folder = outermost.last().map_or(paths::file_name(paths::base_folder(part.place())), |folder| folder.name);
     if folder.trim_matches('.').is_empty() { paths::file_name(&part.path) } else { folder }.into()
 }

@@ -22,8 +22,9 @@ pub fn add_checkpoints(runs: &mut [Part], refusals: &[OpenError]) {
         }
     }
     let mut by_run: BTreeMap<usize, Vec<Siblings>> = BTreeMap::new();
+    let owners = Owners::of(if by_parent.is_empty() { &[] } else { runs });
     for (parent, siblings) in by_parent {
-        if let Some(owner) = owner(runs, parent) {
+        if let Some(owner) = owners.find(parent) {
             by_run.entry(owner).or_default().push(siblings);
         }
     }
@@ -62,17 +63,37 @@ fn checkpoint_folder(path: &str) -> Option<(&str, Step)> {
     None
 }
 
-/// The one run that the folder is named after, or else the one whose files lie nearest above it.
-fn owner(runs: &[Part], parent: &str) -> Option<usize> {
-    let run_folders =
-        |path: &str| -> Vec<String> { paths::run_folders(path).into_iter().map(|folder| folder.key).collect() };
-    let above_checkpoints = run_folders(&format!("{parent}/"));
-    let nearness = |part: &Part| {
-        let is_named = parent.split('/').any(|name| name == part.run.name());
-        let above_run = run_folders(&part.path);
-        (is_named || above_checkpoints.starts_with(&above_run)).then_some((is_named, above_run.len()))
-    };
-    let nearest = runs.iter().filter_map(nearness).max()?;
-    let mut owners = (0..runs.len()).filter(|&at| nearness(&runs[at]) == Some(nearest));
-    owners.next().filter(|_| owners.next().is_none())
+fn run_folders(path: &str) -> Vec<String> {
+    paths::run_folders(path).into_iter().map(|folder| folder.key).collect()
+}
+
+/// The positions of the runs, by their names and by their folders.
+#[derive(Default)]
+struct Owners {
+    by_name: BTreeMap<String, usize>,
+    by_folders: BTreeMap<Vec<String>, Vec<usize>>,
+}
+
+impl Owners {
+    fn of(runs: &[Part]) -> Self {
+        let mut owners = Self::default();
+        for (position, part) in runs.iter().enumerate() {
+            owners.by_name.insert(part.run.name(), position);
+            let above = paths::wandb_folder(&part.path).map_or(part.path.as_str(), |folder| folder.parent);
+            owners.by_folders.entry(run_folders(above)).or_default().push(position);
+        }
+        owners
+    }
+
+    /// The run that the folder is named after, or else the one whose files lie nearest above it.
+    fn find(&self, parent: &str) -> Option<usize> {
+        if let Some(&named) = parent.rsplit('/').find_map(|name| self.by_name.get(name)) {
+            return Some(named);
+        }
+        let above = run_folders(&format!("{parent}/"));
+        match (0..=above.len()).rev().find_map(|depth| self.by_folders.get(&above[..depth]))?[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
 }

@@ -9,7 +9,7 @@ use crate::import::formats::{
 };
 use crate::import::framing::events;
 use crate::import::trainer::{JoinRules, Trainer};
-use crate::import::{paths, series};
+use crate::import::{paths, restarts, series};
 use crate::run::{Split, step_from};
 
 pub const TRAINER: Trainer = Trainer {
@@ -20,6 +20,7 @@ pub const TRAINER: Trainer = Trainer {
     ],
     joining: JoinRules {
         is_restarted_log: |part| paths::file_name(&part.path).contains("tfevents"),
+        names_files_itself: true,
         ..JoinRules::CURVES
     },
     ..Trainer::DEFAULT
@@ -30,6 +31,8 @@ const SAMPLED_POINTS: usize = 1000;
 /// Values of TensorFlow's `DataType`.
 const DT_FLOAT: i32 = 1;
 const DT_DOUBLE: i32 = 2;
+/// The status with which a writer says that it resumes at its event's step.
+const SESSION_START: i32 = 1;
 
 /// The fields of TensorFlow's `event.proto`, and below of `summary.proto` and `tensor.proto`, that lead to a scalar.
 #[derive(Message)]
@@ -38,6 +41,14 @@ struct Event {
     step: i64,
     #[prost(message, optional, tag = "5")]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    session_log: Option<SessionLog>,
+}
+
+#[derive(Message)]
+struct SessionLog {
+    #[prost(int32, tag = "1")]
+    status: i32,
 }
 
 #[derive(Message)]
@@ -100,6 +111,15 @@ struct Events;
 impl Reader for Events {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let event = Event::decode(record.bytes).map_err(|_| "this event is damaged".to_string())?;
+        if event.session_log.is_some_and(|log| log.status == SESSION_START) {
+            let step = step_from(event.step as f64)?;
+            if sink.part.logged.is_empty() {
+                sink.part.purge_step = Some(step);
+            } else if sink.part.logged.remove_from(step) {
+                sink.part.run.restarts.push(step);
+                sink.part.notice(None, restarts::message(step));
+            }
+        }
         for value in event.summary.iter().flat_map(|summary| &summary.values) {
             if let Some(number) = value.scalar()
                 && !value.tag.is_empty()
