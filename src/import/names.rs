@@ -28,6 +28,14 @@ pub fn mentions_reward(name: &str) -> bool {
     words(name).iter().any(|word| ["reward", "rewards", "score", "scores", "penalty", "bonus"].contains(&word.as_str()))
 }
 
+/// Whether a curve of this name is the share of answers that were right.
+pub fn is_accuracy(name: &str) -> bool {
+    let usual = "accuracy acc answeraccuracy answeracc meanaccuracy avgaccuracy accuracymean successrate passrate \
+        pass1 passat1 solverate exactmatch";
+    let plain = words(name).concat();
+    !name.contains('/') && usual.split(' ').any(|known| known == plain)
+}
+
 /// Whether a number of this name says how others vary, and so is neither a total nor a component.
 pub fn is_spread(name: &str) -> bool {
     words(name).iter().any(|word| ["std", "min", "max"].contains(&word.as_str()))

@@ -89,6 +89,12 @@ pub fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
+/// What comes before `suffix`, in any letter case.
+pub fn before_suffix<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
+    let (rest, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then_some(rest)
+}
+
 pub fn is_reward(name: &str) -> bool {
     REWARD_NAMES.contains(&name)
 }
@@ -146,7 +152,8 @@ pub fn set_of_entry(values: &[(String, f64)]) -> Option<&str> {
 pub fn name_in_set(logged_name: &str, set: &str) -> Option<Metric> {
     let Metric { mode, name } = place(logged_name);
     let name = name.strip_prefix(set).and_then(|rest| rest.strip_prefix('_')).unwrap_or(&name);
-    (mode == Split::Eval.key()).then(|| Metric { mode: format!("{}{set}", logged::SET_MODE_PREFIX), name: name.into() })
+    (mode == Split::Eval.key())
+        .then(|| Metric { mode: format!("{}{set}", logged::SET_MODE_PREFIX), name: in_known_case(name) })
 }
 
 /// The columns that give a trainer's own step.
@@ -254,7 +261,8 @@ fn own_name(name: &str, reward: Option<&str>) -> String {
     }
 }
 
-fn reward_name(raw: &Scalars, mode: &str) -> Option<String> {
+/// The curve of a mode that has a name for the mean reward.
+pub fn reward_name(raw: &Scalars, mode: &str) -> Option<String> {
     let fits_a_rule = |name: &&str| all_metrics().filter_map(|metrics| metrics.is_reward).any(|rule| rule(name));
     let is_logged = |known: &&str| raw.names(mode).any(|name| name == *known);
     raw.names(mode).find(fits_a_rule).or_else(|| REWARD_NAMES.iter().copied().find(is_logged)).map(String::from)
@@ -265,7 +273,11 @@ fn guess_reward(part: &mut Part, raw: &Scalars, modes: &mut [Mode], options: &Op
     let is_stand_in =
         |name: &&str| all_metrics().filter_map(|metrics| metrics.is_stand_in_reward).any(|rule| rule(name));
     let unscored_modes = modes.iter().filter(|mode| mode.reward.is_none());
-    let stand_in = unscored_modes.flat_map(|mode| raw.names(&mode.name)).find(is_stand_in);
+    let unscored_names = unscored_modes.clone().flat_map(|mode| raw.names(&mode.name));
+    let has_scored_check = modes.iter().any(|mode| mode.name != Split::Train.key() && mode.reward.is_some());
+    let unscored_checks = unscored_modes.filter(|mode| mode.name != Split::Train.key() && !has_scored_check);
+    let accuracy = unscored_checks.flat_map(|mode| raw.names(&mode.name)).find(|name| names::is_accuracy(name));
+    let stand_in = { unscored_names }.find(is_stand_in).or(accuracy);
     let has_reward = modes.iter().any(|mode| mode.reward.is_some()) || part.has_rollouts();
     if has_reward && stand_in.is_none() {
         return Ok(());

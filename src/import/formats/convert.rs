@@ -7,17 +7,13 @@ use crate::base::json;
 use crate::import::{Subject, names, series};
 use crate::run::{Step, excerpt, step_from, transcript};
 
-/// A list of more numbers than this has one for each token, and is of no use on screen.
-const MAX_NUMBERS_KEPT: usize = 64;
-
 /// Adds `row`, with the record's remaining fields carried along.
 pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
     let (Some(fields), Value::Object(rest)) = (row.as_object_mut(), rest) else { return sink.row(&row, line) };
     // A null reward says "not scored", where an absent one asks for the sum of the components.
     fields.retain(|name, value| name == "reward" || !(value.is_null() || value.as_object().is_some_and(Map::is_empty)));
     for (name, value) in rest {
-        let numbers = json::list(&value);
-        if value.is_null() || (numbers.len() > MAX_NUMBERS_KEPT && numbers.iter().all(|item| item.is_number())) {
+        if value.is_null() {
             continue;
         }
         let is_taken = transcript::ROW_FIELDS.iter().chain(&["run"]).any(|own| own.eq_ignore_ascii_case(name.trim()));
@@ -58,17 +54,18 @@ pub fn step(value: Option<&Value>) -> Result<Step, String> {
 
 /// Logs every number of `values` at `step`. A trainer logs only what it measured, so a null was not a number.
 pub fn log_numbers(values: &Value, step: Step, sink: &mut Sink) -> Result<(), Reject> {
+    let mut numbers = Vec::new();
     for (name, value) in json::entries(values).filter(|(_, value)| !value.is_boolean()) {
         if let Some(number) = json::number_in(value) {
-            sink.part.log(name, step, number)?;
+            numbers.push((name.clone(), number));
         } else if value.is_null() {
             if series::is_validation_score(name) {
                 sink.part.notice(None, format!("{name} is not a number at step {step}, so that check is left out."));
             }
-            sink.part.log(name, step, f64::NAN)?;
+            numbers.push((name.clone(), f64::NAN));
         }
     }
-    Ok(())
+    Ok(sink.part.log_all(step, &numbers)?)
 }
 
 /// Picks the reward among graders or scorers that have no total, and keeps to that choice.

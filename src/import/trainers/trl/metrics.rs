@@ -1,6 +1,7 @@
 //! TRL's names for its metrics, old and new. Its mean reward is plain `reward`.
 
-use crate::import::series::{Placed, after_prefix};
+use crate::import::names;
+use crate::import::series::{Placed, after_prefix, before_suffix};
 use crate::import::trainer::MetricNames;
 use crate::run::{Signal, Split, logged};
 
@@ -9,6 +10,7 @@ pub const NAMES: MetricNames = MetricNames {
         ("completions/mean_length", logged::RESPONSE_LENGTH),
         ("completion_length", logged::RESPONSE_LENGTH),
         ("frac_reward_zero_std", logged::UNIFORM_GROUPS),
+        ("frac_zero_std_groups", logged::UNIFORM_GROUPS),
         ("completions/clipped_ratio", logged::TRUNCATION_RATE),
     ],
     // Its entropy, KL, gradient norm and learning rate have Rollscope's own names.
@@ -19,6 +21,7 @@ pub const NAMES: MetricNames = MetricNames {
     ],
     step_columns: &["train/global_step"],
     place: Some(place),
+    set_of_entry: Some(set_of_entry),
     component: Some(component),
     restore_slashes: Some(restore_slashes),
     ..MetricNames::NONE
@@ -30,12 +33,22 @@ fn place(name: &str) -> Option<Placed<'_>> {
     (Split::named(prefix) == Some(Split::Train)).then_some(Placed::InSplit { split: Split::Train, name })
 }
 
+/// With several validation sets, each has an entry with a plain `eval_reward`. Only its timings name the set.
+fn set_of_entry(values: &[(String, f64)]) -> Option<&str> {
+    let mut sets = values.iter().filter_map(|(name, _)| {
+        let rest = after_prefix(name, "eval_").or_else(|| after_prefix(name, "eval/"))?;
+        before_suffix(rest, "_samples_per_second").or_else(|| before_suffix(rest, "_steps_per_second"))
+    });
+    let set = sets.next()?;
+    sets.all(|other| other == set).then_some(set)
+}
+
 /// A reward function's mean is `rewards/<function>/mean`, and in old versions `rewards/<function>`.
 fn component(name: &str) -> Option<&str> {
     let rest = after_prefix(name, "rewards/")?;
     match rest.rsplit_once('/') {
         Some((function, statistic)) if statistic.eq_ignore_ascii_case("mean") => Some(function),
-        Some((_, statistic)) if statistic.eq_ignore_ascii_case("std") => None,
+        Some((_, statistic)) if names::is_spread(statistic) => None,
         _ => Some(rest),
     }
 }

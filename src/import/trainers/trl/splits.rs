@@ -204,7 +204,7 @@ fn check_steps(batches: &[Batch], logs: &[&Scalars]) -> BTreeSet<Step> {
     let mut last_logged = None;
     for (mode, _, point) in logs.iter().flat_map(|log| log.points()) {
         last_logged = last_logged.max(Some(point.step));
-        if mode == Split::Eval.key() {
+        if mode != Split::Train.key() {
             steps.insert(point.step);
         }
     }

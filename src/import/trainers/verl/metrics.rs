@@ -1,8 +1,11 @@
 //! verl's names for its metrics. Validation's are `val-core/<source>/<variable>/<statistic>`.
 
+use std::collections::BTreeMap;
+
+use crate::base::limits::Limit;
 use crate::import::series::{self, Placed, after_prefix};
 use crate::import::trainer::MetricNames;
-use crate::run::{Signal, Split, logged};
+use crate::run::{Scalars, Signal, Split, logged};
 
 pub const NAMES: MetricNames = MetricNames {
     // The second has the KL penalty in it.
@@ -29,6 +32,7 @@ pub const NAMES: MetricNames = MetricNames {
     declared_metric: Some(declared_metric),
     pass_at_k: Some(pass_at_k),
     place: Some(place),
+    rearrange: Some(keep_largest_sample_count),
     component: Some(|name| variable_of_mean(name).filter(|variable| series::is_component_name(variable))),
     is_reward: Some(|name| variable_of_mean(name) == Some("reward")),
     is_stand_in_reward: Some(|name| matches!(variable_of_mean(name), Some("acc" | "score"))),
@@ -57,6 +61,31 @@ fn end_of_variable(name: &str, separator: char) -> Option<usize> {
 /// The variable of a validation mean, such as `acc` in `acc/mean@4`.
 fn variable_of_mean(name: &str) -> Option<&str> {
     name.split_once("/mean@").map(|(variable, _)| variable)
+}
+
+/// Questions that lost an answer are averaged apart, as `mean@3` beside the `mean@4` of the rest. At each step the
+/// largest count gives the mean, and the others are kept as `partial_mean@3`.
+fn keep_largest_sample_count(curves: &mut Scalars) -> Result<(), Limit> {
+    let modes: Vec<String> = curves.modes().map(String::from).collect();
+    for mode in modes {
+        let mut counts_by_variable: BTreeMap<String, Vec<u32>> = BTreeMap::new();
+        for (variable, count) in curves.names(&mode).filter_map(|name| name.split_once("/mean@")) {
+            counts_by_variable.entry(variable.into()).or_default().extend(count.parse::<u32>());
+        }
+        for (variable, mut counts) in counts_by_variable {
+            counts.sort_unstable();
+            let Some(largest) = counts.pop() else { continue };
+            let mean = format!("{variable}/mean@{largest}");
+            while let Some(count) = counts.pop() {
+                let partial_mean = format!("{variable}/partial_mean@{count}");
+                for point in curves.remove(&mode, &format!("{variable}/mean@{count}")) {
+                    let is_outranked = curves.get(&mode, &mean, point.step).is_some();
+                    curves.set(&mode, if is_outranked { &partial_mean } else { &mean }, point)?;
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 /// `val-core` holds a source's accuracy where it has one, and else its reward. The rest is under `val-aux`.

@@ -1,6 +1,8 @@
 //! A log of named numbers, a row for each step: a trainer's `metrics.jsonl`, a W&B history, or anyone's CSV of
 //! curves. A row may also hold one `metric` and its `value`.
 
+mod sets;
+
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -32,7 +34,8 @@ pub const TRAINER: Trainer = Trainer {
             "score",
         ],
         curves: &[("completion_tokens_mean", logged::RESPONSE_LENGTH)],
-        signals: OTHER_TRAINERS_SIGNALS,
+        signals: &[(Signal::LearningRate, "lr")],
+        rearrange: Some(sets::lift),
         checkpoint_steps: &["ckpt_step", "progress/ckpt_step"],
         // The last is a logger's own counter.
         step_columns: &["step", "global_step", "training/global_step", "_step"],
@@ -41,57 +44,6 @@ pub const TRAINER: Trainer = Trainer {
     joining: JoinRules::CURVES,
     ..Trainer::DEFAULT
 };
-
-/// Of trainers that have no module of their own, without any `train/` in front.
-const OTHER_TRAINERS_SIGNALS: &[(Signal, &str)] = &[
-    // OpenRLHF, slime and Miles
-    (Signal::Entropy, "entropy_loss"),
-    (Signal::Kl, "kl_loss"),
-    (Signal::GradNorm, "actor_grad_norm"),
-    (Signal::ClipFraction, "ppo_clip_ratio"),
-    (Signal::ClipFraction, "pg_clipfrac"),
-    (Signal::LearningRate, "actor_lr"),
-    (Signal::LearningRate, "lr-pg_0"),
-    (Signal::SamplerMismatch, "vllm_kl"),
-    (Signal::SamplerMismatch, "train_rollout_logprob_abs_diff"),
-    (Signal::SamplerMismatch, "train_rollout_kl"),
-    (Signal::StepSeconds, "timing/step_total"),
-    (Signal::StepSeconds, "perf/step_time"),
-    // SkyRL
-    (Signal::Entropy, "policy/policy_entropy"),
-    (Signal::Kl, "policy/policy_kl"),
-    (Signal::Kl, "loss/avg_kl"),
-    (Signal::GradNorm, "policy/grad_norm"),
-    (Signal::ClipFraction, "policy/loss_metrics/clip_ratio"),
-    (Signal::LearningRate, "policy/policy_lr"),
-    (Signal::SamplerMismatch, "policy/rollout_train_logprobs_abs_diff_mean"),
-    (Signal::StepSeconds, "timing/step"),
-    // NeMo-RL
-    (Signal::Entropy, "approx_entropy"),
-    (Signal::Kl, "kl_penalty"),
-    (Signal::LearningRate, "lr"),
-    (Signal::SamplerMismatch, "gen_kl_error"),
-    (Signal::StepSeconds, "timing/train/total_step_time"),
-    // prime-rl
-    (Signal::Entropy, "entropy/all/mean"),
-    (Signal::GradNorm, "optim/grad_norm"),
-    (Signal::SamplerMismatch, "mismatch_kl/all/mean"),
-    (Signal::StepSeconds, "time/step"),
-    // AReaL
-    (Signal::Entropy, "ppo_actor/update/entropy/avg"),
-    (Signal::GradNorm, "ppo_actor/update/grad_norm"),
-    (Signal::ClipFraction, "ppo_actor/update/clip_ratio/avg"),
-    (Signal::LearningRate, "ppo_actor/update/lr"),
-    (Signal::SamplerMismatch, "ppo_actor/update/logp_abs_diff/avg"),
-    (Signal::SamplerMismatch, "ppo_actor/update/behave_approx_kl/avg"),
-    // ART
-    (Signal::Entropy, "loss/entropy"),
-    (Signal::Kl, "loss/kl_policy_ref"),
-    (Signal::GradNorm, "loss/grad_norm"),
-    (Signal::ClipFraction, "loss/clipped_token_fraction"),
-    (Signal::LearningRate, "loss/learning_rate"),
-    (Signal::StepSeconds, "time/step_wall_s"),
-];
 
 /// A line with no step and one of these fields sums up the lines above it.
 const SUMMARY_FIELDS: [&str; 2] = ["log_history", "model_parameter_info"];
@@ -172,16 +124,17 @@ impl Reader for Log {
         if let Some(name) = self.metric.and_then(|column| json::plain_text(&row, column)) {
             row = Value::from_iter([(name, take(&mut row, "value"))]);
         }
+        let mut values = Vec::new();
         for (name, cell) in json::entries(&row).filter(|(_, cell)| !cell.is_boolean()) {
             match convert::number(name, cell) {
-                Ok(Some(value)) => sink.part.log(&format!("{prefix}{name}"), step, value)?,
-                Ok(None) if is_not_finite(cell, record) => sink.part.log(&format!("{prefix}{name}"), step, f64::NAN)?,
+                Ok(Some(value)) => values.push((format!("{prefix}{name}"), value)),
+                Ok(None) if is_not_finite(cell, record) => values.push((format!("{prefix}{name}"), f64::NAN)),
                 Err(cause) if cell.is_string() && names::mentions_reward(name) => {
                     sink.part.skip(record.place.line, &cause)
                 }
                 _ => {}
             }
         }
-        Ok(())
+        Ok(sink.part.log_all(step, &values)?)
     }
 }
