@@ -12,6 +12,18 @@ use crate::run::Step;
 pub struct Attempt {
     pub first_step: Step,
     pub last_step: Step,
+    /// The steps between its first two entries; 1 if it has one.
+    pub interval: Step,
+}
+
+impl Attempt {
+    /// Given the steps that it logged, in their order.
+    pub fn of(mut steps: impl DoubleEndedIterator<Item = Step>) -> Option<Self> {
+        let first_step = steps.next()?;
+        let second = steps.next();
+        let interval = second.map_or(1, |second| second.saturating_sub(first_step).max(1));
+        Some(Self { first_step, last_step: steps.next_back().or(second).unwrap_or(first_step), interval })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,9 +48,12 @@ impl Fate {
 /// The fate of each attempt, given in the order in which they ran. `part` is told of restarts, and of the guess.
 pub fn settle(attempts: &[Attempt], part: &mut Part, options: &Options) -> Result<Vec<Fate>, Fault> {
     let mut launches: Vec<std::ops::Range<usize>> = Vec::new();
+    let first_logged_step = attempts.iter().map(|attempt| attempt.interval).max().unwrap_or(1);
     for (position, attempt) in attempts.iter().enumerate() {
         match launches.last_mut() {
-            Some(launch) if attempt.first_step > attempts[launch.start].first_step.min(1) => launch.end += 1,
+            Some(launch) if attempt.first_step > attempts[launch.start].first_step.min(first_logged_step) => {
+                launch.end += 1
+            }
             _ => launches.push(position..position + 1),
         }
     }
@@ -48,7 +63,7 @@ pub fn settle(attempts: &[Attempt], part: &mut Part, options: &Options) -> Resul
 
     let mut fate = Fate::Last;
     for position in shown.clone().rev() {
-        let Attempt { first_step, last_step } = attempts[position];
+        let Attempt { first_step, last_step, .. } = attempts[position];
         fates[position] = fate;
         if let Fate::ResumedFrom(first_redone) = fate
             && first_redone <= last_step
@@ -91,7 +106,7 @@ mod tests {
     use super::*;
 
     fn fates(spans: &[(Step, Step)]) -> Vec<Fate> {
-        let attempts: Vec<_> = spans.iter().map(|&(first_step, last_step)| Attempt { first_step, last_step }).collect();
+        let attempts: Vec<_> = spans.iter().filter_map(|&(first, last)| Attempt::of(first..=last)).collect();
         settle(&attempts, &mut Part::new("log"), &Options::default()).unwrap()
     }
 

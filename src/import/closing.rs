@@ -27,6 +27,7 @@ impl Part {
         restarts::mark(self);
         self.run.sort_checkpoints();
         // Only reading needs these.
+        self.logged.shrink_to_fit();
         self.rows_without_step = Vec::new();
         self.prompts_by_raw_hash = Default::default();
         self.prompt_lookup = Default::default();

@@ -288,7 +288,7 @@ impl Part {
     }
 
     /// Counts memory towards the limit on it.
-    pub(super) fn hold(&mut self, held_bytes: usize) {
+    pub fn hold(&mut self, held_bytes: usize) {
         self.also_held.held_bytes = self.also_held.held_bytes.saturating_add(held_bytes);
     }
 

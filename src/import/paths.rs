@@ -11,6 +11,8 @@ const KIND_WORDS: &str = "rollout rollouts completions generations dump dumps da
 const SHARD_WORDS: [&str; 7] = ["rank", "shard", "part", "worker", "proc", "gpu", "chunk"];
 
 pub const WEIGHTS: &str = "model weights or trainer state";
+pub const PICKLE: &str = "a Python pickle, which is never run here";
+pub const PICTURE: &str = "a picture or a document";
 pub const SETTINGS: &str = "code, notes or settings";
 
 pub fn file_name(path: &str) -> &str {
@@ -229,8 +231,8 @@ pub fn unrelated(path: &str) -> Option<&'static str> {
         "safetensors" | "pt" | "pth" | "bin" | "ckpt" | "gguf" | "onnx" | "distcp" | "h5" | "npz" | "npy" => {
             Some(WEIGHTS)
         }
-        "pkl" | "pickle" => Some("a Python pickle"),
-        "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some("a picture or a document"),
+        "pkl" | "pickle" => Some(PICKLE),
+        "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some(PICTURE),
         "py" | "sh" | "ipynb" | "jinja" | "md" | "yaml" | "yml" | "toml" => Some(SETTINGS),
         _ if ["tokenizer.json", "tokenizer.model", "vocab.json", "merges.txt"].contains(&name.as_str()) => {
             Some("a tokenizer")

@@ -1,6 +1,6 @@
 //! Curves that the trainer logged itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +28,8 @@ pub mod logged {
     pub const SET_MODE_PREFIX: &str = "eval/";
 }
 
-/// The memory that a point takes, with its share of a half-filled `BTreeMap` node.
-const POINT_BYTES: usize = 32;
+/// The memory that a point takes, with its share of the room to grow.
+const POINT_BYTES: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Point {
@@ -37,10 +37,44 @@ pub struct Point {
     pub value: f64,
 }
 
+/// Points in step order. A sweep holds tens of millions, so steps and values lie apart, with no padding.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Series {
+    steps: VecDeque<Step>,
+    values: VecDeque<f64>,
+}
+
+impl Series {
+    /// Says whether the step is a new one.
+    fn set(&mut self, Point { step, value }: Point) -> bool {
+        let is_latest = self.steps.back().is_none_or(|&last| last < step);
+        match if is_latest { Err(self.steps.len()) } else { self.steps.binary_search(&step) } {
+            Ok(position) => {
+                self.values[position] = value;
+                false
+            }
+            Err(position) => {
+                self.steps.insert(position, step);
+                self.values.insert(position, value);
+                true
+            }
+        }
+    }
+
+    /// Returns how many points it took out.
+    fn remove_from(&mut self, first_step: Step) -> usize {
+        let kept = self.steps.partition_point(|&step| step < first_step);
+        let removed = self.steps.len() - kept;
+        self.steps.truncate(kept);
+        self.values.truncate(kept);
+        removed
+    }
+}
+
 /// Series by mode and name, each in step order with one point a step.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scalars {
-    modes: BTreeMap<String, BTreeMap<String, BTreeMap<Step, f64>>>,
+    modes: BTreeMap<String, BTreeMap<String, Series>>,
     series_count: usize,
     held_bytes: usize,
 }
@@ -53,7 +87,7 @@ impl Scalars {
         }
         let mode = Split::named(mode).map_or(mode, |split| split.key());
         if let Some(series) = self.modes.get_mut(mode).and_then(|names| names.get_mut(name)) {
-            if series.insert(point.step, point.value).is_none() {
+            if series.set(point) {
                 self.held_bytes += POINT_BYTES;
             }
             return Ok(());
@@ -63,12 +97,13 @@ impl Scalars {
         }
         self.series_count += 1;
         self.held_bytes += mode.len() + name.len() + POINT_BYTES;
-        self.modes.entry(mode.into()).or_default().insert(name.into(), [(point.step, point.value)].into());
+        self.modes.entry(mode.into()).or_default().entry(name.into()).or_default().set(point);
         Ok(())
     }
 
     pub fn get(&self, mode: &str, name: &str, step: Step) -> Option<f64> {
-        self.modes.get(mode)?.get(name)?.get(&step).copied()
+        let series = self.modes.get(mode)?.get(name)?;
+        Some(series.values[series.steps.binary_search(&step).ok()?])
     }
 
     /// Every point, with its mode and name.
@@ -94,12 +129,12 @@ impl Scalars {
         let held_before = self.held_bytes;
         for (mode, names) in &mut self.modes {
             names.retain(|name, series| {
-                self.held_bytes -= series.split_off(&first_step).len() * POINT_BYTES;
-                if series.is_empty() {
+                self.held_bytes -= series.remove_from(first_step) * POINT_BYTES;
+                if series.steps.is_empty() {
                     self.series_count -= 1;
                     self.held_bytes -= mode.len() + name.len();
                 }
-                !series.is_empty()
+                !series.steps.is_empty()
             });
         }
         self.modes.retain(|_, names| !names.is_empty());
@@ -109,9 +144,17 @@ impl Scalars {
     /// Gives the last point of each series another step.
     pub fn move_to_step(&mut self, step: Step) {
         for series in self.modes.values_mut().flat_map(BTreeMap::values_mut) {
-            if let Some((_, value)) = series.pop_last() {
-                series.insert(step, value);
+            if let Some((_, value)) = series.steps.pop_back().zip(series.values.pop_back()) {
+                series.set(Point { step, value });
             }
+        }
+    }
+
+    /// Gives back the room to grow.
+    pub fn shrink_to_fit(&mut self) {
+        for series in self.modes.values_mut().flat_map(BTreeMap::values_mut) {
+            series.steps.shrink_to_fit();
+            series.values.shrink_to_fit();
         }
     }
 
@@ -140,6 +183,7 @@ impl Scalars {
     /// The points of one series; none when it was not logged.
     pub fn series(&self, mode: &str, name: &str) -> impl DoubleEndedIterator<Item = Point> + use<'_> {
         let series = self.modes.get(mode).and_then(|names| names.get(name));
-        series.into_iter().flatten().map(|(&step, &value)| Point { step, value })
+        let pairs = series.into_iter().flat_map(|series| series.steps.iter().zip(&series.values));
+        pairs.map(|(&step, &value)| Point { step, value })
     }
 }

@@ -1,6 +1,6 @@
 //! Finds a file's format from its first bytes, or says why it has none.
 
-use super::{Evidence, Fault, Format, Framer, Head, Opened, Sink};
+use super::{Evidence, Fault, Format, Framer, Head, Opened, Sink, other_files, terminal};
 use crate::base::json::scan::{self, ScanError};
 use crate::base::limits::{Limit, MAX_COLUMNS, MAX_RECORD_BYTES};
 use crate::import::framing::{Dialect, events};
@@ -24,7 +24,7 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
 
     let mut detected = find_format(head, sink);
     let mut inner_table = None;
-    if detected.as_ref().is_none_or(|detected| detected.format.evidence == Evidence::AnyTable) {
+    if detected.as_ref().is_none_or(|detected| detected.format.evidence >= Evidence::AnyTable) {
         inner_table = head.inner_table();
     }
     if let Some(inner) = &inner_table {
@@ -49,8 +49,11 @@ fn refuse_early(head: &Head) -> Result<(), Fault> {
         return Err(Fault::Empty);
     }
     let is_markup = matches!(text, [b'<', b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z', ..]);
-    if is_markup && events::length(head.bytes).is_none() {
+    if is_markup && events::length(head.bytes).is_none() && !terminal::has_metrics(head) {
         return Err(Fault::WebPage);
+    }
+    if let Some(fault) = other_files::refusal(head.bytes).filter(|_| events::length(head.bytes).is_none()) {
+        return Err(fault);
     }
     if matches!(&head.framer, Framer::Csv(dialect) if dialect.columns.len() > MAX_COLUMNS) {
         return Err(Limit::Columns.into());
@@ -59,14 +62,14 @@ fn refuse_early(head: &Head) -> Result<(), Fault> {
 }
 
 fn find_format(head: &Head, sink: &Sink) -> Option<Detected> {
-    use Evidence::{AnyTable, CommonFields, Fields, Generic, Signature};
+    use Evidence::{AnyTable, AnyText, CommonFields, Fields, Generic, Signature};
     // Columns that the user has mapped outrank a format's own reading of them.
     let tried: &[Evidence] = if sink.options.mappings.contains_key(&sink.part.path) {
         &[AnyTable]
     } else if sink.options.mapping(&sink.part.path).is_some() {
-        &[Signature, Fields, CommonFields, AnyTable]
+        &[Signature, Fields, CommonFields, AnyTable, AnyText]
     } else {
-        &[Signature, Fields, CommonFields, Generic, AnyTable]
+        &[Signature, Fields, CommonFields, Generic, AnyTable, AnyText]
     };
     for &evidence in tried {
         for &trainer in TRAINERS {
@@ -94,7 +97,7 @@ fn report_dialect(dialect: &mut Dialect, sink: &mut Sink) -> Result<(), Fault> {
     Ok(())
 }
 
-fn why_unrecognised(head: &Head) -> Fault {
+pub(super) fn why_unrecognised(head: &Head) -> Fault {
     let has_no_rows = head.is_whole && head.rows.is_empty();
     if has_no_rows && let Framer::Csv(dialect) = &head.framer {
         return Fault::Broken(format!("it has a header ({}) and is otherwise empty", dialect.header.join(", ")));

@@ -5,6 +5,7 @@ mod detect;
 mod head;
 pub mod listing;
 pub mod metrics_log;
+mod other_files;
 pub mod rollscope_document;
 pub mod rollscope_rows;
 pub mod table;
@@ -43,6 +44,8 @@ pub enum Evidence {
     Generic,
     /// Any table at all.
     AnyTable,
+    /// Any text at all.
+    AnyText,
 }
 
 impl Format {

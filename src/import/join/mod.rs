@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 
 pub use self::overlap::note_repeat;
 use super::part::Part;
+use super::trainer::FileKind;
 use super::trainers::TRAINERS;
 use super::{Context, Fault, Guess, Imported, OpenError, Options, series};
 use crate::base::figures::counted;
@@ -108,6 +109,7 @@ fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, F
     if let Some(after_merging) = part.trainer.joining.after_merging {
         after_merging(&mut part);
     }
+    part.run.scalars.shrink_to_fit();
     Ok(Some(part))
 }
 
@@ -135,6 +137,7 @@ fn is_same_run(a: &Part, b: &Part) -> bool {
     a.trainer.family() == b.trainer.family()
         && a.label == b.label
         && ["id", "model"].iter().all(|key| a.run.details.text(key) == b.run.details.text(key))
+        && (a.kind() != FileKind::WholeRun || a.run.details.text("name") == b.run.details.text("name"))
         && a.run.rollouts.len() == b.run.rollouts.len()
         && a.run.scalars == b.run.scalars
         && overlap::begins_with(&a.run, &b.run)

@@ -46,9 +46,9 @@ fn start_order(path: &str) -> (Vec<u8>, Vec<u8>) {
 fn attempt_in(part: &Part) -> Option<Attempt> {
     let mode = Split::Train.key();
     let reward = part.logged.names(mode).find(|name| series::is_reward(name)).unwrap_or_default();
-    let first_step = part.purge_step.or_else(|| Some(part.logged.series(mode, reward).next()?.step))?;
-    let last_step = part.logged.series(mode, reward).next_back().map_or(first_step, |point| point.step);
-    Some(Attempt { first_step, last_step })
+    let logged = Attempt::of(part.logged.series(mode, reward).map(|point| point.step));
+    let Some(first_step) = part.purge_step else { return logged };
+    Some(Attempt { first_step, ..logged.or_else(|| Attempt::of([first_step].into_iter()))? })
 }
 
 fn apply(fate: Fate, position: usize, group: &mut [Part]) {

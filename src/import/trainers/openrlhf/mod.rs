@@ -1,4 +1,4 @@
-//! OpenRLHF.
+//! OpenRLHF, which saves no rollouts: its terminal log, and its names in any logger's files.
 
 mod metrics;
 mod terminal;

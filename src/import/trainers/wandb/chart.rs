@@ -1,18 +1,10 @@
 //! A W&B chart's CSV download: the x axis, then `<run> - <metric>` and its `__MIN` and `__MAX` for each line.
 
+use super::counts_steps;
 use crate::base::json::field;
-use crate::import::formats::{Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
-use crate::import::names;
-use crate::import::trainer::{JoinRules, Trainer};
+use crate::import::formats::{Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
 
-pub const TRAINER: Trainer = Trainer {
-    name: "W&B",
-    formats: &[Format::new("W&B chart CSV", detect)],
-    joining: JoinRules::CURVES,
-    ..Trainer::DEFAULT
-};
-
-fn detect(head: &Head) -> Option<Opened> {
+pub fn detect(head: &Head) -> Option<Opened> {
     let (line_columns, mut axes): (Vec<&String>, Vec<&String>) =
         head.columns.iter().partition(|name| name.contains(" - "));
     axes.retain(|name| head.cells(name).next().is_some());
@@ -21,10 +13,6 @@ fn detect(head: &Head) -> Option<Opened> {
     let is_chart = has_bands || (axes.len() == 1 && counts_steps(axis));
     let lines: Vec<Line> = line_columns.into_iter().filter_map(|column| Line::in_column(column)).collect();
     (is_chart && !lines.is_empty()).then(|| by_rows(head, Chart { axis: axis.clone(), lines }))
-}
-
-fn counts_steps(axis: &str) -> bool {
-    names::words(axis).last().is_some_and(|word| ["step", "steps", "iteration", "batch"].contains(&word.as_str()))
 }
 
 #[derive(Clone)]
