@@ -156,6 +156,13 @@ pub fn name_key(path: &str, is_own_step: impl Fn(Step) -> bool) -> String {
     own.join(" ")
 }
 
+/// Whether a terminal log's name says more than that it is one.
+pub fn is_telling_log_name(path: &str) -> bool {
+    let usual = ["nohup", "output", "out", "stdout", "stderr", "console", "main", "job", "slurm", "run"];
+    let is_telling = |word: &str| !usual.contains(&word) && word.parse::<u64>().is_err() && !word.is_empty();
+    name_key(path, |_| false).split(' ').any(is_telling)
+}
+
 /// A run folder of W&B, such as `wandb/offline-run-20300101_100000-abcd1234`.
 pub struct WandbFolder<'a> {
     pub parent: &'a str,

@@ -56,7 +56,9 @@ impl Bundle {
         let roles: BTreeSet<Role> = rollouts.chain(logs).collect();
 
         let has_fixed_name = rules.names_files_itself && part.run.details.text("name").is_none();
-        let is_name_mute = has_fixed_name || part.is_piece || part.label.is_some();
+        // W&B numbers its tables, and adds a hash.
+        let is_name_mute =
+            has_fixed_name || part.is_piece || part.label.is_some() || part.path.ends_with(".table.json");
         let is_own_step = |step| {
             Split::BOTH.iter().any(|&split| claims.contains_key(&(split, step))) && claims.len() <= Split::BOTH.len()
         };

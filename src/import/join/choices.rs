@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::bundle::Bundle;
-use super::evidence;
+use super::{evidence, resumed_logs};
 use crate::base::figures::counted;
 use crate::import::part::Part;
 use crate::import::{Fault, Guess, Options, Subject, paths};
@@ -64,7 +64,7 @@ fn offer_sequel(neighbours: &mut Vec<Bundle>, later: usize, options: &Options) -
     neighbours[earlier].series[0][0].decide(guess.clone(), options)?;
     if neighbours[later].series[0][0].decide(guess, options)? == ONE_RUN {
         let mut sequel = neighbours.remove(later);
-        sequel.series[0][0].purge_step = Some(start);
+        sequel.series.iter_mut().flatten().for_each(resumed_logs::mark_as_resume);
         // As one series, so that no second guess is made about the same two.
         let parts = sequel.series.into_iter().flatten().map(|part| Part { is_piece: true, ..part });
         let first_series = &mut neighbours[earlier].series[0];

@@ -25,7 +25,6 @@ use std::collections::BTreeMap;
 
 pub use self::overlap::note_repeat;
 use super::part::Part;
-use super::trainer::FileKind;
 use super::trainers::TRAINERS;
 use super::{Context, Fault, Guess, Imported, OpenError, Options, series};
 use crate::base::figures::counted;
@@ -60,7 +59,7 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, context: Context
         return Err(unclear.unwrap_or_else(|| in_first_file(Fault::Choice(IDLE_MAPPING.into()))));
     }
 
-    let mut joined = without_copies(joined);
+    let mut joined = overlap::without_copies(joined);
     naming::name_all(&mut joined);
     baselines::attach_evaluations(&mut joined, options).map_err(in_first_file)?;
     saved_folders::add_checkpoints(&mut joined, &refusals);
@@ -111,36 +110,6 @@ fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, F
     }
     part.run.scalars.shrink_to_fit();
     Ok(Some(part))
-}
-
-fn without_copies(runs: Vec<Part>) -> Vec<Part> {
-    let mut kept: Vec<Part> = Vec::new();
-    let mut by_totals: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for part in runs {
-        let rewards: f64 = part.run.rollouts.iter().filter_map(|rollout| rollout.reward).sum();
-        let logged: f64 = part.run.scalars.points().map(|(.., point)| point.value).sum();
-        let alike = by_totals.entry((part.label.clone(), rewards.to_bits(), logged.to_bits())).or_default();
-        match alike.iter().find(|&&position| is_same_run(&kept[position], &part)) {
-            Some(&original) => {
-                part.provenance.files.iter().for_each(|file| note_repeat(&file.path, &mut kept[original]))
-            }
-            None => {
-                alike.push(kept.len());
-                kept.push(part);
-            }
-        }
-    }
-    kept
-}
-
-fn is_same_run(a: &Part, b: &Part) -> bool {
-    a.trainer.family() == b.trainer.family()
-        && a.label == b.label
-        && ["id", "model"].iter().all(|key| a.run.details.text(key) == b.run.details.text(key))
-        && (a.kind() != FileKind::WholeRun || a.run.details.text("name") == b.run.details.text("name"))
-        && a.run.rollouts.len() == b.run.rollouts.len()
-        && a.run.scalars == b.run.scalars
-        && overlap::begins_with(&a.run, &b.run)
 }
 
 fn with_guesses_as_notices(Part { mut run, provenance, .. }: Part) -> Imported {

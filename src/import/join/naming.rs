@@ -41,10 +41,13 @@ fn positions_by_shared_name(names: &[String]) -> Vec<Vec<usize>> {
 
 fn own_name(part: &Part) -> String {
     let details = &part.run.details;
-    if let Some(given) = details.text("name").or_else(|| details.text("id")).or_else(|| part.label.clone()) {
+    let files: Vec<_> = part.provenance.files.iter().filter(|file| file.format.is_some()).collect();
+    // The name in a terminal log is often that of the script's example. The file's name is the user's.
+    let is_named_log = part.is_rounded && files.len() == 1 && paths::is_telling_log_name(&part.path);
+    let label = if is_named_log { Some(paths::stem(&part.path).into()) } else { part.label.clone() };
+    if let Some(given) = details.text("name").or_else(|| details.text("id")).or(label) {
         return given;
     }
-    let files: Vec<_> = part.provenance.files.iter().filter(|file| file.format.is_some()).collect();
     let is_named_by_user = matches!(part.kind(), FileKind::WholeRun | FileKind::Rows | FileKind::Table);
     if is_named_by_user && files.len() == 1 {
         return paths::file_name(&part.path).into();

@@ -1,8 +1,51 @@
 //! Whether one file repeats another.
 
-use crate::import::FileSummary;
+use std::collections::BTreeMap;
+
 use crate::import::part::Part;
+use crate::import::trainer::FileKind;
+use crate::import::{FileSummary, paths};
 use crate::run::{Rollout, Run};
+
+/// A run is compared with this many of the latest that could be its copies.
+const MAX_COMPARED: usize = 8;
+
+/// Counts a copy once. Within one folder, so it does a copy that was taken earlier.
+pub fn without_copies(runs: Vec<Part>) -> Vec<Part> {
+    let mut kept: Vec<Part> = Vec::new();
+    let mut by_start: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for mut part in runs {
+        let first = part.run.rollouts.first().map(|rollout| (rollout.step, rollout.text.len_bytes));
+        let logged: f64 = part.run.scalars.points().map(|(.., point)| point.value).sum();
+        let alike = by_start.entry((part.label.clone(), first, logged.to_bits())).or_default();
+        let is_copy = |&&position: &&usize| is_copy_of(&kept[position], &part) || is_copy_of(&part, &kept[position]);
+        let Some(&position) = alike.iter().rev().take(MAX_COMPARED).find(is_copy) else {
+            alike.push(kept.len());
+            kept.push(part);
+            continue;
+        };
+        if part.run.rollouts.len() > kept[position].run.rollouts.len() {
+            std::mem::swap(&mut part, &mut kept[position]);
+        }
+        for file in &part.provenance.files {
+            note_repeat(&file.path, &mut kept[position]);
+        }
+    }
+    kept
+}
+
+fn is_copy_of(original: &Part, copy: &Part) -> bool {
+    let has_same = |key: &str| original.run.details.text(key) == copy.run.details.text(key);
+    let is_whole_run = original.kind() == FileKind::WholeRun;
+    let may_be_earlier = !is_whole_run && paths::base_folder(&original.path) == paths::base_folder(&copy.path);
+    original.trainer.family() == copy.trainer.family()
+        && has_same("id")
+        && has_same("model")
+        && (has_same("name") || !is_whole_run)
+        && (may_be_earlier || original.run.rollouts.len() == copy.run.rollouts.len())
+        && original.run.scalars == copy.run.scalars
+        && begins_with(&original.run, &copy.run)
+}
 
 /// Whether `start`'s rollouts are the first ones of `whole`, as in a copy, or one taken earlier.
 pub fn begins_with(whole: &Run, start: &Run) -> bool {

@@ -36,6 +36,11 @@ pub fn settle(group: &mut [Part], options: &Options) -> Result<(), Fault> {
     Ok(())
 }
 
+/// For a log that the user says goes on from another.
+pub fn mark_as_resume(part: &mut Part) {
+    part.purge_step = attempt_in(part).map(|attempt| attempt.first_step);
+}
+
 /// An event file has its time in its name, and a W&B run in its folder's.
 fn start_order(path: &str) -> (Vec<u8>, Vec<u8>) {
     let folder = paths::file_name(paths::folder(path)).trim_start_matches("offline-");

@@ -79,3 +79,67 @@ fn dumps_join_only_across_folders_that_lie_side_by_side() {
     assert_eq!(sizes(&[("exp/a/1.jsonl", &dump(1)), ("exp/b/0.jsonl", &dump(0))]).len(), 1);
     assert_eq!(sizes(&[("one/rollouts/1.jsonl", &dump(1)), ("two/val/0.jsonl", &dump(0))]).len(), 2);
 }
+
+fn curve(steps: std::ops::Range<u32>, offset: f64) -> String {
+    lines(steps.map(|step| json!({"step": step, "train/reward": offset + f64::from(step) / 64.0})))
+}
+
+#[test]
+fn steps_that_do_not_overlap_are_no_evidence() {
+    let (early, late) = (curve(0..5, 0.0), curve(5..9, 0.5));
+    assert_eq!(sizes(&[("out/lr1_seed0.jsonl", &early), ("out/lr3_seed1.jsonl", &late)]).len(), 2);
+    assert_eq!(sizes(&[("out/metrics_1.jsonl", &early), ("out/metrics_2.jsonl", &late)]).len(), 1);
+    let (early, late) = (rows("eval", 0..3, 0.0), rows("eval", 3..6, 1.0));
+    assert_eq!(sizes(&[("out/small.jsonl", &early), ("out/large.jsonl", &late)]).len(), 2);
+}
+
+#[test]
+fn the_splits_of_two_experiments_pair_off_by_name() {
+    let (train, eval) = (rows("train", 1..4, 0.5), rows("eval", 0..2, 0.5));
+    assert_eq!(sizes(&[("exp_a_train.jsonl", &train), ("exp_b_val.jsonl", &eval)]).len(), 2);
+    let (other_train, other_eval) = (rows("train", 1..6, 1.0), rows("eval", 0..3, 1.0));
+    let files = [
+        ("ppo_train.jsonl", &*train),
+        ("ppo_val.jsonl", &eval),
+        ("grpo_train.jsonl", &other_train),
+        ("grpo_val.jsonl", &other_eval),
+    ];
+    assert_eq!(sizes(&files).iter().map(|(_, rollouts)| *rollouts).collect::<Vec<_>>(), [8, 5]);
+}
+
+#[test]
+fn a_join_is_a_guess_that_each_half_can_make_again() {
+    let files = texts(&[("out/a.jsonl", &rows("train", 1..4, 0.5)), ("out/b.jsonl", &rows("eval", 0..2, 0.5))]);
+    assert!(has_notice(&runs(&files)[0], "Joined files: one run"));
+    let apart = runs_assuming(&files, "join:out/a.jsonl", "separate runs");
+    assert_eq!(apart.len(), 2);
+    assert!(apart.iter().all(|half| half.provenance.guesses.iter().any(|guess| guess.key == "join:out/a.jsonl")));
+}
+
+#[test]
+fn the_user_can_say_that_a_log_resumes_another() {
+    let files = texts(&[("first.jsonl", &curve(1..9, 0.0)), ("second.jsonl", &curve(7..10, 0.5))]);
+    assert_eq!(runs(&files).len(), 2);
+    let joined = runs_assuming(&files, "join", "one run");
+    let rewards = logged_rewards(&joined[0].run, "train");
+    assert_eq!((joined.len(), rewards.len(), rewards[6], &joined[0].run.restarts), (1, 9, (7, 0.609_375), &vec![7]));
+}
+
+#[test]
+fn unrelated_files_take_one_line_and_no_notice() {
+    let log = curve(0..5, 0.0);
+    let files =
+        [("out/metrics.jsonl", &*log), ("out/config.json", "{\"lr\": \"x\"}"), ("out/a.py", "x"), ("out/b.pt", "x")];
+    let Imported { run, provenance } = open(&texts(&files), 4096).unwrap().0.remove(0);
+    assert_eq!(
+        provenance.files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(),
+        ["out/metrics.jsonl", "3 other files"]
+    );
+    assert_eq!(run.notices.listed, []);
+}
+
+#[test]
+fn a_refusal_says_what_the_file_is() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n";
+    assert!(fault(&texts(&[("run.jsonl", pointer)])).to_string().contains("git lfs pull"));
+}

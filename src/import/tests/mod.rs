@@ -2,17 +2,23 @@ mod formats;
 mod instalments;
 mod joining;
 mod own;
+mod path_steps;
 mod prompts;
 mod robustness;
 mod run_facts;
+mod terminal;
 mod text;
+mod wandb;
 
 use std::path::Path;
+use std::rc::Rc;
 
-use crate::import::{Fault, Imported, OpenError};
-use crate::run::Run;
+use crate::import::pack::Pieces;
+use crate::import::{self, Fault, Imported, OpenError, Options};
+use crate::run::{Run, Step, logged};
 use crate::store::Store;
-use crate::testing::{files_in, import_files};
+use crate::store::memory::MemoryHost;
+use crate::testing::{files_in, import_files, inputs};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -68,4 +74,22 @@ fn runs(files: &Files) -> Vec<Run> {
 
 fn fault(files: &Files) -> Fault {
     open(files, 4096).map(|(runs, _)| runs).unwrap_err().fault
+}
+
+/// The runs of these files, with the user's answer to one subject's guesses.
+fn runs_assuming(files: &Files, subject: &str, answer: &str) -> Vec<Imported> {
+    let options = Options { overrides: [(subject.into(), answer.into())].into(), ..Options::default() };
+    let files: Vec<_> = files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
+    let (store, pieces) = (Store::new(Rc::new(MemoryHost)), Pieces::without_fetching());
+    let found = pollster::block_on(import::open(inputs(&files, 4096), &options, &store, &pieces, &mut |_, _| {}));
+    found.unwrap().into_runs().unwrap()
+}
+
+/// The steps and values of a mode's logged mean reward.
+fn logged_rewards(run: &Run, mode: &str) -> Vec<(Step, f64)> {
+    run.scalars.series(mode, logged::MEAN_REWARD).map(|point| (point.step, point.value)).collect()
+}
+
+fn has_notice(run: &Run, words: &str) -> bool {
+    run.notices.listed.iter().any(|notice| notice.message.contains(words))
 }

@@ -172,7 +172,7 @@ impl Reader for Log {
         sink.part.label = printed.experiment.take();
         dialect.finish(printed, sink)?;
         let shown = printed.log_to(sink)?;
-        sink.part.describe(&json!({"total_steps": printed.total_steps}));
+        sink.part.describe(&json!({"total_steps": printed.total_steps, "experiment": sink.part.label}));
         if printed.has_ended || printed.total_steps.is_some_and(|total| shown.last_step >= total) {
             sink.part.describe(&json!({"status": "complete"}));
             self.diagnostics.write_logs(sink.part);

@@ -9,9 +9,10 @@ use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{Select, button};
 
 const FILES_AT_FIRST: usize = 50;
-/// Each click on "Show more" multiplies the files that are shown by this.
-const FILES_GROWTH: usize = 5;
-const MAX_GUESSES: usize = 200;
+/// Each click on "Show more" multiplies what is shown by this.
+const GROWTH: usize = 5;
+/// Of one subject. A file for each step has a guess each.
+const GUESSES_AT_FIRST: usize = 3;
 
 #[component]
 pub fn ImportSummary() -> impl IntoView {
@@ -40,11 +41,37 @@ fn GuessList() -> impl IntoView {
         if guesses.is_empty() {
             return None;
         }
-        let items = guesses.into_iter().take(MAX_GUESSES).map(|guess| view! { <GuessItem guess /> }).collect_view();
+        let mut by_subject: Vec<Vec<Guess>> = Vec::new();
+        for guess in guesses {
+            match by_subject.iter_mut().find(|alike| alike[0].subject == guess.subject) {
+                Some(alike) => alike.push(guess),
+                None => by_subject.push(vec![guess]),
+            }
+        }
+        let items = by_subject.into_iter().map(|guesses| view! { <GuessesOfSubject guesses /> }).collect_view();
         Some(view! {
             <h3 class="section">"Guesses"</h3>
             <ul class="guesses">{items}</ul>
         })
+    }
+}
+
+/// The user's own choices are always shown, so that they can be undone.
+#[component]
+fn GuessesOfSubject(guesses: Vec<Guess>) -> impl IntoView {
+    let limit = RwSignal::new(GUESSES_AT_FIRST);
+    move || {
+        let is_shown = |(position, guess): &(usize, &Guess)| *position < limit.get() || guess.is_overridden;
+        let shown: Vec<Guess> = guesses.iter().enumerate().filter(is_shown).map(|(_, guess)| guess.clone()).collect();
+        let hidden = guesses.len() - shown.len();
+        let more = (hidden > 0).then(|| {
+            let label = format!("Show more ({} left)", count(hidden));
+            view! { <li>{button("link", label, move || limit.update(|limit| *limit *= GROWTH))}</li> }
+        });
+        view! {
+            {shown.into_iter().map(|guess| view! { <GuessItem guess /> }).collect_view()}
+            {more}
+        }
     }
 }
 
@@ -88,13 +115,18 @@ fn GuessItem(guess: Guess) -> impl IntoView {
     }
 }
 
-/// Every guess is a notice too, but is not repeated here.
+/// Guesses are notices too, but are not repeated here.
 #[component]
 fn NoticeList() -> impl IntoView {
     let app = app();
     let skipped = app.of_summary(|summary| summary.skipped);
     let notices = app.of_summary(|summary| {
-        let is_guess = |notice: &Notice| summary.guesses.iter().any(|guess| guess.message() == notice.message);
+        let is_guess = |notice: &Notice| {
+            summary
+                .guesses
+                .iter()
+                .any(|guess| guess.about == notice.file && notice.message.starts_with(&guess.message()))
+        };
         summary.notices.iter().filter(|notice| !is_guess(notice)).cloned().collect::<Vec<_>>()
     });
     let item = |Notice { file, line, message }| {
@@ -134,7 +166,7 @@ fn FileTable() -> impl IntoView {
         view! { <FileRow file table /> }
     };
     let rows = move || files.read().iter().take(shown.get()).cloned().map(row).collect_view();
-    let show_more = move || shown.update(|shown| *shown *= FILES_GROWTH);
+    let show_more = move || shown.update(|shown| *shown *= GROWTH);
     let more = move || {
         let hidden = files.read().len().saturating_sub(shown.get());
         (hidden > 0).then(|| button("button more", format!("Show more ({} left)", count(hidden)), show_more))
