@@ -1,10 +1,16 @@
 //! What the name of a column or field suggests.
 
 use crate::import::Role;
+use crate::run::Split;
 
 const COUNTER_WORDS: &str = "calls count counts num n ms time seconds sec secs latency duration tokens token length \
     len turns episodes used advantage advantages entropy kl logprob logprobs idx index id seed version epoch step steps staleness \
-    timestamp cost attempt temperature words chars";
+    timestamp cost attempt temperature words chars retries elapsed bytes usd";
+/// At the end of a name, these make a timing even of a reward's.
+const TIMING_WORDS: [&str; 7] = ["ms", "time", "seconds", "sec", "secs", "latency", "duration"];
+/// Words that say how a reward was averaged, and not which part of it is meant.
+const MEAN_WORDS: &str =
+    "mean avg average total overall batch episode ep rollout rollouts step group raw history per all";
 
 /// A name's words in lower case, parted at punctuation, at capitals and between letters and digits.
 pub fn words(name: &str) -> Vec<String> {
@@ -28,12 +34,34 @@ pub fn mentions_reward(name: &str) -> bool {
     words(name).iter().any(|word| ["reward", "rewards", "score", "scores", "penalty", "bonus"].contains(&word.as_str()))
 }
 
-/// Whether a curve of this name is the share of answers that were right.
-pub fn is_accuracy(name: &str) -> bool {
-    let usual = "accuracy acc answeraccuracy answeracc meanaccuracy avgaccuracy accuracymean successrate passrate \
+/// How sure it is that a curve of this name is the share of answers that were right; 0 is surest.
+pub fn accuracy_rank(name: &str) -> Option<usize> {
+    let usual = "accuracy acc meanaccuracy avgaccuracy accuracymean answeraccuracy answeracc successrate passrate \
         pass1 passat1 solverate exactmatch";
     let plain = words(name).concat();
-    !name.contains('/') && usual.split(' ').any(|known| known == plain)
+    usual.split(' ').position(|known| known == plain)
+}
+
+pub fn is_accuracy(name: &str) -> bool {
+    accuracy_rank(name).is_some()
+}
+
+/// Whether a name is the whole reward's in other words, as `avg_rewards` is and `format_reward` is not.
+pub fn is_whole_reward(name: &str) -> bool {
+    let mut words = words(name);
+    words.retain(|word| !MEAN_WORDS.split(' ').any(|known| known == word));
+    matches!(&words[..], [word] if ["reward", "rewards", "score", "scores", "return", "returns"].contains(&word.as_str()))
+}
+
+/// Whether a number of this name could be a reward, a part of one, or an accuracy.
+pub fn is_score(name: &str) -> bool {
+    let is_outcome = |word: &String| ["accuracy", "acc", "pass", "success", "correct"].contains(&word.as_str());
+    mentions_reward(name) || words(name).iter().any(is_outcome) || rank(Role::Reward, name).is_some()
+}
+
+/// Whether a number of this name comes from an update, and so is no rollout's or check's.
+pub fn is_about_updates(name: &str) -> bool {
+    words(name).iter().any(|word| ["loss", "losses", "grad", "lr"].contains(&word.as_str())) || name == "learning_rate"
 }
 
 /// Whether a number of this name says how others vary, and so is neither a total nor a component.
@@ -43,7 +71,12 @@ pub fn is_spread(name: &str) -> bool {
 
 /// Whether a number of this name is a count or a timing, and so no part of the reward.
 pub fn is_counter(name: &str) -> bool {
-    !mentions_reward(name) && words(name).iter().any(|word| COUNTER_WORDS.split(' ').any(|known| known == word))
+    let words = words(name);
+    if mentions_reward(name) {
+        let is_timing = words.last().is_some_and(|word| TIMING_WORDS.contains(&word.as_str()));
+        return is_timing || words.first().is_some_and(|word| word == "num" || word == "n");
+    }
+    words.iter().any(|word| COUNTER_WORDS.split(' ').any(|known| known == word))
 }
 
 /// The usual names for a role, surest first. Names within one string are equally sure.
@@ -51,27 +84,31 @@ fn usual_names(role: Role) -> &'static [&'static str] {
     match role {
         Role::Reward => &[
             "reward",
-            "totalreward finalreward",
-            "score totalscore finalscore grade rewards",
+            "totalreward finalreward rewardtotal rewardstotal",
+            "score totalscore finalscore grade rewards scores scorestotal scoretotal",
             "meanreward avgreward rewardmean meanscore avgscore",
             "correct iscorrect accuracy acc passed pass success return",
         ],
         Role::Step => &[
             "step",
             "globalstep trainstep trainingstep genstep steps",
-            "grpostep ppostep rlstep",
+            "grpostep ppostep rlstep checkpointstep",
             "iteration iter checkpoint ckpt",
             "epoch",
         ],
         Role::Split => &["split", "mode phase subset set stage dataset"],
-        Role::Prompt => {
-            &["prompt", "question", "input inputprompt query problem instruction prompttext questiontext", "task"]
-        }
+        Role::Prompt => &[
+            "prompt",
+            "question",
+            "input inputprompt query problem instruction prompttext questiontext",
+            "prompts questions",
+            "task",
+        ],
         Role::PromptId => &["promptid", "questionid exampleid problemid taskid itemid qid"],
         Role::Completion => &[
             "completion",
             "response output outputresponse generation reply prediction modelanswer modeloutput",
-            "completions responses outputs generations predictions modelresponse generatedtext",
+            "completions responses outputs generations predictions modelresponse generatedtext predanswer",
         ],
         Role::Reference => {
             &["reference", "referenceanswer groundtruth gold goldanswer expected expectedanswer target solution gts"]
@@ -105,4 +142,32 @@ pub fn holds_text(name: &str) -> bool {
 pub fn may_be_digits(name: &str) -> bool {
     let last_words = ["answer", "pred", "prediction", "label", "gts", "id", "uid"];
     holds_text(name) || words(name).last().is_some_and(|word| last_words.contains(&word.as_str()))
+}
+
+/// Words for what holds a log's numbers or rows. They say nothing of what those are.
+const WRAPPER_WORDS: [&str; 9] = ["metrics", "data", "logs", "log", "stats", "values", "scalars", "results", "summary"];
+
+pub fn is_wrapper(word: &str) -> bool {
+    WRAPPER_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// What an object's name adds to the names within it: nothing for `metrics`, and `eval` for `eval_metrics`.
+pub fn section(object_name: &str) -> Option<&str> {
+    match object_name.rsplit_once('_') {
+        Some((start, end)) if is_wrapper(end) => Some(start),
+        _ => Some(object_name).filter(|name| !is_wrapper(name)),
+    }
+}
+
+/// A dotted path in a log's row, as its curve is named.
+pub fn without_wrappers(path: &str) -> String {
+    let Some((objects, field)) = path.rsplit_once('.') else { return path.into() };
+    objects.split('.').filter_map(section).chain([field]).collect::<Vec<_>>().join(".")
+}
+
+/// The split that one of a name's words stands for, as in `final_eval`.
+pub fn split_in(name: &str) -> Option<Split> {
+    let named = |word: &String| Split::named(word).or_else(|| Split::named(word.strip_suffix('s')?));
+    // `train_eval` is a check on the training set, which is still no training.
+    words(name).iter().filter_map(named).max()
 }

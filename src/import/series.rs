@@ -3,16 +3,17 @@
 //! A logged name is first placed in a mode (`train`, `eval` or `eval/<set>`). Once a run's files are joined, the
 //! curves that have a meaning are renamed to Rollscope's own names.
 
+mod rewards;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use self::rewards::Mode;
 use super::part::Part;
 use super::trainer::MetricNames;
 use super::trainers::TRAINERS;
-use super::{Fault, Guess, Options, Subject, names};
+use super::{Fault, Options, names};
 use crate::run::{Point, Scalars, Signal, Split, Step, logged, step_from};
-
-const NO_CURVE: &str = "none";
 
 fn all_metrics() -> impl Iterator<Item = &'static MetricNames> {
     TRAINERS.iter().map(|trainer| &trainer.metrics)
@@ -62,12 +63,26 @@ pub fn place(logged_name: &str) -> Metric {
 }
 
 fn place_by_prefix(name: &str) -> Placed<'_> {
-    if let Some((prefix, rest)) = name.split_once(['/', '_', ' '])
+    const SEPARATORS: [char; 4] = ['/', '_', ' ', '.'];
+    if let Some((prefix, rest)) = name.split_once(SEPARATORS)
         && let Some(split) = Split::named(prefix)
     {
         return Placed::InSplit { split, name: rest };
     }
+    // Only a score has its split at the end: `clip_val` is a value, and `time/eval` a timing.
+    if let Some((rest, suffix)) = name.rsplit_once(SEPARATORS)
+        && let Some(split) = Split::named(suffix)
+        && (names::is_whole_reward(rest) || names::is_accuracy(rest))
+    {
+        return Placed::InSplit { split, name: rest };
+    }
     Placed::InSplit { split: Split::Train, name }
+}
+
+/// Whether a logged name says itself which split it is of.
+pub fn names_its_split(logged_name: &str) -> bool {
+    let Metric { mode, name } = place(logged_name);
+    mode != Split::Train.key() || names::words(&name).len() < names::words(logged_name).len()
 }
 
 /// The reward's name that a heading such as `Mean Reward` or `avgReward` spells.
@@ -178,12 +193,6 @@ pub fn with_slashes(flat: &str) -> String {
     }
 }
 
-/// A mode of a run's logs, and the curve that is its mean reward.
-struct Mode {
-    name: String,
-    reward: Option<String>,
-}
-
 /// Moves what the trainer logged into the run's scalars, under the names that have a meaning.
 pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fault> {
     let mut raw = std::mem::take(&mut part.logged);
@@ -193,9 +202,7 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
     for rearrange in all_metrics().filter_map(|metrics| metrics.rearrange) {
         rearrange(&mut raw)?;
     }
-    let mut modes: Vec<Mode> =
-        raw.modes().map(|mode| Mode { name: mode.into(), reward: reward_name(&raw, mode) }).collect();
-    guess_reward(part, &raw, &mut modes, options)?;
+    let modes = rewards::choose(part, &mut raw, options)?;
     let checkpoint_steps = checkpoint_steps(part, &raw);
 
     let is_scored_set = |mode: &Mode| mode.name.starts_with(Split::Eval.key()) && mode.reward.is_some();
@@ -268,39 +275,6 @@ pub fn reward_name(raw: &Scalars, mode: &str) -> Option<String> {
     raw.names(mode).find(fits_a_rule).or_else(|| REWARD_NAMES.iter().copied().find(is_logged)).map(String::from)
 }
 
-/// Where no curve has a name that is known to be the reward, the nearest is offered as a guess.
-fn guess_reward(part: &mut Part, raw: &Scalars, modes: &mut [Mode], options: &Options) -> Result<(), Fault> {
-    let is_stand_in =
-        |name: &&str| all_metrics().filter_map(|metrics| metrics.is_stand_in_reward).any(|rule| rule(name));
-    let unscored_modes = modes.iter().filter(|mode| mode.reward.is_none());
-    let unscored_names = unscored_modes.clone().flat_map(|mode| raw.names(&mode.name));
-    let has_scored_check = modes.iter().any(|mode| mode.name != Split::Train.key() && mode.reward.is_some());
-    let unscored_checks = unscored_modes.filter(|mode| mode.name != Split::Train.key() && !has_scored_check);
-    let accuracy = unscored_checks.flat_map(|mode| raw.names(&mode.name)).find(|name| names::is_accuracy(name));
-    let stand_in = { unscored_names }.find(is_stand_in).or(accuracy);
-    let has_reward = modes.iter().any(|mode| mode.reward.is_some()) || part.has_rollouts();
-    if has_reward && stand_in.is_none() {
-        return Ok(());
-    }
-
-    let mut choices: Vec<&str> = modes.iter().flat_map(|mode| raw.names(&mode.name)).collect();
-    choices.sort_unstable();
-    choices.dedup();
-    let likely: Vec<&str> =
-        choices.iter().copied().filter(|name| names::mentions_reward(name) && !names::is_spread(name)).collect();
-    let (chosen, reason) = match (stand_in, likely.as_slice()) {
-        (Some(name), _) => (name, "No validation reward was logged, so this stands in for it."),
-        (None, [name]) if component(name).is_none() => (*name, "It is the only curve that is named like a reward."),
-        _ => (NO_CURVE, "No curve has a name that is known to be the mean reward."),
-    };
-    choices.push(NO_CURVE);
-    let chosen = part.decide(Guess::new(Subject::RewardField, &part.path, chosen, reason, &choices), options)?;
-    for mode in modes.iter_mut().filter(|mode| mode.reward.is_none()) {
-        mode.reward = raw.names(&mode.name).find(|name| *name == chosen).map(String::from);
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -313,6 +287,9 @@ mod tests {
             ("eval_rewards/format/mean", "eval", "rewards/format/mean"),
             ("train/reward", "train", "reward"),
             ("Validation Reward", "eval", "reward"),
+            ("eval.accuracy", "eval", "accuracy"),
+            ("Reward/val", "eval", "reward"),
+            ("time/eval", "train", "time/eval"),
             ("actor/entropy", "train", "actor/entropy"),
         ] {
             assert_eq!(place(name), Metric { mode: mode.into(), name: rest.into() });

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::base::json::{self, scan};
-use crate::import::Mapping;
 use crate::import::framing::{Dialect, Document, Framer, Place, Record};
+use crate::import::{Mapping, names};
 use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;
@@ -12,6 +12,8 @@ const MAX_ROWS: usize = 50;
 const MAX_ROWS_BYTES: usize = 8 << 20;
 /// Under these keys, a document may keep its table.
 const LIST_KEYS: [&str; 8] = ["data", "rows", "results", "records", "items", "samples", "examples", "evaluations"];
+/// A document is waited for up to this size, to see all that it holds. Of a larger one, one list is read.
+const MAX_UNFOLDED_BYTES: usize = 16 << 20;
 /// A delimited file's first rows are waited for up to this size.
 const MAX_TEXT_HEAD_BYTES: usize = 4 << 20;
 
@@ -34,6 +36,14 @@ pub struct Head<'a> {
     pub columns: Vec<String>,
     /// What cuts the file into those rows.
     pub framer: Framer,
+    /// What was assumed in finding those rows, in whole sentences.
+    pub assumptions: Vec<&'static str>,
+}
+
+/// The rows' keys, in the order first met.
+fn columns_of(rows: &[Value]) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    rows.iter().flat_map(json::entries).map(|(name, _)| name).filter(|name| seen.insert(*name)).cloned().collect()
 }
 
 impl<'a> Head<'a> {
@@ -49,6 +59,7 @@ impl<'a> Head<'a> {
             rows: Vec::new(),
             columns: Vec::new(),
             framer: Framer::Lines,
+            assumptions: Vec::new(),
         };
         for framer in head.likely_framers() {
             head.rows = head.rows_by(framer.clone());
@@ -57,10 +68,14 @@ impl<'a> Head<'a> {
                 break;
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        let names = head.rows.iter().flat_map(json::entries).map(|(name, _)| name);
-        head.columns = names.filter(|name| seen.insert(*name)).cloned().collect();
+        head.columns = columns_of(&head.rows);
         head
+    }
+
+    /// The same file, with other first rows.
+    pub fn with_rows(&self, rows: Vec<Value>) -> Self {
+        let (framer, assumptions) = (self.framer.clone(), self.assumptions.clone());
+        Self { keys: Vec::new(), columns: columns_of(&rows), rows, framer, assumptions, ..*self }
     }
 
     fn likely_framers(&self) -> Vec<Framer> {
@@ -145,18 +160,46 @@ impl<'a> Head<'a> {
         values
     }
 
-    /// The same file as the table that it keeps under one key, when it is one document that does.
+    /// The file's one JSON object, when all of it is seen.
+    pub fn only_object(&self) -> Option<&Value> {
+        match &self.rows[..] {
+            [object] if !self.keys.is_empty() && matches!(self.framer, Framer::Lines | Framer::Values) => {
+                Some(object).filter(|_| self.is_whole && self.is_one_json_value())
+            }
+            _ => None,
+        }
+    }
+
+    /// The same file as the table that it holds, when it is one document that holds one.
     pub fn inner_table(&self) -> Option<Self> {
-        let is_list_key = |key: &&String| LIST_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
+        if let Some(unfolded) = self.only_object().and_then(Document::unfold) {
+            if let Some(key) = unfolded.only_key() {
+                return self.table_under(key);
+            }
+            let framer = Framer::Document(Document::unfolding());
+            let head = self.with_rows(unfolded.first_rows(MAX_ROWS));
+            return Some(Self { framer, assumptions: unfolded.assumptions, ..head });
+        }
         let is_a_row = ["step", "reward", "score", "prompt", "question"].iter().any(|key| self.has_key(key));
-        if self.rows.len() > 1 || is_a_row {
+        let is_awaited = !self.is_whole && self.rows.is_empty() && self.bytes.len() < MAX_UNFOLDED_BYTES;
+        if self.rows.len() > 1 || is_a_row || is_awaited {
             return None;
         }
-        let key = self.keys.iter().find(is_list_key)?;
-        let framer = Framer::Listed { document: Document::default(), key: key.clone(), columns: Vec::new() };
+        let is_list_key = |key: &&String| LIST_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
+        // A document that is cut off, or too large to be seen whole, has got as far as its last key.
+        let is_unfinished = self.rows.is_empty() && self.is_one_json_value();
+        let is_scored = |table: &Self| table.columns.iter().any(|column| names::is_score(column));
+        match self.keys.iter().find(is_list_key) {
+            Some(key) => self.table_under(key),
+            None if is_unfinished => self.table_under(self.keys.last()?).filter(is_scored),
+            None => None,
+        }
+    }
+
+    fn table_under(&self, key: &str) -> Option<Self> {
+        let framer = Framer::Listed { document: Document::default(), key: key.into(), columns: Vec::new() };
         let rows = self.rows_by(framer.clone());
-        let columns = json::entries(rows.first()?).map(|(name, _)| name.clone()).collect();
-        Some(Self { keys: Vec::new(), rows, columns, framer, ..*self })
+        (!rows.is_empty()).then(|| Self { framer, ..self.with_rows(rows) })
     }
 
     pub fn has_key(&self, name: &str) -> bool {
@@ -180,8 +223,19 @@ impl<'a> Head<'a> {
         self.rows.iter().filter_map(move |row| json::field(row, column))
     }
 
+    /// The file's own spelling of a column's name.
+    pub fn column(&self, name: &str) -> Option<&String> {
+        self.columns.iter().find(|column| column.trim().eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// Whether each row lies in the file as a JSON object.
     pub fn is_json(&self) -> bool {
-        !self.is_parquet && !matches!(self.framer, Framer::Csv(_))
+        match &self.framer {
+            Framer::Csv(_) => false,
+            Framer::Document(document) => !document.is_unfolding(),
+            Framer::Listed { columns, .. } => columns.is_empty(),
+            _ => !self.is_parquet,
+        }
     }
 
     /// Whether more of the file could still show its format.
@@ -199,7 +253,14 @@ impl<'a> Head<'a> {
     /// What was found, in a sentence for a file that is not recognised.
     pub fn describe(&self) -> String {
         let names = if self.columns.is_empty() { &self.keys } else { &self.columns };
+        let lines = self.bytes.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+        let text_lines = lines.take(MAX_ROWS).filter(|line| !line.trim_ascii_start().starts_with(b"{")).count();
         match names.as_slice() {
+            [_, ..]
+                if matches!(self.framer, Framer::Lines) && !self.rows.is_empty() && text_lines > self.rows.len() =>
+            {
+                "It is text, with a few lines of JSON in it.".into()
+            }
             [] if self.bytes.starts_with(b"```") || self.bytes.starts_with(b"//") => {
                 "It begins with a code fence or a comment.".into()
             }

@@ -11,6 +11,8 @@ use crate::import::names;
 const MAX_ROWS_SEEN: usize = 200;
 /// The header is looked for among this many rows, below any title.
 const MAX_TITLE_ROWS: usize = 30;
+/// A first column has no longer a heading than this.
+const MAX_HEADING_WORDS: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Dialect {
@@ -81,6 +83,9 @@ impl Dialect {
         if known(header) < 2 && (alike == 0 || alike * 2 < body.len()) {
             return None;
         }
+        if known(header) < 2 && is_prose(header, body) {
+            return None;
+        }
         let width = used(header).max(if alike > 0 { widths[widths.len() / 2].min(header.len()) } else { 0 });
         let columns = distinct_names(&header[..width]);
         let cells =
@@ -99,6 +104,19 @@ impl Dialect {
         };
         Some((Fit { known_names: known(header), rows_as_wide_as_header: alike, width }, dialect))
     }
+}
+
+/// Whether these are lines of a log or sentences, which only happen to hold the delimiter.
+fn is_prose(header: &[String], body: &[(u64, Vec<String>)]) -> bool {
+    let word_count = |cell: &String| cell.split_whitespace().count();
+    // As in a time of day, `step: 1` or `lr=3e-6`.
+    let states_a_value = |cell: &String| {
+        cell.split([':', '=']).skip(1).any(|rest| rest.trim_start().starts_with(|first: char| first.is_ascii_digit()))
+    };
+    let has_numbers = || body.iter().flat_map(|(_, cells)| cells).any(|cell| numbers::read(cell, '.').is_some());
+    header.iter().any(|cell| cell.contains('\u{1b}'))
+        || header.first().is_some_and(|cell| states_a_value(cell) || word_count(cell) > MAX_HEADING_WORDS)
+        || (header.iter().any(|cell| word_count(cell) > 3 || states_a_value(cell)) && !has_numbers())
 }
 
 fn distinct_names(header: &[String]) -> Vec<Column> {

@@ -1,6 +1,10 @@
 //! One JSON document of any size, read a top-level value or list item at a time.
 
-use super::{Emit, Fault, Place, Record, Unreadable};
+mod curves;
+mod unfold;
+
+use self::unfold::Unfolded;
+use super::{Emit, Fault, Place, Record, Unreadable, values};
 use crate::base::json::{self, scan};
 use crate::run::excerpt;
 
@@ -26,6 +30,7 @@ pub struct Document {
     key: String,
     has_items: bool,
     emits_empty_lists: bool,
+    unfolds: bool,
 }
 
 impl Document {
@@ -34,7 +39,27 @@ impl Document {
         Self { emits_empty_lists: true, ..Self::default() }
     }
 
+    /// This one waits for the whole document, and emits the rows that [`Self::unfold`] finds in it.
+    pub fn unfolding() -> Self {
+        Self { unfolds: true, ..Self::default() }
+    }
+
+    pub fn is_unfolding(&self) -> bool {
+        self.unfolds
+    }
+
+    /// The rows that a document holds, in whatever shape; `None` when it holds none, or is one itself.
+    pub fn unfold(document: &serde_json::Value) -> Option<Unfolded<'_>> {
+        Unfolded::of(document)
+    }
+
     pub fn take(&mut self, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
+        if self.unfolds {
+            return values::take(bytes, place, is_last, &mut |record| match record {
+                Ok(record) => unfold::emit_rows(&record, emit),
+                unreadable => emit(unreadable),
+            });
+        }
         let mut at = 0;
         while let Some(width) = self.step(&bytes[at..], *place, emit)? {
             place.pass(&bytes[at..at + width]);

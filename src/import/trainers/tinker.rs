@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::base::json::{self, field, take};
+use crate::base::limits::Limit;
 use crate::import::Subject;
 use crate::import::formats::convert::{self, move_numbers};
 use crate::import::formats::{EachRow, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::series::{self, Placed};
-use crate::import::trainer::{DerivedCurve, MetricNames, Trainer};
+use crate::import::trainer::{DerivedCurve, JoinRules, MetricNames, Trainer};
 use crate::run::{Checkpoint, Point, Scalars, Signal, Split, logged};
 
 pub const TRAINER: Trainer = Trainer {
@@ -33,9 +34,11 @@ pub const TRAINER: Trainer = Trainer {
             (Signal::StepSeconds, "time/total"),
         ],
         place: Some(place),
+        rearrange: Some(drop_repeats_on_other_axes),
         component: Some(component),
         ..MetricNames::NONE
     },
+    joining: JoinRules::OWN_NAMES,
     ..Trainer::DEFAULT
 };
 
@@ -54,6 +57,23 @@ fn place(name: &str) -> Option<Placed<'_>> {
         return None;
     }
     Some(Placed::InValidationSet { set: evaluator, name: &name[end + 1..] })
+}
+
+/// A check is logged once more for each x axis that a chart may have, as in `eval/by_cost/test/env/all/reward/total`.
+fn drop_repeats_on_other_axes(curves: &mut Scalars) -> Result<(), Limit> {
+    let mut repeats = Vec::new();
+    for mode in curves.modes().filter(|mode| *mode != Split::Train.key()) {
+        for name in curves.names(mode) {
+            let logged_name = format!("{}/{name}", mode.strip_prefix(logged::SET_MODE_PREFIX).unwrap_or(mode));
+            if ["eval/by_step/", "eval/by_time/", "eval/by_cost/"].iter().any(|axis| logged_name.starts_with(axis)) {
+                repeats.push((mode.to_string(), name.to_string()));
+            }
+        }
+    }
+    for (mode, name) in repeats {
+        curves.remove(&mode, &name);
+    }
+    Ok(())
 }
 
 fn component(name: &str) -> Option<&str> {
@@ -80,7 +100,7 @@ struct Summaries {
 
 impl Reader for Summaries {
     fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
-        if head.rows.iter().all(|row| logged_prompt(row).is_none()) {
+        if head.rows.iter().all(|row| logged_prompt(row).or(logged_question_id(row)).is_none()) {
             let reason =
                 "Tinker writes no prompt or prompt id, and a group's position need not be the same prompt twice.";
             let chosen = sink.guess(Subject::PromptIdentity, WITHIN_STEP, reason, &[WITHIN_STEP, ACROSS_CHECKS])?;
@@ -100,17 +120,17 @@ impl Reader for Summaries {
         }
         let group = take(&mut summary, "group_idx");
         let prompt = logged_prompt(&summary).cloned();
-        let id = match split {
+        let position = match split {
             Split::Eval if self.links_checks => format!("{name} group {group}"),
             _ => format!("{name} step {step} group {group}"),
         };
+        let id = logged_question_id(&summary).cloned().or_else(|| prompt.is_none().then(|| position.into()));
         let turns = field(&summary, "steps").map_or(&[][..], json::list);
         let lengths = turns.iter().filter_map(|turn| json::number_in(&turn["ac_len"]));
-        let replies = turns.iter().filter_map(|turn| logged_text(turn, &["completion", "response", "output"]));
-        let replies: Vec<Value> = replies.map(|reply| json!({"role": "assistant", "content": reply})).collect();
+        let replies: Vec<Value> = turns.iter().flat_map(logged_messages).collect();
         let mut row = json!({
             "split": split.key(), "step": step, "group": group,
-            "prompt_id": prompt.is_none().then_some(id), "prompt": prompt,
+            "prompt_id": id, "prompt": prompt,
             "messages": (!replies.is_empty()).then_some(replies),
             "tokens": lengths.reduce(|a, b| a + b),
             "metrics": {"turns": turns.len()},
@@ -130,6 +150,33 @@ fn logged_text<'a>(turn: &'a Value, names: &[&str]) -> Option<&'a Value> {
 
 fn logged_prompt(summary: &Value) -> Option<&Value> {
     logged_text(&field(summary, "steps")?[0], &["prompt", "question", "problem"])
+}
+
+fn logged_question_id(summary: &Value) -> Option<&Value> {
+    json::list(field(summary, "steps")?).iter().find_map(|turn| logged_text(turn, &["question_id"]))
+}
+
+/// What the model said in a turn, and what its tools answered. A call is logged as `name(arguments)`.
+fn logged_messages(turn: &Value) -> Vec<Value> {
+    let numbered = |kind: &'static str| (0..).map_while(move |index| turn["logs"].get(format!("{kind}_{index}")));
+    let id = |index: usize| format!("call_{index}");
+    let mut calls = Vec::new();
+    for (index, call) in numbered("tool_call").enumerate() {
+        let call = json::to_text(call);
+        let (name, arguments) = call.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or(("tool", &call));
+        calls.push(json!({"id": id(index), "function": {"name": name, "arguments": arguments}}));
+    }
+    let text = logged_text(turn, &["completion", "response", "output", "assistant_content"]);
+    let mut messages = Vec::new();
+    if !calls.is_empty() {
+        messages.push(json!({"role": "assistant", "content": text, "tool_calls": calls}));
+    } else if text.is_some() {
+        messages.push(json!({"role": "assistant", "content": text}));
+    }
+    for (index, result) in numbered("tool_result").enumerate() {
+        messages.push(json!({"role": "tool", "tool_call_id": id(index), "content": result}));
+    }
+    messages
 }
 
 /// Each metric's mean over the turns that have it, which is how Tinker logs them.

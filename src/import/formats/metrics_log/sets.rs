@@ -7,6 +7,8 @@ use crate::run::{Scalars, Split, logged};
 /// In a set's place, these stand for validation as a whole.
 const WHOLE: [&str; 6] = ["all", "overall", "avg", "average", "mean", "total"];
 
+const SEPARATORS: [char; 2] = ['/', '.'];
+
 /// Moves the curves of each such set into that set's mode.
 pub fn lift(curves: &mut Scalars) -> Result<(), Limit> {
     let eval = Split::Eval.key();
@@ -30,20 +32,20 @@ pub fn lift(curves: &mut Scalars) -> Result<(), Limit> {
             continue;
         }
         let mode = if is_whole { eval.into() } else { format!("{}{set}", logged::SET_MODE_PREFIX) };
-        let prefix = format!("{set}/");
-        let own: Vec<String> = curves.names(eval).filter(|name| name.starts_with(&prefix)).map(String::from).collect();
+        let is_own = |name: &&str| name.strip_prefix(set).is_some_and(|rest| rest.starts_with(SEPARATORS));
+        let own: Vec<String> = curves.names(eval).filter(is_own).map(String::from).collect();
         for name in own {
-            curves.rename([eval, &name], [&mode, &name[prefix.len()..]])?;
+            curves.rename([eval, &name], [&mode, &name[set.len() + 1..]])?;
         }
     }
     Ok(())
 }
 
 fn set_and_score(name: &str) -> Option<(&str, &str)> {
-    if series::is_reward(name) || series::component(name).is_some() {
+    if series::is_reward(name) || names::is_accuracy(name) || series::component(name).is_some() {
         return None;
     }
-    let mut cuts = name.match_indices('/').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    let mut cuts = name.match_indices(SEPARATORS).map(|(at, _)| (&name[..at], &name[at + 1..]));
     let (set, score) = cuts.find(|(_, score)| series::is_reward(score) || names::is_accuracy(score))?;
     let is_section = names::mentions_reward(set) || ["time", "timing", "timing_s", "perf", "best"].contains(&set);
     (!is_section && !names::is_spread(set)).then_some((set, score))

@@ -1,7 +1,9 @@
 //! Any other table of rollouts, in CSV, JSON or Parquet. Its columns are guessed, or named by the user.
 
 mod grid;
+mod nested;
 mod roles;
+mod spread;
 
 pub use roles::{guess_roles, is_dataset, loose_numbers};
 use serde_json::{Value, json};
@@ -14,9 +16,14 @@ use crate::import::trainers::known_formats;
 use crate::import::{Guess, Mapping, Role, Subject, Table, names, paths};
 use crate::run::excerpt;
 
+const NAME: &str = "Table";
+
 pub const TRAINER: Trainer = Trainer {
     name: "tables (CSV, JSON, Parquet) with a reward column",
-    formats: &[Format::new("Table", detect).on(Evidence::AnyTable)],
+    formats: &[
+        Format::new(NAME, detect_nested_reward).on(Evidence::CommonFields),
+        Format::new(NAME, detect).on(Evidence::AnyTable),
+    ],
     joining: JoinRules { kind: FileKind::Table, ..JoinRules::DEFAULT },
     ..Trainer::DEFAULT
 };
@@ -36,10 +43,44 @@ fn detect(head: &Head) -> Option<Opened> {
     })
 }
 
+/// Rows with Rollscope's own names would be taken for its own, and then a reward in a list or an object is lost.
+fn detect_nested_reward(head: &Head) -> Option<Opened> {
+    let has_reward =
+        |head: &Head| guess_roles(head).iter().any(|(role, _)| matches!(role, Role::Reward | Role::Component));
+    let is_own = head.has("components") || head.cells("run").any(Value::is_object);
+    let has_plain_reward = head.cells("reward").any(|cell| !cell.is_array() && !cell.is_object());
+    if is_own || has_plain_reward || !head.has_any(&["prompt", "prompt_id", "messages"]) || has_reward(head) {
+        return None;
+    }
+    has_reward(&flat_head(head)).then(|| by_rows(head, RolloutTable::default()))
+}
+
+/// The head with a row for each rollout, and a column for each field within an object.
+fn flat_head<'a>(head: &Head<'a>) -> Head<'a> {
+    let mut rollouts = spread::first_rollouts(&head.rows);
+    rollouts.iter_mut().for_each(nested::add_dotted_columns);
+    head.with_rows(rollouts)
+}
+
+/// Whether a row names a prompt or a reply, or holds several rollouts.
+pub fn is_about_rollouts(head: &Head, roles: &Mapping) -> bool {
+    // A log may count its `prompts` or `completions`.
+    let is_count =
+        |column: &str| column.ends_with('s') && head.cells(column).all(|cell| json::number_in(cell).is_some());
+    let is_sign = |(role, column): &(Role, String)| {
+        matches!(role, Role::Prompt | Role::PromptId | Role::Completion | Role::Group) && !is_count(column)
+    };
+    roles.iter().any(is_sign)
+        || head.has_any(&["messages", "components"])
+        || head.rows.iter().any(spread::holds_several)
+}
+
 /// A rollout a row.
 #[derive(Clone, Default)]
 struct RolloutTable {
     mapping: Mapping,
+    /// The table has a column that says what each row is, so some may be no rollouts.
+    has_row_types: bool,
 }
 
 impl RolloutTable {
@@ -51,8 +92,7 @@ impl RolloutTable {
     fn apply_answer(&mut self, answer: &Mapping, head: &Head) -> Result<(), String> {
         self.mapping.retain(|(role, _)| answer.iter().all(|(answered, _)| answered != role));
         for (role, name) in answer.iter().filter(|(_, name)| !name.trim().is_empty()) {
-            let column = head.columns.iter().find(|column| column.trim().eq_ignore_ascii_case(name.trim()));
-            let column = column.ok_or_else(|| format!("It has no column {name:?}."))?;
+            let column = head.column(name).ok_or_else(|| format!("It has no column {name:?}."))?;
             self.mapping.retain(|(_, mapped)| mapped != column);
             self.mapping.push((*role, column.clone()));
         }
@@ -112,6 +152,16 @@ fn table(head: &Head, path: &str, mapping: &Mapping) -> Table {
 
 impl Reader for RolloutTable {
     fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        if head.rows.iter().any(spread::holds_several) {
+            sink.part.notice(None, "Rows hold lists of replies and scores. Each item is taken as a rollout.");
+        }
+        for assumption in &head.assumptions {
+            sink.part.notice(None, *assumption);
+        }
+        let is_one_object = head.rows.len() == 1 && head.is_json();
+        let found = head.describe();
+        let head = &flat_head(head);
+        self.has_row_types = head.has_any(&["type", "event"]);
         let path = sink.part.path.clone();
         let unanswered = Mapping::new();
         let answer = sink.options.mapping(&path).unwrap_or(&unanswered);
@@ -121,11 +171,11 @@ impl Reader for RolloutTable {
         self.mapping = guess_roles(head);
         if let Some(doubt) = self.apply_answer(answer, head).err().or_else(|| self.doubt(head, answer, &path)) {
             // A mapper is of no use for a file of settings, or where no column could be a reward.
-            let is_settings = head.rows.len() == 1 && head.is_json() && self.mapping.len() < 2;
+            let is_settings = is_one_object && self.mapping.len() < 2;
             let has_numbers = self.column(Role::Reward).or(self.column(Role::Component)).is_some()
                 || loose_numbers(head, &self.mapping).any(|column| !names::is_known(column));
             if answer.is_empty() && (is_settings || !has_numbers) {
-                return Err(Fault::Unrecognised { found: head.describe(), known: known_formats() });
+                return Err(Fault::Unrecognised { found, known: known_formats() });
             }
             return Err(Fault::Ambiguous { doubt, table: Box::new(table(head, &path, &self.mapping)) });
         }
@@ -136,14 +186,34 @@ impl Reader for RolloutTable {
         if prompts.into_iter().flatten().all(|column| head.cells(column).next().is_none()) {
             sink.part.notice(None, "No column gives the prompt, so all rows count as attempts at one prompt.");
         }
+        sink.part.provenance.is_mapped = !answer.is_empty();
         sink.part.provenance.tables.push(table(head, &path, &self.mapping));
         Ok(())
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        let mut rest = object(record)?;
+        let line = record.place.line;
+        spread::each_rollout(object(record)?, &mut |rollout| {
+            let outcome = self.add(rollout, line, sink);
+            Ok(sink.skip_if_rejected(line, outcome)?)
+        })
+    }
+}
+
+impl RolloutTable {
+    /// Whether the table has columns for a prompt or a reply, and a row's are all empty.
+    fn lacks_text(&self, cells: &[Value]) -> bool {
+        let is_text = |role: &Role| matches!(role, Role::Prompt | Role::PromptId | Role::Completion);
+        let mut texts = self.mapping.iter().zip(cells).filter(|((role, _), _)| is_text(role)).peekable();
+        texts.peek().is_some() && texts.all(|(_, cell)| cell.is_null())
+    }
+
+    fn add(&self, mut rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
         let mut row = json!({});
-        let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| take(&mut rest, column)).collect();
+        let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| nested::take(&mut rest, column)).collect();
+        if self.has_row_types && self.lacks_text(&cells) && json::field(&rest, "messages").is_none() {
+            return Err("this row has no prompt or reply, so it is no rollout".to_string().into());
+        }
         if cells.iter().all(Value::is_null)
             && ["messages", "components"].iter().all(|name| json::field(&rest, name).is_none())
         {
@@ -172,6 +242,7 @@ impl Reader for RolloutTable {
                     row["prompt"] = unquoted_chat(json::to_text(&cell).replace('\u{a0}', " ").into());
                 }
                 Role::Prompt | Role::Completion => row[role.key()] = unquoted_chat(cell),
+                Role::Error if says_no_error(&cell) => {}
                 _ => row[role.key()] = cell,
             }
         }
@@ -183,8 +254,13 @@ impl Reader for RolloutTable {
         if let Some(fields) = rest.as_object_mut() {
             fields.retain(|_, cell| !cell.is_number());
         }
-        convert::add(row, rest, record.place.line, sink)
+        convert::add(row, rest, line, sink)
     }
+}
+
+/// Words that people type for `false` in a column of errors.
+fn says_no_error(cell: &Value) -> bool {
+    cell.as_str().is_some_and(|word| ["no", "ok", "-"].iter().any(|known| known.eq_ignore_ascii_case(word.trim())))
 }
 
 /// A CSV holds a list or an object as JSON text.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::nested;
 use crate::base::json::{self, field};
 use crate::import::formats::Head;
 use crate::import::{Mapping, Role, names, paths};
@@ -40,10 +41,25 @@ pub fn candidates<'h>(head: &'h Head, role: Role) -> Vec<&'h String> {
         Role::Run => head.cells(column).all(|cell| !cell.is_object()),
         _ => true,
     };
-    let ranked = head.columns.iter().filter_map(|column| Some((names::rank(role, column)?, column)));
+    let rank = |column: &str| names::rank(role, column).or_else(|| nested_rank(head, role, column));
+    let ranked = head.columns.iter().filter_map(|column| Some((rank(column)?, column)));
     let ranked: Vec<(usize, &String)> = ranked.filter(|&(rank, column)| fits(column, rank)).collect();
     let best = ranked.iter().map(|&(rank, _)| rank).min();
     ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, column)| column).collect()
+}
+
+/// A field within an object is less sure than any column, and is guessed only for what a table cannot do without.
+fn nested_rank(head: &Head, role: Role, column: &str) -> Option<usize> {
+    const LESS_SURE_BY: usize = 100;
+    let (_, field) = column.rsplit_once('.')?;
+    let rank = names::rank(role, field)?;
+    let is_wanted = match role {
+        Role::Reward => !head.has("components"),
+        Role::Prompt | Role::Completion => !head.has("messages"),
+        Role::Step => rank < 2,
+        _ => false,
+    };
+    is_wanted.then_some(LESS_SURE_BY + rank)
 }
 
 pub fn guess_roles(head: &Head) -> Mapping {
@@ -63,17 +79,21 @@ pub fn guess_roles(head: &Head) -> Mapping {
     if !has(&mapping, Role::Prompt) && !has(&mapping, Role::PromptId) && !head.has("messages") {
         mapping.extend(named("id").map(|column| (Role::PromptId, column)));
     }
-    let rewards: Vec<String> = loose_numbers(head, &mapping).filter(|column| is_reward_like(column)).cloned().collect();
+    let has_reward = has(&mapping, Role::Reward);
+    let is_part = |column: &&String| is_reward_like(head, column) && !(has_reward && names::is_whole_reward(column));
+    let rewards: Vec<String> = loose_numbers(head, &mapping).filter(is_part).cloned().collect();
     match rewards.as_slice() {
-        [only] if !has(&mapping, Role::Reward) && !head.has("components") => mapping.push((Role::Reward, only.clone())),
+        [only] if !has_reward && !head.has("components") => mapping.push((Role::Reward, only.clone())),
         _ => mapping.extend(rewards.into_iter().map(|column| (Role::Component, column))),
     }
     mapping.sort_by_key(|(role, _)| *role);
     mapping
 }
 
-fn is_reward_like(column: &str) -> bool {
-    (names::mentions_reward(column) && !names::is_spread(column)) || column.starts_with("components.")
+/// Within an object, the object's name decides: `scores.format` is a part of the reward, and `settings.penalty` not.
+fn is_reward_like(head: &Head, column: &str) -> bool {
+    let name = nested::object_of(head, column).unwrap_or(column);
+    (names::mentions_reward(name) && !names::is_spread(column)) || column.starts_with("components.")
 }
 
 /// The columns of numbers that have no role and are not counters.
@@ -103,7 +123,7 @@ pub fn hidden_step<'h>(head: &'h Head, mapping: &'h Mapping) -> Option<&'h Strin
         let is_counter = names::is_counter(column) && !names::words(column).iter().any(|word| word == "step");
         let repeats =
             |steps: BTreeSet<Step>| steps.len() > 1 && steps.len() * 2 <= head.rows.len() && steps.last() > Some(&1);
-        !is_counter && steps.is_some_and(repeats)
+        !is_counter && nested::object_of(head, column).is_none() && steps.is_some_and(repeats)
     })
 }
 
@@ -116,6 +136,7 @@ pub fn is_dataset(head: &Head) -> bool {
     let has_score = !candidates(head, Role::Reward).is_empty();
     chats().flatten().count() * 2 > head.rows.len()
         && !head.has_any(&["reward", "components", "completion", "response", "output"])
+        && (!has_score || candidates(head, Role::Completion).is_empty())
         && candidates(head, Role::Step).is_empty()
         && (!has_score || chats().all(is_unanswered))
 }

@@ -14,6 +14,8 @@ use crate::run::{Point, Prompt, Split, collapse_space, excerpt, transcript};
 
 /// Past this many prompts, their means get no charts of their own.
 const MAX_CHARTED_PROMPTS: usize = 500;
+/// `rollouts --json` saves this many prompts unless it is told otherwise.
+const DEFAULT_LIMIT: usize = 50;
 /// A summary's means may be rounded.
 const SAME_MEAN_WITHIN: f64 = 1e-4;
 
@@ -56,6 +58,13 @@ pub fn join(files: &[&Saved]) -> Draft {
         let cells = draft.rows.iter().filter(|row| row["split"] == split.key() && !row["id"].is_null());
         let with_heatmap: BTreeSet<&str> = cells.filter_map(|row| row["prompt_id"].as_str()).collect();
         let covered = examples.iter().filter(|example| with_heatmap.contains(example.id.as_str())).count();
+        if examples.len() == DEFAULT_LIMIT {
+            draft.notices.push(format!(
+                "The {} summary lists {DEFAULT_LIMIT} prompts, which is all that is saved unless --limit is raised. \
+                 If the run has more, means over prompts cover only these.",
+                split.key(),
+            ));
+        }
         if covered < examples.len() {
             draft.add_mean_of_means(split, &examples);
             chart_means(split.key(), &examples, &mut draft);

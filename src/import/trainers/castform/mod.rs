@@ -18,6 +18,6 @@ pub(super) const TRAINER: Trainer = Trainer {
     name: "Castform",
     is_listed: false,
     formats: &[saved::FORMAT],
-    joining: JoinRules { before_grouping: Some(saved::into_runs), ..JoinRules::DEFAULT },
+    joining: JoinRules { before_grouping: Some(saved::into_runs), ..JoinRules::OWN_NAMES },
     ..Trainer::DEFAULT
 };

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Reject, Sink};
 use crate::base::json;
+use crate::import::series::after_prefix;
 use crate::run::{Point, Split, Step, logged};
 
 /// Logs every number in `value`. Nested names are joined as the results CSV spells them.
@@ -15,7 +16,9 @@ pub fn log_all(path: &str, value: &Value, step: Step, sink: &mut Sink) -> Result
             let [kind, name] = ["type", "name"].map(|key| json::plain_text(grader, key).unwrap_or_default());
             log_all(&below(&format!("{kind}/{name}")), grader, step, sink)
         }),
-        Value::Number(_) | Value::String(_) if !["step", "total_steps"].contains(&path) => {
+        Value::Number(_) | Value::String(_)
+            if !["step", "total_steps"].contains(&path.to_ascii_lowercase().as_str()) =>
+        {
             let Some(value) = json::number_in(value) else { return Ok(()) };
             let (split, name) = place(path);
             Ok(sink.part.logged.set(split.key(), &name, Point { step, value })?)
@@ -32,13 +35,16 @@ fn place(path: &str) -> (Split, String) {
         Some(rest) => (Split::Eval, rest),
         None => (Split::Train, last.strip_prefix("train_").unwrap_or(&last)),
     };
-    let grader = folder.strip_prefix("scores/graders/").and_then(|rest| rest.split_once('/'));
+    let grader = after_prefix(folder, "scores/graders/").and_then(|rest| rest.split_once('/'));
     let name = match (folder, last, grader) {
-        ("", "mean_reward", _) | ("scores", "reward_mean", _) => logged::MEAN_REWARD.into(),
+        ("", "mean_reward", _) => logged::MEAN_REWARD.into(),
+        (_, "reward_mean", _) if folder.eq_ignore_ascii_case("scores") => logged::MEAN_REWARD.into(),
         (_, "reward_mean", Some((_, name))) => format!("{}{}", logged::COMPONENT_PREFIX, grader_name(name)),
         ("", _, _) => last.into(),
         // Despite its name, this counts the samples that were graded.
-        _ if folder.starts_with("errors/") && last.ends_with("_error_count") => format!("{folder}/graded_samples"),
+        _ if after_prefix(folder, "errors/").is_some() && last.ends_with("_error_count") => {
+            format!("{folder}/graded_samples")
+        }
         _ => format!("{folder}/{last}"),
     };
     (split, name)

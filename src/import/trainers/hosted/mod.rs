@@ -35,7 +35,7 @@ pub const TRAINER: Trainer = Trainer {
         may_share_steps: eval_runs::are_of_one_eval_run,
         before_grouping: Some(eval_runs::place_answers),
         after_merging: Some(after_merging),
-        ..JoinRules::DEFAULT
+        ..JoinRules::OWN_NAMES
     },
     ..Trainer::DEFAULT
 };
@@ -151,7 +151,9 @@ impl Reader for Objects {
 }
 
 fn detect_results(head: &Head) -> Option<Opened> {
-    let is_mean = |name: &String| names::words(name).concat() == "fullvalidmeanreward" || name == "train_mean_reward";
+    let is_mean = |name: &String| {
+        names::words(name).concat() == "fullvalidmeanreward" || name.trim().eq_ignore_ascii_case("train_mean_reward")
+    };
     (head.has("step") && head.columns.iter().any(is_mean)).then(|| by_rows(head, EachRow(read_results_row)))
 }
 

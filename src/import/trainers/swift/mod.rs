@@ -3,13 +3,14 @@
 mod terminal;
 
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::trl::{self, Completions};
+use super::trl::{self, Completions, ValidationRows};
 use crate::base::json::{self, field, take};
 use crate::import::Subject;
-use crate::import::formats::{Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
+use crate::import::formats::{Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
 use crate::import::trainer::{JoinRules, MetricNames, Trainer};
-use crate::run::{Prompt, Signal, transcript};
+use crate::run::{Prompt, Signal, Split, logged, transcript};
 
 pub const TRAINER: Trainer = Trainer {
     name: "ms-swift",
@@ -18,10 +19,20 @@ pub const TRAINER: Trainer = Trainer {
     // Its `logging.jsonl` is a plain metrics log, with steps such as `12/438` and otherwise TRL's names.
     metrics: MetricNames {
         step_columns: &["global_step/max_steps"],
+        // In TensorBoard and W&B, the Megatron trainer writes an underscore for each slash.
+        curves: &[
+            ("completions_mean_length", logged::RESPONSE_LENGTH),
+            ("completions_clipped_ratio", logged::TRUNCATION_RATE),
+        ],
+        component: Some(|name| name.strip_prefix("rewards_")?.strip_suffix("_mean")),
         signals: &[
             (Signal::Entropy, "entropy/mean"),
             (Signal::SamplerMismatch, "rollout_correction/k3_kl"),
             (Signal::SamplerMismatch, "rollout_correction/kl"),
+            (Signal::Entropy, "entropy_mean"),
+            (Signal::ClipFraction, "clip_ratio_region_mean"),
+            (Signal::SamplerMismatch, "rollout_correction_k3_kl"),
+            (Signal::SamplerMismatch, "rollout_correction_kl"),
         ],
         ..MetricNames::NONE
     },
@@ -39,6 +50,14 @@ fn detect(head: &Head) -> Option<Opened> {
 struct Batches {
     completions: Completions,
     ignores_reference: bool,
+    last_batch: LastBatch,
+}
+
+#[derive(Clone, Default)]
+struct LastBatch {
+    step: Value,
+    /// Of each rollout's prompt and completion.
+    hashes: Vec<u64>,
 }
 
 impl Reader for Batches {
@@ -48,28 +67,43 @@ impl Reader for Batches {
             self.ignores_reference =
                 sink.guess(Subject::PromptIdentity, "text", reason, &["text", "text and reference"])? == "text";
         }
+        if head.has_all(&["gen_step", "reward"]) {
+            sink.part
+                .notice(None, "The Ray trainer saves the plain sum of the reward functions, without their weights.");
+        }
         self.completions.begin(head, sink)
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let mut batch = object(record)?;
         let line = record.place.line;
-        for (name, other) in [("step", "gen_step"), ("prompt", "messages")] {
-            if field(&batch, name).is_none() {
-                batch[name] = take(&mut batch, other);
-            }
+        let mut shared = json!({});
+        // The Megatron and Ray trainers save only training rollouts.
+        let is_training = field(&batch, "step").is_none();
+        if is_training {
+            batch["step"] = step_that_trains(&take(&mut batch, "gen_step"))?;
+            shared["split"] = Split::Train.key().into();
+        }
+        if field(&batch, "prompt").is_none() {
+            batch["prompt"] = take(&mut batch, "messages");
         }
         let Some(size) = field(&batch, "step").and_then(Value::as_array).map(Vec::len) else {
-            return self.completions.add(batch, json!({}), line, sink);
+            return self.completions.add(batch, shared, line, sink);
         };
         if let Some((name, _)) = json::entries(&batch).find(|(_, list)| json::list(list).len() != size) {
             return Err(format!("in this batch, {name:?} does not have a value for each of the {size} rollouts").into());
         }
         let group_size = group_size(field(&batch, "prompt").map_or(&[], json::list));
-        for index in 0..size {
+        let repeated = self.last_batch.replace_with(&batch);
+        if repeated.is_some_and(|count| count > 0) {
+            sink.part.notice(None, "Some lines repeat rollouts of the line before them. Each counts once.");
+        }
+        let first_position = sink.part.run.rollouts.len();
+        for index in repeated.unwrap_or(0)..size {
             let mut rollout: Value =
                 json::entries(&batch).map(|(name, list)| (name.clone(), list[index].clone())).collect();
-            let mut row = json!({"reference": take(&mut rollout, "solution")});
+            let mut row = shared.clone();
+            row["reference"] = take(&mut rollout, "solution");
             if group_size > 1 {
                 row["group"] = format!("{line}.{}", index / group_size).into();
             }
@@ -80,7 +114,32 @@ impl Reader for Batches {
             let outcome = self.completions.add(rollout, row, line, sink);
             sink.skip_if_rejected(line, outcome)?;
         }
+        // Old versions, which save no advantages, write several lines of training at a step.
+        let positions = first_position..sink.part.run.rollouts.len();
+        if repeated.is_some() && !is_training && !positions.is_empty() && field(&batch, "advantages").is_some() {
+            sink.part.notes.edit(|rows: &mut ValidationRows| rows.0.push(positions));
+        }
         Ok(())
+    }
+}
+
+impl LastBatch {
+    /// For a batch at the same step as the last, gives how many of its first rollouts repeat the end of that.
+    fn replace_with(&mut self, batch: &Value) -> Option<usize> {
+        let column = |name| field(batch, name).map_or(&[][..], json::list);
+        let texts = column("prompt").iter().zip(column("completion"));
+        let hashes = texts.map(|(prompt, completion)| xxh3_64(format!("{prompt}{completion}").as_bytes())).collect();
+        let last = std::mem::replace(self, Self { step: column("step").first()?.clone(), hashes });
+        (last.step == self.step).then(|| trl::overlap(&last.hashes, &self.hashes))
+    }
+}
+
+/// `gen_step` counts the updates before a batch, where the log counts those after it.
+fn step_that_trains(gen_step: &Value) -> Result<Value, String> {
+    let next = |cell| convert::step(Some(cell)).map(|step| Value::from(u64::from(step) + 1));
+    match gen_step {
+        Value::Array(cells) => cells.iter().map(next).collect(),
+        cell => next(cell),
     }
 }
 

@@ -4,11 +4,13 @@
 //! run's files are joined.
 
 mod metrics;
+mod second_logs;
 mod splits;
 pub mod terminal;
 
 use serde_json::{Value, json};
 
+pub use self::second_logs::{ValidationRows, overlap};
 use crate::base::json::{self, take};
 use crate::import::formats::convert::{self, log_numbers, move_numbers};
 use crate::import::formats::{
@@ -30,7 +32,7 @@ pub const TRAINER: Trainer = Trainer {
         // W&B gets one table from training and one from the check.
         may_share_steps: |a, b| a.path.ends_with(".table.json") && b.path.ends_with(".table.json"),
         before_merging: Some(splits::guess),
-        ..JoinRules::DEFAULT
+        ..JoinRules::OWN_NAMES
     },
     ..Trainer::DEFAULT
 };
@@ -75,7 +77,9 @@ fn note_checkpoint(step: Option<Step>, sink: &mut Sink) {
 fn detect_completions(head: &Head) -> Option<Opened> {
     let is_wandb_table = matches!(&head.framer, Framer::Listed { columns, .. } if !columns.is_empty());
     let has_total = head.has_any(&["reward", "score"]);
-    let is_trls = (head.has("advantage") && (head.is_parquet || !has_total)) || (is_wandb_table && !head.has("score"));
+    // In TRL's own files a `reward` column is one function's. In anyone else's it is the total.
+    let has_trls_name = head.is_parquet && head.path.to_ascii_lowercase().contains("completions");
+    let is_trls = (head.has("advantage") && (has_trls_name || !has_total)) || (is_wandb_table && !head.has("score"));
     let is_trls = is_trls && head.has_all(&["step", "prompt", "completion"]) && !head.has_any(&["split", "components"]);
     is_trls.then(|| by_rows(head, Completions::default()))
 }
@@ -87,7 +91,8 @@ pub struct Completions {
 
 impl Reader for Completions {
     fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
-        self.has_total = head.has("reward");
+        // Versions that save an advantage save no total, and a reward function may be named `reward`.
+        self.has_total = head.has("reward") && !head.has_any(&["advantage", "advantages"]);
         sink.part.lacks_total = !self.has_total;
         if head.is_parquet {
             sink.part.notes.set(OverwrittenByChecks);

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::OverwrittenByChecks;
+use super::{OverwrittenByChecks, second_logs};
 use crate::import::part::Part;
 use crate::import::{Fault, Guess, Options, Subject, paths, series};
 use crate::run::{Rollout, Run, Scalars, Split, Step};
@@ -14,9 +14,13 @@ use crate::run::{Rollout, Run, Scalars, Split, Step};
 const BY_STEP: &str = "by step";
 
 pub fn guess(group: &mut [Part], options: &Options) -> Result<(), Fault> {
-    let Some(first) = group.iter().position(Part::has_rollouts) else { return Ok(()) };
-    let validation = find_validation(group);
-    let reason = if !validation.is_empty() {
+    let Some(first) = group.iter().position(|part| part.rows_without_split > 0) else { return Ok(()) };
+    let mut validation = second_logs::find(group);
+    let has_second_logs = !validation.is_empty();
+    validation.extend(find_validation(group, &validation));
+    let reason = if has_second_logs {
+        "At a step with a check, the trainer saves completions a second time: the last batch of validation answers."
+    } else if !validation.is_empty() {
         "At a step with a check, the trainer saves validation answers in place of training rollouts, and only the \
          last batch of them."
     } else if group.iter().all(|part| part.logged.is_empty()) {
@@ -53,9 +57,9 @@ fn is_same_batch(a: &Run, b: &Run) -> bool {
 }
 
 /// Neighbouring rollouts of one of the group's parts.
-struct Stretch {
-    part: usize,
-    positions: Range<usize>,
+pub struct Stretch {
+    pub part: usize,
+    pub positions: Range<usize>,
 }
 
 /// The rollouts that one file has at one step.
@@ -76,10 +80,15 @@ impl<'a> Batch<'a> {
 
     /// Whether the rollouts from `start` on have the means that were logged for a split.
     fn has_logged_means(&self, start: usize, split: Split, logs: &[&Scalars]) -> bool {
+        let modes: BTreeSet<&str> = logs.iter().flat_map(|log| log.modes()).collect();
+        modes.into_iter().any(|mode| mode.starts_with(split.key()) && self.has_means_of_mode(start, mode, logs))
+    }
+
+    fn has_means_of_mode(&self, start: usize, mode: &str, logs: &[&Scalars]) -> bool {
         let mut has_compared = false;
         for log in logs {
-            for name in log.names(split.key()) {
-                let Some(logged) = log.get(split.key(), name, self.step) else { continue };
+            for name in log.names(mode) {
+                let Some(logged) = log.get(mode, name, self.step) else { continue };
                 let Some(mean) = self.mean_of_curve(name, start) else { continue };
                 // Logged means are 32-bit floats.
                 if (mean - logged).abs() > 1e-5 * logged.abs().max(1.0) {
@@ -126,10 +135,14 @@ fn batches_of(group: &[Part]) -> Vec<Batch<'_>> {
     batches
 }
 
-fn find_validation(group: &[Part]) -> Vec<Stretch> {
+/// The validation answers at steps where `known` has none.
+fn find_validation(group: &[Part], known: &[Stretch]) -> Vec<Stretch> {
+    let settled_steps: BTreeSet<Step> =
+        known.iter().map(|stretch| group[stretch.part].run.rollouts[stretch.positions.start].step).collect();
     let batches = batches_of(group);
     let logs: Vec<&Scalars> = group.iter().map(|part| &part.logged).filter(|log| !log.is_empty()).collect();
-    let check_steps = check_steps(&batches, &logs);
+    let mut check_steps = check_steps(&batches, &logs);
+    check_steps.extend(&settled_steps);
     let (at_checks, others): (Vec<&Batch>, Vec<&Batch>) =
         batches.iter().partition(|batch| check_steps.contains(&batch.step));
     let mut history = PromptHistory {
@@ -143,7 +156,7 @@ fn find_validation(group: &[Part]) -> Vec<Stretch> {
         }
     }
     let mut stretches = Vec::new();
-    for batch in at_checks {
+    for batch in at_checks.into_iter().filter(|batch| !settled_steps.contains(&batch.step)) {
         if let Some(first) = history.first_validation_answer(batch, &logs) {
             let positions = batch.start + first..batch.start + batch.rollouts.len();
             stretches.push(Stretch { part: batch.part, positions });
@@ -177,7 +190,9 @@ impl PromptHistory<'_> {
         let prompts = batch.prompt_ids();
         let after_trained = prompts.iter().rposition(|prompt| self.trained.contains(prompt)).map_or(0, |last| last + 1);
         let first_held_out = prompts.iter().position(|prompt| self.is_held_out(prompt));
-        for at in after_trained..first_held_out.map_or(prompts.len(), |first| first + 1) {
+        // The first held-out prompt is tried first, since training rollouts before it may have the same mean.
+        let surest = first_held_out.filter(|&first| first >= after_trained);
+        for at in surest.into_iter().chain(after_trained..first_held_out.unwrap_or(prompts.len())) {
             let begins_group = at == 0 || prompts[at] != prompts[at - 1];
             if begins_group && batch.has_logged_means(at, Split::Eval, logs) {
                 return Some(at);

@@ -50,6 +50,10 @@ impl Reader for Dump {
         let line = record.place.line;
         let mut record = object(record)?;
         let uid = json::plain_text(&record, "uid").unwrap_or_default();
+        if is_padding(&uid) {
+            sink.part.notice(None, "Rows that only fill up a batch are left out, as they are of verl's own means.");
+            return Ok(());
+        }
         let Some((rollout, index)) = rollout_and_output(&uid) else { return self.add(record, json!({}), line, sink) };
         // This puts their names in lower case.
         for name in ["step", "input", "output"] {
@@ -106,6 +110,12 @@ fn rollout_and_output(uid: &str) -> Option<(&str, u32)> {
     let (_, attempt) = rollout.rsplit_once('_')?;
     attempt.parse::<u32>().ok()?;
     Some((rollout, output.parse().ok()?))
+}
+
+/// The V1 trainer fills a batch up with empty rows, whose `uid` begins with `pad` and 32 hex digits.
+fn is_padding(uid: &str) -> bool {
+    let digits = uid.strip_prefix("pad").and_then(|rest| rest.split('_').next());
+    digits.is_some_and(|digits| digits.len() == 32 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 fn totals_differ(a: Option<&Value>, b: Option<&Value>) -> bool {

@@ -23,7 +23,7 @@ pub const TRAINER: Trainer = Trainer {
     ],
     terminal: Some(terminal::DIALECT),
     metrics: metrics::NAMES,
-    joining: JoinRules { uses_sibling_folders: true, before_grouping: Some(before_grouping), ..JoinRules::DEFAULT },
+    joining: JoinRules { uses_sibling_folders: true, before_grouping: Some(before_grouping), ..JoinRules::OWN_NAMES },
     ..Trainer::DEFAULT
 };
 
