@@ -3,6 +3,7 @@
 //! SQLite itself needs a C compiler for wasm, and the readers in Rust are prototypes or whole database engines. A scan
 //! needs only the table b-trees. The layout is that of <https://www.sqlite.org/fileformat2.html>.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
@@ -28,6 +29,8 @@ pub struct Database<'a> {
     page_bytes: usize,
     /// Without the space that extensions reserve at each page's end.
     usable_bytes: usize,
+    /// How much more the records that are read may hold. In a damaged file, many can share their pages.
+    unread_bytes: Cell<usize>,
 }
 
 pub struct Table {
@@ -53,7 +56,8 @@ impl<'a> Database<'a> {
             return Err("it is a SQLite database in UTF-16, which is not read. Export its table as CSV".into());
         }
         let usable_bytes = page_bytes - usize::from(file[20]);
-        Ok(Self { file, logged_pages: committed_pages(log, page_bytes), page_bytes, usable_bytes })
+        let unread_bytes = Cell::new(file.len() + log.len());
+        Ok(Self { file, logged_pages: committed_pages(log, page_bytes), page_bytes, usable_bytes, unread_bytes })
     }
 
     pub fn tables(&self) -> Result<Vec<Table>, String> {
@@ -113,6 +117,7 @@ impl<'a> Database<'a> {
     /// A cell's record. What does not fit into the leaf lies in a chain of overflow pages.
     fn payload(&self, mut cell: &[u8], max_bytes: usize) -> Option<Vec<u8>> {
         let size_bytes = usize::try_from(varint(&mut cell)?).ok().filter(|&size| size <= max_bytes)?;
+        self.unread_bytes.set(self.unread_bytes.get().checked_sub(size_bytes)?);
         let _row_id = varint(&mut cell)?;
         let most_in_leaf = self.usable_bytes - 35;
         if size_bytes <= most_in_leaf {
@@ -154,10 +159,16 @@ impl<'a> Page<'a> {
 fn committed_pages(log: &[u8], page_bytes: usize) -> HashMap<u64, &[u8]> {
     let mut committed = HashMap::new();
     let Some((header, frames)) = log.split_at_checked(LOG_HEADER_BYTES) else { return committed };
+    let is_big_endian = header[3] & 1 == 1;
+    let mut checksum = add_to_checksum([0, 0], &header[..24], is_big_endian);
     let mut pending = Vec::new();
     for frame in frames.chunks_exact(FRAME_HEADER_BYTES + page_bytes) {
         // A log is written over from its start, with a new salt. What has the old one is in the database already.
-        if frame[8..16] != header[16..24] {
+        let is_current = frame[8..16] == header[16..24];
+        // The checksum runs on through the frames, so it also ends the log at one that was only half written.
+        checksum = add_to_checksum(checksum, &frame[..8], is_big_endian);
+        checksum = add_to_checksum(checksum, &frame[FRAME_HEADER_BYTES..], is_big_endian);
+        if !is_current || frame[16..24] != *checksum.map(u32::to_be_bytes).as_flattened() {
             break;
         }
         pending.extend(big_endian(frame, 0, 4).map(|number| (number, &frame[FRAME_HEADER_BYTES..])));
@@ -167,6 +178,15 @@ fn committed_pages(log: &[u8], page_bytes: usize) -> HashMap<u64, &[u8]> {
         }
     }
     committed
+}
+
+fn add_to_checksum([mut first, mut second]: [u32; 2], bytes: &[u8], is_big_endian: bool) -> [u32; 2] {
+    let word = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+    for [one, other] in bytes.as_chunks().0.as_chunks().0 {
+        first = first.wrapping_add(word(*one)).wrapping_add(second);
+        second = second.wrapping_add(word(*other)).wrapping_add(first);
+    }
+    [first, second]
 }
 
 /// The first `count` values of a record: a header of their types, and then their bytes.

@@ -1,15 +1,26 @@
 //! The trainers and loggers whose files Rollscope reads: a module each, and a line each in [`TRAINERS`].
 
 mod areal;
+mod art;
 pub mod castform;
+mod evaluation;
+mod harbor;
 mod hosted;
 mod inspect;
+mod lighteval;
+mod lm_eval;
+mod mlflow;
+mod nemo_gym;
 mod nemo_rl;
 mod openrlhf;
+mod records;
+mod rllm;
+mod skyrl;
 mod slime;
 mod swift;
 mod tensorboard;
 mod tinker;
+mod trackio;
 mod trl;
 mod verifiers;
 mod verl;
@@ -27,15 +38,25 @@ pub static TRAINERS: &[&Trainer] = &[
     &trl::TRAINER,
     &swift::TRAINER,
     &nemo_rl::TRAINER,
+    &nemo_gym::TRAINER,
     &areal::TRAINER,
     &slime::TRAINER,
     &openrlhf::TRAINER,
+    &skyrl::TRAINER,
+    &art::TRAINER,
+    &rllm::TRAINER,
     &hosted::TRAINER,
     &verifiers::TRAINER,
     &tinker::TRAINER,
     &inspect::TRAINER,
+    &lm_eval::TRAINER,
+    &lighteval::TRAINER,
+    &harbor::TRAINER,
     &tensorboard::TRAINER,
     &wandb::TRAINER,
+    // Trackio takes any database that has a table of metrics, so MLflow goes above it.
+    &mlflow::TRAINER,
+    &trackio::TRAINER,
     &terminal::TRAINER,
     // These three take anyone's files, so a new trainer goes above them.
     &metrics_log::TRAINER,

@@ -2,20 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::layout;
 use crate::base::json::{self, field, take};
 use crate::import::formats::convert::{self, move_numbers};
-use crate::import::formats::{EachRow, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
+use crate::import::formats::{EachRow, Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::paths;
-use crate::import::trainer::Trainer;
 use crate::run::Split;
 
-pub const TRAINER: Trainer = Trainer {
-    name: "verifiers",
-    formats: &[Format::new("verifiers results", detect_results), Format::new("verifiers metadata", detect_metadata)],
-    ..Trainer::DEFAULT
-};
-
-fn detect_results(head: &Head) -> Option<Opened> {
+pub fn detect_results(head: &Head) -> Option<Opened> {
     let has_signs = head.has("example_id")
         || head.has_any(&["generation_ms", "stop_condition"])
         || (head.has("task") && head.has_any(&["answer", "info"]));
@@ -32,6 +26,7 @@ struct Results {
 impl Reader for Results {
     /// Some old versions number the rows as if an example's rollouts were adjacent, and then interleave them.
     fn begin(&mut self, head: &Head, sink: &mut Sink) -> Result<(), Fault> {
+        layout::place(sink.part);
         let has_one_id_for_two_prompts = |pair: &[Value]| {
             let same = |name| field(&pair[0], name) == field(&pair[1], name);
             field(&pair[0], "id").is_some() && same("id") && same("env_name") && !same("prompt")
@@ -58,7 +53,10 @@ fn read_result(mut record: Value, ignores_id: bool, line: u64, sink: &mut Sink) 
     let id = ["example_id", "id"].map(|name| take(&mut record, name)).into_iter().find(|id| !id.is_null());
     // Each environment, and each split of it, numbers its examples from 0.
     let named_in_file = paths::stem(path).strip_prefix("eval_rollouts_").map(String::from);
-    let environment = json::plain_text(&record, "env_name").or(named_in_file);
+    let task = Some(take(&mut record, "task")).filter(|task| task.is_string() && task != "default");
+    // Before there was `env_name`, prime-rl put the environment in `task`.
+    let named_as_task = task.as_ref().filter(|_| sink.part.is_piece).map(|task| json::to_text(task).into_owned());
+    let environment = json::plain_text(&record, "env_name").or(named_in_file).or(named_as_task);
     let id = id.map(|id| {
         let split_prefix = if is_training { "train/" } else { "" };
         let environment_prefix = environment.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
@@ -76,11 +74,8 @@ fn read_result(mut record: Value, ignores_id: bool, line: u64, sink: &mut Sink) 
         "tokens": field(&record, "token_usage").map(|usage| &usage["output_tokens"]),
         "truncated": take(&mut record, "is_truncated"),
         "error": take(&mut record, "error"),
-        "tags": {"task": Some(take(&mut record, "task")).filter(|task| task.is_string() && task != "default")},
+        "tags": {"task": task, "validation_set": environment.filter(|_| !is_training)},
     });
-    if !is_training {
-        sink.part.validation_set = environment;
-    }
     // These say how the rollout ended, and are no part of its reward.
     let flags = ["is_completed", "is_filtered"].map(|name| (name, take(&mut record, name)));
     move_numbers(&mut take(&mut record, "metrics"), &mut row);
@@ -92,7 +87,7 @@ fn read_result(mut record: Value, ignores_id: bool, line: u64, sink: &mut Sink) 
     convert::add(row, record, line, sink)
 }
 
-fn detect_metadata(head: &Head) -> Option<Opened> {
+pub fn detect_metadata(head: &Head) -> Option<Opened> {
     let is_metadata = head.has_all(&["model", "rollouts_per_example"]) && head.has_any(&["env", "env_id"]);
     is_metadata.then(|| by_rows(head, EachRow(read_metadata)))
 }
