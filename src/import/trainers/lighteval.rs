@@ -58,6 +58,7 @@ impl Reader for Results {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         if record.key.eq_ignore_ascii_case("config_general") {
             let config = object(record)?;
+            sink.part.label = json::plain_text(&config, "model_name");
             sink.part.describe(&json!({"model": config["model_name"], "config": config}));
         } else if record.key.eq_ignore_ascii_case("results") {
             let results = object(record)?;

@@ -62,7 +62,10 @@ impl Reader for Results {
             "results" => self.means_by_task = object(record)?,
             "group_subtasks" => self.groups = object(record)?,
             "config" => self.config = object(record)?,
-            "model_name" => sink.part.describe(&json!({"model": json::parse(record.bytes)?})),
+            "model_name" => {
+                sink.part.label = Some(json::text(record.bytes).into_owned()).filter(|name| !name.is_empty());
+                sink.part.describe(&json!({"model": sink.part.label}));
+            }
             _ => {}
         }
         Ok(())

@@ -99,6 +99,7 @@ fn place(result: &Value, part: &mut Part) {
     let job = parent(parent(&part.path)).to_string();
     part.place_in(&format!("{job}{}/", contestant.replace('/', "__")));
     part.describe(&json!({"model": model, "agent": agent["name"]}));
+    part.label = Some(format!("{} · {}", json::to_text(&agent["name"]), model.unwrap_or_default()));
 }
 
 /// The folder of the trial that a trajectory is of. Each stage of a task has its own `steps/NAME/agent/`.

@@ -115,7 +115,8 @@ fn describe(eval: &Value, part: &mut Part) {
     part.validation_set = json::plain_text(eval, "task");
     // One folder has the logs of every model, and the model's name may be all that gives a checkpoint's step.
     let model = json::plain_text(&eval["model_args"], "model_path").or_else(|| json::plain_text(eval, "model"));
-    let folder = model.unwrap_or_default().replace('/', "__");
+    let folder = model.as_deref().unwrap_or_default().replace('/', "__");
+    part.label = model;
     part.layout_path = Some(format!("{}{folder}/{}", parent(&part.path), paths::file_name(&part.path)));
 }
 
