@@ -11,6 +11,8 @@ const KIND_WORDS: &str = "rollout rollouts completions generations dump dumps da
 const SHARD_WORDS: [&str; 7] = ["rank", "shard", "part", "worker", "proc", "gpu", "chunk"];
 
 pub const WEIGHTS: &str = "model weights or trainer state";
+pub const PICKLE: &str = "a Python pickle, which is never run here";
+pub const PICTURE: &str = "a picture or a document";
 pub const SETTINGS: &str = "code, notes or settings";
 
 pub fn file_name(path: &str) -> &str {
@@ -85,10 +87,22 @@ pub fn labelled_step(label: &str) -> Option<Step> {
 }
 
 pub fn step_in(path: &str) -> Option<Step> {
-    // A long number is a date or an id.
-    let numbered = || stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000);
+    named_step(path).or_else(|| bare_number(path))
+}
+
+fn named_step(path: &str) -> Option<Step> {
     let in_folder = || folder(path).rsplit('/').take(3).find(|name| is_step_folder(name)).and_then(labelled_step);
-    labelled_step(stem(path)).or_else(in_folder).or_else(numbered)
+    labelled_step(stem(path)).or_else(in_folder)
+}
+
+/// A long number is a date or an id.
+fn bare_number(path: &str) -> Option<Step> {
+    stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000)
+}
+
+/// Whether all that could be a step is a name such as `7.json`.
+pub fn has_only_a_bare_number(path: &str) -> bool {
+    named_step(path).is_none() && bare_number(path).is_some()
 }
 
 /// The splits that the words of a file's or folder's name stand for, in their order.
@@ -217,8 +231,8 @@ pub fn unrelated(path: &str) -> Option<&'static str> {
         "safetensors" | "pt" | "pth" | "bin" | "ckpt" | "gguf" | "onnx" | "distcp" | "h5" | "npz" | "npy" => {
             Some(WEIGHTS)
         }
-        "pkl" | "pickle" => Some("a Python pickle"),
-        "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some("a picture or a document"),
+        "pkl" | "pickle" => Some(PICKLE),
+        "png" | "jpg" | "jpeg" | "gif" | "svg" | "pdf" | "mp4" => Some(PICTURE),
         "py" | "sh" | "ipynb" | "jinja" | "md" | "yaml" | "yml" | "toml" => Some(SETTINGS),
         _ if ["tokenizer.json", "tokenizer.model", "vocab.json", "merges.txt"].contains(&name.as_str()) => {
             Some("a tokenizer")
