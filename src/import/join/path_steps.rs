@@ -75,7 +75,7 @@ fn possible_steps(part: &Part) -> Vec<NumberedName> {
     if part.kind() == FileKind::WholeRun || (part.layout_path.is_some() && !is_evaluation) {
         return Vec::new();
     }
-    let mut names = numbered_names::in_path(&part.path);
+    let mut names = numbered_names::in_path(part.place());
     if !is_evaluation {
         names.retain(|name| name.is_labelled && !name.below.is_empty());
     }
@@ -140,7 +140,7 @@ fn add_as_start(
     options: &Options,
 ) -> Result<(), Fault> {
     let mut parent = String::new();
-    for name in part.path.clone().split('/') {
+    for name in part.place().to_string().split('/') {
         // Many models have "Base" in their names.
         let is_start = matches!(words(paths::stem(name)).first(), Some(word) if word == "base" || word == "baseline")
             || words(name).iter().any(|word| ["baseline", "initial", "untrained"].contains(&word.as_str()))
