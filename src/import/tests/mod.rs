@@ -8,6 +8,7 @@ mod robustness;
 mod run_facts;
 mod terminal;
 mod text;
+mod trainer_traps;
 mod wandb;
 
 use std::path::Path;

@@ -9,10 +9,11 @@ use crate::base::json;
 use crate::base::limits::Limit;
 use crate::import::part::Part;
 use crate::import::trainer::JoinRules;
-use crate::import::{Fault, Guess, Options, Subject, names};
+use crate::import::{Context, Fault, Guess, Options, Subject, names, paths};
 use crate::run::{Point, ValueKind, logged};
 
-pub const JOINING: JoinRules = JoinRules { before_merging: Some(choose_rewards), ..JoinRules::EVALUATIONS };
+pub const JOINING: JoinRules =
+    JoinRules { before_grouping: Some(label_samples), before_merging: Some(choose_rewards), ..JoinRules::EVALUATIONS };
 
 /// Words in the name of a score that is the share of right answers.
 const ACCURACY_WORDS: [&str; 8] = ["acc", "accuracy", "match", "em", "qem", "pass", "avg", "verify"];
@@ -81,6 +82,23 @@ pub fn end_samples(part: &mut Part, task: &str) {
     let names = part.run.values.names(ValueKind::Component).map(|(_, name)| name.into()).collect();
     part.notes.set(ScoreNames([(task.into(), names)].into()));
     part.validation_set = Some(task.into());
+}
+
+/// Only the file of means names the model. Samples are of the one beside them that has their date, or else the last.
+#[allow(clippy::ptr_arg, reason = "other trainers' rules add and remove parts")]
+fn label_samples(parts: &mut Vec<Part>, _context: Context) -> Result<(), Fault> {
+    let keys = |part: &Part| {
+        let folder = paths::folder(part.place());
+        [format!("{folder}/{}", paths::stem(&part.path).rsplit('_').next().unwrap_or_default()), format!("{folder}/")]
+    };
+    let mut labels = BTreeMap::new();
+    for part in parts.iter() {
+        labels.extend(keys(part).into_iter().filter_map(|key| Some((key, part.label.clone()?))));
+    }
+    for part in parts.iter_mut().filter(|part| part.label.is_none()) {
+        part.label = keys(part).iter().find_map(|key| labels.get(key)).cloned();
+    }
+    Ok(())
 }
 
 fn choose_rewards(parts: &mut [Part], options: &Options) -> Result<(), Fault> {

@@ -12,6 +12,7 @@ use crate::import::formats::{
 };
 use crate::import::paths;
 use crate::import::trainer::Trainer;
+use crate::run::{Point, Split};
 
 pub const TRAINER: Trainer = Trainer {
     name: "lm-eval",
@@ -25,6 +26,8 @@ pub const TRAINER: Trainer = Trainer {
 
 /// The filter of a task that declares none.
 const NO_FILTER: &str = "none";
+/// Far more than any task has. It bounds the search among a question's filters.
+const MAX_FILTERS: usize = 64;
 /// A sample's other fields are its scores. Rows of 2024 do not list those.
 const SAMPLE_FIELDS: [&str; 11] = [
     "doc_id",
@@ -51,8 +54,9 @@ fn detect_results(head: &Head) -> Option<Opened> {
 #[derive(Clone, Default)]
 struct Results {
     means_by_task: Value,
-    /// The members of each group of tasks.
+    /// The groups of tasks that have a mean of their own.
     groups: Value,
+    members_by_group: Value,
     config: Value,
 }
 
@@ -60,7 +64,8 @@ impl Reader for Results {
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         match record.key.to_ascii_lowercase().as_str() {
             "results" => self.means_by_task = object(record)?,
-            "group_subtasks" => self.groups = object(record)?,
+            "groups" => self.groups = object(record)?,
+            "group_subtasks" => self.members_by_group = object(record)?,
             "config" => self.config = object(record)?,
             "model_name" => {
                 sink.part.label = Some(json::text(record.bytes).into_owned()).filter(|name| !name.is_empty());
@@ -74,7 +79,7 @@ impl Reader for Results {
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Fault> {
         sink.part.describe(&json!({"config": self.config}));
         for (task, fields) in json::entries(&self.means_by_task) {
-            let is_group = !json::list(&self.groups[task]).is_empty();
+            let is_group = self.groups[task].is_object() || !json::list(&self.members_by_group[task]).is_empty();
             let mut means = Vec::new();
             for (name, value) in json::entries(fields).filter(|(name, _)| !["alias", "name"].contains(&name.as_str())) {
                 if let Some(mean) = json::number_in(value).filter(|_| !name.starts_with("sample")) {
@@ -88,7 +93,7 @@ impl Reader for Results {
             // As a set of its own, a group would count its members twice.
             sink.part.logs_lack_step = true;
             for (name, mean) in means {
-                sink.part.log(&format!("eval/{task}/{name}"), 0, mean)?;
+                sink.part.logged.set(Split::Eval.key(), &format!("{task}/{name}"), Point { step: 0, value: mean })?;
             }
         }
         Ok(())
@@ -160,9 +165,6 @@ impl Reader for Samples {
         Ok(())
     }
 }
-
-/// Far more than any task has. It bounds the search among a question's filters.
-const MAX_FILTERS: usize = 64;
 
 fn take_grading(sample: &mut Value) -> Grading {
     let is_score = |name: &&String| !SAMPLE_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(name));

@@ -31,7 +31,12 @@ fn read_rollout(record: Value, line: u64, sink: &mut Sink) -> Result<(), Reject>
     let response = &record["response"];
     let generated: usize = output.iter().map(|item| json::list(&item["generation_token_ids"]).len()).sum();
     // An agent of several turns may report only the last one's usage.
-    let tokens = if generated > 0 { generated.into() } else { response["usage"]["output_tokens"].clone() };
+    let has_several_turns = output.iter().any(|item| item["type"] == "function_call_output");
+    let tokens = match generated {
+        0 if has_several_turns => None,
+        0 => json::number_in(&response["usage"]["output_tokens"]),
+        count => Some(count as f64),
+    };
     let agent = json::plain_text(&record["agent_ref"], "name");
     let mut row = json!({
         "split": "eval",

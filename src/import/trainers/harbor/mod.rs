@@ -4,7 +4,7 @@
 mod trajectory;
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -63,13 +63,17 @@ fn read_result(result: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> 
     let stages = [&result].into_iter().chain(json::list(&result["step_results"]));
     let counts: Vec<Option<f64>> =
         stages.map(|stage| json::number_in(&stage["agent_result"]["n_output_tokens"])).collect();
+    let components: Value = json::entries(&rewards)
+        .filter(|(name, _)| *name != "reward")
+        .map(|(name, value)| (name, value.clone()))
+        .collect();
     let mut row = json!({
         "split": "eval",
         "prompt_id": source.as_ref().map_or(task.clone(), |source| format!("{source}/{task}")),
-        // The agent's own first message may differ between trials, with the state of the terminal.
+        // The agent's first message differs between trials, with the state of the terminal, so it is in the reply.
         "prompt": task,
         "reward": reward,
-        "components": json::entries(&rewards).filter(|(name, _)| *name != "reward").map(|(name, value)| (name, value.clone())).collect::<Value>(),
+        "components": components,
         "tokens": counts[0].or_else(|| counts.into_iter().flatten().reduce(|sum, count| sum + count)),
         "error": said.reduce(|kind, message| format!("{kind}: {message}")),
         "tags": {"validation_set": source},
@@ -114,7 +118,7 @@ fn add_trajectories(parts: &mut Vec<Part>, context: Context) -> Result<(), Fault
     for part in parts.extract_if(.., |part| part.notes.get::<Trajectory>().is_some()) {
         trajectories.entry(trial_folder(&part.path).into()).or_default().push(part);
     }
-    let mut unscored_jobs = std::collections::HashSet::new();
+    let mut unscored_jobs = HashSet::new();
     for part in parts.iter_mut() {
         if part.run.rollouts.iter().any(|rollout| rollout.reward.is_none())
             && unscored_jobs.insert(part.place().to_string())

@@ -7,6 +7,7 @@ use crate::base::json::{self, field, take};
 use crate::import::formats::convert::{self, move_numbers};
 use crate::import::formats::{EachRow, Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::import::paths;
+use crate::import::trainers::records::parent;
 use crate::run::Split;
 
 pub fn detect_results(head: &Head) -> Option<Opened> {
@@ -99,6 +100,8 @@ fn read_metadata(mut metadata: Value, _line: u64, sink: &mut Sink) -> Result<(),
         fields.retain(|name, _| !name.starts_with("avg_"));
     }
     sink.part.is_companion = true;
+    let path = sink.part.path.clone();
+    sink.part.place_in(parent(&path));
     sink.part.describe(&json!({"name": model, "model": model, "config": metadata}));
     Ok(())
 }

@@ -15,8 +15,8 @@ const LIMITS: [&str; 5] =
     ["max_turns", "max_input_tokens", "max_output_tokens", "max_total_tokens", "compaction_failed"];
 
 pub fn detect(head: &Head) -> Option<Opened> {
-    let is_episode = head.has_all(&["traces", "task"]) && head.has_any(&["env", "ok"]);
-    // At first a line was one trace.
+    let is_episode = head.has_all(&["traces", "ok"]) && head.has_any(&["env", "task"]);
+    // In version 0.2 a line is one trace.
     let is_trace = head.has_all(&["nodes", "task", "rewards"]);
     (is_episode || is_trace).then(|| by_rows(head, Episodes))
 }
@@ -41,14 +41,20 @@ impl Reader for Episodes {
         let mut episode = json::with_lower_keys(object(record)?);
         let mut traces = into_list(take(&mut episode, "traces"));
         if episode["nodes"].is_array() {
-            let shared = ["task", "env", "group", "run"].map(|name| (name, take(&mut episode, name)));
+            let shared = ["env", "group"].map(|name| (name, take(&mut episode, name)));
             traces.push(std::mem::replace(&mut episode, Value::from_iter(shared)));
-        } else if field(&episode, "task").is_none() {
-            return Err("this is not an episode: it has no task".to_string().into());
+        } else if traces.is_empty() && field(&episode, "ok").is_none() {
+            return Err("this is not an episode: it has no traces".to_string().into());
         }
         // The one to show is the agent's that is trained, and not a judge's or a simulated user's.
         let is_policy = |trace: &Value| trace["agent"]["trainable"] != false && total_reward(trace).is_some();
         let main = traces.iter().position(is_policy).unwrap_or(0);
+        // Before version 0.4 only a trace has these.
+        for name in ["task", "run"] {
+            if let (Value::Null, Some(trace)) = (&episode[name], traces.get_mut(main)) {
+                episode[name] = take(trace, name);
+            }
+        }
 
         let mut row = json!({});
         let is_streamed_training = place(&episode, traces.get(main).unwrap_or(&Value::Null), &sink.part.path, &mut row);
@@ -98,24 +104,25 @@ fn place(episode: &Value, trace: &Value, path: &str, row: &mut Value) -> bool {
     let named_splits = [run["work"]["type"].as_str(), info["kind"].as_str(), split_of_folder, run["type"].as_str()];
     let split = named_splits.into_iter().flatten().find_map(Split::named).unwrap_or(Split::Eval);
 
-    let dispatched = field(&run["work"], "step").or(field(run, "step")).or(field(&info["dispatch"], "step")).cloned();
+    let dispatched = [&run["work"], run, &info["dispatch"]].into_iter().find_map(|work| field(work, "step")).cloned();
     let in_folder = folder.as_ref().map(|folder| Value::from(folder.step));
     let step = match split {
         // A check is of the weights that it was started on, whenever it ends.
-        Split::Eval => dispatched.or(in_folder),
+        Split::Eval => dispatched.or_else(|| field(trace, "eval_step").cloned()).or(in_folder),
         Split::Train => in_folder.or_else(|| field(&info["arrival"], "step").cloned()).or(dispatched),
     };
     let is_streamed_training = split == Split::Train && folder.is_none() && step.is_some();
 
+    // With earlier versions, prime-rl adds fields of its own to the trace.
+    let stamped = |name| json::plain_text(info, name).or_else(|| json::plain_text(trace, name));
     let env = &episode["env"];
     let environment = json::plain_text(env, "name").or_else(|| json::plain_text(env, "id"));
-    let environment =
-        environment.or_else(|| env.as_str().map(String::from)).or_else(|| json::plain_text(info, "env_name"));
+    let environment = environment.or_else(|| env.as_str().map(String::from)).or_else(|| stamped("env_name"));
     let key = ["key", "hash"].iter().find_map(|name| json::plain_text(&episode["task"], name));
     let key = key.or_else(|| json::plain_text(task_data(episode), "idx"));
     row["prompt_id"] = key.map(|key| environment.as_ref().map_or(key.clone(), |name| format!("{name}/{key}"))).into();
     row["tags"][if split == Split::Eval { "validation_set" } else { "environment" }] = environment.into();
-    row["group"] = field(&episode["group"], "id").or(field(info, "group_id")).cloned().into();
+    row["group"] = json::plain_text(&episode["group"], "id").or_else(|| stamped("group_id")).into();
     row["split"] = split.key().into();
     row["step"] = step.into();
     is_streamed_training

@@ -1,0 +1,14 @@
+artifact_uri: s3://bucket/toy/7b7e461d1e7c4c64b6cf39e8513c98a5/artifacts
+end_time: 1893492009000
+entry_point_name: ''
+experiment_id: '601215791260714068'
+lifecycle_stage: active
+run_id: 7b7e461d1e7c4c64b6cf39e8513c98a5
+run_name: lr-low
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1893492000000
+status: 3
+tags: []
+user_id: user
