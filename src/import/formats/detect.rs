@@ -24,7 +24,7 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
 
     let mut detected = find_format(head, sink);
     let mut inner_table = None;
-    if detected.as_ref().is_none_or(|detected| detected.format.evidence >= Evidence::AnyTable) {
+    if detected.as_ref().is_none_or(|detected| detected.format.evidence >= Evidence::Generic) {
         inner_table = head.inner_table();
     }
     if let Some(inner) = &inner_table {
