@@ -85,7 +85,7 @@ fn offer_to_undo(bundle: Bundle, options: &Options) -> Result<Vec<Vec<Part>>, Fa
             let own_reason = series.iter().find_map(|part| part.join_reason);
             let named = series[0].label.as_ref().map(|_| "they name the same run");
             reasons.push(own_reason.or(named).unwrap_or("their names differ only by a step, a number or a split"));
-            units.extend(series.into_iter().map(|part| vec![part]));
+            units.extend(smallest_units(series));
         }
     }
     // A file that only describes the others is no run without them.
@@ -105,6 +105,18 @@ fn offer_to_undo(bundle: Bundle, options: &Options) -> Result<Vec<Vec<Part>>, Fa
         unit[0].decide(guess.clone(), options)?;
     }
     Ok(units)
+}
+
+/// The files of one checkpoint's evaluation stay together.
+fn smallest_units(series: Vec<Part>) -> Vec<Vec<Part>> {
+    if !series[0].trainer.joining.evaluates_checkpoints {
+        return series.into_iter().map(|part| vec![part]).collect();
+    }
+    let mut by_step: BTreeMap<_, Vec<Part>> = BTreeMap::new();
+    for part in series {
+        by_step.entry(part.only_step()).or_default().push(part);
+    }
+    by_step.into_values().collect()
 }
 
 /// Which files the trainer writes is no guess. Which of a logger's files are one run's attempts is.
