@@ -56,12 +56,20 @@ pub fn is_whole_reward(name: &str) -> bool {
 /// Whether a number of this name could be a reward, a part of one, or an accuracy.
 pub fn is_score(name: &str) -> bool {
     let is_outcome = |word: &String| ["accuracy", "acc", "pass", "success", "correct"].contains(&word.as_str());
-    mentions_reward(name) || words(name).iter().any(is_outcome) || rank(Role::Reward, name).is_some()
+    let is_named_so = mentions_reward(name) || words(name).iter().any(is_outcome) || rank(Role::Reward, name).is_some();
+    is_named_so && !is_setting(name)
+}
+
+/// Whether a name is that of something chosen and not measured, as `reward_weights` is.
+pub fn is_setting(name: &str) -> bool {
+    let settings = ["weight", "weights", "coef", "coeff", "scale", "threshold", "config", "settings", "funcs"];
+    words(name).iter().any(|word| settings.contains(&word.as_str()))
 }
 
 /// Whether a number of this name comes from an update, and so is no rollout's or check's.
 pub fn is_about_updates(name: &str) -> bool {
-    words(name).iter().any(|word| ["loss", "losses", "grad", "lr"].contains(&word.as_str())) || name == "learning_rate"
+    let is_named_so = words(name).iter().any(|word| ["loss", "losses", "grad", "lr"].contains(&word.as_str()));
+    (is_named_so || name == "learning_rate") && !is_setting(name)
 }
 
 /// Whether a number of this name says how others vary, and so is neither a total nor a component.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::base::json::{self, scan};
 use crate::import::framing::{Dialect, Document, Framer, Place, Record};
-use crate::import::{Mapping, names};
+use crate::import::{Mapping, Role, names};
 use crate::run::{collapse_space, excerpt};
 
 const MAX_ROWS: usize = 50;
@@ -186,14 +186,24 @@ impl<'a> Head<'a> {
             return None;
         }
         let is_list_key = |key: &&String| LIST_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
-        // A document that is cut off, or too large to be seen whole, has got as far as its last key.
         let is_unfinished = self.rows.is_empty() && self.is_one_json_value();
-        let is_scored = |table: &Self| table.columns.iter().any(|column| names::is_score(column));
-        match self.keys.iter().find(is_list_key) {
-            Some(key) => self.table_under(key),
-            None if is_unfinished => self.table_under(self.keys.last()?).filter(is_scored),
-            None => None,
+        let mut table = match self.keys.iter().find(is_list_key) {
+            Some(key) => self.table_under(key)?,
+            // A document that is cut off, or too large to be seen whole, has got as far as its last key.
+            None if is_unfinished => self.table_under(self.keys.last()?).filter(Self::could_be_run)?,
+            None => {
+                let (key, _) = json::entries(self.only_object()?).find(|(_, list)| list[1].is_object())?;
+                self.table_under(key).filter(Self::could_be_run)?
+            }
+        };
+        if is_unfinished && !self.is_whole {
+            table.assumptions.push("The document is too large to be seen whole, so only one of its lists is read.");
         }
+        Some(table)
+    }
+
+    fn could_be_run(&self) -> bool {
+        self.columns.iter().any(|column| names::is_score(column) || names::rank(Role::Prompt, column).is_some())
     }
 
     fn table_under(&self, key: &str) -> Option<Self> {

@@ -114,7 +114,12 @@ fn is_prose(header: &[String], body: &[(u64, Vec<String>)]) -> bool {
         cell.split([':', '=']).skip(1).any(|rest| rest.trim_start().starts_with(|first: char| first.is_ascii_digit()))
     };
     let has_numbers = || body.iter().flat_map(|(_, cells)| cells).any(|cell| numbers::read(cell, '.').is_some());
+    // As in `Step 1 | loss 0.5` above `Step 2 | loss 0.4`.
+    let letters = |cells: &[String]| cells.concat().replace(|letter: char| !letter.is_alphabetic(), "");
+    let is_like_header =
+        |cells: &[String]| cells != header && !letters(cells).is_empty() && letters(cells) == letters(header);
     header.iter().any(|cell| cell.contains('\u{1b}'))
+        || body.first().is_some_and(|(_, cells)| is_like_header(cells))
         || header.first().is_some_and(|cell| states_a_value(cell) || word_count(cell) > MAX_HEADING_WORDS)
         || (header.iter().any(|cell| word_count(cell) > 3 || states_a_value(cell)) && !has_numbers())
 }

@@ -40,6 +40,13 @@ pub fn choose(part: &mut Part, raw: &mut Scalars, options: &Options) -> Result<V
             chosen.push((split, curves));
         }
     }
+    // A table would have refused a column that it lacks, and a mapping that changes nothing is refused later.
+    if let Some(name) = mapped_reward(part, options).filter(|name| !name.is_empty())
+        && chosen.is_empty()
+        && part.provenance.tables.is_empty()
+    {
+        part.notice(None, format!("No curve is named {name:?}, so the mapping does not give this run's reward."));
+    }
     let mode = |name: &str| Mode { name: name.into(), reward: reward_name(raw, name), is_chosen_by_user: false };
     let mut modes: Vec<Mode> = raw.modes().map(mode).collect();
     for (split, curves) in chosen {

@@ -1,4 +1,6 @@
 mod formats;
+mod homemade_logs;
+mod homemade_tables;
 mod instalments;
 mod joining;
 mod own;
@@ -8,6 +10,7 @@ mod robustness;
 mod run_facts;
 mod terminal;
 mod text;
+mod trainers_quirks;
 mod wandb;
 
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Whether a file is a log of curves, and which of its columns are not curves.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -11,10 +11,12 @@ use crate::import::{Role, names, paths, series};
 use crate::run::{Split, transcript};
 
 /// Columns that say what kind of row each is, such as `train`, `rollout` or `eval`.
-const KIND_COLUMNS: [&str; 11] =
-    ["split", "type", "event", "kind", "phase", "mode", "stage", "record_type", "event_type", "log_type", "tag"];
+const KIND_COLUMNS: [&str; 10] =
+    ["split", "type", "event", "kind", "phase", "mode", "stage", "record_type", "event_type", "log_type"];
 /// Columns that name the validation set that a check is of.
 const SET_COLUMNS: [&str; 6] = ["dataset", "benchmark", "data_source", "eval_set", "env", "set"];
+/// Columns that tell apart the runs of a comparison, where one file holds them all.
+const VARIANT_COLUMNS: [&str; 7] = ["method", "algorithm", "algo", "variant", "arm", "condition", "seed"];
 /// A log that starts over has at least this many rows between two starts; a table sorted by question may have few.
 const MIN_ROWS_PER_START: usize = 10;
 
@@ -34,6 +36,8 @@ pub struct Columns {
     pub kind: Option<String>,
     pub set: Option<String>,
     pub run: Option<String>,
+    /// With `run`, their values tell one run from another.
+    pub variants: Vec<&'static str>,
     /// It names the curve of the row's `value`.
     pub metric: Option<&'static str>,
 }
@@ -66,10 +70,34 @@ impl Columns {
             Steps::Column(main) => steps::validation_column(head, main).cloned(),
             _ => None,
         };
-        let columns = Self { steps, validation_step, kind, set, run: column(Role::Run), metric };
+        // A seed may also be drawn afresh at each step.
+        let is_variant = |name: &&str| (1..=head.rows.len() / 2).contains(&distinct_count(head, name));
+        let variants = VARIANT_COLUMNS.into_iter().filter(is_variant).collect();
+        let columns = Self { steps, validation_step, kind, set, run: column(Role::Run), variants, metric };
         let is_log = columns.is_log(head, &curves, column(Role::Reward).is_some());
         // Asked last, since it takes the whole document apart.
         (is_log && (head.only_object().is_none() || head.inner_table().is_none())).then_some(columns)
+    }
+
+    /// The name of the run that a row is of.
+    pub fn run_of(&self, row: &Value) -> Option<String> {
+        let mut words: Vec<String> = self.run.iter().filter_map(|column| json::plain_text(row, column)).collect();
+        for column in &self.variants {
+            let value = json::plain_text(row, column);
+            words.extend(value.map(|value| if *column == "seed" { format!("seed {value}") } else { value }));
+        }
+        (!words.is_empty()).then(|| words.join(" "))
+    }
+
+    /// Whether one step has a row for each of several sets, among rows that are not marked as checks.
+    pub fn has_rows_by_set(&self, head: &Head) -> bool {
+        let (Steps::Column(step), Some(set)) = (&self.steps, &self.set) else { return false };
+        let kind_of = |row| json::plain_text(row, self.kind.as_ref()?);
+        let rows =
+            head.rows.iter().filter(|row| kind_of(row).and_then(|kind| names::split_in(&kind)) != Some(Split::Eval));
+        let mut set_by_place = BTreeMap::new();
+        rows.filter_map(|row| Some(((json::plain_text(row, step), self.run_of(row)), json::plain_text(row, set)?)))
+            .any(|(place, set)| *set_by_place.entry(place).or_insert_with(|| set.clone()) != set)
     }
 
     fn is_log(&self, head: &Head, curves: &[String], has_reward_column: bool) -> bool {
@@ -94,19 +122,26 @@ impl Columns {
     /// A restart repeats a few steps, or runs through them again; a table of rollouts repeats each at once.
     fn has_a_row_per_step(&self, head: &Head) -> bool {
         let Steps::Column(step) = &self.steps else { return true };
-        let columns =
-            [Some(step), self.validation_step.as_ref(), self.kind.as_ref(), self.set.as_ref(), self.run.as_ref()];
+        let columns = [Some(step), self.validation_step.as_ref(), self.kind.as_ref(), self.set.as_ref()];
         // Several producers may each write a row of their own fields to one step.
         let place_of = |row| {
             let fields: Vec<&String> =
                 json::entries(row).filter(|(_, cell)| !cell.is_null()).map(|(name, _)| name).collect();
-            (columns.map(|column| json::plain_text(row, column?)), fields)
+            (columns.map(|column| json::plain_text(row, column?)), self.run_of(row), fields)
         };
         let places: BTreeSet<_> = head.rows.iter().map(place_of).collect();
         let steps: Vec<_> = head.cells(step).filter_map(|cell| steps::parse(cell).ok()).collect();
         let starts = steps.chunk_by(|a, b| a < b).count();
-        places.len() * 3 > head.rows.len() * 2 || starts * MIN_ROWS_PER_START <= steps.len()
+        // Text that changes with each start may be a question, under a name that is not known.
+        let is_text = |column: &str| head.cells(column).any(|cell| cell.is_string() && json::number_in(cell).is_none());
+        let marks_starts = |column: &String| is_text(column) && distinct_count(head, column) == starts;
+        let starts_over = starts * MIN_ROWS_PER_START <= steps.len() && !head.columns.iter().any(marks_starts);
+        places.len() * 3 > head.rows.len() * 2 || starts_over
     }
+}
+
+fn distinct_count(head: &Head, column: &str) -> usize {
+    head.cells(column).map(Value::to_string).collect::<BTreeSet<_>>().len()
 }
 
 /// Whether a curve is named as the mean reward, or as an accuracy.
@@ -123,7 +158,7 @@ fn steps_of(head: &Head, curves: &[String]) -> Option<Steps> {
         let has_rows = json::entries(summary).any(|(_, cell)| cell[0].is_object());
         // A set's name may stand before its score, but settings have objects of weights named like scores.
         let is_of_a_set = |name: &str| {
-            let is_weight = |section: &str| names::mentions_reward(section) || section.contains("weight");
+            let is_weight = |section: &str| names::mentions_reward(section) || names::is_setting(section);
             name.rsplit_once(['.', '/']).is_some_and(|(set, score)| !is_weight(set) && is_mean_score(score))
         };
         let has_score = curves.iter().any(|name| is_mean_score(name) || is_of_a_set(name));
@@ -166,6 +201,9 @@ pub fn split_of_file(head: &Head, columns: &Columns) -> Option<(Split, &'static 
     match (in_name.or(in_folder), &columns.steps) {
         (Some(Split::Eval), _) => {
             Some((Split::Eval, "Nothing in the file gives the split, so it is taken from the path."))
+        }
+        (None, _) if !has_updates && columns.has_rows_by_set(head) => {
+            Some((Split::Eval, "Each step has a row for each of several sets, as checks do."))
         }
         (None, Steps::InPath) if !has_updates && !is_of_rollouts => {
             Some((Split::Eval, "A summary that gives no split is taken as a check."))

@@ -10,6 +10,7 @@ mod values;
 use self::columns::Columns;
 use self::reader::Log;
 use super::{Evidence, Format, Head, Opened, by_rows};
+use crate::base::json;
 use crate::import::Role;
 use crate::import::trainer::{JoinRules, MetricNames, Trainer};
 use crate::run::{Signal, logged};
@@ -64,8 +65,14 @@ fn detect(head: &Head) -> Option<Opened> {
 fn detect_mapped(head: &Head) -> Option<Opened> {
     let asks_for_rollouts = |(role, name): &(Role, String)| match role {
         Role::Step => name.trim().is_empty(),
-        Role::Reward | Role::Split | Role::Run => false,
+        // A flag or a word such as "pass" is one rollout's outcome.
+        Role::Reward => head.cells(name.trim()).any(|cell| cell.is_boolean()) || holds_only_words(head, name.trim()),
+        Role::Split | Role::Run => false,
         _ => head.column(name).is_some(),
     };
     if head.mapping?.iter().any(asks_for_rollouts) { None } else { detect(head) }
+}
+
+fn holds_only_words(head: &Head, column: &str) -> bool {
+    head.cells(column).next().is_some() && head.cells(column).all(|cell| json::number_in(cell).is_none())
 }

@@ -8,10 +8,11 @@ use crate::base::json::{self, field, take};
 use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, object};
 use crate::import::series::{self, Metric};
 use crate::import::{Guess, Role, Subject, names, paths};
-use crate::run::{Point, Split, Step};
+use crate::run::{Point, Split, Step, excerpt};
 
 /// A line with no step and one of these fields sums up the lines above it.
 const SUMMARY_FIELDS: [&str; 2] = ["log_history", "model_parameter_info"];
+const TRAINING_KINDS: [&str; 7] = ["train", "training", "rollout", "step", "update", "iteration", "batch"];
 /// Beside validation, a test set is a set of this name.
 const TEST_SET: &str = "test";
 
@@ -26,6 +27,10 @@ pub struct Log {
     test_curves: Vec<String>,
     /// Some rows are checks on another set than the test set.
     has_validation_rows: bool,
+    /// Training has a row for each environment, so none of them is the mean of all.
+    has_rows_by_set: bool,
+    /// The only run of the first rows, which needs no name unless another follows.
+    only_run: Option<String>,
     last_step: Option<Step>,
     /// The step and kind of the last row of training that had a reward.
     last_reward: Option<(Step, String)>,
@@ -46,6 +51,8 @@ impl Log {
             default_split: Split::Train,
             test_curves: Vec::new(),
             has_validation_rows: false,
+            has_rows_by_set: false,
+            only_run: None,
             last_step: None,
             last_reward: None,
         }
@@ -164,6 +171,14 @@ fn log_in_set(set: &str, step: Step, values: Values, sink: &mut Sink) -> Result<
     Ok(())
 }
 
+fn note_unknown_kind(kind: &str, values: &Values, sink: &mut Sink) {
+    let is_of_training = |word: &String| TRAINING_KINDS.contains(&word.as_str()) || names::is_wrapper(word);
+    let has_own_score = || values.iter().any(|(name, _)| is_mean_score(name) && !series::names_its_split(name));
+    if !names::words(kind).iter().any(is_of_training) && has_own_score() {
+        sink.part.notice(None, format!("Rows marked {:?} are taken as training.", excerpt(kind, 80)));
+    }
+}
+
 fn note_second_check(step: Step, values: &Values, sink: &mut Sink) {
     for (name, value) in values.iter().filter(|(name, _)| is_mean_score(name)) {
         let Metric { mode, name } = series::place(name);
@@ -193,6 +208,9 @@ impl Reader for Log {
             curves.iter().filter(|name| is_validation(name)).map(|name| series::place(name)).collect();
         self.test_curves =
             curves.into_iter().filter(|name| is_test(name) && of_validation.contains(&series::place(name))).collect();
+        self.has_rows_by_set = self.columns.has_rows_by_set(head);
+        let mut runs = head.rows.iter().filter_map(|row| self.columns.run_of(row));
+        self.only_run = runs.next().filter(|first| self.columns.run.is_none() && runs.all(|run| run == *first));
         if let Some(kind) = &self.columns.kind {
             self.has_validation_rows = head.cells(kind).filter_map(Value::as_str).any(is_validation);
         }
@@ -207,8 +225,12 @@ impl Reader for Log {
         if step.is_none() && SUMMARY_FIELDS.iter().any(|name| field(&row, name).is_some()) {
             return Ok(());
         }
-        if let Some(run) = self.columns.run.as_ref().map(|name| take(&mut row, name)).filter(|run| !run.is_null()) {
-            sink.switch_to(&json::to_text(&run))?;
+        if let Some(run) = self.columns.run_of(&row).filter(|run| self.only_run.as_ref() != Some(run)) {
+            self.only_run = None;
+            sink.switch_to(&run)?;
+        }
+        if let Some(column) = &self.columns.run {
+            take(&mut row, column);
         }
         let text_in = |column: &Option<String>| json::plain_text(&row, column.as_ref()?);
         let (kind, mut set) = (text_in(&self.columns.kind), text_in(&self.columns.set));
@@ -220,6 +242,10 @@ impl Reader for Log {
         if split == Split::Eval {
             for (name, _) in values.iter_mut().filter(|(name, _)| !series::names_its_split(name)) {
                 name.insert_str(0, "eval/");
+            }
+        } else if let Some(set) = set.as_ref().filter(|_| self.has_rows_by_set) {
+            for (name, _) in values.iter_mut().filter(|(name, _)| series::place(name).mode == Split::Train.key()) {
+                *name = format!("{name} in {set}");
             }
         }
         let step = match step {
@@ -236,6 +262,7 @@ impl Reader for Log {
         if let Some(kind) = kind {
             self.has_validation_rows |= is_validation(&kind);
             if split == Split::Train {
+                note_unknown_kind(&kind, &values, sink);
                 self.keep_second_reward_apart(step, kind, &mut values);
             } else if self.has_validation_rows && is_test(&kind) {
                 set = Some(set.map_or(TEST_SET.into(), |set| format!("{set} {TEST_SET}")));

@@ -54,7 +54,7 @@ fn nested_rank(head: &Head, role: Role, column: &str) -> Option<usize> {
     let (_, field) = column.rsplit_once('.')?;
     let rank = names::rank(role, field)?;
     let is_wanted = match role {
-        Role::Reward => !head.has("components"),
+        Role::Reward => !head.has("components") && !names::is_setting(column),
         Role::Prompt | Role::Completion => !head.has("messages"),
         Role::Step => rank < 2,
         _ => false,
@@ -92,8 +92,13 @@ pub fn guess_roles(head: &Head) -> Mapping {
 
 /// Within an object, the object's name decides: `scores.format` is a part of the reward, and `settings.penalty` not.
 fn is_reward_like(head: &Head, column: &str) -> bool {
-    let name = nested::object_of(head, column).unwrap_or(column);
-    (names::mentions_reward(name) && !names::is_spread(column)) || column.starts_with("components.")
+    let is_measured = !names::is_spread(column) && !names::is_setting(column);
+    let is_named_so = match (nested::object_of(head, column), column.rsplit_once('.')) {
+        // verl's datasets keep the answer in `reward_model.ground_truth`.
+        (Some(object), Some((_, field))) => names::mentions_reward(object) && !names::may_be_digits(field),
+        _ => names::mentions_reward(column),
+    };
+    (is_named_so && is_measured) || column.starts_with("components.")
 }
 
 /// The columns of numbers that have no role and are not counters.

@@ -99,8 +99,11 @@ pub fn in_object(object: &Value, is_beside_steps: bool) -> Option<Curves> {
         let split = names::split_in(list.name);
         let fitting = || axes.iter().filter(|axis| axis.steps.len() == list.values.len());
         let Some(axis) = fitting().find(|axis| axis.split == split).or_else(|| fitting().next()) else {
-            let name = excerpt(list.name, 80);
-            curves.left_out.push(format!("the list {name:?}, since no list of steps has its length"));
+            // Settings and intervals are short lists too.
+            if names::is_score(list.name) || list.values.len() > 3 {
+                let name = excerpt(list.name, 80);
+                curves.left_out.push(format!("the list {name:?}, since no list of steps has its length"));
+            }
             continue;
         };
         let prefix = if split.is_none() && axis.split == Some(Split::Eval) { "eval/" } else { "" };
@@ -123,7 +126,8 @@ fn length_of_history(lists: &[List]) -> Option<usize> {
         let is_mean = names::words(list.name).iter().any(|word| ["mean", "avg", "history"].contains(&word.as_str()));
         names::is_about_updates(list.name) || (is_mean && names::is_whole_reward(list.name))
     };
-    lists.iter().filter(is_history).map(|list| list.values.len()).max().filter(|&length| length > 2)
+    let length = lists.iter().filter(is_history).map(|list| list.values.len()).max()?;
+    (length > 2 && lists.iter().any(|list| names::is_score(list.name))).then_some(length)
 }
 
 /// A curve that gives its own steps. Bare numbers as keys may as well be a histogram's, or the k of pass@k.

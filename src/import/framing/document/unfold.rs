@@ -2,6 +2,7 @@
 //! step, and curves. The keys above a table give its split, and tell its run from another.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -14,11 +15,14 @@ use crate::run::{Split, Step, excerpt};
 const MAX_DEPTH: usize = 3;
 /// This many tables give their first rows to guess columns by.
 const MAX_TABLES_SEEN: usize = 20;
+/// Fewer lists than this are rather those of a few models.
+const MIN_QUESTIONS: usize = 5;
 /// With [`names::is_wrapper`], words for a table of any run.
 const TABLE_WORDS: &str = "history records rows items samples sample examples rollouts episodes entries steps step \
     curve curves per by iterations epochs checkpoints details outputs predictions generations";
 
 const KEYS_ARE_STEPS: &str = "The document's numbered keys are taken as steps.";
+const KEYS_ARE_QUESTIONS: &str = "Each of the document's lists is taken as the attempts at one question.";
 const KEYS_ARE_RUNS: &str = "The document holds several tables, and each is taken as a run of its own.";
 
 pub struct Unfolded<'a> {
@@ -55,7 +59,7 @@ fn is_rollout(row: &Value) -> bool {
 /// Whether a row has a number that a run could be told by, at any depth.
 fn has_result(row: &Value) -> bool {
     json::entries(row).any(|(name, cell)| match cell {
-        Value::Object(_) => names::mentions_reward(name) || has_result(cell),
+        Value::Object(_) => !names::is_setting(name) && (names::mentions_reward(name) || has_result(cell)),
         Value::Array(items) if items.first().is_some_and(Value::is_object) => has_result(&items[0]),
         _ => names::is_score(name) || names::is_about_updates(name),
     })
@@ -72,8 +76,9 @@ impl Table<'_> {
 
     /// What its keys say beyond the split, and that it is a table.
     fn label(&self) -> String {
-        let own_keys =
-            self.keys.iter().filter(|key| paths::labelled_step(key).is_none() && key.parse::<Step>().is_err());
+        let is_step =
+            |key: &str| paths::labelled_step(key).or(key.parse().ok()).is_some_and(|step| self.shared["step"] == step);
+        let own_keys = self.keys.iter().filter(|key| !is_step(key));
         let mut words: Vec<String> = own_keys.flat_map(|key| names::words(key)).collect();
         words.retain(|word| !is_table_word(word) && !names::is_score(word) && !names::is_about_updates(word));
         words.join("_")
@@ -111,7 +116,7 @@ impl<'a> Unfolded<'a> {
             return None;
         }
         found.keep_one_kind();
-        found.tell_runs_apart();
+        found.tell_tables_apart();
         found.assumptions.sort_unstable();
         found.assumptions.dedup();
         Some(found)
@@ -168,10 +173,22 @@ impl<'a> Unfolded<'a> {
         }
     }
 
-    /// Tables whose keys differ in more than the split, as `grpo` and `ppo` do, would otherwise be mixed.
-    fn tell_runs_apart(&mut self) {
+    /// Tables of one split whose keys differ, as `grpo` and `ppo` do, would otherwise be mixed.
+    fn tell_tables_apart(&mut self) {
         let labels: Vec<String> = self.tables.iter().map(Table::label).collect();
-        if labels.iter().all(|label| *label == labels[0]) {
+        let mut label_by_split = BTreeMap::new();
+        let mut labelled = self.tables.iter().zip(&labels);
+        if labelled
+            .all(|(table, label)| *label_by_split.entry(table.shared["split"].as_str()).or_insert(label) == label)
+        {
+            return;
+        }
+        let is_of_one_prompt = |table: &Table| table.holds_rollouts() && !has_several_prompts(&table.rows);
+        if self.tables.len() >= MIN_QUESTIONS && self.tables.iter().all(is_of_one_prompt) {
+            self.assumptions.push(KEYS_ARE_QUESTIONS);
+            for table in &mut self.tables {
+                table.shared["prompt_id"] = table.keys.join(".").into();
+            }
             return;
         }
         self.assumptions.push(KEYS_ARE_RUNS);
@@ -212,7 +229,9 @@ fn shared_fields(object: &Value, keys: &[&str], inherited: &Value) -> Value {
     let mut shared = inherited.clone();
     if let Some(key) = keys.last() {
         if let Some(split) = names::split_in(key) {
-            shared["split"] = split.key().into();
+            // A log keeps a test set apart from validation.
+            let is_test = names::words(key).iter().any(|word| word == "test");
+            shared["split"] = if is_test { "test" } else { split.key() }.into();
         }
         if let Some(step) = paths::labelled_step(key) {
             shared["step"] = step.into();
