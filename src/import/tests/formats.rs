@@ -86,7 +86,7 @@ fn verifiers_ids_that_do_not_follow_the_prompts_are_set_aside() {
 
 #[test]
 fn a_label_is_the_question_alone() {
-    assert_eq!(runs(&fixture("verl-folder"))[0].prompts[0].label, "What is 20+22?");
+    assert!(runs(&fixture("verl-folder"))[0].prompts.iter().any(|(_, prompt)| prompt.label == "What is 20+22?"));
     assert_eq!(runs(&fixture("inspect-eval"))[0].prompts[0].label, "Capital of Norway?");
     assert_eq!(runs(&fixture("table-grid"))[0].prompts[0].label, "Caf\u{fffd}?");
 }

@@ -129,6 +129,7 @@ fn a_log_that_is_named_for_validation_is_validation() {
     let files = [("eval_log.csv", "step,mean_reward\n0,0.25\n5,0.5\n")];
     assert_eq!(rewards(&only_run(&files), "eval"), [(0, 0.25), (5, 0.5)]);
     assert_eq!(rewards(&open_with(&files, &assuming("split", "train")).unwrap()[0].run, "train").len(), 2);
+    assert_eq!(rewards(&only_run(&[("r.csv", "checkpoint,accuracy\n0,0.25\n5,0.5\n")]), "eval").len(), 2);
     let experiment = only_run(&[("grpo_test.csv", "step,mean_reward,grad_norm\n1,0.25,1\n2,0.5,1\n")]);
     assert_eq!(rewards(&experiment, "train").len(), 2);
 }

@@ -64,8 +64,12 @@ fn drop_repeats_on_other_axes(curves: &mut Scalars) -> Result<(), Limit> {
     let mut repeats = Vec::new();
     for mode in curves.modes().filter(|mode| *mode != Split::Train.key()) {
         for name in curves.names(mode) {
-            let logged_name = format!("{}/{name}", mode.strip_prefix(logged::SET_MODE_PREFIX).unwrap_or(mode));
-            if ["eval/by_step/", "eval/by_time/", "eval/by_cost/"].iter().any(|axis| logged_name.starts_with(axis)) {
+            // The axis may have been taken for the start of a set's name.
+            let path = format!("{mode}/{name}");
+            if ["by_step/", "by_time/", "by_cost/"]
+                .iter()
+                .any(|axis| path.trim_start_matches("eval/").starts_with(axis))
+            {
                 repeats.push((mode.to_string(), name.to_string()));
             }
         }

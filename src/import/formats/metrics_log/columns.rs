@@ -135,8 +135,8 @@ impl Columns {
         // Text that changes with each start may be a question, under a name that is not known.
         let is_text = |column: &str| head.cells(column).any(|cell| cell.is_string() && json::number_in(cell).is_none());
         let marks_starts = |column: &String| is_text(column) && distinct_count(head, column) == starts;
-        let starts_over = starts * MIN_ROWS_PER_START <= steps.len() && !head.columns.iter().any(marks_starts);
-        places.len() * 3 > head.rows.len() * 2 || starts_over
+        places.len() * 3 > head.rows.len() * 2
+            || (starts * MIN_ROWS_PER_START <= steps.len() && !head.columns.iter().any(marks_starts))
     }
 }
 
@@ -198,12 +198,17 @@ pub fn split_of_file(head: &Head, columns: &Columns) -> Option<(Split, &'static 
         _ => None,
     };
     let is_of_rollouts = names::words(paths::stem(head.path)).iter().any(|word| word.starts_with("rollout"));
+    let has_only_accuracies =
+        scores().any(|name| names::is_accuracy(name)) && !scores().any(|name| names::mentions_reward(name));
     match (in_name.or(in_folder), &columns.steps) {
         (Some(Split::Eval), _) => {
             Some((Split::Eval, "Nothing in the file gives the split, so it is taken from the path."))
         }
         (None, _) if !has_updates && columns.has_rows_by_set(head) => {
             Some((Split::Eval, "Each step has a row for each of several sets, as checks do."))
+        }
+        (None, _) if !has_updates && has_only_accuracies => {
+            Some((Split::Eval, "It has an accuracy, and neither a reward nor a loss."))
         }
         (None, Steps::InPath) if !has_updates && !is_of_rollouts => {
             Some((Split::Eval, "A summary that gives no split is taken as a check."))

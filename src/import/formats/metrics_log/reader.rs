@@ -140,9 +140,7 @@ impl Log {
             Steps::Column(_) => {
                 values.retain(|(name, _)| !is_logged(name));
                 let message = "Rows with no step are shown at the step before them, and change no value that it has.";
-                if !sink.part.run.notices.listed.iter().any(|notice| notice.message == message) {
-                    sink.part.notice(Some(line), message);
-                }
+                sink.part.notice(Some(line), message);
                 Ok(Some(last_step))
             }
         }
