@@ -179,3 +179,9 @@ pub fn split_in(name: &str) -> Option<Split> {
     // `train_eval` is a check on the training set, which is still no training.
     words(name).iter().filter_map(named).max()
 }
+
+/// Whether a row with this label sums up the other rows.
+pub fn is_summary_label(label: &str) -> bool {
+    let labels = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
+    labels.iter().any(|known| known.eq_ignore_ascii_case(label.trim().trim_end_matches(':')))
+}

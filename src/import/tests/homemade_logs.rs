@@ -113,6 +113,12 @@ fn a_step_under_another_name_or_none_is_announced() {
 }
 
 #[test]
+fn a_spreadsheets_headings_and_total_row_change_nothing() {
+    let csv = "Note,Step,Train Global Step,Train Reward\n,7,1,0.25\n,9,2,0.5\nTotal,16,3,0.75\n";
+    assert_eq!(rewards(&only_run(&[("log.csv", csv)]), "train"), [(1, 0.25), (2, 0.5)]);
+}
+
+#[test]
 fn nested_values_get_dotted_names() {
     let row = |step: u32| {
         json!({"step": step, "metrics": {"train/reward": 0.25, "optim": {"beta": 3}},
@@ -173,6 +179,7 @@ fn a_summary_needs_a_step_from_its_path() {
 fn curves_are_found_in_any_shape_of_document() {
     for document in [
         json!({"steps": [1, 2, 3], "reward": [0.25, 0.5, 0.75], "eval_steps": [1, 3], "eval_reward": [0, 1]}),
+        json!({"step": [1, 2, 3], "reward": [0.25, 0.5, 0.75], "val_reward": [0, "n/a", 1]}),
         json!({"steps": [1, 2, 3], "reward": [0.25, 0.5, 0.75], "val_reward": {"1": 0, "3": 1}}),
         json!({"reward": [[1, 0.25], [2, 0.5], [3, 0.75]], "val_reward": [[1, 0], [3, 1]]}),
         json!({"1": {"reward": 0.25, "val_reward": 0}, "2": {"reward": 0.5}, "3": {"reward": 0.75, "val_reward": 1}}),

@@ -30,6 +30,9 @@ fn rows_are_found_under_any_key_and_take_the_step_above_them() {
     let run = only_run(&[("out.json", &text)]);
     assert_eq!((run.rollouts.len(), rewards(&run).iter().sum::<f64>(), run.rollouts[0].step), (1000, 250.0, 40));
 
+    let with_own_names = json!({"step": 40, "reward": 0.5, "results": [row(1), row(900)]});
+    assert_eq!(rewards(&only_run(&[("out.json", &with_own_names.to_string())])), [1.0, 0.0]);
+
     let cut_off = only_run(&[("out.json", &text[..text.find("Q10\"").unwrap()])]);
     assert!(cut_off.rollouts.len() == 10 && says(&cut_off, "cut off"));
 }

@@ -74,9 +74,7 @@ impl Columns {
         let is_variant = |name: &&str| (1..=head.rows.len() / 2).contains(&distinct_count(head, name));
         let variants = VARIANT_COLUMNS.into_iter().filter(is_variant).collect();
         let columns = Self { steps, validation_step, kind, set, run: column(Role::Run), variants, metric };
-        let is_log = columns.is_log(head, &curves, column(Role::Reward).is_some());
-        // Asked last, since it takes the whole document apart.
-        (is_log && (head.only_object().is_none() || head.inner_table().is_none())).then_some(columns)
+        columns.is_log(head, &curves, column(Role::Reward).is_some()).then_some(columns)
     }
 
     /// The name of the run that a row is of.

@@ -31,9 +31,15 @@ pub struct Log {
     has_rows_by_set: bool,
     /// The only run of the first rows, which needs no name unless another follows.
     only_run: Option<String>,
+    /// A row that begins with a word such as "Total" is one that a spreadsheet added.
+    may_have_total_row: bool,
     last_step: Option<Step>,
     /// The step and kind of the last row of training that had a reward.
     last_reward: Option<(Step, String)>,
+}
+
+fn is_total(row: &Value) -> bool {
+    json::entries(row).next().and_then(|(_, cell)| cell.as_str()).is_some_and(names::is_summary_label)
 }
 
 fn is_test(name: &str) -> bool {
@@ -53,6 +59,7 @@ impl Log {
             has_validation_rows: false,
             has_rows_by_set: false,
             only_run: None,
+            may_have_total_row: false,
             last_step: None,
             last_reward: None,
         }
@@ -206,6 +213,8 @@ impl Reader for Log {
             curves.iter().filter(|name| is_validation(name)).map(|name| series::place(name)).collect();
         self.test_curves =
             curves.into_iter().filter(|name| is_test(name) && of_validation.contains(&series::place(name))).collect();
+        let total_count = head.rows.iter().filter(|row| is_total(row)).count();
+        self.may_have_total_row = !head.is_json() && self.columns.metric.is_none() && total_count < 2;
         self.has_rows_by_set = self.columns.has_rows_by_set(head);
         let mut runs = head.rows.iter().filter_map(|row| self.columns.run_of(row));
         self.only_run = runs.next().filter(|first| self.columns.run.is_none() && runs.all(|run| run == *first));
@@ -217,6 +226,10 @@ impl Reader for Log {
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let mut row = object(record)?;
+        if self.may_have_total_row && is_total(&row) {
+            sink.part.notice(Some(record.place.line), "This row is taken as a summary of the others, and left out.");
+            return Ok(());
+        }
         let validation_step =
             self.columns.validation_step.as_ref().and_then(|name| steps::parse(field(&row, name)?).ok());
         let step = self.take_step(&mut row, sink)?;

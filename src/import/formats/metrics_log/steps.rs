@@ -51,8 +51,13 @@ fn holds_steps(head: &Head, column: &str) -> bool {
 /// The column that gives the step of most rows.
 pub fn main_column<'h>(head: &'h Head) -> Option<&'h String> {
     let is_filled = |column: &&String| head.cells(column).next().is_some();
-    let mut known = series::step_columns().filter(|name| *name != CALL_COUNTER).filter_map(|name| head.column(name));
-    if let Some(column) = known.find(is_filled) {
+    let headings: Vec<Vec<String>> = head.columns.iter().map(|column| names::words(column)).collect();
+    let spelling = |name: &str| {
+        let words = names::words(name);
+        let mut columns = head.columns.iter().zip(&headings);
+        columns.find(|(column, heading)| **heading == words && *column != CALL_COUNTER).map(|(column, _)| column)
+    };
+    if let Some(column) = series::step_columns().filter_map(spelling).find(is_filled) {
         return Some(column);
     }
     // Lower is surer. A name such as `optimizer_step` comes after `iteration`, but before `epoch`.

@@ -9,8 +9,6 @@ use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, convert,
 use crate::import::{Mapping, Role, names};
 use crate::run::{Split, Step};
 
-const SUMMARY_LABELS: [&str; 7] = ["mean", "average", "avg", "total", "overall", "sum", "mean reward"];
-
 #[derive(Clone)]
 pub struct Grid {
     /// Each column that stands for a step.
@@ -67,7 +65,7 @@ impl Reader for Grid {
             self.fields.iter().map(|(field, column)| (*field, unescape_formula(take(&mut wide, column)))).collect();
         let labels = || ["prompt", "prompt_id"].into_iter().filter_map(|field| json::plain_text(&question, field));
         let label = labels().next().ok_or_else(|| "this row names no question".to_string())?;
-        if labels().all(|label| SUMMARY_LABELS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str())) {
+        if labels().all(|label| names::is_summary_label(&label)) {
             sink.part
                 .notice(Some(line), format!("The row {label:?} is taken as a summary of the others, and left out."));
             return Ok(());

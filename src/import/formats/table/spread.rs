@@ -32,7 +32,10 @@ fn is_chat(cell: &Value) -> bool {
 
 fn layout(row: &Value) -> Option<Layout> {
     let lists = || json::entries(row).filter(|(_, cell)| !json::list(cell).is_empty() && !is_chat(cell));
-    let is_number = |item: &Value| item.is_null() || json::number_in(item).is_some();
+    let is_number = |item: &Value| match item {
+        Value::String(text) => json::number(text.as_bytes()).is_ok(),
+        _ => !item.is_array() && !item.is_object(),
+    };
     let score_lists = lists().filter(|(name, cell)| json::list(cell).iter().all(is_number) && names::is_score(name));
     for length in score_lists.map(|(_, cell)| json::list(cell).len()) {
         // Beside one reply, several scores are those of its tokens, turns or graders.

@@ -37,7 +37,7 @@ fn step_in(value: &Value) -> Option<Step> {
 }
 
 fn is_number(value: &Value) -> bool {
-    value.is_null() || (json::number_in(value).is_some() && !value.is_boolean())
+    value.is_null() || value.is_number() || value.as_str().is_some_and(|text| json::number(text.as_bytes()).is_ok())
 }
 
 impl Axis {
