@@ -1,14 +1,17 @@
 mod formats;
+mod homemade_logs;
+mod homemade_tables;
 mod instalments;
 mod joining;
 mod own;
 mod path_steps;
 mod prompts;
+mod readers;
 mod robustness;
 mod run_facts;
 mod terminal;
 mod text;
-mod trainer_traps;
+mod trainers_quirks;
 mod wandb;
 
 use std::path::Path;

@@ -66,8 +66,12 @@ impl Reader for Tables {
         let mut values = decoded(take(&mut row, "metrics"));
         let steps = self.steps_by_run.entry(run).or_default();
         if let Some(step) = TRAINERS_STEPS.iter().map(|name| take(&mut values, name)).find(|step| !step.is_null()) {
-            sink.part.hold(32);
-            steps.insert(own_step, convert::step(Some(&step))?);
+            let step = convert::step(Some(&step))?;
+            // While the two agree, a call that lacks the trainer's step is at Trackio's.
+            if step != own_step || !steps.is_empty() {
+                sink.part.hold(32);
+                steps.insert(own_step, step);
+            }
         }
         let step = steps.range(..=own_step).next_back().map_or(own_step, |(_, &step)| step);
         if entry["table"] == "traces" {

@@ -12,12 +12,11 @@ use serde_json::{Value, json};
 use self::trajectory::Trajectory;
 use super::records::parent;
 use crate::base::json::{self, field, take};
-use crate::import::formats::convert::RewardChoice;
 use crate::import::formats::{EachRow, Evidence, Fault, Format, Framer, Head, Opened, Reject, Sink};
 use crate::import::part::Part;
 use crate::import::row::Row;
 use crate::import::trainer::{JoinRules, Trainer};
-use crate::import::{Context, paths};
+use crate::import::{Context, Guess, Subject, paths};
 use crate::run::TextRef;
 
 pub const TRAINER: Trainer = Trainer {
@@ -86,13 +85,19 @@ fn read_result(result: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> 
     Ok(())
 }
 
-/// The trials of one job make one choice, so it is asked about the job's folder.
+/// For a verifier that gives no `reward`. The trials of one job make one choice.
 fn choose_reward(rewards: &Value, sink: &mut Sink) -> Result<Value, Fault> {
-    let in_job = format!("{}result.json", parent(parent(&sink.part.path)));
-    let path = std::mem::replace(&mut sink.part.path, in_job);
-    let reward = RewardChoice::default().reward(rewards, sink);
-    sink.part.path = path;
-    reward
+    let names: Vec<&str> = json::entries(rewards).map(|(name, _)| name.as_str()).collect();
+    let chosen = match names[..] {
+        [] => return Ok(Value::Null),
+        [only] => only.into(),
+        [first, ..] => {
+            let job = paths::folder_or_dot(paths::folder(&sink.part.path));
+            let reason = "There are several rewards and no total, so the first counts.";
+            sink.part.decide(Guess::new(Subject::RewardField, job, first, reason, &names), sink.options)?
+        }
+    };
+    Ok(rewards[chosen].clone())
 }
 
 /// A job may try several agents and models, and the model's name may be all that gives a checkpoint's step.

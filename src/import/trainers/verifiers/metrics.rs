@@ -55,7 +55,10 @@ fn read_entry(mut entry: Value, _line: u64, sink: &mut Sink) -> Result<(), Rejec
         return Ok(());
     }
     take(&mut entry, "time");
-    convert::log_numbers(&json::with_lower_keys(entry), convert::step(Some(&step))?, sink)
+    // An environment's name keeps its case, so that it is the set that its rollouts name.
+    let is_in_capitals = json::entries(&entry).all(|(name, _)| !name.contains(char::is_lowercase));
+    let values = if is_in_capitals { json::with_lower_keys(entry) } else { entry };
+    convert::log_numbers(&values, convert::step(Some(&step))?, sink)
 }
 
 /// As in `avg@4`.

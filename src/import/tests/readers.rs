@@ -128,11 +128,11 @@ fn prime_rls_curves_are_the_trained_agents_over_all_rollouts() {
         "train/agg/all/agent/reward/mean": 0.25, "train/agg/all/a_judge/reward/mean": 0.0,
         "train/agg/effective/agent/reward/mean": 0.5, "train/agg/all/num_output_tokens/mean": 7,
         "train/agg/all/agent/solved_none": 0.5, "train/agg/all/agent/solved_all": 0.25,
-        "eval/org/sums/all/agent/avg@4": 0.125, "eval/colours/avg@1": 0.75});
+        "eval/org/sums/all/agent/avg@4": 0.125, "eval/Colours/avg@1": 0.75});
     let scalars = only_run(&[("metrics.jsonl", lines([entry]))]).scalars;
     let train = [logged::MEAN_REWARD, logged::RESPONSE_LENGTH, logged::UNIFORM_GROUPS];
     assert_eq!(train.map(|name| scalars.get("train", name, 1)), [Some(0.25), Some(7.0), Some(0.75)]);
-    let sets = ["eval/org/sums", "eval/colours"];
+    let sets = ["eval/org/sums", "eval/Colours"];
     assert_eq!(sets.map(|mode| scalars.get(mode, logged::MEAN_REWARD, 1)), [Some(0.125), Some(0.75)]);
 }
 
@@ -169,7 +169,8 @@ fn a_tasks_reward_is_chosen_once_for_every_checkpoint() {
 #[test]
 fn neither_a_perplexity_nor_a_group_of_tasks_is_a_sets_reward() {
     let means = json!({"group_subtasks": {"both": ["story", "wiki"]}, "results": {
-        "both": {"acc,none": 0.9}, "story": {"perplexity,none": 4.0, "acc,none": 0.5}, "wiki": {"bits_per_byte,none": 0.7}}});
+        "both": {"acc,none": 0.9}, "story": {"perplexity,none": 4.0, "acc,none": 0.5},
+        "wiki": {"bits_per_byte,none": 0.7}}});
     let run = only_run(&[("results.json", means.to_string())]);
     let rewards: Vec<f64> =
         run.scalars.points().filter(|point| point.1 == logged::MEAN_REWARD).map(|point| point.2.value).collect();
@@ -232,7 +233,8 @@ fn inspect_counts_no_grader_and_shows_failed_calls_and_summaries() {
     ]);
     sample["messages"] = json!([
         {"role": "user", "content": "Q"},
-        {"role": "assistant", "content": [{"type": "reasoning", "redacted": true, "reasoning": "gAAA", "summary": "Try."}]},
+        {"role": "assistant",
+         "content": [{"type": "reasoning", "redacted": true, "reasoning": "gAAA", "summary": "Try."}]},
         {"role": "tool", "content": "", "error": {"type": "timeout", "message": "It timed out."}},
     ]);
     let files = texts(&[("log.json", &inspect_log("toy", "sums", sample))]);
@@ -242,7 +244,8 @@ fn inspect_counts_no_grader_and_shows_failed_calls_and_summaries() {
 
 #[test]
 fn inspect_gives_the_headlines_mean_when_it_has_no_samples() {
-    let score = |name, mean| json!({"scorer": name, "name": name, "metrics": {"stderr": {"value": 0.1}, "mean": {"value": mean}}});
+    let metrics = |mean| json!({"stderr": {"value": 0.1}, "mean": {"value": mean}});
+    let score = |name, mean| json!({"scorer": name, "name": name, "metrics": metrics(mean)});
     let results = json!({"scores": [score("format", 1.0), score("judge", 0.25)], "headline": {"scorer": "judge"}});
     let log = json!({"version": 2, "eval": {"task": "sums", "model": "toy"}, "results": results});
     assert_eq!(only_run(&[("log.json", log.to_string())]).scalars.get("eval", logged::MEAN_REWARD, 0), Some(0.25));
@@ -335,16 +338,16 @@ fn both_of_mlflows_stores_give_the_same_curves_and_settings() {
 
 /// The sample's database and its write-ahead log, as two files.
 fn trackio_with_log(change: impl Fn(&mut Vec<u8>)) -> Run {
- let archive = std::fs::read(Path::new(FIXTURES).join("trackio/project.tar")).unwrap();
- let mut files = Files::new();
- for entry in tar::Archive::new(&archive[..]).entries().unwrap() {
- let mut entry = entry.unwrap();
- let mut bytes = Vec::new();
- std::io::Read::read_to_end(&mut entry, &mut bytes).unwrap();
- files.push((entry.path().unwrap().display().to_string(), bytes));
- }
- change(&mut files[1].1);
- runs(&files).remove(0)
+    let archive = std::fs::read(Path::new(FIXTURES).join("trackio/project.tar")).unwrap();
+    let mut files = Files::new();
+    for entry in tar::Archive::new(&archive[..]).entries().unwrap() {
+        let mut entry = entry.unwrap();
+        let mut bytes = Vec::new();
+        std::io::Read::read_to_end(&mut entry, &mut bytes).unwrap();
+        files.push((entry.path().unwrap().display().to_string(), bytes));
+    }
+    change(&mut files[1].1);
+    runs(&files).remove(0)
 }
 
 #[test]
@@ -366,7 +369,8 @@ fn a_database_with_a_damaged_page_keeps_what_came_before() {
     let mut files = fixture("mlflow-database");
     let (_, bytes) = files.iter_mut().find(|(path, _)| path.ends_with(".db")).unwrap();
     // The first byte of a page says what kind it is.
-    let last_point = memchr::memmem::find(bytes, &[&b"critic/score/mean"[..], &0.75_f64.to_be_bytes()].concat()).unwrap();
+    let key_and_value = [&b"critic/score/mean"[..], &0.75_f64.to_be_bytes()].concat();
+    let last_point = memchr::memmem::find(bytes, &key_and_value).unwrap();
     bytes[last_point / 512 * 512] = 0;
     let run = runs(&files).remove(0);
     assert!(has_notice(&run, "Reading stopped early"));
