@@ -10,6 +10,7 @@ mod robustness;
 mod run_facts;
 mod terminal;
 mod text;
+mod trainer_traps;
 mod trainers_quirks;
 mod wandb;
 
