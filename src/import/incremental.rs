@@ -44,6 +44,7 @@ impl Import {
     ///
     /// Of a plain, stored file that has only grown, just the new bytes are read. Any other is read again.
     /// With `is_final`, no file is expected to grow, so each is closed as soon as it ends.
+    /// A database and its write-ahead log must be given together.
     /// After an error, or if the future is dropped, give the same files again.
     pub async fn read(
         &mut self,
