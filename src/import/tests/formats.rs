@@ -25,7 +25,10 @@ fn every_trainer_has_a_sample_and_a_name_of_its_own() {
     // Packs and documents have frozen samples of their own, in `tests/compatibility`.
     let tested_elsewhere = [listing::TRAINER.name, rollscope_document::TRAINER.name];
     for trainer in TRAINERS {
-        let has_sample = trainer.formats.iter().any(|format| read.iter().any(|name| name == format.name));
+        let mut formats: Vec<&str> = trainer.formats.iter().map(|format| format.name).collect();
+        formats.extend(trainer.terminal.as_ref().map(|dialect| dialect.format));
+        formats.extend(trainer.database.as_ref().map(|database| database.name));
+        let has_sample = read.iter().any(|name| formats.contains(&name.as_str()));
         assert!(has_sample || tested_elsewhere.contains(&trainer.name), "{} has no sample", trainer.name);
         assert_eq!(TRAINERS.iter().filter(|other| other.name == trainer.name).count(), 1, "{}", trainer.name);
     }
