@@ -140,7 +140,8 @@ fn add_as_start(
     options: &Options,
 ) -> Result<(), Fault> {
     let mut parent = String::new();
-    for name in part.place().to_string().split('/') {
+    let place = part.place().to_string();
+    for name in place.split('/') {
         // Many models have "Base" in their names.
         let is_start = matches!(words(paths::stem(name)).first(), Some(word) if word == "base" || word == "baseline")
             || words(name).iter().any(|word| ["baseline", "initial", "untrained"].contains(&word.as_str()))
