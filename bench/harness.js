@@ -13,7 +13,7 @@ import { serve } from "../tests/browser/support/server.js";
 const DATA = process.env.ROLLSCOPE_BENCH_DATA ?? "target/bench";
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** A file that is made once, and kept. */
+/** A file or a folder that is made once, and kept. */
 export function kept(name, write) {
   const [path, draft] = [join(DATA, name), join(DATA, `draft-${name}`)];
   if (!existsSync(path)) {
@@ -64,7 +64,7 @@ export async function withBrowser(part) {
   const server = await serve({ "/": DIST });
   server.file(
     "/bench.html",
-    '<!doctype html><script type="module" src="rollscope.js"></script><body><input type="file">',
+    '<!doctype html><script type="module" src="rollscope.js"></script><body><input type="file" multiple>',
   );
   const browser = await chromium.launch(chromiumOptions);
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });

@@ -1,6 +1,6 @@
 // `make bench`: speed and memory in Chromium, on simulated runs. Name parts to run only those:
 //
-//     node bench/run.js reading million smoothness code
+//     node bench/run.js reading million smoothness sweep code
 
 import { cpus, totalmem } from "node:os";
 
@@ -8,8 +8,9 @@ import { code } from "./code.js";
 import { withBrowser } from "./harness.js";
 import { million, reading } from "./reading.js";
 import { smoothness } from "./smoothness.js";
+import { sweep } from "./sweep.js";
 
-const PARTS = { code, reading, million, smoothness };
+const PARTS = { code, reading, million, smoothness, sweep };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 
 console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`);

@@ -160,7 +160,7 @@ export class Instance {
       save,
       copy: (/** @type {string} */ text) => copy(text, this.#frame),
       chartImage,
-      savedPage: (/** @type {Blob} */ run, /** @type {string} */ state) => writeSavedPage(assets, run, state),
+      savedPage: (/** @type {Blob[]} */ runs, /** @type {string} */ state) => writeSavedPage(assets, runs, state),
       async markdownNodes(/** @type {string} */ text) {
         const markdown = markdownGlue();
         await markdown({ module_or_path: await compile(assets, "markdown") });

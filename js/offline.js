@@ -1,7 +1,7 @@
 // The entry point of a saved page.
 
 import { defineElement } from "./element.js";
-import { held, heldAssets, unpacked } from "./saved-page.js";
+import { heldAssets, heldRuns, unpacked } from "./saved-page.js";
 
 defineElement(heldAssets);
 const view = document.createElement("rollscope-view");
@@ -12,5 +12,5 @@ void unpacked("state")
   .then((state) => {
     view.state = state;
     // The viewer shows a failure itself.
-    view.open(new File([held("run")], "run.json.gz")).catch(() => {});
+    view.open(heldRuns()).catch(() => {});
   });

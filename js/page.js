@@ -4,6 +4,7 @@ const EXAMPLES = [
   { name: "healthy", url: "runs/healthy.jsonl.gz" },
   { name: "hacked", url: "runs/hacked.jsonl.gz" },
   { name: "high-lr", url: "runs/high-lr.jsonl.gz" },
+  { name: "sweep", url: "runs/sweep.json" },
   { name: "four-questions", url: "runs/four-questions.json" },
   { name: "baseline", url: "runs/baseline.jsonl.gz", forComparing: true },
 ];

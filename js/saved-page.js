@@ -1,4 +1,4 @@
-// One HTML file that holds the viewer and a run: how it is written, and how it reads itself back.
+// One HTML file that holds the viewer and a run, or a sweep of them: how it is written, and how it reads itself back.
 //
 // Everything from the run is gzipped and in base64, so no text of it can be taken for markup.
 
@@ -11,11 +11,11 @@ const POLICY =
 
 /**
  * @param {Assets} assets
- * @param {Blob} run
+ * @param {Blob[]} runs A run document each.
  * @param {string} state The view to open at.
  * @returns {Promise<Blob>}
  */
-export async function writeSavedPage(assets, run, state) {
+export async function writeSavedPage(assets, runs, state) {
   const script = await (await assets.fetch("offline")).text();
   const asset = async (/** @type {import("./assets.js").AssetName} */ name) =>
     pieces(name, await (await assets.fetch(name)).blob());
@@ -24,9 +24,9 @@ export async function writeSavedPage(assets, run, state) {
     asset("parquet"),
     asset("markdown"),
     asset("worker"),
-    pieces("run", run),
     pieces("state", new Blob([state])),
   ]);
+  for (const [at, run] of runs.entries()) data.push(await pieces(runs.length > 1 ? `run-${at + 1}` : "run", run));
   const head = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -69,7 +69,7 @@ async function pieces(name, blob) {
  * What this page holds under a name, still gzipped.
  * @param {string} name
  */
-export function held(name) {
+function held(name) {
   const decode = (/** @type {Element} */ piece) => {
     const binary = atob(piece.textContent);
     const bytes = new Uint8Array(binary.length);
@@ -77,6 +77,13 @@ export function held(name) {
     return bytes;
   };
   return new Blob([...document.querySelectorAll(`script[data-name="${name}"]`)].map(decode));
+}
+
+/** The run documents that this page holds. */
+export function heldRuns() {
+  const pieces = [...document.querySelectorAll(`script[data-name^="run"]`)];
+  const names = new Set(pieces.map((piece) => piece.getAttribute("data-name") ?? ""));
+  return [...names].map((name) => new File([held(name)], `${name}.json.gz`));
 }
 
 /** @param {string} name */

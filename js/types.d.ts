@@ -1,8 +1,8 @@
 // Importing the module defines <rollscope-view>. It exports these types and nothing else.
 
-export type Tab = "validation" | "training" | "rollouts" | "compare" | "dataset" | "logs";
+export type Tab = "runs" | "validation" | "training" | "rollouts" | "compare" | "dataset" | "logs";
 export type Theme = "light" | "dark" | "auto";
-export type Panel = "grid" | "verdict" | "deepdive";
+export type Panel = "grid" | "verdict" | "deepdive" | "runs";
 export type Split = "train" | "eval";
 
 /** A URL, a run document, a list of rollout rows, a file, or several files. */

@@ -4,7 +4,7 @@
 // so that each element and each worker gets an instance, and a memory, of its own.
 
 import { execFile } from "node:child_process";
-import { copyFile, mkdir, readFile, rename, rm } from "node:fs/promises";
+import { copyFile, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 
@@ -65,3 +65,5 @@ await copyFile("examples/runs/four-questions/run.json", join(site, "runs/four-qu
 for (const run of ["healthy", "hacked", "high-lr", "baseline"]) {
   await copyFile(`examples/runs/${run}/rollouts.jsonl.gz`, join(site, `runs/${run}.jsonl.gz`));
 }
+const swept = ["healthy", "hacked", "high-lr"].map((name) => ({ name, url: `${name}.jsonl.gz` }));
+await writeFile(join(site, "runs/sweep.json"), JSON.stringify({ format: "rollscope-index", version: 1, runs: swept }));

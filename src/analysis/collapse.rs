@@ -47,15 +47,18 @@ pub fn of(points: &[Point], scale: Scale) -> Option<Collapse> {
     [window, 2 * window].into_iter().find_map(|window| with_window(points, window, scale))
 }
 
+pub fn is_far(held: f64, lowest: f64, scale: Scale) -> bool {
+    let fall = held - lowest;
+    scale.share(fall) >= FAR || (scale.share(fall) >= MIN_FALL && fall >= FAR_SHARE_OF_HEIGHT * (held - scale.bottom))
+}
+
 fn with_window(points: &[Point], window: usize, scale: Scale) -> Option<Collapse> {
     let means = running_means(points, window);
     let [high, low] = deepest_fall(&means, window)?;
     let [held, lowest] = [means[high], means[low]];
     let fall = held - lowest;
-    let is_far = scale.share(fall) >= FAR
-        || (scale.share(fall) >= MIN_FALL && fall >= FAR_SHARE_OF_HEIGHT * (held - scale.bottom));
     let standard_error = (2.0 * mean(local_variances(points))? / window as f64).sqrt();
-    if !is_far || fall < MIN_STANDARD_ERRORS * standard_error {
+    if !is_far(held, lowest, scale) || fall < MIN_STANDARD_ERRORS * standard_error {
         return None;
     }
 

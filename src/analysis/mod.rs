@@ -29,9 +29,11 @@ pub mod saturation;
 mod segments;
 pub mod sets;
 mod shape;
+mod shared_sets;
 pub mod signals;
 pub mod slices;
 pub mod smoothing;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 pub mod trend;

@@ -1,9 +1,11 @@
-//! The command line: `report`, `check` and `pack`. A command that cannot do its work exits with status 2.
+//! The command line: `report`, `sweep`, `check` and `pack`. A command that cannot do its work exits with status 2.
 
 mod check;
 mod inputs;
 mod pack;
+mod page;
 mod report;
+mod sweep;
 mod terminal;
 mod walk;
 
@@ -23,6 +25,8 @@ struct Arguments {
 enum Command {
     /// Prints a run's verdict, readings and findings.
     Report(report::Arguments),
+    /// Ranks the settings of several runs, and says whether one wins by more than the luck of a seed.
+    Sweep(sweep::Arguments),
     /// Checks a training dataset.
     Check(check::Arguments),
     /// Writes a run as a folder of compressed pieces, for a static host.
@@ -33,6 +37,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Report(arguments) => report::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Pack(arguments) => pack::run(&arguments),
     };

@@ -10,6 +10,7 @@ use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::folder::OutputFolder;
 use super::inputs::{self, ImportFlags};
+use crate::analysis::sweep::names::with_folder;
 use crate::base::figures::counted;
 use crate::export;
 use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
@@ -37,8 +38,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         bar.set_length(progress.total_bytes.unwrap_or(progress.read_bytes));
         bar.set_position(progress.read_bytes);
     };
-    let (runs, store) = inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut watch)?;
+    let (mut runs, store) = inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut watch)?;
     bar.finish_and_clear();
+    if runs.len() > 1 {
+        runs.iter_mut().for_each(keep_setting_in_name);
+    }
 
     let rollouts = count_rollouts(&runs);
     let bar = progress_bar("Packing {wide_bar} {human_pos}/{human_len} rollouts");
@@ -53,7 +57,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
 
     let mut summary = format!(
         "Packed {} into {manifest_path:?}: {} in {} ({} written, {removed} removed).",
-        counted(rollouts, "rollout"),
+        match runs.len() {
+            1 => counted(rollouts, "rollout"),
+            runs => format!("{} with {}", counted(runs, "run"), counted(rollouts, "rollout")),
+        },
         HumanBytes(folder.stored_bytes),
         counted(folder.pieces.len(), "piece"),
         folder.pieces_written,
@@ -65,6 +72,14 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     // The pack is written, so a closed standard output is no failure.
     writeln!(io::stdout(), "{summary}").ok();
     Ok(ExitCode::SUCCESS)
+}
+
+/// A pack has no folders, so a run that only its folder puts in a setting takes that into its name.
+fn keep_setting_in_name(Imported { run, provenance }: &mut Imported) {
+    let name = with_folder(&run.name(), provenance.files.first().map_or("", |file| &file.path));
+    if name != run.name() {
+        run.details.set("name", name);
+    }
 }
 
 /// It is drawn only on a terminal.

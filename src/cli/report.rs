@@ -1,6 +1,5 @@
 //! `rollscope report`: prints a run's verdict and findings as text, JSON or Markdown.
 
-mod page;
 mod text;
 
 use std::io::Write;
@@ -10,11 +9,13 @@ use std::process::ExitCode;
 use super::inputs::{self, ImportFlags};
 use super::terminal::{json_line, print, strip_controls};
 use crate::analysis::Analysis;
+use crate::analysis::compare::agents::{self, AgentDifferences};
 use crate::analysis::compare::{Comparison, Side, compare};
 use crate::analysis::findings::Kind;
 use crate::analysis::metric::Metric;
 use crate::report;
 use crate::run::{Run, Step};
+use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,6 +53,7 @@ pub struct Arguments {
 /// A run that the reported one is compared with: that of `--against`, or one of its own baselines.
 struct OtherRun<'a> {
     run: &'a Run,
+    store: &'a Store,
     analysis: Analysis,
     step: Option<Step>,
 }
@@ -60,38 +62,52 @@ struct OtherRun<'a> {
 struct Compared<'a> {
     theirs: Side<'a>,
     comparison: Comparison,
+    agents: Option<AgentDifferences>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
-    let mut runs = open_runs(&arguments.paths, &arguments.import)?;
+    let (mut runs, store) = open_runs(&arguments.paths, &arguments.import)?;
     let run = take_run(&mut runs, arguments.run.as_deref())?;
     let other_runs: Vec<String> = runs.iter().map(Run::name).collect();
     let against = match &arguments.against {
-        Some(path) => Some(take_run(&mut open_runs(std::slice::from_ref(path), &arguments.import)?, None)?),
+        Some(path) => {
+            let (mut runs, store) = open_runs(std::slice::from_ref(path), &arguments.import)?;
+            Some((take_run(&mut runs, None)?, store))
+        }
         None => None,
     };
 
     let analysis = Analysis::by_metric(&run, choose_metric(&run, arguments.metric.as_deref())?);
     let ours = Side { run: &run, analysis: &analysis, step: arguments.step };
-    require_check_at_step(ours)?;
 
     let mut others = Vec::new();
-    if let Some(run) = &against {
-        others.push(OtherRun { run, analysis: Analysis::of(run), step: arguments.against_step });
+    if let Some((run, store)) = &against {
+        others.push(OtherRun { run, store, analysis: Analysis::of(run), step: arguments.against_step });
     }
     for run in &run.baselines {
-        others.push(OtherRun { run, analysis: Analysis::of(run), step: None });
+        others.push(OtherRun { run, store: &store, analysis: Analysis::of(run), step: None });
     }
     let mut comparisons = Vec::new();
     for other in &others {
         let theirs = Side { run: other.run, analysis: &other.analysis, step: other.step };
-        require_check_at_step(theirs)?;
-        comparisons.push(Compared { theirs, comparison: compare(ours, theirs) });
+        let comparison = compare(ours, theirs);
+        require_check_at_step(ours, &comparison.step_choices[0])?;
+        require_check_at_step(theirs, &comparison.step_choices[1])?;
+        let agents = pollster::block_on(agents::differences(&comparison, [ours, theirs], [&store, other.store]));
+        let agents = agents.map_err(|error| format!("The answers to compare cannot be read: {error}"))?;
+        comparisons.push(Compared { theirs, comparison, agents });
+    }
+    if others.is_empty() && ours.step.is_some() {
+        require_check_at_step(ours, &compare(ours, ours).step_choices[0])?;
     }
 
     let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
-        let to_json = |compared: &Compared| report::compare::to_json(&compared.comparison, ours, compared.theirs);
+        let to_json = |Compared { theirs, comparison, agents }: &Compared| {
+            let mut json = report::compare::to_json(comparison, ours, *theirs);
+            json["agents"] = agents.as_ref().map(|agents| report::agents::to_json(agents, &run)).into();
+            json
+        };
         json["comparisons"] = comparisons.iter().map(to_json).collect();
         json_line(&json)
     } else if arguments.markdown {
@@ -103,9 +119,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     Ok(exit_code(&analysis, &arguments.fail_on))
 }
 
-fn open_runs(paths: &[PathBuf], flags: &ImportFlags) -> Result<Vec<Run>, String> {
-    let (imported, _store) = inputs::open(paths, flags)?;
-    Ok(imported.into_iter().map(|imported| imported.run).collect())
+fn open_runs(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store), String> {
+    let (imported, store) = inputs::open(paths, flags)?;
+    Ok((imported.into_iter().map(|imported| imported.run).collect(), store))
 }
 
 fn choose_metric(run: &Run, name: Option<&str>) -> Result<Metric, String> {
@@ -144,10 +160,10 @@ fn take_run(runs: &mut Vec<Run>, name: Option<&str>) -> Result<Run, String> {
 }
 
 /// Refuses a chosen step at which the run has no check.
-fn require_check_at_step(side: Side) -> Result<(), String> {
+fn require_check_at_step(side: Side, checks: &[Step]) -> Result<(), String> {
     let Some(step) = side.step else { return Ok(()) };
     let name = strip_controls(&side.run.name());
-    match side.steps().min_by_key(|check| check.abs_diff(step)) {
+    match checks.iter().copied().min_by_key(|check| check.abs_diff(step)) {
         Some(nearest) if nearest == step => Ok(()),
         Some(nearest) => Err(format!("{name} has no check at step {step}. The nearest is at step {nearest}.")),
         None => Err(format!("{name} has no scored validation rollouts, so no step can be chosen.")),

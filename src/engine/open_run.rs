@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::failure::Failure;
 use super::grid_filter::{FilteredGrid, GridFilter};
+use super::outline;
 use super::remote::{PromptMeans, RemoteSource};
 use crate::analysis::Analysis;
 use crate::analysis::curves::{self, StepStats};
@@ -60,6 +61,7 @@ pub struct OpenRun {
     pub joined_dataset: Cell<Option<u32>>,
     analysis: OnceCell<Analysis>,
     metric_names: OnceCell<Vec<String>>,
+    training_text_bytes: OnceCell<u64>,
     /// The metric that was last asked for, and this run as judged by it. `None` within is a name that changes nothing.
     by_other_metric: RefCell<Option<(String, Option<Rc<OpenRun>>)>>,
     leads: OnceCell<LeadsAndLeaks>,
@@ -93,6 +95,7 @@ impl OpenRun {
             joined_dataset: Cell::default(),
             analysis: OnceCell::new(),
             metric_names: OnceCell::new(),
+            training_text_bytes: OnceCell::new(),
             by_other_metric: RefCell::default(),
             leads: OnceCell::new(),
             by_prompt: OnceCell::new(),
@@ -125,6 +128,23 @@ impl OpenRun {
             (name.into(), metric.map(analyse))
         });
         other.as_ref().unwrap_or(self).clone()
+    }
+
+    /// What a sweep keeps of it: see [`outline::of`]. It lets go of the run's text.
+    pub fn outline(self: &Rc<Self>) -> Rc<Self> {
+        let trimmed = (!self.run.rollouts.is_empty()).then(|| outline::of(&self.run, self.analysis()));
+        let Some(Ok((run, analysis))) = trimmed else { return self.clone() };
+        let store = Rc::new(Store::new(self.store.host.clone()));
+        let outline = Self::sharing(Rc::new(run), self.provenance.clone(), store, None);
+        outline.analysis.get_or_init(|| analysis);
+        outline.training_text_bytes.get_or_init(|| self.training_text_bytes());
+        outline
+    }
+
+    /// The size of the training rollouts' records. An outline has that of its whole run.
+    pub fn training_text_bytes(&self) -> u64 {
+        let training = self.run.rollouts.iter().filter(|rollout| rollout.split == Split::Train);
+        *self.training_text_bytes.get_or_init(|| training.map(|rollout| u64::from(rollout.text.len_bytes)).sum())
     }
 
     pub fn metric_names(&self) -> &[String] {

@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::http::Access;
 use super::queries::{
     answers, breakdown, compare, dataset, difference, export, grid, heatmap, leads, listing, logs, matches, open, plot,
-    refresh, summary, transcript, verdict,
+    refresh, summary, sweep, transcript, verdict,
 };
 
 const DIFFERENT_BUILDS: &str = "The page and its engine are from different builds. Reload the page.";
@@ -45,12 +45,19 @@ requests! {
     Refresh(refresh::Refresh),
     FetchTraining(refresh::FetchTraining),
     Summarise(summary::Summarise),
+    JudgeSweep(sweep::JudgeSweep),
+    OverlayCurves(sweep::overlay::OverlayCurves),
+    QuestionsBySettings(sweep::questions::QuestionsBySettings),
+    FetchListed(sweep::listed::FetchListed),
+    PollIndex(sweep::listed::PollIndex),
+    ExportSweep(sweep::export::ExportSweep),
     Report(export::Report),
     Export(About<export::Export>),
     Judge(About<verdict::Judge>),
     GridWindow(About<grid::GridWindow>),
     Plot(About<plot::Plot>),
     Compare(About<compare::Compare>),
+    CompareAgents(About<compare::CompareAgents>),
     QuestionAnswers(About<answers::QuestionAnswers>),
     ReadTranscript(About<transcript::ReadTranscript>),
     RawRecord(About<transcript::RawRecord>),

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{Failure, Remedy};
 use super::http::Address;
+use super::listing::{Due, Followed, Index, Listing};
 use super::open_run::OpenRun;
+use super::open_sweep::OpenSweep;
 use super::remote::{RemoteSource, Snapshot};
-use crate::import::index::Entry;
-use crate::import::{Imported, Options};
 
 /// Names a run for as long as it is open, through polls and reloads. It is never given to another run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,28 +31,6 @@ impl RunId {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OriginId(u32);
 
-/// A run that an index lists, with what is needed to fetch it.
-#[derive(Clone)]
-pub struct Listing {
-    pub entry: Entry,
-    /// An entry whose URL is not valid costs only its own run.
-    pub address: Result<Address, Failure>,
-    pub options: Options,
-    pub will_poll: bool,
-}
-
-impl Listing {
-    /// Puts the listed run first, under its listed name. That is the file's run of the same name, or else its first.
-    pub fn name_its_run(&self, runs: &mut [Imported]) {
-        let name = &self.entry.name;
-        if let Some(position) = runs.iter().position(|each| each.run.name() == *name) {
-            runs[..=position].rotate_right(1);
-        } else if let Some(first) = runs.first_mut() {
-            first.run.details.set("name", name.as_str());
-        }
-    }
-}
-
 /// One set of local files or one address, and the runs that it gave.
 pub struct Origin {
     pub id: OriginId,
@@ -65,6 +43,8 @@ pub struct Origin {
     pub is_main: bool,
     /// Grows with each origin that is opened to compare with.
     pub compared_order: Option<u32>,
+    /// Only for one with a listing.
+    pub followed: Followed,
 }
 
 pub struct KnownRun {
@@ -80,6 +60,9 @@ pub struct Runs {
     /// A run that is still being read. A failure or a cancellation leaves the others as they were.
     preview: Option<(RunId, Rc<OpenRun>)>,
     last_number: u32,
+    pub index: Option<Index>,
+    /// Whatever changes a main run drops it.
+    pub sweep: Option<Rc<OpenSweep>>,
 }
 
 impl Runs {
@@ -139,7 +122,11 @@ impl Runs {
             runs.push(KnownRun { id: self.new_id(), name: listing.entry.name.clone(), open: None });
         }
         let id = OriginId(self.next_number());
-        Origin { id, address, listing, remote: None, runs, is_main: true, compared_order: None }
+        let mut followed = Followed::default();
+        if listing.is_some() {
+            followed.due = Due::Fetch;
+        }
+        Origin { id, address, listing, remote: None, runs, is_main: true, compared_order: None, followed }
     }
 
     /// Gives an origin its runs. Those that it had before keep their ids.
@@ -160,6 +147,8 @@ impl Runs {
         pass_ids_on(origin.runs.iter().collect(), runs.iter_mut().collect());
         origin.runs = runs;
         origin.remote = remote;
+        origin.followed = Followed::default();
+        self.sweep = None;
     }
 
     /// [`Self::fill`], for an origin that is open. `None` when it no longer is.
@@ -169,6 +158,46 @@ impl Runs {
         self.fill(&mut origin, snapshot);
         self.origins.insert(position, origin);
         self.origins.get(position)
+    }
+
+    /// Takes what the sweep fetched of a listed run: `None` if that has not changed. Says whether the sweep has.
+    pub fn take_fetched(&mut self, id: OriginId, fetched: Result<Option<Snapshot>, Failure>) -> bool {
+        let Some(position) = self.origins.iter().position(|origin| origin.id == id) else { return false };
+        let failure = match fetched {
+            Ok(Some(snapshot)) => {
+                let was_loaded = self.origins[position].is_loaded();
+                self.update(id, snapshot);
+                if !was_loaded {
+                    self.origins[position].unload();
+                }
+                return true;
+            }
+            Ok(None) => None,
+            Err(failure) => Some(failure.message),
+        };
+        let has_changed = self.origins[position].followed.note_fetch(failure);
+        self.sweep.take_if(|_| has_changed);
+        has_changed
+    }
+
+    /// Takes a new reading of the index, and says whether its list has changed. A run that is open stays, listed or not.
+    pub fn relist(&mut self, listings: Vec<Listing>) -> bool {
+        let ids_before: Vec<OriginId> = self.origins.iter().map(|origin| origin.id).collect();
+        let mut old: Vec<Option<Origin>> = self.origins.drain(..).map(Some).collect();
+        let listed = old.iter().flatten().enumerate();
+        let positions: HashMap<String, usize> =
+            listed.filter_map(|(at, origin)| Some((origin.listing.as_ref()?.entry.name.clone(), at))).collect();
+        for listing in listings {
+            let origin = match positions.get(&listing.entry.name).and_then(|&at| old[at].take()) {
+                Some(origin) => origin.relisted(listing),
+                None => self.new_origin(listing.address.clone().ok(), Some(listing)),
+            };
+            self.origins.push(origin);
+        }
+        self.origins.extend(old.into_iter().flatten().filter(Origin::is_loaded));
+        let has_changed = !self.origins.iter().map(|origin| origin.id).eq(ids_before);
+        self.sweep.take_if(|_| has_changed);
+        has_changed
     }
 
     /// Closes every run, and opens these.
@@ -212,6 +241,7 @@ impl Runs {
         for run in self.origins.iter_mut().flat_map(|origin| &mut origin.runs) {
             if run.open.as_ref().is_some_and(|open| Rc::ptr_eq(open, old)) {
                 run.open = Some(new.clone());
+                self.sweep = None;
             }
         }
     }
@@ -222,10 +252,8 @@ impl Runs {
         let mut has_unloaded = false;
         for origin in &mut self.origins {
             if origin.listing.is_some() && origin.is_loaded() && !origin.holds(kept) {
-                origin.runs.truncate(1);
-                origin.runs[0].open = None;
-                origin.remote = None;
-                origin.compared_order = None;
+                origin.unload();
+                self.sweep = None;
                 has_unloaded = true;
             }
         }
@@ -234,6 +262,36 @@ impl Runs {
 }
 
 impl Origin {
+    /// Leaves only the outline of a listed run, and what polls it if it is live.
+    fn unload(&mut self) {
+        self.runs.truncate(1);
+        self.followed.outline = self.runs.first_mut().and_then(|run| run.open.take()).map(|open| open.outline());
+        if !self.is_live() {
+            self.remote = None;
+        }
+        self.compared_order = None;
+    }
+
+    /// Its first run, or what is kept of that.
+    pub fn run_or_outline(&self) -> Option<&Rc<OpenRun>> {
+        self.runs.first()?.open.as_ref().or(self.followed.outline.as_ref())
+    }
+
+    fn is_live(&self) -> bool {
+        self.run_or_outline().is_some_and(|open| open.run.details.is_live())
+    }
+
+    /// A listed run that no fetch has been tried for.
+    pub fn is_unfetched(&self) -> bool {
+        self.run_or_outline().is_none() && self.followed.failure.is_none()
+    }
+
+    fn relisted(mut self, listing: Listing) -> Self {
+        let news = self.listing.as_ref().map_or(Due::Fetch, |old| listing.due_since(old));
+        self.followed.note_poll(news, self.is_live());
+        Self { address: listing.address.clone().ok(), listing: Some(listing), ..self }
+    }
+
     pub fn holds(&self, id: RunId) -> bool {
         self.runs.iter().any(|run| run.id.number == id.number)
     }

@@ -7,3 +7,4 @@ mod page;
 mod polling;
 mod requests;
 mod run_ids;
+mod sweeps;

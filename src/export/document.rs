@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::rows::{Transcripts, write_rows};
 use crate::base::json;
-use crate::run::{Checkpoint, LogEntry, Prompt, PromptText, Rollout, Run, TextRef, transcript};
+use crate::run::{Checkpoint, LogEntry, Notice, Prompt, PromptText, Rollout, Run, TextRef, transcript};
 use crate::store::{ReadError, Store};
 
 /// The detail that an export without training transcripts carries.
@@ -20,7 +20,39 @@ pub async fn write_document(
     transcripts: Transcripts,
     write: Write<'_>,
 ) -> Result<(), ReadError> {
+    write_under_head(head(run), run, store, transcripts, write).await
+}
+
+/// One run of several that are saved together.
+pub struct SweepMember<'a> {
+    pub run: &'a Run,
+    pub store: &'a Store,
+    /// What tells it from the others.
+    pub name: String,
+    /// Besides its own.
+    pub notices: Vec<Notice>,
+}
+
+pub async fn write_sweep_member(
+    SweepMember { run, store, name, notices }: SweepMember<'_>,
+    transcripts: Transcripts,
+    write: Write<'_>,
+) -> Result<(), ReadError> {
     let mut head = head(run);
+    head["run"]["name"] = name.into();
+    if let Some(listed) = head["imported"]["notices"].as_array_mut() {
+        listed.extend(notices.iter().map(notice));
+    }
+    write_under_head(head, run, store, transcripts, write).await
+}
+
+async fn write_under_head(
+    mut head: Value,
+    run: &Run,
+    store: &Store,
+    transcripts: Transcripts,
+    write: Write<'_>,
+) -> Result<(), ReadError> {
     if transcripts == Transcripts::ValidationOnly {
         head["run"][LEFT_OUT_KEY] = json!("left out of this export");
     }
@@ -85,11 +117,7 @@ pub fn head(run: &Run) -> Value {
         |mode, name| run.scalars.series(mode, name).map(|point| json!({"step": point.step, "value": point.value}));
     let of_mode =
         |mode| Value::from_iter(run.scalars.names(mode).map(|name| (name, Value::from_iter(series(mode, name)))));
-    let notices = run
-        .notices
-        .listed
-        .iter()
-        .map(|notice| json!({"file": notice.file, "line": notice.line, "message": notice.message}));
+    let notices = run.notices.listed.iter().map(notice);
     let mut head = json!({
         "format": "rollscope",
         "version": 1,
@@ -103,6 +131,10 @@ pub fn head(run: &Run) -> Value {
         head[key] = value.clone();
     }
     head
+}
+
+fn notice(notice: &Notice) -> Value {
+    json!({"file": notice.file, "line": notice.line, "message": notice.message})
 }
 
 fn checkpoint(checkpoint: &Checkpoint) -> Value {

@@ -1,5 +1,7 @@
 //! An index: a small file that lists runs by their addresses.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::pack::manifest::check_version;
@@ -32,9 +34,11 @@ pub fn read(index: &Value) -> Result<Vec<Entry>, Fault> {
         return Err(Limit::Runs.into());
     }
     let mut entries: Vec<Entry> = Vec::new();
+    let mut names = HashSet::new();
     for (position, listing) in (1..).zip(listed) {
         let mut entry = read_entry(listing, position)?;
-        entry.name = unused_name(entry.name, &|name| entries.iter().any(|earlier| earlier.name == name));
+        entry.name = unused_name(entry.name, &|name| names.contains(name));
+        names.insert(entry.name.clone());
         entries.push(entry);
     }
     Ok(entries)

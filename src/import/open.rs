@@ -1,5 +1,6 @@
 //! Opens a set of files in one go, and follows the packs among them to their pieces.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::formats::listing::Listing;
@@ -91,9 +92,11 @@ fn with_packed_runs(
         }
         Vec::new()
     });
+    let mut names: HashSet<String> = runs.iter().map(|other| other.run.name()).collect();
     for mut imported in packed {
         let run = &mut imported.run;
-        let name = unused_name(run.name(), &|name| runs.iter().any(|other| other.run.name() == name));
+        let name = unused_name(run.name(), &|name| names.contains(name));
+        names.insert(name.clone());
         if name != run.name() {
             run.details.set("name", name);
         }

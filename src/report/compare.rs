@@ -3,15 +3,28 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::findings::quoted;
+use super::sweep::figure;
 use super::verdict::tone_of;
-use super::{Tile, Tone, caveats, interval, signed};
-use crate::analysis::compare::{BestOnly, Comparison, Row, Side};
+use super::{Tile, Tone, caveats, interval, listed, signed};
+use crate::analysis::compare::{BestOnly, Comparison, LoggedCurves, Mismatch, Row, Side};
+use crate::analysis::metric::REWARD;
+use crate::analysis::sweep::names::shortened;
 use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score};
+use crate::run::{Run, excerpt};
+
+/// Longer names are cut in legends and headings, so they lose the words that both begin with.
+const MAX_WHOLE_NAME_CHARS: usize = 20;
+const MAX_SETS_LISTED: usize = 4;
+const ONE_SEED_EACH: &str = "With one seed each, this compares two runs and leaves out the luck of a seed: it does not \
+    show that one setting is the better.";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonView {
     pub names: [String; 2],
+    /// What is compared: "validation reward".
+    pub metric: String,
     pub headline: String,
     pub sentence: String,
     pub tone: Tone,
@@ -21,21 +34,36 @@ pub struct ComparisonView {
     pub caveats: Vec<String>,
 }
 
-pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView {
-    let names = match [ours, theirs].map(|side| side.run.name()) {
+fn whole_names(runs: [&Run; 2]) -> [String; 2] {
+    match runs.map(Run::name) {
         [a, b] if a == b => [a, format!("{b} (other)")],
         names => names,
-    };
-    let [our_name, their_name] = &names;
+    }
+}
+
+/// What two runs are called side by side.
+pub fn names(runs: [&Run; 2]) -> [String; 2] {
+    let names = whole_names(runs);
+    if names.iter().all(|name| name.chars().count() <= MAX_WHOLE_NAME_CHARS) {
+        return names;
+    }
+    shortened(&[&names[0], &names[1]]).try_into().unwrap_or(names)
+}
+
+pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView {
+    let names = names([ours.run, theirs.run]);
+    let their_name = &names[1];
     let headline = match comparison.outcome {
         Outcome::Gain => format!("Better than {their_name}"),
         Outcome::Worse => format!("Worse than {their_name}"),
         Outcome::NoGain => format!("No clear difference from {their_name}"),
+        Outcome::Undecided if logged(comparison).is_some() => format!("Too few checks to tell it from {their_name}"),
         Outcome::Undecided => format!("Cannot be compared with {their_name}"),
     };
     ComparisonView {
+        metric: metric(comparison),
         headline,
-        sentence: sentence(comparison, our_name, their_name, theirs),
+        sentence: sentence(comparison, &names, [ours, theirs]),
         tone: tone_of(comparison.outcome),
         tiles: tiles(comparison),
         best_only: comparison.best_only.map(best_only),
@@ -44,28 +72,61 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
     }
 }
 
-fn sentence(comparison: &Comparison, our_name: &str, their_name: &str, theirs: Side) -> String {
+fn logged(comparison: &Comparison) -> Option<&LoggedCurves> {
+    comparison.logged.as_ref()?.as_ref().ok()
+}
+
+fn metric(comparison: &Comparison) -> String {
+    match logged(comparison) {
+        Some(logged) if logged.metric != REWARD => format!("validation {}", quoted(&logged.metric)),
+        _ => "validation reward".into(),
+    }
+}
+
+/// Logged means are often of thousands of answers, and differ by under 0.01.
+fn means_text(comparison: &Comparison) -> Option<[String; 2]> {
+    Some(comparison.means?.map(if logged(comparison).is_some() { figure } else { score }))
+}
+
+fn sentence(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides: [Side; 2]) -> String {
+    match comparison.logged {
+        Some(Err(Mismatch::Metric)) => {
+            let [ours, theirs] = sides.map(|side| quoted(&side.analysis.metric.name));
+            return format!("{our_name} logged {ours} and {their_name} logged {theirs}, and neither has the other’s.");
+        }
+        Some(Err(Mismatch::Sets)) => return "The two were validated on different sets.".into(),
+        _ => {}
+    }
     let [Some(our_step), Some(their_step)] = comparison.steps else {
-        let name = if comparison.steps[0].is_none() { our_name } else { their_name };
-        return format!("{name} has no scored validation rollouts, and training reward cannot stand in for them.");
+        let name = if sides[0].analysis.verdict.curve.is_empty() { our_name } else { their_name };
+        return format!("{name} has no scored validation, and training reward cannot stand in for it.");
     };
-    let Some(means) = comparison.means else {
+    let Some([our_mean, their_mean]) = means_text(comparison) else {
         return "No question is scored in both at these steps, by id or by text.".into();
     };
-    let [our_mean, their_mean] = means.map(score);
-    let matched = counted(comparison.rows.len(), "matched question");
-    let has_several_checks = theirs.steps().nth(1).is_some();
+    let basis = match logged(comparison) {
+        Some(_) => format!("in {} as logged", metric(comparison)),
+        None => format!("over {}", counted(comparison.rows.len(), "matched question")),
+    };
+    let has_several_checks = comparison.step_choices[1].len() > 1;
     let at = if has_several_checks { format!(" at step {their_step}") } else { String::new() };
-    format!(
-        "At step {our_step}, {our_name} scores {our_mean} against {their_mean} for {their_name}{at}, over {matched}."
-    )
+    format!("At step {our_step}, {our_name} scores {our_mean} against {their_mean} for {their_name}{at}, {basis}.")
 }
 
 fn tiles(comparison: &Comparison) -> Vec<Tile> {
-    let Some([our_mean, their_mean]) = comparison.means else { return Vec::new() };
-    let mut tiles = vec![Tile::plain(format!("{} vs {}", score(our_mean), score(their_mean)), "validation reward")];
+    let Some([our_mean, their_mean]) = means_text(comparison) else { return Vec::new() };
+    let mut tiles = vec![Tile::plain(format!("{our_mean} vs {their_mean}"), metric(comparison))];
+    let tone = tone_of(comparison.outcome);
+    if logged(comparison).is_some() {
+        let with_sign = |value: f64| format!("{}{}", if value > 0.0 { "+" } else { "" }, figure(value));
+        tiles.extend(comparison.difference.map(|difference| Tile {
+            figure: with_sign(difference.value),
+            label: format!("95%: {} to {}", with_sign(difference.low), with_sign(difference.high)),
+            tone,
+        }));
+        return tiles;
+    }
     if let Some(difference) = comparison.difference {
-        let tone = tone_of(comparison.outcome);
         tiles.push(Tile { figure: signed(difference.value), label: interval(difference), tone });
     }
     let record = [comparison.wins, comparison.ties, comparison.losses].map(count).join(" / ");
@@ -83,6 +144,21 @@ fn best_only(BestOnly { best_step, best, final_step, at_final }: BestOnly) -> St
 
 fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides: [Side; 2]) -> Vec<String> {
     let mut cautions = Vec::new();
+    if comparison.means.is_some() && sides.iter().all(Side::was_trained) {
+        cautions.push(ONE_SEED_EACH.into());
+    }
+    if let Some(logged) = logged(comparison) {
+        cautions.push(if comparison.difference.is_some() {
+            "The interval is from the scatter of the logged checks, which are taken to be of the same questions.".into()
+        } else {
+            "One logged check each shows nothing of their noise.".into()
+        });
+        if !logged.only_sets.is_empty() {
+            let sets = listed(logged.only_sets.iter().map(|set| excerpt(set, 60)), MAX_SETS_LISTED);
+            cautions.push(format!("Only the sets that both have count: {sets}."));
+        }
+        return cautions;
+    }
     if comparison.unmatched != [0, 0] {
         let [a, b] = comparison.unmatched.map(|unmatched| counted(unmatched, "question"));
         cautions.push(format!("Left out as unmatched: {a} of {our_name} and {b} of {their_name}."));
@@ -110,7 +186,7 @@ pub fn to_json(comparison: &Comparison, ours: Side, theirs: Side) -> Value {
     let view = view(comparison, ours, theirs);
     let side = |at: usize| {
         json!({
-            "name": view.names[at],
+            "name": whole_names([ours.run, theirs.run])[at],
             "step": comparison.steps[at],
             "mean": comparison.means.map(|means| means[at]),
             "unmatched": comparison.unmatched[at],
@@ -123,6 +199,8 @@ pub fn to_json(comparison: &Comparison, ours: Side, theirs: Side) -> Value {
     json!({
         "run": side(0),
         "against": side(1),
+        "basis": if comparison.logged.is_some() { "logged" } else { "questions" },
+        "metric": logged(comparison).map_or(REWARD, |logged| &logged.metric),
         "outcome": comparison.outcome,
         "difference": super::json::estimate(comparison.difference),
         "matched": comparison.rows.len(),

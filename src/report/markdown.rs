@@ -36,11 +36,11 @@ pub fn of(run_name: &str, summary: &Summary) -> String {
 }
 
 /// A list item that starts in bold.
-fn item(bold: &str, text: &str) -> String {
+pub(super) fn item(bold: &str, text: &str) -> String {
     format!("- **{}** {}", escape(bold), escape(text))
 }
 
-fn section(heading: &str, items: Vec<String>) -> Option<String> {
+pub(super) fn section(heading: &str, items: Vec<String>) -> Option<String> {
     if items.is_empty() {
         return None;
     }
@@ -48,7 +48,7 @@ fn section(heading: &str, items: Vec<String>) -> Option<String> {
 }
 
 /// Text on one line, in which nothing is markup, a link or a mention.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.trim().chars() {
         let starts_link =

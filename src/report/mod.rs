@@ -3,6 +3,7 @@
 //! Each function turns evidence from `analysis` into a view: text that is ready to show, in a type that
 //! can cross the worker boundary.
 
+pub mod agents;
 pub mod breakdown;
 mod caveats;
 pub mod compare;
@@ -14,6 +15,7 @@ pub mod markdown;
 pub mod notes;
 pub mod readings;
 pub mod scope;
+pub mod sweep;
 pub mod verdict;
 
 use serde::{Deserialize, Serialize};

@@ -164,6 +164,7 @@ fn parse_panel(name: &str) -> Option<Panel> {
     match name.to_ascii_lowercase().as_str() {
         "grid" => Some(Panel::Grid),
         "verdict" => Some(Panel::Verdict),
+        "runs" => Some(Panel::Runs),
         "deepdive" => Some(Panel::Deepdive),
         _ => None,
     }

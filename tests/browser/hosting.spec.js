@@ -4,34 +4,21 @@ import { RUN_PATH, castformRoutes } from "./support/castform.js";
 import { serve } from "./support/server.js";
 import { SITE, expect, test } from "./support/test.js";
 
-test("an index lists runs without fetching them, and any can be shown or compared", async ({
-  page,
-  viewer,
-  server,
-}) => {
-  const entry = (name, latest_reward) => ({
-    name,
-    url: `.${SITE}runs/${name}.jsonl.gz`,
-    status: "complete",
-    latest_reward,
-  });
-  server.file(
-    "/index.json",
-    JSON.stringify({
-      format: "rollscope-index",
-      version: 1,
-      runs: [entry("baseline", 0.64), entry("hacked", 0.44), entry("healthy", 0.8)],
-    }),
-  );
-  await viewer.visit("?run=/index.json");
-  const list = page.getByRole("region", { name: "Runs" });
-  await expect(list.getByRole("row", { name: /^hacked/ })).toContainText(/complete.*0\.44/);
+test("the example runs are a sweep, from which any can be read or compared", async ({ page, viewer, server }) => {
+  await viewer.visit("?run=runs/sweep.json#tab=logs");
   expect(server.requests.filter(({ path }) => path.endsWith(".gz"))).toHaveLength(1);
-  await list.getByRole("button", { name: "hacked" }).click();
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("hacked");
-  await list
-    .getByRole("row", { name: /^healthy/ })
+  await viewer.tab("Runs");
+  await expect(page.getByRole("heading", { name: /^healthy ranks first/ })).toBeVisible({ timeout: 60_000 });
+  await page.getByRole("region", { name: "Questions by settings" }).locator(".chip").first().click();
+  await expect(page.locator(".answer").first()).toBeVisible();
+
+  await page.goBack();
+  const row = (name) => page.getByRole("region", { name: "Runs" }).getByRole("row", { name });
+  await row(/^hacked/)
     .getByRole("button", { name: "Compare" })
+    .click();
+  await row(/^healthy/)
+    .getByRole("button", { name: "With this" })
     .click();
   await expect(page.getByRole("heading", { name: "Worse than healthy" })).toBeVisible();
   await page.reload();
@@ -44,10 +31,10 @@ test("a listed run that could not be fetched is tried again by a second click", 
     { name: "late", url: "late.jsonl" },
   ];
   server.file("/index.json", JSON.stringify({ format: "rollscope-index", version: 1, runs }));
-  await viewer.visit("?run=/index.json");
-  const late = page.getByRole("region", { name: "Runs" }).getByRole("button", { name: "late" });
+  await viewer.visit("?run=/index.json&refresh=0");
+  const late = page.getByRole("region", { name: "Runs" }).getByRole("button", { name: "late", exact: true });
   await late.click();
-  await expect(page.getByText("there is nothing at that address")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText("there is nothing at that address");
   server.file("/late.jsonl", JSON.stringify({ step: 0, split: "eval", prompt: "Late?", reward: 1 }));
   await late.click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("late");

@@ -140,7 +140,7 @@ test("an ambiguous table asks for its columns", async ({ page, viewer }) => {
   expect([...curves.train, ...curves.eval].map((point) => point.mean_reward)).toEqual([0.25, 0.75]);
 });
 
-test("a dropped folder of several runs gives a list, from which any two are compared", async ({ page, viewer }) => {
+test("a dropped folder of several runs gives a table, from which any two are compared", async ({ page, viewer }) => {
   const run = (name, reward) =>
     named(name, ...["a", "b"].flatMap((prompt) => [check(0, prompt, 0), check(5, prompt, reward)]));
   written("sweep/one/run.jsonl", run("one", 0.5));
@@ -149,7 +149,7 @@ test("a dropped folder of several runs gives a list, from which any two are comp
   await drop(page, [test.info().outputPath("sweep")]);
   await page.getByRole("button", { name: "two", exact: true }).click();
   await expect(title(page)).toHaveText("two");
-  await page.getByRole("region", { name: "Runs" }).getByRole("button", { name: "Compare" }).click();
+  await viewer.tab("Compare");
   await expect(page.locator(".advice")).toContainText("two scores 1.00 against 0.50 for one");
 });
 
@@ -213,7 +213,7 @@ test("each format gives the page the report of the command line", async ({ page,
   for (const folder of formats.map((name) => `tests/formats/${name}`)) {
     await page.goto(`${server.origin}/empty.html`);
     await viewer.pickFolder(folder);
-    await expect(page.locator("header")).toContainText(/files? read|skipped/);
+    await expect(page.locator("header")).toContainText(/files? read|skipped|\d runs/);
     const { counts, curves, verdict } = JSON.parse(
       execFileSync("target/release/rollscope", ["report", "--json", folder]),
     );

@@ -1,5 +1,8 @@
-//! Compares two runs on the questions that they share. Only validation is ever compared.
+//! Compares two runs on the questions that they share, or else by their curves. Only validation is ever compared.
 
+pub mod agents;
+mod episode;
+mod logged;
 mod matching;
 mod settings;
 #[cfg(test)]
@@ -7,8 +10,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::logged::{LoggedCurves, Mismatch};
 use self::matching::Matching;
-pub use self::settings::Setting;
+pub use self::settings::{Setting, flat_settings};
 use super::Analysis;
 use super::estimate::{Estimate, Moments};
 use super::grid::{Cell, Question};
@@ -27,11 +31,15 @@ pub struct Side<'a> {
 /// Every pair holds this run's value, then the other's; a difference is this run minus the other.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// `None` for a side with no scored validation rollouts.
+    /// Set where a side has checks but no answers, so that curves are compared and no questions.
+    pub logged: Option<Result<LoggedCurves, Mismatch>>,
+    /// `None` for a side with no check to compare.
     pub steps: [Option<Step>; 2],
-    /// Over the matched questions.
+    /// The checks that could be chosen.
+    pub step_choices: [Vec<Step>; 2],
+    /// Over the matched questions, or as logged.
     pub means: Option<[f64; 2]>,
-    /// `None` with fewer than two matched questions.
+    /// `None` with fewer than two matched questions, or with one logged check each.
     pub difference: Option<Estimate>,
     pub outcome: Outcome,
     pub wins: usize,
@@ -67,15 +75,20 @@ pub struct BestOnly {
 }
 
 impl Side<'_> {
-    /// The checks that have a scored answer: the steps that can be chosen.
-    pub fn steps(&self) -> impl DoubleEndedIterator<Item = Step> {
+    /// The checks that have a scored answer.
+    fn answered_steps(&self) -> impl DoubleEndedIterator<Item = Step> {
         let grid = self.analysis.reward_grid();
         grid.steps.iter().zip(&grid.means).filter(|(_, mean)| mean.is_some()).map(|(&step, _)| step)
     }
 
     fn final_step(&self) -> Option<Step> {
         let is_complete = |step: &Step| self.analysis.verdict.left_out.iter().all(|check| check.step != *step);
-        self.steps().rfind(is_complete).or_else(|| self.steps().next_back())
+        self.answered_steps().rfind(is_complete).or_else(|| self.answered_steps().next_back())
+    }
+
+    /// Whether it is a run of training, which had a seed, and not just a model's evaluation.
+    pub fn was_trained(&self) -> bool {
+        !self.analysis.curves.train.is_empty() || self.analysis.verdict.curve.len() > 1
     }
 
     fn cell<'a>(&self, question: &'a Question, step: Option<Step>) -> Option<&'a Cell> {
@@ -83,9 +96,33 @@ impl Side<'_> {
     }
 }
 
+/// A chosen step at which a side has no check gives way to the default.
 pub fn compare(ours: Side, theirs: Side) -> Comparison {
+    let by_questions = by_questions(ours, theirs);
+    match LoggedCurves::of(ours, theirs) {
+        None => by_questions,
+        Some(Err(mismatch)) => Comparison { logged: Some(Err(mismatch)), unmatched: [0, 0], ..by_questions },
+        Some(Ok(logged)) => {
+            let checks = logged.checks([ours.step, theirs.step]);
+            let difference = logged.difference(checks);
+            Comparison {
+                steps: checks.map(|check| Some(check.step)),
+                step_choices: logged.curves.each_ref().map(|curve| curve.iter().map(|check| check.step).collect()),
+                means: Some(checks.map(|check| check.value)),
+                difference,
+                outcome: Outcome::of(difference),
+                unmatched: [0, 0],
+                logged: Some(Ok(logged)),
+                ..by_questions
+            }
+        }
+    }
+}
+
+fn by_questions(ours: Side, theirs: Side) -> Comparison {
     let matching = Matching::of(ours, theirs);
-    let steps = [ours, theirs].map(|side| side.step.or_else(|| side.final_step()));
+    let chosen = |side: Side| side.step.filter(|&step| side.answered_steps().any(|check| check == step));
+    let steps = [ours, theirs].map(|side| chosen(side).or_else(|| side.final_step()));
     let Paired { mut rows, estimate } = Paired::at(&matching, ours, theirs, steps);
     rows.sort_by(|a, b| b.difference.total_cmp(&a.difference));
 
@@ -97,7 +134,9 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
         our_hash.is_some() && their_hash.is_some() && our_hash != their_hash
     };
     Comparison {
+        logged: None,
         steps,
+        step_choices: [ours, theirs].map(|side| side.answered_steps().collect()),
         means: mean_of(0).zip(mean_of(1)).map(Into::into),
         difference: estimate,
         outcome: Outcome::of(estimate),
@@ -111,6 +150,11 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
         settings: settings::differing(&ours.run.details, &theirs.run.details),
         rows,
     }
+}
+
+/// The questions that two runs share, as an index into the prompts of each.
+pub fn matched_prompts(ours: Side, theirs: Side) -> Vec<[u32; 2]> {
+    Matching::of(ours, theirs).pairs.iter().map(|pair| pair.map(|question| question.prompt)).collect()
 }
 
 fn best_only(matching: &Matching, ours: Side, theirs: Side, their_step: Option<Step>) -> Option<BestOnly> {

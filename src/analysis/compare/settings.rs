@@ -23,8 +23,8 @@ pub struct Setting {
 pub fn differing(ours: &Details, theirs: &Details) -> Vec<Setting> {
     // A run with no config says nothing of its settings, which is not the same as differing in all of them.
     let with_config = ours.0.contains_key("config") && theirs.0.contains_key("config");
-    let ours = flatten(ours, with_config);
-    let theirs = flatten(theirs, with_config);
+    let ours = flat_settings(ours, with_config);
+    let theirs = flat_settings(theirs, with_config);
     let names: BTreeSet<&String> = ours.keys().chain(theirs.keys()).collect();
     let text = |value: Option<&Value>| value.map(|value| json::to_text(value).into_owned());
     let mut settings = Vec::new();
@@ -39,7 +39,7 @@ pub fn differing(ours: &Details, theirs: &Details) -> Vec<Setting> {
 }
 
 /// Each setting that is not null, by its dotted name.
-fn flatten(details: &Details, with_config: bool) -> BTreeMap<String, &Value> {
+pub fn flat_settings(details: &Details, with_config: bool) -> BTreeMap<String, &Value> {
     let mut pending: Vec<(String, &Value)> = Vec::new();
     for key in TOP_LEVEL_SETTINGS {
         if let Some(value) = details.0.get(key) {

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::analysis::fixtures::{assert_near, grid_rows, questions_around};
+use crate::analysis::sweep::tests::{checked, log};
 use crate::testing::run_of;
 
 fn against(ours: &Run, theirs: &Run, step: Option<Step>) -> Comparison {
@@ -67,4 +68,43 @@ fn settings_are_compared_by_value() {
     let found: Vec<_> = settings::differing(&ours, &theirs).into_iter().map(|it| (it.name, it.values)).collect();
     let text = |text: &str| Some(text.to_string());
     assert_eq!(found, [("seed".into(), [text("3"), None]), ("w.a".into(), [text("2"), text("5")])]);
+}
+
+/// A check every ten steps that wavers by 0.01 around `level`.
+fn logged_around(level: f64, checks: usize) -> Run {
+    checked("run", &Vec::from_iter((0..checks).map(|check| level + 0.01 * [1.0, -1.0][check % 2])))
+}
+
+#[test]
+fn logged_curves_are_compared_at_their_latest_shared_step_against_their_own_scatter() {
+    let comparison = against(&logged_around(0.6, 31), &logged_around(0.5, 21), None);
+    assert_eq!((comparison.steps, comparison.outcome), ([Some(200); 2], Outcome::Gain));
+    assert_near(comparison.difference.unwrap().value, 0.1);
+    // Two checks that each waver by 0.01 differ by about 0.014.
+    assert!((0.013..0.017).contains(&comparison.difference.unwrap().standard_error));
+    assert_eq!(against(&logged_around(0.52, 31), &logged_around(0.5, 31), None).outcome, Outcome::NoGain);
+    assert_eq!(against(&logged_around(0.6, 31), &logged_around(0.5, 21), Some(50)).steps, [Some(50); 2]);
+}
+
+#[test]
+fn a_lone_evaluation_meets_the_last_logged_check_and_two_lone_checks_have_no_interval() {
+    let comparison = against(&logged_around(0.6, 31), &logged_around(0.5, 1), None);
+    assert_eq!((comparison.steps, comparison.outcome), ([Some(300), Some(0)], Outcome::Gain));
+    let lone = against(&logged_around(0.9, 1), &logged_around(0.1, 1), None);
+    assert_eq!((lone.outcome, lone.means.is_some()), (Outcome::Undecided, true));
+}
+
+#[test]
+fn logged_curves_are_compared_only_on_the_sets_that_both_have() {
+    let on_sets = |sets: &[(&str, f64)]| {
+        let mut run = Run::default();
+        for &(set, score) in sets {
+            log(&mut run, &format!("eval/{set}"), "mean_reward", [(0, 0.0), (10, score)]);
+        }
+        run
+    };
+    let ours = on_sets(&[("x", 0.2), ("y", 0.4), ("easy", 1.0)]);
+    assert_near(against(&ours, &on_sets(&[("x", 0.3), ("y", 0.5)]), None).difference.unwrap().value, -0.1);
+    let apart = against(&ours, &on_sets(&[("u", 0.3), ("v", 0.5)]), None);
+    assert_eq!((apart.logged, apart.means), (Some(Err(Mismatch::Sets)), None));
 }

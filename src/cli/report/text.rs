@@ -1,12 +1,12 @@
 //! The report as text for a terminal, with a function for each section.
 
 use super::Compared;
-use super::page::Page;
 use crate::analysis::Analysis;
-use crate::analysis::compare::{Comparison, Side};
+use crate::analysis::compare::Side;
 use crate::analysis::grid::Question;
 use crate::analysis::reading::Reading;
 use crate::base::figures::{count, counted, score, signed};
+use crate::cli::page::Page;
 use crate::report::{self, Summary, Tile, readings};
 use crate::run::{Run, excerpt};
 
@@ -16,7 +16,7 @@ const MAX_NOTICES: usize = 10;
 /// Of wins, and of losses.
 const MAX_EXTREMES: usize = 5;
 const TITLE_CHARS: usize = 44;
-const RUN_NAME_CHARS: usize = 20;
+const RUN_NAME_CHARS: usize = 28;
 const ERROR_CHARS: usize = 300;
 const SETTING_CHARS: usize = 24;
 
@@ -26,7 +26,7 @@ pub fn render(ours: Side, comparisons: &[Compared], other_runs: &[String]) -> St
     title(&mut page, run, analysis);
     summary(&mut page, &report::summary(run, analysis));
     for compared in comparisons {
-        comparison(&mut page, &compared.comparison, ours, compared.theirs);
+        comparison(&mut page, compared, ours);
     }
     questions(&mut page, run, analysis);
     notices(&mut page, run, other_runs);
@@ -105,15 +105,31 @@ fn tiles(page: &mut Page, tiles: &[Tile], caveats: &[String]) {
     }
 }
 
-fn comparison(page: &mut Page, comparison: &Comparison, ours: Side, theirs: Side) {
-    let view = report::compare::view(comparison, ours, theirs);
+fn comparison(page: &mut Page, Compared { theirs, comparison, agents }: &Compared, ours: Side) {
+    let view = report::compare::view(comparison, ours, *theirs);
     page.heading(&view.headline);
     page.paragraph("  ", &view.sentence);
     if let Some(sentence) = &view.best_only {
         page.paragraph("  ", sentence);
     }
     tiles(page, &view.tiles, &view.caveats);
-    let [our_name, their_name] = view.names.map(|name| excerpt(&name, RUN_NAME_CHARS));
+    let [our_name, their_name] = view.names.each_ref().map(|name| excerpt(name, RUN_NAME_CHARS));
+
+    if let Some(agents) = agents {
+        let agents = report::agents::view(agents, ours.run, &view.names, comparison.rows.len());
+        let mut table =
+            vec![["How the episodes differ".into(), our_name.clone(), their_name.clone(), "Difference".into()]];
+        for row in agents.rows {
+            let [our_figure, their_figure] = row.figures;
+            table.push([row.title, our_figure, their_figure, row.difference]);
+        }
+        page.blank_line();
+        page.table(table);
+        page.blank_line();
+        for sentence in agents.findings.iter().map(|finding| &finding.text).chain([&agents.basis]) {
+            page.paragraph("  - ", sentence);
+        }
+    }
 
     // The rows run from the largest win to the largest loss.
     let wins = &comparison.rows[..comparison.wins.min(MAX_EXTREMES)];

@@ -1,6 +1,8 @@
 //! The lines of each kind of chart, at full detail.
 
 use super::chart::{Diagnostic, Line, MAX_EQUAL_LINES, MAX_SETS_DRAWN, Measure, Stroke, Subject, Unit};
+use super::compare::side;
+use crate::analysis::compare::LoggedCurves;
 use crate::analysis::curves::{self, LengthUnit, StepStats};
 use crate::analysis::diagnostics::{self, StepDiagnostics};
 use crate::analysis::metric::Source;
@@ -10,6 +12,7 @@ use crate::analysis::verdict::Verdict;
 use crate::engine::context::Context;
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
+use crate::report;
 use crate::run::{Point, Split, Step, ValueKind};
 
 /// `None` is a gap.
@@ -147,15 +150,18 @@ fn slice_lines(open: &OpenRun, tag: &str, split: Split) -> Vec<Line> {
 }
 
 fn comparison_lines(open: &OpenRun, other: &OpenRun) -> Vec<Line> {
-    let ours = validation_curve(open);
-    let mut theirs = validation_curve(other);
+    let [ours, mut theirs] = match LoggedCurves::of(side(open, None), side(other, None)) {
+        Some(Ok(logged)) => logged.curves.map(points_of),
+        _ => [open, other].map(validation_curve),
+    };
     // A single evaluation belongs to no step of this run, so it lies across all of them.
     if let (&[(_, level)], &[(first, _), .., (last, _)]) = (theirs.as_slice(), ours.as_slice()) {
         theirs = vec![(first, level), (last, level)];
     }
+    let [our_name, their_name] = report::compare::names([&open.run, &other.run]);
     vec![
-        Line::new(&other.run.name(), Stroke::Nth(1), None, theirs),
-        Line::new(&open.run.name(), Stroke::Main, Some(Split::Eval), ours),
+        Line::new(&their_name, Stroke::Nth(1), None, theirs),
+        Line::new(&our_name, Stroke::Main, Some(Split::Eval), ours),
     ]
 }
 

@@ -1,4 +1,4 @@
-//! One run against another, on the validation questions that they share.
+//! One run against another: their validation, and how their episodes differ.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -6,12 +6,13 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::window;
-use crate::analysis::compare::{self, Row, Setting, Side};
+use crate::analysis::compare::{self, Row, Setting, Side, agents};
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
 use crate::engine::runs::RunId;
-use crate::report::compare::{ComparisonView, view};
+use crate::report::agents::{self as agents_wording, AgentsView};
+use crate::report::compare::{ComparisonView, names, view};
 use crate::run::{Split, Step};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -72,7 +73,7 @@ impl RunQuery for Compare {
         Ok(Compared {
             view: view(&comparison, ours, theirs),
             steps: comparison.steps,
-            step_choices: [ours, theirs].map(|side| side.steps().collect()),
+            step_choices: comparison.step_choices.clone(),
             winning_step: comparison.best_only.map(|found| found.best_step),
             matched: comparison.rows.len(),
             first_row: self.rows.start,
@@ -83,8 +84,26 @@ impl RunQuery for Compare {
     }
 }
 
-fn side(open: &OpenRun, step: Option<Step>) -> Side<'_> {
-    let latest = Side { run: &open.run, analysis: open.analysis(), step: None };
-    // A step from a link, or from another comparison, may not be a check here.
-    Side { step: step.filter(|&step| latest.steps().any(|check| check == step)), ..latest }
+/// Reads the transcripts of a [`Compare`]. It answers `None` unless they are an agent's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CompareAgents {
+    pub against: RunId,
+    pub steps: [Option<Step>; 2],
+}
+
+impl RunQuery for CompareAgents {
+    type Answer = Option<AgentsView>;
+
+    async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<Self::Answer, Failure> {
+        let other = context.run(self.against)?;
+        let sides = [side(open, self.steps[0]), side(&other, self.steps[1])];
+        let comparison = compare::compare(sides[0], sides[1]);
+        let differences = agents::differences(&comparison, sides, [&open.store, &other.store]).await?;
+        let names = names([&open.run, &other.run]);
+        Ok(differences.map(|agents| agents_wording::view(&agents, &open.run, &names, comparison.rows.len())))
+    }
+}
+
+pub(super) fn side(open: &OpenRun, step: Option<Step>) -> Side<'_> {
+    Side { run: &open.run, analysis: open.analysis(), step }
 }

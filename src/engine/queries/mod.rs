@@ -21,6 +21,7 @@ pub mod plot;
 pub mod refresh;
 pub mod run_list;
 pub mod summary;
+pub mod sweep;
 pub mod transcript;
 pub mod verdict;
 

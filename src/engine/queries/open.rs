@@ -8,18 +8,18 @@ use super::run_list::{RunLabel, main_labels};
 use crate::engine::context::{Context, Query, QueryUpdate};
 use crate::engine::failure::{Failure, Remedy};
 use crate::engine::http::Address;
+use crate::engine::listing::{Index, Listing};
 use crate::engine::loader::{Loader, Observer};
 use crate::engine::open_run::OpenRun;
 use crate::engine::remote::{self, Fetched, Snapshot};
-use crate::engine::runs::{Listing, Origin, RunId};
-use crate::import::index::Entry;
+use crate::engine::runs::{Origin, RunId};
 use crate::import::pack::Pieces;
 use crate::import::{Options, Progress};
 use crate::run::Run;
 use crate::store::Store;
 
-/// So many runs are tried before an index is given up on. The first may not have been written yet.
-const LISTED_RUNS_TRIED: usize = 4;
+/// A server that fails for so many listed runs is taken to be down. Runs that are only missing do not count.
+const MAX_SERVER_FAILURES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Location {
@@ -80,7 +80,7 @@ impl Query for Open {
                 (Some(address), contents)
             }
         };
-        let Contents { snapshot, listings, fetched } = contents;
+        let Contents { snapshot, index, listings, fetched } = contents;
 
         let mut runs = context.engine.runs.borrow_mut();
         let run = if self.purpose.is_comparing() {
@@ -95,6 +95,7 @@ impl Query for Open {
                 origins.push(runs.new_origin(address, None));
             }
             runs.fill(&mut origins[fetched], snapshot);
+            runs.index = index;
             if self.purpose == Purpose::Reload {
                 runs.reload(origins);
             } else {
@@ -111,6 +112,7 @@ impl Query for Open {
 /// What a location holds.
 struct Contents {
     snapshot: Snapshot,
+    index: Option<Index>,
     /// Empty unless it is an index.
     listings: Vec<Listing>,
     /// The position of the listing that `snapshot` is of, or else 0.
@@ -119,7 +121,7 @@ struct Contents {
 
 impl From<Snapshot> for Contents {
     fn from(snapshot: Snapshot) -> Self {
-        Self { snapshot, listings: Vec::new(), fetched: 0 }
+        Self { snapshot, index: None, listings: Vec::new(), fetched: 0 }
     }
 }
 
@@ -136,13 +138,8 @@ impl Open {
             Fetched::Runs(snapshot) => return Ok(snapshot.into()),
             Fetched::Index(entries) => entries,
         };
-        let listing = |entry: Entry| Listing {
-            address: loader.http.address_in(address, &entry.url),
-            entry,
-            options: self.options.clone(),
-            will_poll,
-        };
-        let listings: Vec<Listing> = entries.into_iter().map(listing).collect();
+        let index = Index { address: address.clone(), options: self.options.clone(), will_poll };
+        let listings = index.listings(entries, loader.http);
         let (fetched, mut snapshot) = match self.shown_listing(&listings, context) {
             Some(position) => (position, fetch_listed(&listings[position], loader).await?),
             None => fetch_first_listed(&listings, loader).await?,
@@ -150,7 +147,7 @@ impl Open {
         if self.purpose.is_comparing() {
             listings[fetched].name_its_run(&mut snapshot.runs);
         }
-        Ok(Contents { snapshot, listings, fetched })
+        Ok(Contents { snapshot, index: Some(index), listings, fetched })
     }
 
     /// Where the run on screen stands in a new reading of its index.
@@ -161,7 +158,7 @@ impl Open {
     }
 }
 
-async fn fetch_listed(listing: &Listing, loader: Loader<'_>) -> Result<Snapshot, Failure> {
+pub(super) async fn fetch_listed(listing: &Listing, loader: Loader<'_>) -> Result<Snapshot, Failure> {
     match remote::fetch(loader, &listing.address.clone()?, &listing.options, listing.will_poll).await? {
         Fetched::Runs(snapshot) => Ok(snapshot),
         Fetched::Index(_) => {
@@ -172,19 +169,25 @@ async fn fetch_listed(listing: &Listing, loader: Loader<'_>) -> Result<Snapshot,
 
 /// The first listed run that opens, and its position.
 async fn fetch_first_listed(listings: &[Listing], loader: Loader<'_>) -> Result<(usize, Snapshot), Failure> {
-    let first = listings.first().ok_or("The index lists no runs.")?;
-    let failure = match fetch_listed(first, loader).await {
-        Ok(snapshot) => return Ok((0, snapshot)),
-        // The user can do something about it, and the other runs would most likely fail alike.
-        Err(failure) if failure.remedy != Remedy::None => return Err(failure),
-        Err(failure) => failure,
-    };
-    for (position, listing) in listings.iter().enumerate().take(LISTED_RUNS_TRIED).skip(1) {
-        if let Ok(snapshot) = fetch_listed(listing, loader).await {
-            return Ok((position, snapshot));
+    let mut first_failure = None;
+    let mut server_failures = 0;
+    for (position, listing) in listings.iter().enumerate() {
+        let failure = match fetch_listed(listing, loader).await {
+            Ok(snapshot) => return Ok((position, snapshot)),
+            Err(failure) => failure,
+        };
+        match failure.remedy {
+            // The user can do something about it, and the other runs would most likely fail alike.
+            Remedy::SignIn | Remedy::MapColumns(_) => return Err(failure),
+            Remedy::Retry { .. } => server_failures += 1,
+            _ => {}
+        }
+        first_failure.get_or_insert(failure);
+        if server_failures == MAX_SERVER_FAILURES {
+            break;
         }
     }
-    Err(failure)
+    Err(first_failure.unwrap_or_else(|| "The index lists no runs.".into()))
 }
 
 /// Shows a run while it is read, and takes the preview down however the read ends, cancellation included.

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::numbers::mean;
-use crate::engine::runs::{KnownRun, Origin, RunId, Runs};
-use crate::run::{Run, Split, Step, logged};
+use crate::analysis::sweep::names::{common_start, shortened};
+use crate::engine::runs::{Origin, RunId, Runs};
+use crate::import::index::Entry;
+use crate::run::{Run, Split, Step};
 
 /// An id holds only within one page, so a link names a run by its label: its name, with a number after it where
 /// that is taken.
@@ -17,17 +18,68 @@ pub struct RunLabel {
     pub label: String,
 }
 
-/// A run in a list of runs.
+/// The runs that were opened together, or that an index lists.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunList {
+    pub labels: Vec<RunLabel>,
+    /// The words that all the labels begin with.
+    pub shared_name: String,
+    /// The part of the shown run's label that tells it from the others. `None` when it is alone.
+    pub short_name: Option<String>,
+    /// They are from an index, which may come to list more.
+    pub is_listed: bool,
+    /// The listed runs that the sweep has yet to fetch.
+    pub unfetched: Vec<Unfetched>,
+    /// Of the runs from the same files as the shown one: some run is live; some run does not say.
+    pub has_live_run: bool,
+    pub has_run_without_status: bool,
+    /// The size of the training rollouts' records, in the runs that have been fetched.
+    pub training_text_bytes: u64,
+}
+
+/// What an index says of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unfetched {
+    pub name: String,
+    pub status: Option<String>,
+    pub last_step: Option<Step>,
+    pub latest_reward: Option<(Split, f64)>,
+}
+
+impl RunList {
+    pub(super) fn of(runs: &Runs, shown: RunId) -> Self {
+        let labels = main_labels(runs);
+        let names: Vec<&str> = labels.iter().map(|run| run.label.as_str()).collect();
+        let position = labels.iter().position(|run| run.id == shown).filter(|_| labels.len() > 1);
+        let beside_shown = runs.origin_of(shown).map_or(&[][..], |origin| &origin.runs);
+        let details = || beside_shown.iter().filter_map(|run| Some(&run.open.as_ref()?.run.details));
+        let unfetched = |origin: &Origin| {
+            let Entry { name, status, last_step, latest_reward, .. } = origin.listing.as_ref()?.entry.clone();
+            Some(Unfetched { name, status, last_step, latest_reward })
+        };
+        let fetched =
+            runs.main_runs().filter_map(|(origin, run)| run.open.as_ref().or(origin.followed.outline.as_ref()));
+        Self {
+            shared_name: common_start(&names).trim_end_matches(['_', '-', '/', ' ', ',']).into(),
+            short_name: position.map(|position| shortened(&names).swap_remove(position)),
+            is_listed: runs.index.is_some(),
+            unfetched: runs.origins().iter().filter(|origin| origin.is_unfetched()).filter_map(unfetched).collect(),
+            has_live_run: details().any(|details| details.is_live()),
+            has_run_without_status: details().any(|details| details.text("status").is_none()),
+            training_text_bytes: fetched.map(|open| open.training_text_bytes()).sum(),
+            labels,
+        }
+    }
+}
+
+/// A run in a few facts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunLine {
     pub id: RunId,
     pub name: String,
     pub status: Option<String>,
     pub last_step: Option<Step>,
-    /// `None` for a run that has not been fetched.
-    pub rollouts: Option<usize>,
-    /// The latest mean, and whose it is: validation's, where there is one.
-    pub latest_reward: Option<(Split, f64)>,
+    pub rollouts: usize,
 }
 
 /// A run that the one on screen can be compared with.
@@ -61,37 +113,6 @@ pub(super) fn main_labels(runs: &Runs) -> Vec<RunLabel> {
     runs.main_runs().map(|(_, run)| RunLabel { id: run.id, label: labels.unique_label(&run.name) }).collect()
 }
 
-/// The runs that were opened together or that an index lists, each under its label; none when there is only one.
-pub(super) fn main_lines(runs: &Runs) -> Vec<RunLine> {
-    let labels = main_labels(runs);
-    if labels.len() < 2 {
-        return Vec::new();
-    }
-    let lines = runs.main_runs().zip(labels);
-    lines.map(|((origin, run), label)| RunLine { name: label.label, ..known_line(origin, run) }).collect()
-}
-
-/// What a run says of itself outranks what an index says of it.
-fn known_line(origin: &Origin, run: &KnownRun) -> RunLine {
-    let is_listed = origin.runs[0].id == run.id;
-    let entry = origin.listing.as_ref().filter(|_| is_listed).map(|listing| &listing.entry);
-    let listed_status = entry.and_then(|entry| entry.status.clone());
-    match &run.open {
-        Some(open) => {
-            let line = line_of(run.id, &open.run);
-            RunLine { status: line.status.or(listed_status), ..line }
-        }
-        None => RunLine {
-            id: run.id,
-            name: run.name.clone(),
-            status: listed_status,
-            last_step: entry.and_then(|entry| entry.last_step),
-            rollouts: None,
-            latest_reward: entry.and_then(|entry| entry.latest_reward),
-        },
-    }
-}
-
 pub(super) fn line_of(id: RunId, run: &Run) -> RunLine {
     let mut last_step = run.counted().map(|rollout| rollout.step).max();
     for mode in run.scalars.modes() {
@@ -99,27 +120,7 @@ pub(super) fn line_of(id: RunId, run: &Run) -> RunLine {
             last_step = last_step.max(run.scalars.series(mode, name).next_back().map(|point| point.step));
         }
     }
-    let latest = |split| Some((split, latest_mean_reward(run, split)?));
-    RunLine {
-        id,
-        name: run.name(),
-        status: run.details.text("status"),
-        last_step,
-        rollouts: Some(run.counted().count()),
-        latest_reward: latest(Split::Eval).or_else(|| latest(Split::Train)),
-    }
-}
-
-/// Without the run's analysis, which a long list of runs could not afford. A logged mean outranks the rollouts'.
-fn latest_mean_reward(run: &Run, split: Split) -> Option<f64> {
-    let scored = || run.counted().filter(move |rollout| rollout.split == split && rollout.reward.is_some());
-    let last_scored_step = scored().map(|rollout| rollout.step).max();
-    match run.scalars.series(split.key(), logged::MEAN_REWARD).next_back() {
-        Some(point) if Some(point.step) >= last_scored_step => Some(point.value),
-        _ => {
-            mean(scored().filter(|rollout| Some(rollout.step) == last_scored_step).filter_map(|rollout| rollout.reward))
-        }
-    }
+    RunLine { id, name: run.name(), status: run.details.text("status"), last_step, rollouts: run.counted().count() }
 }
 
 /// The runs opened to compare with, the latest first; then the run's baselines; then the other main runs.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::run_list::{self, Comparable, RunLine};
+use super::run_list::{self, Comparable, RunLine, RunList};
 use crate::analysis::curves::{self, Scale};
 use crate::analysis::signals::SignalCurve;
 use crate::base::json;
@@ -74,7 +74,7 @@ pub struct Summary {
     pub why_no_training_rollouts: Option<String>,
     pub lacks_training_text: bool,
     /// The runs that were opened together or that an index lists, this one included.
-    pub runs: Vec<RunLine>,
+    pub runs: RunList,
     pub comparables: Vec<Comparable>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
@@ -99,7 +99,6 @@ impl Query for Summarise {
         let is_partial = runs.is_preview(id);
         let unfetched_prompts = open.unfetched_prompts().len();
         let is_pack = open.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME));
-        let training = run.rollouts.iter().filter(|rollout| rollout.split == Split::Train);
         Ok(Summary {
             line: run_list::line_of(id, run),
             model: details.text("model"),
@@ -133,9 +132,9 @@ impl Query for Summarise {
             why_no_training_rollouts: details.text(Details::NO_TRAINING_ROLLOUTS),
             lacks_training_text: details.text(LEFT_OUT_KEY).is_some(),
             // The open runs are those that a preview is about to replace.
-            runs: if is_partial { Vec::new() } else { run_list::main_lines(&runs) },
+            runs: if is_partial { RunList::default() } else { RunList::of(&runs, id) },
             comparables: if is_partial { Vec::new() } else { run_list::comparables(&runs, id, &run.baselines) },
-            training_text_bytes: training.map(|rollout| u64::from(rollout.text.len_bytes)).sum(),
+            training_text_bytes: open.training_text_bytes(),
         })
     }
 }

@@ -9,8 +9,8 @@ use super::source::{Fetched, Outcome, RemoteSource, Snapshot};
 use crate::engine::failure::{Failure, Remedy};
 use crate::engine::http::{Address, Http};
 use crate::engine::loader::Loader;
-use crate::import::pack::Pieces;
-use crate::import::{Body, Found, Imported, Input, Options, ROWS_FORMAT};
+use crate::import::pack::{self, Pieces};
+use crate::import::{Body, FileSummary, Found, Imported, Input, Options, ROWS_FORMAT};
 use crate::store::{ReadError, Store};
 
 #[derive(Clone)]
@@ -22,6 +22,8 @@ struct HostedFile {
     download: Download,
     /// The file is in a format that is appended to, so a poll asks only for its end.
     only_grows: bool,
+    /// The runs of a pack that could not be read.
+    runs_lost: usize,
 }
 
 pub async fn fetch(
@@ -33,7 +35,14 @@ pub async fn fetch(
     let response = loader.http.get(address).await?;
     let (download, body) = Download::begin(loader.http, response, will_poll);
     let pieces = pieces_beside(loader.http.clone(), address.clone());
-    let file = HostedFile { address: address.clone(), options: options.clone(), pieces, download, only_grows: false };
+    let file = HostedFile {
+        address: address.clone(),
+        options: options.clone(),
+        pieces,
+        download,
+        only_grows: false,
+        runs_lost: 0,
+    };
     match file.import(loader, body).await? {
         (Found::Runs(runs), store) => Ok(Fetched::Runs(file.into_snapshot(runs, store))),
         (Found::Index(_, entries), _) => Ok(Fetched::Index(entries)),
@@ -49,6 +58,7 @@ impl HostedFile {
     fn into_snapshot(mut self, runs: Vec<Imported>, store: Rc<Store>) -> Snapshot {
         let mut files = runs.iter().flat_map(|run| &run.provenance.files);
         self.only_grows = files.all(|file| file.format.as_deref() == Some(ROWS_FORMAT));
+        self.runs_lost = runs_lost_from_pack(&runs).len();
         Snapshot { runs, store, remote: Some(Rc::new(self)) }
     }
 }
@@ -62,9 +72,22 @@ impl RemoteSource for HostedFile {
             // A file caught while it is being rewritten may be whole at the next poll.
             let (found, store) =
                 self.import(loader, body).await.map_err(|failure| Failure::transient(failure.message))?;
-            Ok(Some(Self { download, ..self.clone() }.into_snapshot(found.into_runs()?, store)))
+            let runs = found.into_runs()?;
+            // So may a pack whose new pieces are still being uploaded.
+            if let Some(lost) = runs_lost_from_pack(&runs).get(self.runs_lost) {
+                return Err(Failure::transient(format!("The pack is not whole: {}", lost.outcome)));
+            }
+            Ok(Some(Self { download, ..self.clone() }.into_snapshot(runs, store)))
         }
         .boxed_local()
+    }
+}
+
+/// A pack lists them among the files of its first run.
+fn runs_lost_from_pack(runs: &[Imported]) -> &[FileSummary] {
+    match runs.first().map(|run| &run.provenance.files[..]) {
+        Some([manifest, lost @ ..]) if manifest.format.as_deref() == Some(pack::FORMAT_NAME) => lost,
+        _ => &[],
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::page::{Files, Page, Reply, first_attempt, opening, reply_of, rows};
 use crate::engine::About;
 use crate::engine::queries::open::{LoadRun, Open, Purpose};
+use crate::engine::queries::summary::Summarise;
 use crate::import::pack::tests::packed;
 use crate::run::Split;
 
@@ -107,10 +108,8 @@ fn listing() -> Page {
 fn an_index_lists_every_run_and_fetches_the_first() {
     let page = listing();
     assert_eq!(page.urls(), [INDEX, "https://host.test/site/a/run.jsonl"]);
-    let runs = page.summary().runs;
-    let lines: Vec<_> = runs.iter().map(|line| (&*line.name, line.status.as_deref(), line.rollouts)).collect();
-    assert_eq!(lines, [("first", Some("active"), Some(3)), ("second", Some("failed"), None), ("gone", None, None)]);
-    assert_eq!((runs[1].latest_reward, runs[1].last_step), (Some((Split::Eval, 0.5)), Some(7)));
+    let labels: Vec<String> = page.summary().runs.labels.into_iter().map(|run| run.label).collect();
+    assert_eq!(labels, ["first", "second", "gone"]);
 }
 
 #[test]
@@ -123,14 +122,14 @@ fn polling_follows_the_run_that_is_shown_and_a_failed_switch_changes_nothing() {
     let reopened = page.ask(Open { shown: Some(page.shown()), ..opening(INDEX, Purpose::Reload) }).unwrap();
     assert_eq!(reopened.run, page.shown());
     let summary = page.summary();
-    assert_eq!((&*summary.line.name, summary.train.rollouts, summary.runs.len()), ("second", 9, 3));
+    assert_eq!((&*summary.line.name, summary.train.rollouts, summary.runs.labels.len()), ("second", 9, 3));
 }
 
 #[test]
 fn a_run_that_arrives_late_leaves_the_one_on_screen_alone() {
     let page = listing();
     let release = page.hold("https://host.test/b.jsonl");
-    let mut slow = page.begin(LoadRun(page.summary().runs[1].id), Vec::new());
+    let mut slow = page.begin(LoadRun(page.summary().runs.labels[1].id), Vec::new());
     assert!((&mut slow).now_or_never().is_none());
     page.show("first").unwrap();
     drop(release);
@@ -142,8 +141,8 @@ fn a_run_that_arrives_late_leaves_the_one_on_screen_alone() {
 fn switching_frees_the_listed_run_that_was_shown() {
     let page = listing();
     page.show("second").unwrap();
-    let loaded: Vec<_> = page.summary().runs.iter().map(|line| line.rollouts).collect();
-    assert_eq!(loaded, [None, Some(8), None]);
+    let is_open: Vec<bool> = page.summary().runs.labels.iter().map(|run| page.ask(Summarise(run.id)).is_ok()).collect();
+    assert_eq!(is_open, [false, true, false]);
 }
 
 #[test]

@@ -217,7 +217,7 @@ impl Page {
     /// Switches to the run that the list of runs has under this name.
     pub fn show(&self, label: &str) -> Result<(), Failure> {
         let summary = self.summary();
-        let run = summary.runs.iter().chain([&summary.line]).find(|line| line.name == label).unwrap().id;
+        let run = summary.runs.labels.iter().find(|run| run.label == label).map_or(summary.line.id, |run| run.id);
         self.ask(LoadRun(run))?;
         self.shown.set(Some(run));
         self.ask(UnloadOthers(run)).map(drop)
@@ -256,6 +256,11 @@ impl Page {
 
     pub fn export(&self, export: Export) -> Result<Vec<u8>, Failure> {
         self.ask_shown(export).map(|()| self.output.take())
+    }
+
+    /// What the queries since the last call have written.
+    pub fn output(&self) -> Vec<u8> {
+        self.output.take()
     }
 
     pub fn transcript(&self, split: Split, prompt: &str, step: Step) -> Result<Transcript, Failure> {

@@ -30,17 +30,29 @@ pub async fn runs(
     let progress = Progress { file: folder.manifest_path.to_string(), total_bytes, ..Progress::default() };
     let mut reader = Reader { folder, store, watch, progress };
     let mut runs = Vec::new();
-    for contents in &listed {
-        let mut run = reader.run(contents).await?;
-        for baseline in &contents.baselines {
-            run.baselines.push(reader.run(baseline).await?);
-        }
+    let mut faults = Vec::new();
+    for (number, contents) in (1..).zip(&listed) {
+        let run = match reader.run_with_baselines(contents).await {
+            Ok(run) => run,
+            Err(fault @ Fault::Limit(_)) => return Err(fault),
+            Err(fault) => {
+                faults.push((number, fault));
+                continue;
+            }
+        };
         let files = vec![FileSummary {
             path: folder.manifest_path.to_string(),
             format: Some(super::FORMAT_NAME.into()),
             outcome: counted(run.rollouts.len(), "rollout"),
         }];
         runs.push(Imported { run, provenance: Provenance { files, ..Provenance::default() } });
+    }
+    // A run that cannot be read costs that run alone.
+    for (number, fault) in faults {
+        let Some(Imported { run, provenance }) = runs.first_mut() else { return Err(fault) };
+        let outcome = format!("its run {number} of {}: {fault}", listed.len());
+        run.notices.add(&folder.manifest_path, None, format!("Passed over: {outcome}"));
+        provenance.files.push(FileSummary { path: folder.manifest_path.to_string(), format: None, outcome });
     }
     Ok(runs)
 }
@@ -62,6 +74,14 @@ enum Table {
 }
 
 impl Reader<'_, '_> {
+    async fn run_with_baselines(&mut self, contents: &Contents) -> Result<Run, Fault> {
+        let mut run = self.run(contents).await?;
+        for baseline in &contents.baselines {
+            run.baselines.push(self.run(baseline).await?);
+        }
+        Ok(run)
+    }
+
     async fn run(&mut self, contents: &Contents) -> Result<Run, Fault> {
         // Rollouts name the values that the first piece lists, and a prompt's text may be a rollout's.
         let tables: [(Table, &[Piece]); 5] = [

@@ -25,6 +25,15 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// The least that holds all of `values`. `None` when there are none.
+    pub fn around(values: &mut dyn Iterator<Item = f64>) -> Option<Self> {
+        let first = values.next()?;
+        Some(values.fold(Self { low: first, high: first }, |range, value| Self {
+            low: range.low.min(value),
+            high: range.high.max(value),
+        }))
+    }
+
     fn length(self) -> f64 {
         self.high - self.low
     }
@@ -74,8 +83,25 @@ impl Axes {
     pub fn new(plot: &Lines, marks: &[Mark], width_px: f64, height_px: f64) -> Self {
         let bands = marks.iter().filter(|mark| matches!(mark, Mark::Band { .. })).count();
         let top_px = TOP_MARGIN_PX + STRIP_PX * bands.saturating_sub(1) as f64;
+        let steps = Interval { low: plot.steps.0.into(), high: plot.steps.1.into() };
+        Self::laid_out(steps, value_range(plot, marks), plot.unit, top_px, width_px, height_px)
+    }
 
-        let values = value_range(plot, marks);
+    /// For plain values, at positions that need not be steps.
+    pub fn spanning(positions: Option<Interval>, values: Option<Interval>, width_px: f64, height_px: f64) -> Self {
+        let positions = positions.unwrap_or(Interval { low: 0.0, high: 0.0 });
+        Self::laid_out(positions, values, Unit::Plain, TOP_MARGIN_PX, width_px, height_px)
+    }
+
+    fn laid_out(
+        steps: Interval,
+        values: Option<Interval>,
+        unit: Unit,
+        top_px: f64,
+        width_px: f64,
+        height_px: f64,
+    ) -> Self {
+        let values = with_length(values, unit);
         let wanted_intervals = ((height_px - top_px) / VALUE_TICK_SPACING_PX).clamp(2.0, 5.0);
         let value_spacing = round_spacing(values.length() / wanted_intervals);
         let has_long_labels = value_spacing < 0.002 || values.magnitude() >= 1e4;
@@ -85,10 +111,15 @@ impl Axes {
             right_px: (width_px - RIGHT_MARGIN_PX).max(LEFT_MARGIN_PX + MIN_WIDTH_PX),
             top_px,
             bottom_px: height_px - BOTTOM_MARGIN_PX,
-            steps: step_range(plot),
+            // A single step goes in the middle.
+            steps: if steps.low < steps.high {
+                steps
+            } else {
+                Interval { low: steps.low - 0.5, high: steps.high + 0.5 }
+            },
             values: values.rounded_out(value_spacing),
             value_spacing,
-            unit: plot.unit,
+            unit,
         }
     }
 
@@ -124,6 +155,17 @@ impl Axes {
             .collect()
     }
 
+    /// In place of [`Self::step_ticks`], for tokens or hours.
+    pub fn amount_ticks(&self) -> Vec<Tick> {
+        let spacing = round_spacing(self.steps.length() / (self.width_px() / STEP_TICK_SPACING_PX));
+        let units = [(1e9, "B"), (1e6, "M"), (1e3, "K")];
+        let (unit, suffix) = units.into_iter().find(|&(unit, _)| self.steps.high >= unit).unwrap_or((1.0, ""));
+        let label =
+            |amount: f64| if amount == 0.0 { "0".into() } else { format!("{}{suffix}", (amount / unit) as f32) };
+        let amounts = self.steps.multiples_of(spacing).filter(|&amount| amount >= 0.0);
+        amounts.map(|amount| Tick { position_px: self.x(amount), label: label(amount) }).collect()
+    }
+
     pub fn value_ticks(&self) -> Vec<Tick> {
         let labelled = |label: &dyn Fn(f64) -> String| -> Vec<Tick> {
             let values = self.values.multiples_of(self.value_spacing);
@@ -144,34 +186,22 @@ impl Axes {
     }
 }
 
-/// A single step goes in the middle.
-fn step_range(plot: &Lines) -> Interval {
-    let low = f64::from(plot.steps.0);
-    let high = f64::from(plot.steps.1);
-    if low < high { Interval { low, high } } else { Interval { low: low - 0.5, high: high + 0.5 } }
-}
-
-/// Holds every point and every level mark, and always has a length.
-fn value_range(plot: &Lines, marks: &[Mark]) -> Interval {
+/// Holds every point and every level mark.
+fn value_range(plot: &Lines, marks: &[Mark]) -> Option<Interval> {
     let points = plot.lines.iter().flat_map(|line| &line.points).filter_map(|&(_, value)| value);
     let levels = marks.iter().filter_map(|mark| match mark {
         Mark::Level { value, .. } => Some(*value),
         _ => None,
     });
-    let mut low = f64::INFINITY;
-    let mut high = f64::NEG_INFINITY;
-    for value in points.chain(levels) {
-        low = low.min(value);
-        high = high.max(value);
-    }
-    if low > high {
-        return Interval { low: 0.0, high: 1.0 };
-    }
+    Interval::around(&mut points.chain(levels))
+}
 
-    let range = Interval { low, high };
+/// A range that an axis can be drawn over, even where the values are all alike, or there are none.
+fn with_length(values: Option<Interval>, unit: Unit) -> Interval {
+    let Some(range @ Interval { low, high }) = values else { return Interval { low: 0.0, high: 1.0 } };
     let is_flat = range.length() <= 1e-9 * range.magnitude();
-    let is_flat_unit_reward = is_flat && plot.unit == Unit::Reward && (0.0..=1.0).contains(&high);
-    if plot.unit == Unit::Share || is_flat_unit_reward {
+    let is_flat_unit_reward = is_flat && unit == Unit::Reward && (0.0..=1.0).contains(&high);
+    if unit == Unit::Share || is_flat_unit_reward {
         Interval { low: low.min(0.0), high: high.max(1.0) }
     } else if !is_flat {
         range

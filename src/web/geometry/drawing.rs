@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::axes::{Axes, STRIP_PX};
+use super::axes::{Axes, STRIP_PX, Tick};
 use super::mark::Mark;
 use super::points::{value_at, values_at};
 use crate::engine::queries::plot::{Line, Lines, Stroke};
@@ -30,7 +30,7 @@ pub enum Shape {
     },
 }
 
-fn path(class: impl Into<String>, data: String) -> Shape {
+pub(super) fn path(class: impl Into<String>, data: String) -> Shape {
     Shape::Path { class: class.into(), data }
 }
 
@@ -43,18 +43,24 @@ pub fn stroke_class(stroke: Stroke) -> String {
     }
 }
 
-/// Everything that does not follow the pointer.
-pub fn chart(plot: &Lines, marks: &[Mark], axes: Axes) -> Vec<Shape> {
+/// The gridlines, and the labels of both axes.
+pub(super) fn frame(axes: Axes, bottom_ticks: Vec<Tick>) -> Vec<Shape> {
     let mut shapes = Vec::new();
     for tick in axes.value_ticks() {
         let y = tick.position_px;
         shapes.push(path("gridline", horizontal_line(y, axes)));
         shapes.push(Shape::Label { class: "tick end", x: axes.left_px - 8.0, y: y + 4.0, text: tick.label });
     }
-    for tick in axes.step_ticks() {
+    for tick in bottom_ticks {
         let y = axes.bottom_px + 16.0;
         shapes.push(Shape::Label { class: "tick middle", x: tick.position_px, y, text: tick.label });
     }
+    shapes
+}
+
+/// Everything that does not follow the pointer.
+pub fn chart(plot: &Lines, marks: &[Mark], axes: Axes) -> Vec<Shape> {
+    let mut shapes = frame(axes, axes.step_ticks());
     let marks = MarkShapes::new(marks, plot, axes);
     shapes.extend(marks.under_lines);
     shapes.extend(plot.lines.iter().flat_map(|line| line_shapes(line, axes)));
@@ -81,12 +87,12 @@ fn horizontal_line(y: f64, axes: Axes) -> String {
     format!("M{} {y}H{}", axes.left_px, axes.right_px)
 }
 
-fn vertical_line(x: f64, axes: Axes) -> String {
+pub(super) fn vertical_line(x: f64, axes: Axes) -> String {
     format!("M{x} {}V{}", axes.top_px, axes.bottom_px)
 }
 
 /// As two arcs, so that all the dots of a line fit in one path.
-fn circle(x: f64, y: f64, radius: f64) -> String {
+pub(super) fn circle(x: f64, y: f64, radius: f64) -> String {
     let left = x - radius;
     let diameter = 2.0 * radius;
     format!("M{left} {y}a{radius} {radius} 0 1 0 {diameter} 0a{radius} {radius} 0 1 0 -{diameter} 0")
@@ -229,7 +235,7 @@ impl MarkShapes {
 }
 
 /// To the right of `x`, or against the right edge when it would not fit there.
-fn label_beside(x: f64, y: f64, text: &str, axes: Axes) -> Shape {
+pub(super) fn label_beside(x: f64, y: f64, text: &str, axes: Axes) -> Shape {
     let start = x + 6.0;
     if start + CHARACTER_PX * text.len() as f64 <= axes.right_px {
         Shape::Label { class: "note", x: start, y, text: text.into() }

@@ -4,7 +4,9 @@ pub mod axes;
 pub mod drawing;
 #[cfg(test)]
 pub mod fixtures;
+pub mod intervals;
 pub mod mark;
+pub mod overlay;
 pub mod points;
 pub mod scrolling;
 pub mod timeline;

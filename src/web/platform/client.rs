@@ -68,11 +68,10 @@ impl Client {
         protocol::decode_answer::<Q>(&reply.bytes().to_vec())
     }
 
-    /// For a query that writes a file. `None` when it wrote nothing.
-    pub async fn ask_for_file<Q: Query<Answer = ()> + Into<Request>>(&self, query: Q) -> Result<Option<Blob>, Failure> {
+    /// For a query that writes a file. That is `None` when it wrote nothing.
+    pub async fn ask_for_file<Q: Query + Into<Request>>(&self, query: Q) -> Result<(Q::Answer, Option<Blob>), Failure> {
         let reply = self.send(&query.into(), &Array::new(), None).await?;
-        protocol::decode_answer::<Q>(&reply.bytes().to_vec())?;
-        Ok(reply.blob())
+        Ok((protocol::decode_answer::<Q>(&reply.bytes().to_vec())?, reply.blob()))
     }
 
     pub async fn send(&self, request: &Request, files: &Array, on_update: Option<OnUpdate>) -> Result<Reply, Failure> {

@@ -15,6 +15,7 @@ use crate::engine::{About, Failure, RunId, RunQuery};
 use crate::select::Selection;
 use crate::web::memo::Memo;
 use crate::web::platform::{Bridge, Client, time};
+use crate::web::view::palette::Palette;
 use crate::web::view::{Scope, Tab, ViewState};
 
 /// The element's attributes and properties.
@@ -35,6 +36,7 @@ pub enum Panel {
     Grid,
     Verdict,
     Deepdive,
+    Runs,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,6 +81,10 @@ pub struct App {
     /// The step under the pointer, which every chart marks.
     pub crosshair: RwSignal<Option<f64>>,
     pub is_printing: RwSignal<bool>,
+    /// Fires when an index has been read again, and some of its runs may be due for a fetch.
+    pub index_polls: Trigger,
+    /// The colours of the sweep's settings.
+    pub palette: StoredValue<Palette>,
     /// Queries that are under way for what is on screen.
     pub(super) pending_queries: StoredValue<usize>,
 }
@@ -102,6 +108,8 @@ impl App {
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),
             is_printing: RwSignal::default(),
+            index_polls: Trigger::new(),
+            palette: StoredValue::default(),
             pending_queries: StoredValue::default(),
         }
     }
@@ -157,21 +165,49 @@ impl App {
         }
     }
 
+    pub fn has_several_runs(self) -> bool {
+        self.summary.read().as_ref().is_some_and(|summary| summary.runs.labels.len() > 1)
+    }
+
     pub fn tab(self) -> Tab {
         let settings = self.settings.read();
-        let first_with_data = || match self.summary.read().as_deref() {
+        let view = self.view.read();
+        match settings.panel {
+            Some(Panel::Deepdive) => Tab::Rollouts,
+            Some(Panel::Runs) => view.tab.unwrap_or(Tab::Runs),
+            // The verdict's claims lead to their rollouts, even where it stands alone.
+            Some(_) => view.tab.filter(|&tab| tab == Tab::Rollouts).unwrap_or(Tab::Validation),
+            None => match view.tab.or(settings.tab) {
+                Some(Tab::Runs) if !self.has_several_runs() => self.first_tab_with_data(),
+                Some(tab) => tab,
+                None if self.has_several_runs() && view.is_of_sweep_alone() => Tab::Runs,
+                None => self.first_tab_with_data(),
+            },
+        }
+    }
+
+    /// Of the run on screen.
+    pub fn first_tab_with_data(self) -> Tab {
+        match self.summary.read().as_deref() {
             Some(summary) if summary.eval.has_curve => Tab::Validation,
             Some(summary) if summary.train.has_curve || !summary.other_scalars.is_empty() => Tab::Training,
             Some(_) => Tab::Logs,
             None => Tab::Validation,
-        };
-        let chosen = self.view.read().tab;
-        match settings.panel {
-            Some(Panel::Deepdive) => Tab::Rollouts,
-            // The verdict's claims lead to their rollouts, even where it stands alone.
-            Some(_) => chosen.filter(|&tab| tab == Tab::Rollouts).unwrap_or(Tab::Validation),
-            None => chosen.or(settings.tab).unwrap_or_else(first_with_data),
         }
+    }
+
+    /// What a link calls the run on screen. Empty when it is alone.
+    pub fn shown_label(self) -> String {
+        let Some(summary) = self.summary.get_untracked().filter(|summary| summary.runs.labels.len() > 1) else {
+            return String::new();
+        };
+        summary
+            .runs
+            .labels
+            .iter()
+            .find(|run| run.id == summary.line.id)
+            .map(|run| run.label.clone())
+            .unwrap_or_default()
     }
 
     pub fn default_scope(self) -> Scope {
@@ -198,6 +234,14 @@ impl App {
         let mut view = old.clone();
         change(&mut view);
         view.drop_unrelated_before();
+        // A run that the view does not name would give way to the Runs tab once its last panel is closed.
+        if view.is_of_sweep_alone()
+            && !old.is_of_sweep_alone()
+            && old.tab.is_none()
+            && untrack(|| self.has_several_runs())
+        {
+            view.run = self.shown_label();
+        }
         if view == old {
             return;
         }

@@ -1,4 +1,4 @@
-//! Follows a run that is still growing: at its address, or in local files.
+//! Follows runs that are still growing: at their address, in local files, or as an index lists them.
 
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -10,15 +10,19 @@ use super::problems::Offer;
 use super::source::Source;
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::refresh::Refresh;
+use crate::engine::queries::sweep::listed::PollIndex;
 use crate::engine::{Failure, Remedy};
 use crate::web::memo::Memo;
 use crate::web::platform::{describe, time};
+use crate::web::view::Tab;
 use crate::web::view::polling::{Activity, Backoff};
 
 /// When to poll. Polling starts afresh whenever this changes.
 #[derive(Clone, Copy, PartialEq)]
 struct Schedule {
     interval_seconds: f64,
+    /// The files of the run on screen, and not just the index that lists it.
+    follows_run: bool,
     run_generation: u32,
 }
 
@@ -41,24 +45,26 @@ pub fn LiveStatus() -> impl IntoView {
         last_change_ms: RwSignal::new(js_sys::Date::now()),
     };
     let is_live = app.of_summary(|summary| summary.is_live);
+    let has_live_run = app.of_summary(|summary| summary.runs.has_live_run);
     // Local files rarely say that their run is live, and looking at them costs nothing.
-    let may_grow = app.of_summary(|summary| summary.is_live || summary.line.status.is_none());
+    let may_grow = app.of_summary(|summary| summary.runs.has_live_run || summary.runs.has_run_without_status);
+    let is_listed = app.of_summary(|summary| summary.runs.is_listed);
     let schedule = Memo::new(move || {
-        let is_followed = match &app.opening.shown_attempt.read().as_ref()?.source {
-            Source::Url(_) => is_live.get(),
+        let follows_run = match &app.opening.shown_attempt.read().as_ref()?.source {
+            Source::Url(_) => has_live_run.get(),
             Source::Files(picked) => picked.can_follow() && may_grow.get(),
         };
-        if !is_followed {
+        if !follows_run && !is_listed.get() {
             return None;
         }
         let interval_seconds = app.settings.read().refresh_seconds?;
-        Some(Schedule { interval_seconds, run_generation: app.opening.generation.get() })
+        Some(Schedule { interval_seconds, follows_run, run_generation: app.opening.generation.get() })
     });
     Effect::new(move |_| {
         status.retry_notice.set(None);
         if let Some(schedule) = schedule.get() {
             status.last_change_ms.set(js_sys::Date::now());
-            app.spawn_until_cleanup(app.keep_polling(schedule.interval_seconds, status));
+            app.spawn_until_cleanup(app.keep_polling(schedule, status));
         }
     });
 
@@ -71,7 +77,7 @@ pub fn LiveStatus() -> impl IntoView {
         Activity { is_live: is_live.get(), is_stalled: is_stalled.get(), quiet_minutes }
     };
     move || {
-        let message = status.retry_notice.get().or_else(|| activity().warning())?;
+        let message = status.retry_notice.get().or_else(|| activity().warning().filter(|_| app.tab() != Tab::Runs))?;
         Some(view! {
             <div class="banner warn" role="status">
                 <p>{message}</p>
@@ -82,14 +88,16 @@ pub fn LiveStatus() -> impl IntoView {
 
 impl App {
     /// Ends only on a failure that a retry would not mend.
-    async fn keep_polling(self, interval_seconds: f64, status: PollStatus) {
+    async fn keep_polling(self, Schedule { interval_seconds, follows_run, .. }: Schedule, status: PollStatus) {
         let mut backoff = Backoff::new(interval_seconds);
         loop {
             time::sleep(backoff.wait_seconds() * 1000.0).await;
             while document().hidden() || self.is_opening() {
                 time::sleep(interval_seconds.min(1.0) * 1000.0).await;
             }
-            let outcome = self.poll().await;
+            let index_outcome = self.poll_index().await;
+            let run_outcome = if follows_run { self.poll().await } else { Ok(false) };
+            let outcome = run_outcome.and_then(|has_changed| index_outcome.map(|()| has_changed));
             status.last_poll_ms.set(js_sys::Date::now());
             match outcome {
                 Ok(has_changed) => {
@@ -109,6 +117,19 @@ impl App {
                 }
             }
         }
+    }
+
+    /// The Runs tab fetches whatever that finds new. Any other tab needs only the list.
+    async fn poll_index(self) -> Result<(), Failure> {
+        if !self.summary.read_untracked().as_ref().is_some_and(|summary| summary.runs.is_listed) {
+            return Ok(());
+        }
+        let has_new_list = self.client().ask(PollIndex).await? == Some(true);
+        self.index_polls.notify();
+        if has_new_list && untrack(|| self.tab() != Tab::Runs || !self.has_several_runs()) {
+            self.spawn(self.summarise(false));
+        }
+        Ok(())
     }
 
     /// Says whether the run has changed.

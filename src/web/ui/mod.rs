@@ -14,6 +14,7 @@ mod query_result;
 mod rollouts;
 mod shell;
 mod source;
+mod sweep;
 mod training;
 mod validation;
 mod why;

@@ -17,6 +17,7 @@ use crate::engine::queries::summary::Summarise;
 use crate::engine::{Failure, QueryUpdate, Remedy, RunId};
 use crate::import::{Options, Progress, Table};
 use crate::web::platform::{describe, time};
+use crate::web::view::palette::Palette;
 use crate::web::view::{Tab, ViewState};
 
 const CANCELLED: &str = "Opening was cancelled.";
@@ -47,6 +48,8 @@ pub struct Opening {
     pub against_url: RwSignal<Option<String>>,
     /// The run on screen, apart from previews.
     pub(super) shown: StoredValue<Option<RunId>>,
+    /// The one of several runs that a view which names none is of.
+    pub(super) first_shown: StoredValue<Option<RunId>>,
     /// A run that is still being read, and is on screen in place of `shown`.
     pub(super) preview: StoredValue<Option<RunId>>,
     /// Cancels the attempt that the engine is reading.
@@ -72,6 +75,7 @@ impl Default for Opening {
             generation: RwSignal::default(),
             against_url: RwSignal::default(),
             shown: StoredValue::default(),
+            first_shown: StoredValue::default(),
             preview: StoredValue::default(),
             under_way: StoredValue::default(),
             replacements: StoredValue::default(),
@@ -245,6 +249,10 @@ impl App {
             if opening.replacements.get_value() != replacements {
                 return Err(CANCELLED.into());
             }
+            if purpose == Purpose::Show || opening.shown.get_value().is_none() {
+                opening.first_shown.set_value(Some(opened.run));
+                self.palette.set_value(Palette::default());
+            }
             opening.shown.set_value(Some(linked.unwrap_or(opened.run)));
         }
         if !self.is_opening() {
@@ -288,13 +296,18 @@ impl App {
         Some(run)
     }
 
-    /// Goes to the Compare tab.
-    pub fn compare_with(self, run: RunId) {
+    /// What the Compare tab calls a run.
+    pub fn comparable_label(self, run: RunId) -> String {
         let summary = self.summary.get_untracked();
         let other = summary.as_ref().and_then(|summary| summary.comparables.iter().find(|other| other.id == run));
+        other.map(|other| other.label.clone()).unwrap_or_default()
+    }
+
+    /// Goes to the Compare tab.
+    fn compare_with(self, run: RunId) {
         self.navigate(|view| {
             view.tab = Some(Tab::Compare);
-            view.against = other.map(|other| other.label.clone()).unwrap_or_default();
+            view.against = self.comparable_label(run);
             view.against_step = None;
         });
     }

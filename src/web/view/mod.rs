@@ -5,11 +5,15 @@
 mod link;
 pub mod list_layout;
 pub mod moves;
+pub mod palette;
 pub mod polling;
+pub mod run_table;
 mod selected;
 pub mod sparkline;
+mod sweep;
 
 use self::link::{LinkValue, link_names};
+use crate::analysis::sweep::axis::Axis;
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::GridSort;
 use crate::run::{Split, Step};
@@ -18,6 +22,7 @@ use crate::select::{Selection, Sort};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
+    Runs,
     Validation,
     Training,
     Rollouts,
@@ -35,7 +40,7 @@ pub enum Scope {
 }
 
 link_names!(Tab:
-    Validation "validation", Training "training", Rollouts "rollouts",
+    Runs "runs", Validation "validation", Training "training", Rollouts "rollouts",
     Compare "compare", Dataset "dataset", Logs "logs"
 );
 link_names!(Scope: Train "train", Eval "eval", Both "both");
@@ -101,6 +106,20 @@ link::view_state! {
     pair: String = "pair",
 
     log_level: String = "level",
+
+    /// What the Runs tab ranks by. Empty for what most runs declare.
+    sweep_metric: String = "rank",
+    /// The config keys that make a setting, parted by commas. Empty for a guess.
+    group_by: String = "group",
+    sweep_axis: Axis = "axis",
+    /// Where on that axis the runs are compared. `None` is the latest point that they share.
+    sweep_at: Option<f64> = "point",
+    sweep_curve: String = "curve",
+    has_line_per_run: bool = "lines",
+    has_raw_lines: bool = "raw",
+    run_search: String = "runs",
+    /// See [`run_table::Sorting`].
+    run_order: String = "runs_order",
 }
 
 impl Tab {

@@ -1,4 +1,4 @@
-//! The small line that shows a prompt's mean reward over training.
+//! The small line that shows a prompt's mean reward over training, or a run's curve in a sweep.
 
 use crate::analysis::curves::Scale;
 
@@ -10,13 +10,21 @@ const MARGIN_Y_PX: f64 = 2.0;
 
 /// An SVG path on the run's whole scale, so that rows can be compared. `None` for fewer than two points.
 pub fn path(means: &[f32], scale: Scale) -> Option<String> {
-    if means.len() < 2 {
+    let point = |(index, &mean): (usize, &f32)| {
+        let up = (f64::from(mean) - scale.bottom) / (scale.top - scale.bottom);
+        [index as f32 / (means.len() - 1) as f32, up as f32]
+    };
+    path_through(&Vec::from_iter(means.iter().enumerate().map(point)))
+}
+
+/// Each point is how far across the box it is, and how far up, from 0 to 1.
+pub fn path_through(points: &[[f32; 2]]) -> Option<String> {
+    if points.len() < 2 {
         return None;
     }
     let mut path = String::new();
-    for (index, &mean) in means.iter().enumerate() {
-        let across = index as f64 / (means.len() - 1) as f64;
-        let up = ((f64::from(mean) - scale.bottom) / (scale.top - scale.bottom)).clamp(0.0, 1.0);
+    for (index, point) in points.iter().enumerate() {
+        let [across, up] = point.map(|share| f64::from(share).clamp(0.0, 1.0));
         let x = MARGIN_X_PX + across * (WIDTH_PX - 2.0 * MARGIN_X_PX);
         let y = MARGIN_Y_PX + (1.0 - up) * (HEIGHT_PX - 2.0 * MARGIN_Y_PX);
         let command = if index == 0 { 'M' } else { 'L' };

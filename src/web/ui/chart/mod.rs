@@ -16,6 +16,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 use self::plot_area::PlotArea;
+pub use self::plot_area::svg_elements;
 use self::table::ChartTable;
 use super::app::app;
 use super::widgets::{Menu, button, failure, px};

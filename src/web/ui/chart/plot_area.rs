@@ -88,7 +88,7 @@ pub fn PlotArea(lines: Memo<Option<Arc<Lines>>>, marks: Signal<Vec<Mark>>, title
     }
 }
 
-fn svg_elements(shapes: Vec<Shape>) -> Vec<AnyView> {
+pub fn svg_elements(shapes: Vec<Shape>) -> Vec<AnyView> {
     let element = |shape| match shape {
         Shape::Path { class, data } => view! { <path class=class d=data /> }.into_any(),
         Shape::Label { class, x, y, text } => view! {

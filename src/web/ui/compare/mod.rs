@@ -1,11 +1,13 @@
 //! The Compare tab: this run against another, or against an external model, on the questions they share.
 
+mod agents;
 mod pair;
 mod questions;
 mod toolbar;
 
 use leptos::prelude::*;
 
+use self::agents::AgentDifferences;
 use self::pair::PairPanel;
 use self::questions::Questions;
 use self::toolbar::{OpenButtons, Toolbar};
@@ -76,6 +78,7 @@ pub fn CompareTab() -> impl IntoView {
         if is_comparing.get() {
             return view! {
                 <Headline compared against />
+                <AgentDifferences compared against />
                 <Questions compared rows losses_first />
                 <DifferingSettings compared />
             }
@@ -127,11 +130,12 @@ fn Headline(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) -> im
             .get()
             .map_or(Subject::Curve { measure: Measure::Mean, component: None, solve_threshold: 0.0 }, Subject::Against)
     });
+    let title = compared.part(|compared| compared.view.metric.replacen('v', "V", 1));
     let marks = compared.part(|compared| Vec::from_iter(compared.steps[Side::Own as usize].map(Mark::Ring)));
     view! {
         <section class="card verdict" aria-label="Comparison">
             <div class="verdict-text">{text}{failure(compared.failure)}</div>
-            <Chart title="Validation reward" subject marks height_px=190.0 needs="Neither run has a validation curve.">
+            <Chart title subject marks height_px=190.0 needs="Neither run has a validation curve.">
                 <ZoomReset />
             </Chart>
         </section>

@@ -50,8 +50,8 @@ impl App {
         let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or("dataset").to_string();
         self.spawn(async move {
             let blob = match self.client().ask_for_file(ExportDataset(file)).await {
-                Ok(Some(blob)) => Ok(blob),
-                Ok(None) => Err("It has no rows.".into()),
+                Ok(((), Some(blob))) => Ok(blob),
+                Ok(((), None)) => Err("It has no rows.".into()),
                 Err(failure) => Err(failure.message),
             };
             self.save_as(blob, &format!("{stem}-reinforcement.jsonl"));

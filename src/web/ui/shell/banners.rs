@@ -14,19 +14,21 @@ use crate::web::ui::live::LiveStatus;
 use crate::web::ui::logs::log_lines;
 use crate::web::ui::problems::{Offer, Problem};
 use crate::web::ui::widgets::{button, symbol_button};
+use crate::web::view::Tab;
 
 const TOAST_MS: f64 = 4000.0;
 
 #[component]
-pub fn Banners() -> impl IntoView {
+pub fn Banners(tab: Memo<Tab>) -> impl IntoView {
     let app = app();
     let is_loading = Memo::new(move || app.opening.progress.read().is_some());
+    let is_on_one_run = Memo::new(move || tab.get() != Tab::Runs);
     view! {
         {move || is_loading.get().then(|| view! { <LoadingBanner /> })}
         {move || app.opening.problem.get().map(|problem| view! { <ProblemBanner problem /> })}
-        <FailedRunBanner />
+        {move || is_on_one_run.get().then(|| view! { <FailedRunBanner /> })}
         <LiveStatus />
-        <OnDemandBanner />
+        {move || is_on_one_run.get().then(|| view! { <OnDemandBanner /> })}
         <TranscriptsLeftOutBanner />
     }
 }

@@ -15,7 +15,7 @@ use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::ui::{ExportKind, Source};
 
 const SHORTCUTS: [(&str, &str); 11] = [
-    ("1 to 6", "Go to a tab"),
+    ("1 to 7", "Go to a tab"),
     ("/", "Search"),
     ("← → ↑ ↓", "Move in the grid, a list or a chart"),
     ("Enter", "Open the cell, the row, or the step’s rollouts"),
@@ -177,11 +177,10 @@ fn TokenForm() -> impl IntoView {
 #[component]
 fn SavePageChoice() -> impl IntoView {
     let app = app();
-    let text_bytes = app.summary.read_untracked().as_ref().map_or(0, |summary| summary.training_text_bytes);
     let explanation = format!(
-        "This run’s training transcripts take {}. \
+        "The training transcripts take {}. \
          Without them the page is far smaller, and still has every number and every validation answer.",
-        size(text_bytes)
+        size(app.training_text_bytes())
     );
     let save = move |has_training_text| {
         app.dialog.set(None);

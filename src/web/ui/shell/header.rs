@@ -8,7 +8,9 @@ use super::open_menu::{Examples, OpenMenu};
 use super::tabs::TabBar;
 use crate::base::figures::{count, counted};
 use crate::engine::queries::summary::Summary;
+use crate::engine::queries::sweep::JudgeSweep;
 use crate::engine::queries::verdict::Judge;
+use crate::report;
 use crate::web::memo::Memo;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{Menu, button, pill};
@@ -17,13 +19,14 @@ use crate::web::view::Tab;
 
 /// Past this much training text, saving a page offers to leave it out.
 const LARGE_RUN_BYTES: u64 = 30_000_000;
+const MAX_WHOLE_NAME_CHARS: usize = 30;
 
 pub fn status_pill(status: &str) -> AnyView {
     match status.trim().to_ascii_lowercase().as_str() {
         "complete" | "succeeded" => pill("good", status),
         "active" | "running" => pill("info live", status),
-        "stalled" => pill("warn", status),
-        "failed" => pill("bad", status),
+        "stalled" | "unreadable" => pill("warn", status),
+        "failed" | "collapsed" => pill("bad", status),
         "out_of_credits" => pill("bad", "out of credits"),
         "billing_error" => pill("bad", "billing error"),
         _ => pill("neutral", status),
@@ -36,18 +39,24 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
     let has_run = app.of_summary(|_| true);
     let is_live = app.of_summary(|summary| summary.is_live);
     let title = move || match app.summary.get() {
+        Some(summary) if tab.get() == Tab::Runs => view! { <SweepTitle summary /> }.into_any(),
         Some(summary) => view! { <RunTitle summary /> }.into_any(),
         None => view! { <h1>"Rollscope"</h1> }.into_any(),
     };
     let stop_button = move || {
-        let can_stop = is_live.get() && app.settings.read().is_stoppable;
+        let can_stop = is_live.get() && tab.get() != Tab::Runs && app.settings.read().is_stoppable;
         can_stop.then(|| button("button danger", "Stop run", move || app.dialog.set(Some(Dialog::Stop))))
     };
     let link_button = move || {
         let can_link = has_run.get() && app.settings.read().is_linkable;
         can_link.then(|| button("button", "Copy link", move || copy_link(app)))
     };
-    let export_menu = move || has_run.get().then(|| view! { <ExportMenu /> });
+    let is_on_sweep = Memo::new(move || tab.get() == Tab::Runs);
+    let export_menu = move || match has_run.get() {
+        true if is_on_sweep.get() => view! { <SweepExportMenu /> }.into_any(),
+        true => view! { <ExportMenu /> }.into_any(),
+        false => ().into_any(),
+    };
     view! {
         <header>
             <div class="masthead">
@@ -71,12 +80,25 @@ fn copy_link(app: App) {
 }
 
 #[component]
+fn SweepTitle(summary: Arc<Summary>) -> impl IntoView {
+    view! {
+        <h1>{counted(summary.runs.labels.len(), "run")}</h1>
+        <p class="facts" dir="auto">
+            {summary.runs.shared_name.clone()}
+        </p>
+    }
+}
+
+#[component]
 fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
     let line = &summary.line;
     let steps_done = line.last_step.unwrap_or(0) as usize;
     let unreached_total = summary.total_steps.map(|total| total as usize).filter(|&total| total > steps_done);
 
-    let mut facts = Vec::new();
+    // Among several runs, the start that their names share would crowd out the part that tells which this is.
+    let name = summary.runs.short_name.clone().filter(|_| line.name.chars().count() > MAX_WHOLE_NAME_CHARS);
+    let mut facts =
+        Vec::from_iter(name.is_some().then(|| summary.runs.shared_name.clone()).filter(|name| !name.is_empty()));
     if let Some(model) = &summary.model
         && !line.name.contains(model)
     {
@@ -87,16 +109,44 @@ fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
     } else if steps_done > 0 {
         facts.push(counted(steps_done, "step"));
     }
-    if let Some(rollouts @ 1..) = line.rollouts {
-        facts.push(counted(rollouts, "rollout"));
+    if line.rollouts > 0 {
+        facts.push(counted(line.rollouts, "rollout"));
     }
     let progress =
         unreached_total.map(|total| view! { <progress aria-label="Steps done" max=total value=steps_done></progress> });
     view! {
-        <h1 dir="auto">{line.name.clone()}</h1>
+        <h1 dir="auto">{name.unwrap_or_else(|| line.name.clone())}</h1>
         {line.status.as_deref().map(status_pill)}
         <p class="facts">{facts.join(" · ")}</p>
         {progress}
+    }
+}
+
+fn save_page(app: App) {
+    if app.training_text_bytes() > LARGE_RUN_BYTES {
+        app.dialog.set(Some(Dialog::SavePage));
+    } else {
+        app.download(ExportKind::Html { has_training_text: true });
+    }
+}
+
+#[component]
+fn SweepExportMenu() -> impl IntoView {
+    let app = app();
+    let copy_ranking = move || {
+        app.spawn(async move {
+            let choices = app.view.read_untracked().sweep_choices();
+            match app.client().ask(JudgeSweep(choices)).await {
+                Ok(judged) => app.copy(report::sweep::markdown::of(&judged.view), "Ranking"),
+                Err(failure) => app.show_toast(failure.message),
+            }
+        });
+    };
+    view! {
+        <Menu label="Export">
+            {button("", "All the runs as one HTML page", move || save_page(app))}
+            {button("", "Copy the ranking as Markdown", copy_ranking)}
+        </Menu>
     }
 }
 
@@ -104,14 +154,6 @@ fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
 fn ExportMenu() -> impl IntoView {
     let app = app();
     let has_grid = app.of_summary(|summary| summary.eval.rollouts > 0);
-    let is_large = app.of_summary(|summary| summary.training_text_bytes > LARGE_RUN_BYTES);
-    let save_page = move || {
-        if is_large.get_untracked() {
-            app.dialog.set(Some(Dialog::SavePage));
-        } else {
-            app.download(ExportKind::Html { has_training_text: true });
-        }
-    };
     let save_json = move || app.download(ExportKind::Json);
     let save_csv = move || app.download(ExportKind::Csv);
     let copy_verdict = move || {
@@ -125,7 +167,8 @@ fn ExportMenu() -> impl IntoView {
     };
     view! {
         <Menu label="Export">
-            {button("", "This view as one HTML page", save_page)} {button("", "The run as JSON", save_json)}
+            {button("", "This view as one HTML page", move || save_page(app))}
+            {button("", "The run as JSON", save_json)}
             {has_grid.get_untracked().then(|| button("", "The grid as CSV", save_csv))}
             {button("", "Copy the verdict as Markdown", copy_verdict)}
         </Menu>

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, KeyboardEvent};
 
-use super::tabs::{TABS, choose_tab};
+use super::tabs::{choose_tab, tabs};
 use crate::web::platform::time;
 use crate::web::ui::App;
 use crate::web::ui::app::Dialog;
@@ -49,7 +49,7 @@ impl Shortcuts {
             // A long transcript must scroll by keyboard.
             "ArrowUp" | "ArrowDown" if is_scrollable_panel(&target) => return,
             key if navigator.handle_key(key) => {}
-            key => match numbered_tab(key) {
+            key => match numbered_tab(app, key) {
                 Some(tab) if app.settings.read_untracked().panel.is_none() => choose_tab(app, tab),
                 _ => return,
             },
@@ -73,9 +73,9 @@ fn is_scrollable_panel(element: &Element) -> bool {
 }
 
 /// The key 1 is the first tab.
-fn numbered_tab(key: &str) -> Option<Tab> {
+fn numbered_tab(app: App, key: &str) -> Option<Tab> {
     let index = key.parse::<usize>().ok()?.checked_sub(1)?;
-    TABS.get(index).map(|&(tab, _)| tab)
+    untrack(|| tabs(app)).get(index).map(|&(tab, _)| tab)
 }
 
 fn find(root: &Element, selector: &str) -> Option<HtmlElement> {

@@ -22,10 +22,11 @@ use self::banners::{Banners, Toast};
 use self::dialogs::Dialogs;
 use self::file_drop::{DropOverlay, FileDrop};
 use self::header::Header;
+pub use self::header::status_pill;
 use self::keyboard::{Shortcuts, keep_focus};
 use self::pickers::FileInputs;
 pub use self::pickers::Pickers;
-use self::runs::RunList;
+use self::runs::show_run_named_in_view;
 use self::workspace::Workspace;
 use super::inspector::Navigator;
 use super::widgets::{Tooltip, TooltipHandle};
@@ -57,14 +58,8 @@ pub fn Root(app: App) -> impl IntoView {
     let on_focus_in = move |event: FocusEvent| {
         tip.point_at(target_of(&event).filter(|target| target.matches(":focus-visible") == Ok(true)));
     };
-    let header = move || {
-        is_whole_viewer.get().then(|| {
-            view! {
-                <Header tab />
-                <RunList />
-            }
-        })
-    };
+    show_run_named_in_view(app, tab);
+    let header = move || is_whole_viewer.get().then(|| view! { <Header tab /> });
     view! {
         <div
             class="root"
@@ -86,7 +81,7 @@ pub fn Root(app: App) -> impl IntoView {
         >
             <div class="page" inert=move || app.dialog.read().is_some()>
                 {header}
-                <Banners />
+                <Banners tab />
                 <Workspace tab has_run is_whole_viewer />
             </div>
             <FileInputs />

@@ -13,7 +13,8 @@ use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::view::Tab;
 
-pub const TABS: [(Tab, &str); 6] = [
+const TABS: [(Tab, &str); 7] = [
+    (Tab::Runs, "Runs"),
     (Tab::Validation, "Validation"),
     (Tab::Training, "Training"),
     (Tab::Rollouts, "Rollouts"),
@@ -22,9 +23,18 @@ pub const TABS: [(Tab, &str); 6] = [
     (Tab::Logs, "Logs"),
 ];
 
+/// Runs comes first, where there are several.
+pub fn tabs(app: App) -> &'static [(Tab, &'static str)] {
+    if app.has_several_runs() { &TABS } else { &TABS[1..] }
+}
+
 pub fn choose_tab(app: App, tab: Tab) {
     if untrack(|| app.tab()) != tab {
         app.navigate(|view| {
+            // The other tabs are of the run that was last on screen.
+            if tab != Tab::Runs {
+                view.run = app.shown_label();
+            }
             view.tab = Some(tab);
             view.close_panels();
         });
@@ -40,12 +50,13 @@ pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
     let app = app();
     let list = NodeRef::<Div>::new();
     let on_key = move |event: KeyboardEvent| {
-        let index = TABS.iter().position(|&(tab, _)| tab == current.get_untracked()).unwrap_or(0);
+        let tabs = untrack(|| tabs(app));
+        let index = tabs.iter().position(|&(tab, _)| tab == current.get_untracked()).unwrap_or(0);
         let (next, _) = match event.key().as_str() {
-            "ArrowRight" => TABS[(index + 1) % TABS.len()],
-            "ArrowLeft" => TABS[(index + TABS.len() - 1) % TABS.len()],
-            "Home" => TABS[0],
-            "End" => TABS[TABS.len() - 1],
+            "ArrowRight" => tabs[(index + 1) % tabs.len()],
+            "ArrowLeft" => tabs[(index + tabs.len() - 1) % tabs.len()],
+            "Home" => tabs[0],
+            "End" => tabs[tabs.len() - 1],
             _ => return,
         };
         event.prevent_default();
@@ -56,14 +67,18 @@ pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
             let _ = button.unchecked_into::<HtmlElement>().focus();
         }
     };
-    let tabs = TABS.map(|(tab, label)| view! { <TabButton tab label current /> });
+    let shown_tabs = Memo::new(move || tabs(app));
+    let tabs =
+        move || shown_tabs.get().iter().map(|&(tab, label)| view! { <TabButton tab label current /> }).collect_view();
+    // It tells of the files of one run.
+    let is_on_one_run = Memo::new(move || current.get() != Tab::Runs);
     let show_shortcuts = move || app.dialog.set(Some(Dialog::Shortcuts));
     view! {
         <div class="tab-bar">
             <div class="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>
                 {tabs}
             </div>
-            <ImportButton />
+            {move || is_on_one_run.get().then(|| view! { <ImportButton /> })}
             {symbol_button("?", "Keyboard shortcuts", true, Box::new(show_shortcuts))}
         </div>
     }

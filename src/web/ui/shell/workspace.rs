@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::Pickers;
 use super::tabs::tab_id;
 use crate::engine::queries::open::Purpose;
+use crate::run::excerpt;
 use crate::web::memo::Memo;
 use crate::web::ui::Panel;
 use crate::web::ui::app::app;
@@ -12,6 +13,7 @@ use crate::web::ui::compare::CompareTab;
 use crate::web::ui::dataset::DatasetTab;
 use crate::web::ui::logs::LogsTab;
 use crate::web::ui::rollouts::RolloutsTab;
+use crate::web::ui::sweep::RunsTab;
 use crate::web::ui::training::TrainingTab;
 use crate::web::ui::validation::ValidationTab;
 use crate::web::ui::widgets::{button, empty_state};
@@ -29,11 +31,18 @@ pub fn Workspace(tab: Memo<Tab>, has_run: Memo<bool>, is_whole_viewer: Memo<bool
             view.rollout = None;
         });
     };
-    // A single panel has no tabs to return by, once a link has led from it to the rollouts.
+    // A single panel has no tabs to return by, once a link has led from it to a run or to the rollouts.
     let back_button = move || {
-        let has_left_panel =
-            !is_whole_viewer.get() && tab.get() == Tab::Rollouts && app.settings.read().panel != Some(Panel::Deepdive);
-        has_left_panel.then(|| button("link back", "← Back", go_back))
+        let has_left_panel = match app.settings.read().panel {
+            None | Some(Panel::Deepdive) => false,
+            Some(Panel::Runs) => tab.get() != Tab::Runs,
+            Some(Panel::Grid | Panel::Verdict) => tab.get() == Tab::Rollouts,
+        };
+        let label = match app.settings.read().panel {
+            Some(Panel::Runs) => format!("← Back from {}", excerpt(&app.view.read().run, 80)),
+            _ => "← Back".into(),
+        };
+        has_left_panel.then(|| button("link back", label, go_back))
     };
     let content = move || {
         // Each run gets fresh components.
@@ -41,6 +50,7 @@ pub fn Workspace(tab: Memo<Tab>, has_run: Memo<bool>, is_whole_viewer: Memo<bool
         match tab.get() {
             Tab::Dataset => view! { <DatasetTab /> }.into_any(),
             _ if !has_run.get() => view! { <Welcome /> }.into_any(),
+            Tab::Runs => view! { <RunsTab /> }.into_any(),
             Tab::Validation => view! { <ValidationTab /> }.into_any(),
             Tab::Training => view! { <TrainingTab /> }.into_any(),
             Tab::Rollouts => view! { <RolloutsTab /> }.into_any(),

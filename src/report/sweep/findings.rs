@@ -1,0 +1,92 @@
+//! What went wrong in a sweep: runs that collapsed, died or cannot be read.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::runs::{COLLAPSED, FAILED, RunView, UNREADABLE, trouble};
+use super::{MAX_LISTED, MAX_NAME_CHARS, in_words, point, setting_name};
+use crate::analysis::findings::Kind;
+use crate::analysis::sweep::{Member, Sweep};
+use crate::base::figures::counted;
+use crate::report::{Tone, listed};
+use crate::run::excerpt;
+
+/// Of each kind. The table of runs has the rest.
+const MAX_TOLD: usize = 3;
+/// How the notice of a file that could not be read begins.
+pub const PASSED_OVER: &str = "Passed over: ";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SweepFinding {
+    pub title: String,
+    pub tone: Tone,
+    pub text: String,
+    /// The name of the run whose own page says why, and the finding there that does.
+    pub evidence: Option<(String, Kind)>,
+}
+
+pub(super) fn of(members: &[Member], sweep: &Sweep, runs: &[RunView]) -> Vec<SweepFinding> {
+    let with = |wanted: &str| -> Vec<&RunView> {
+        runs.iter().filter(|run| trouble(&members[run.index], sweep, run.index) == Some(wanted)).collect()
+    };
+    let mut findings = Vec::new();
+    let collapsed = with(COLLAPSED);
+    findings.extend(collapsed.iter().take(MAX_TOLD).filter_map(|run| collapse(sweep, run)));
+    if let Some(rest) = collapsed.get(MAX_TOLD..).filter(|rest| !rest.is_empty()) {
+        findings.push(plain("Collapsed", Tone::Bad, format!("So did {}.", names(rest))));
+    }
+
+    let failed = with(FAILED);
+    if !failed.is_empty() {
+        let last = failed.iter().filter_map(|run| run.last_step).max().unwrap_or(0);
+        let text = match failed[..] {
+            [run] => format!("{} ended at step {last}, and does not set the step.", name(run)),
+            _ => format!(
+                "These {} ended by step {last}, and do not set the step: {}.",
+                in_words(failed.len()),
+                names(&failed)
+            ),
+        };
+        findings.push(plain("Failed", Tone::Warning, text));
+    }
+
+    let mut unread: BTreeSet<String> =
+        with(UNREADABLE).iter().map(|run| format!("{}: {}", name(run), run.note)).collect();
+    for notice in members.iter().flat_map(|member| &member.run.notices.listed) {
+        unread.extend(notice.message.strip_prefix(PASSED_OVER).map(|cause| format!("{}: {cause}", notice.file)));
+    }
+    findings.extend(unread.iter().take(MAX_TOLD).map(|text| plain("Not read", Tone::Warning, excerpt(text, 300))));
+    if unread.len() > MAX_TOLD {
+        let text = format!("{} could not be read either.", counted(unread.len() - MAX_TOLD, "more file"));
+        findings.push(plain("Not read", Tone::Warning, text));
+    }
+    findings
+}
+
+fn collapse(sweep: &Sweep, run: &RunView) -> Option<SweepFinding> {
+    let collapse = sweep.progress[run.index].collapse?;
+    let what = if collapse.kind == Kind::TrainingCollapse { "training reward" } else { "validation" };
+    let consequence = match sweep.score(run.index) {
+        Some(score) if collapse.onset <= score.step => "Its score counts against its setting.".into(),
+        Some(_) => format!("That was after {}, so its score does not show it.", point(sweep)),
+        None => "It has no score, so its setting cannot be named best.".into(),
+    };
+    let setting = sweep.grouping.setting_of[run.index];
+    let names_setting = run.name.contains(&sweep.grouping.settings[setting].name);
+    let of_setting = if names_setting { String::new() } else { format!(" ({})", setting_name(sweep, setting)) };
+    let text = format!("{}{of_setting}: {what} fell from step {}. {consequence}", name(run), collapse.onset);
+    Some(SweepFinding { evidence: Some((run.name.clone(), collapse.kind)), ..plain("Collapsed", Tone::Bad, text) })
+}
+
+fn plain(title: &str, tone: Tone, text: String) -> SweepFinding {
+    SweepFinding { title: title.into(), tone, text, evidence: None }
+}
+
+fn name(run: &RunView) -> String {
+    excerpt(&run.short_name, MAX_NAME_CHARS)
+}
+
+fn names(runs: &[&RunView]) -> String {
+    listed(runs.iter().map(|run| name(run)), MAX_LISTED)
+}
