@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::import::Role;
-use crate::import::formats::{listing, rollscope_document};
+use crate::import::formats::{listing, rollscope_document, terminal};
 use crate::import::trainers::{TRAINERS, known_formats};
 use crate::run::transcript::{self, Part};
 use crate::run::{Details, Split, ValueKind, logged};
@@ -22,8 +22,9 @@ fn every_trainer_has_a_sample_and_a_name_of_its_own() {
     let samples = all_fixtures().into_iter().chain([files_in(&Path::new(FIXTURES).join("../cases/resumed"))]);
     let opened = samples.filter_map(|files| open(&files, 4096).ok()).flat_map(|(runs, _)| runs);
     let read: Vec<String> = opened.flat_map(|run| run.provenance.files).filter_map(|file| file.format).collect();
-    // Packs and documents have frozen samples of their own, in `tests/compatibility`.
-    let tested_elsewhere = [listing::TRAINER.name, rollscope_document::TRAINER.name];
+    // Packs and documents have frozen samples of their own, in `tests/compatibility`. A terminal log takes the name
+    // of its trainer's dialect.
+    let tested_elsewhere = [listing::TRAINER.name, rollscope_document::TRAINER.name, terminal::TRAINER.name];
     for trainer in TRAINERS {
         let mut formats: Vec<&str> = trainer.formats.iter().map(|format| format.name).collect();
         formats.extend(trainer.terminal.as_ref().map(|dialect| dialect.format));
