@@ -70,18 +70,33 @@ pub fn no_learning_signal(inputs: &Inputs) -> Option<Finding> {
 pub fn length_collapse(inputs: &Inputs) -> Option<Finding> {
     /// Healthy runs that learn to finish in time lose up to two thirds of their length.
     const MAX_SHARE_LEFT: f64 = 0.15;
-    /// Responses that still have a sentence, and whose reward rose by the second of these, have learned to be brief.
+    /// Responses that still have a sentence may have learned to be brief.
     const SENTENCE_LENGTH: f64 = 10.0;
-    const REWARD_RISE: f64 = 0.1;
 
     let lengths = curves::points(&inputs.curves.train, |stats| stats.response_length);
     let fall = Levels::of(&lengths)?.fall_to_end();
     let steps = [fall.steps[0], lengths.last()?.step];
-    let reward = Trend::of(&inputs.rewards(Split::Train));
-    let is_only_brief = fall.reached > SENTENCE_LENGTH
-        && reward.is_some_and(|reward| reward.rises(REWARD_RISE * inputs.context.scale.unit()));
+    let is_only_brief = fall.reached > SENTENCE_LENGTH && reward_rose_with_fall(inputs, &lengths, fall.before);
     let has_collapsed = fall.before > 0.0 && fall.reached <= MAX_SHARE_LEFT * fall.before && !is_only_brief;
     has_collapsed.then_some(Finding { steps, split: Split::Train, evidence: Evidence::LengthCollapse(fall) })
+}
+
+/// Whether the reward clearly rose, and mostly once the length had begun to fall from `highest`.
+fn reward_rose_with_fall(inputs: &Inputs, lengths: &[Point], highest: f64) -> bool {
+    const MIN_RISE: f64 = 0.1;
+    /// The fall began where the length was last this share of its highest.
+    const ONSET_SHARE: f64 = 0.8;
+    /// The reward at that step is its mean over this part of the run, before it.
+    const LEVEL_PARTS: usize = 10;
+
+    let rewards = inputs.rewards(Split::Train);
+    let Some(trend) = Trend::of(&rewards).filter(|trend| trend.rises(MIN_RISE * inputs.context.scale.unit())) else {
+        return false;
+    };
+    let onset = lengths.iter().rfind(|length| length.value >= ONSET_SHARE * highest).map_or(0, |length| length.step);
+    let before = &rewards[..rewards.partition_point(|reward| reward.step <= onset)];
+    let at_onset = level(&before[before.len().saturating_sub(rewards.len().div_ceil(LEVEL_PARTS))..]);
+    at_onset.is_none_or(|at_onset| at_onset < trend.start.midpoint(trend.end))
 }
 
 /// Cut-off answers are common in healthy runs. They are a finding only where being cut off is what loses the reward.

@@ -69,7 +69,8 @@ fn cut_off_answers_are_a_finding_only_where_the_reward_goes_with_them() {
 
 #[test]
 fn a_model_that_earns_more_by_being_brief_has_not_collapsed() {
-    assert_eq!(kinds(&[("response_length", &from_step_60(350.0, 20.0))]), []);
+    let (length, reward) = (from_step_60(350.0, 20.0), from_step_60(0.3, 0.7));
+    assert_eq!(kinds(&[("response_length", &length), ("mean_reward", &reward)]), []);
 }
 
 #[test]
@@ -123,4 +124,11 @@ fn a_log_that_starts_at_a_resume_says_nothing_of_the_start() {
         assert!(!kinds(&[("mean_reward", &|_| level)]).is_empty());
         assert_eq!(Analysis::of(&run_from(200, &[("mean_reward", &|_| level)])).findings, []);
     }
+}
+
+#[test]
+fn a_reward_that_rose_before_the_length_fell_does_not_excuse_the_fall() {
+    let early_rise = |step: f64| 0.3 + 0.01 * step.min(30.0);
+    let changed: [Curve; 2] = [("response_length", &from_step_60(350.0, 20.0)), ("mean_reward", &early_rise)];
+    assert_eq!(kinds(&changed), [Kind::LengthCollapse]);
 }
