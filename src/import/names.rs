@@ -37,7 +37,7 @@ pub fn mentions_reward(name: &str) -> bool {
 /// How sure it is that a curve of this name is the share of answers that were right; 0 is surest.
 pub fn accuracy_rank(name: &str) -> Option<usize> {
     let usual = "accuracy acc meanaccuracy avgaccuracy accuracymean answeraccuracy answeracc successrate passrate \
-        pass1 passat1 solverate exactmatch";
+        pass1 passat1 solverate exactmatch em";
     let plain = words(name).concat();
     usual.split(' ').position(|known| known == plain)
 }

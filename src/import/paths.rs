@@ -1,6 +1,8 @@
 //! What a path says: a step, a split, the run it lies in, or that the file is of no use.
 
-use super::names::words;
+use std::borrow::Cow;
+
+use super::names;
 use crate::run::{Split, Step};
 
 pub const STEP_WORDS: [&str; 6] = ["step", "steps", "iteration", "iter", "checkpoint", "ckpt"];
@@ -15,6 +17,28 @@ pub const PICKLE: &str = "a Python pickle, which is never run here";
 pub const PICTURE: &str = "a picture or a document";
 pub const SETTINGS: &str = "code, notes or settings";
 
+/// A longer number is a date or an id.
+pub const MAX_STEP: Step = 999_999;
+
+fn words(name: &str) -> Vec<String> {
+    names::words(&with_whole_step(name))
+}
+
+/// `step_1.5k` as `step_1500`.
+pub fn with_whole_step(name: &str) -> Cow<'_, str> {
+    for (at, _) in name.match_indices(['k', 'K']) {
+        let (before, after) = (&name[..at], &name[at + 1..]);
+        let label = before.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        if let Ok(thousands) = before[label.len()..].parse::<f64>()
+            && !after.starts_with(char::is_alphanumeric)
+            && names::words(label).last().is_some_and(|word| STEP_WORDS.contains(&word.as_str()))
+        {
+            return format!("{label}{}{after}", (thousands * 1000.0).round()).into();
+        }
+    }
+    name.into()
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -27,6 +51,10 @@ pub fn stem(path: &str) -> &str {
         name = start;
     }
     name
+}
+
+pub fn without_extensions(path: &str) -> &str {
+    &path[..path.len() - file_name(path).len() + stem(path).len()]
 }
 
 pub fn folder(path: &str) -> &str {
@@ -92,12 +120,13 @@ pub fn step_in(path: &str) -> Option<Step> {
 
 fn named_step(path: &str) -> Option<Step> {
     let in_folder = || folder(path).rsplit('/').take(3).find(|name| is_step_folder(name)).and_then(labelled_step);
-    labelled_step(stem(path)).or_else(in_folder)
+    let in_name = labelled_step(stem(path));
+    // A longer name may be that of the model that training began with.
+    if is_step_folder(stem(path)) { in_name } else { in_folder().or(in_name) }
 }
 
-/// A long number is a date or an id.
 fn bare_number(path: &str) -> Option<Step> {
-    stem(path).parse().ok().filter(|&step: &Step| step < 1_000_000)
+    stem(path).parse().ok().filter(|&step: &Step| step <= MAX_STEP)
 }
 
 /// Whether all that could be a step is a name such as `7.json`.
@@ -140,12 +169,16 @@ pub fn are_shards(a: &str, b: &str) -> bool {
 /// The words of a file's name that tell its run from another: not a kind of output, a shard, or a step that it holds.
 pub fn name_key(path: &str, is_own_step: impl Fn(Step) -> bool) -> String {
     let all = words(stem(path));
-    let is_filler = |word: &str| is_kind(word) || STEP_WORDS.contains(&word) || SHARD_WORDS.contains(&word);
+    let has_step = labelled_step(stem(path)).is_some();
+    let is_filler = |word: &str| {
+        is_kind(word) || STEP_WORDS.contains(&word) || SHARD_WORDS.contains(&word) || (has_step && word == "epoch")
+    };
     let mut own: Vec<&str> = Vec::new();
     for (position, word) in all.iter().enumerate() {
         let before = position.checked_sub(1).map_or("", |before| all[before].as_str());
         let only_numbers_the_file = match word.parse::<Step>() {
             Ok(_) if ["seed", "run", "exp", "trial", "v"].contains(&before) => false,
+            Ok(number) if number > MAX_STEP => false,
             Ok(number) => own.is_empty() || is_filler(before) || is_own_step(number),
             Err(_) => is_filler(word),
         };
@@ -265,12 +298,16 @@ mod tests {
         assert_eq!(step_in("out/12.jsonl.gz"), Some(12));
         assert_eq!(step_in("olmo_step2000_math/results.jsonl"), None);
         assert_eq!(step_in("out/20260101.jsonl"), None);
+        assert_eq!(step_in("out/step_1.5k.jsonl"), Some(1500));
+        assert_eq!(step_in("out/step_10_k4.jsonl"), Some(10));
+        assert_eq!(step_in("step_10/eval_sft-checkpoint-500.jsonl"), Some(10));
     }
 
     #[test]
     fn a_names_key_leaves_out_what_only_numbers_the_file() {
         let key = |path| name_key(path, |step| step == 40);
         assert_eq!(["40.jsonl", "rollouts_7.jsonl", "val_step_3_rank2.jsonl"].map(key), [""; 3]);
+        assert_eq!(["eval_epoch1_step30.jsonl", "20300101.jsonl"].map(key), ["", "20300101"]);
         assert_eq!(["grpo_40.jsonl", "grpo_41.jsonl", "seed40.jsonl"].map(key), ["grpo", "grpo 41", "seed 40"]);
     }
 

@@ -16,13 +16,12 @@ const PADDED_LINES: u64 = 50;
 /// Later ones get at most this many, so that a short row under a wide header stays cheap.
 const LATER_PADDING: usize = 64;
 
-pub fn take(dialect: &Dialect, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
+pub fn take(dialect: &mut Dialect, bytes: &[u8], place: &mut Place, is_last: bool, emit: Emit) -> Result<usize, Fault> {
     let mut at = 0;
     while let Some((cells, width)) = row(&bytes[at..], dialect.delimiter, is_last) {
         let raw = &bytes[at..at + width];
         let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
-        let is_header = cells.iter().map(|cell| cell.trim()).eq(dialect.header.iter().map(|name| name.trim()));
-        if place.line > dialect.header_line && !is_blank && !is_header {
+        if place.line > dialect.header_line && !is_blank && !dialect.takes_as_header(&cells) {
             let padding = if place.line <= dialect.header_line + PADDED_LINES { usize::MAX } else { LATER_PADDING };
             match object(dialect, cells, padding, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
                 Ok(row) => emit(Ok(Record::item(row.as_bytes(), *place)))?,
@@ -46,6 +45,10 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
     if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
         return Err(format!("this row has {}, and the header has {width}", counted(cells.len(), "cell")));
     }
+    let ends_in_number = dialect.columns.last().is_some_and(|column| !column.is_text);
+    if !is_ended && ends_in_number && cells.last().is_some_and(|cell| is_cut_number(cell)) {
+        return Err("this row is cut off within a number".into());
+    }
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
     let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark) {
         Some(_) if is_text => Value::from(cell),
@@ -58,6 +61,11 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
     let fields =
         dialect.columns.iter().zip(cells).map(|(column, cell)| (column.name.clone(), value(cell, column.is_text)));
     Ok(Value::from_iter(fields).to_string())
+}
+
+/// As `0.` and `1e-` are.
+fn is_cut_number(cell: &str) -> bool {
+    [".", "e", "e-"].iter().filter_map(|end| cell.strip_suffix(end)).any(|digits| digits.parse::<f64>().is_ok())
 }
 
 /// The cells and width of the row that `bytes` begin with; `None` when more bytes are needed.

@@ -51,6 +51,25 @@ impl Dialect {
         tried.max_by_key(|(fit, _)| *fit).map(|(_, dialect)| dialect)
     }
 
+    /// A resumed script writes its header again, perhaps with other columns. The rows below then follow that one.
+    pub fn takes_as_header(&mut self, cells: &[String]) -> bool {
+        if cells.iter().map(|cell| cell.trim()).eq(self.header.iter().map(|name| name.trim())) {
+            return true;
+        }
+        if cells.iter().any(|cell| cell.trim().parse::<f64>().is_ok()) {
+            return false;
+        }
+        let names: HashSet<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+        let repeated: HashSet<&str> =
+            cells.iter().map(|cell| cell.trim()).filter(|cell| names.contains(cell)).collect();
+        let is_header = repeated.len() >= 2 && repeated.len() * 2 > names.len();
+        if is_header {
+            self.header = cells.to_vec();
+            self.columns = distinct_names(cells);
+        }
+        is_header
+    }
+
     /// The dialect with this delimiter, and how well it fits.
     fn with(delimiter: u8, mut head: &[u8], is_whole: bool) -> Option<(Fit, Self)> {
         let mut rows = Vec::new();

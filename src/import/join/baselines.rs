@@ -1,7 +1,7 @@
 //! An evaluation with no steps, opened beside a training run, becomes a baseline of that run.
 
 use crate::import::part::Part;
-use crate::import::{Fault, Guess, Options, Subject};
+use crate::import::{Fault, Guess, Options, Subject, names};
 use crate::run::Split;
 
 pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(), Fault> {
@@ -10,8 +10,12 @@ pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(),
     }
     let evaluations: Vec<Part> = runs.extract_if(.., |part| is_evaluation(part)).collect();
     for mut evaluation in evaluations {
-        let reason = "It has no steps, and was opened beside a training run.";
-        let guess = Guess::new(Subject::Evaluation, &evaluation.path, "baseline", reason, &["baseline", "run"]);
+        let (chosen, reason) = if is_named_as_trained(&evaluation.path) {
+            ("run", "It has no steps, and is named as a model after training. Give it a step to add it to the run.")
+        } else {
+            ("baseline", "It has no steps, and was opened beside a training run.")
+        };
+        let guess = Guess::new(Subject::Evaluation, &evaluation.path, chosen, reason, &["baseline", "run"]);
         if evaluation.decide(guess, options)? != "baseline" {
             runs.push(evaluation);
             continue;
@@ -23,6 +27,12 @@ pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(),
         }
     }
     Ok(())
+}
+
+fn is_named_as_trained(path: &str) -> bool {
+    let first_words = path.split('/').filter_map(|name| names::words(name).into_iter().next());
+    let near_the_file: Vec<String> = first_words.rev().take(3).collect();
+    near_the_file.iter().any(|word| ["final", "last", "best"].contains(&word.as_str()))
 }
 
 fn is_evaluation(part: &Part) -> bool {

@@ -177,9 +177,17 @@ impl Bundle {
     /// at the beginning may as well be two seeds.
     fn is_restarted_by(&self, single: &Self) -> bool {
         let starts = self.curves.steps().zip(single.curves.steps()).map(|((own, _), (other, _))| own.abs_diff(other));
+        let is_fork = self.was_completed_without(single) || single.was_completed_without(self);
         self.holds_only_restarted_logs
             && single.holds_only_restarted_logs
-            && (self.trainer.joining.names_files_itself || starts.is_some_and(|apart| apart > 1))
+            && (self.trainer.joining.names_files_itself || (starts.is_some_and(|apart| apart > 1) && !is_fork))
+    }
+
+    /// Whether it ran to its end, at a step that `other` does not pass. Then it needed no resume.
+    fn was_completed_without(&self, other: &Self) -> bool {
+        let spans = self.curves.steps().zip(other.curves.steps());
+        spans.is_some_and(|((first, last), (other_first, other_last))| first < other_first && other_last <= last)
+            && self.series[0].iter().any(|part| part.run.details.status_is("complete"))
     }
 
     fn replace_earlier_copy(&mut self, index: usize, mut single: Self) {

@@ -27,7 +27,12 @@ pub fn groups(bundles: Vec<Bundle>, options: &Options) -> Result<Vec<Vec<Part>>,
 fn offer_sequels(bundles: Vec<Bundle>, options: &Options) -> Result<Vec<Bundle>, Fault> {
     let mut by_place: BTreeMap<Vec<String>, Vec<Bundle>> = BTreeMap::new();
     for bundle in bundles {
-        by_place.entry(bundle.run_folders.clone()).or_default().push(bundle);
+        let mut place = bundle.run_folders.clone();
+        // A resume may have been given a new id, and so a folder of its own.
+        if is_in_wandb_folder(&bundle) {
+            place.pop();
+        }
+        by_place.entry(place).or_default().push(bundle);
     }
     let mut all = Vec::new();
     for mut neighbours in by_place.into_values() {
@@ -42,12 +47,19 @@ fn offer_sequels(bundles: Vec<Bundle>, options: &Options) -> Result<Vec<Bundle>,
     Ok(all)
 }
 
+fn is_in_wandb_folder(bundle: &Bundle) -> bool {
+    paths::wandb_folder(&bundle.first_part().path).is_some()
+}
+
 fn offer_sequel(neighbours: &mut Vec<Bundle>, later: usize, options: &Options) -> Result<(), Fault> {
     let sequel = &neighbours[later];
     let Some((start, end)) = sequel.steps() else { return Ok(()) };
     let leads_up = |earlier: &Bundle| {
         let fits_in_time = earlier.steps().is_some_and(|(first, last)| first.saturating_add(1) < start && last < end);
-        fits_in_time && !earlier.roles.is_disjoint(&sequel.roles) && evidence::may_be_one_run(earlier, sequel)
+        let are_of_wandb = is_in_wandb_folder(earlier) && is_in_wandb_folder(sequel);
+        fits_in_time
+            && !earlier.roles.is_disjoint(&sequel.roles)
+            && (are_of_wandb || evidence::may_be_one_run(earlier, sequel))
     };
     let mut candidates: Vec<usize> = (0..later).filter(|&earlier| leads_up(&neighbours[earlier])).collect();
     let Some(earlier) = candidates.pop() else { return Ok(()) };
@@ -95,7 +107,10 @@ fn offer_to_undo(bundle: Bundle, options: &Options) -> Result<Vec<Vec<Part>>, Fa
 
     reasons.sort_unstable();
     reasons.dedup();
-    let about = units.iter().map(|unit| unit[0].path.as_str()).min().unwrap_or_default();
+    let joined_paths = || units.iter().flatten().map(|part| part.path.as_str());
+    let named_by_user =
+        joined_paths().find(|path| options.overrides.contains_key(&format!("{}:{path}", Subject::Join.key())));
+    let about = named_by_user.or_else(|| units.iter().map(|unit| unit[0].path.as_str()).min()).unwrap_or_default();
     let reason = format!("{} are read together, since {}.", list(&units), reasons.join(", or "));
     let guess = Guess::new(Subject::Join, about, ONE_RUN, &reason, &[ONE_RUN, SEPARATE_RUNS]);
     if units[0][0].decide(guess.clone(), options)? == ONE_RUN {

@@ -18,6 +18,8 @@ mod path_steps;
 mod prompts;
 mod resumed_logs;
 mod saved_folders;
+mod sets_in_names;
+mod status;
 mod weights;
 
 use std::cmp::Reverse;
@@ -75,6 +77,7 @@ fn prepare(parts: &mut Vec<Part>, refusals: &mut Vec<OpenError>, context: Contex
         refusals.extend(pass_over(parts));
     }
     path_steps::settle(parts, context.options)?;
+    sets_in_names::settle(parts)?;
     for part in parts.extract_if(.., |part| part.is_stepless && part.fault_if_alone.is_some()) {
         refusals.extend(part.fault_if_alone.map(|fault| OpenError { file: part.path, fault }));
     }
@@ -95,6 +98,8 @@ fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, F
         return Err(group.into_iter().find_map(|part| part.fault_if_alone).unwrap_or(Fault::Broken(cause.into())));
     }
     resumed_logs::settle(&mut group, options)?;
+    status::settle(&mut group);
+    let has_several_files = group.len() > 1;
     let trainer = group.iter().map(|part| part.trainer).find(|trainer| !trainer.holds_only_curves());
     if let Some(before_merging) = trainer.and_then(|trainer| trainer.joining.before_merging) {
         before_merging(&mut group, options)?;
@@ -107,6 +112,9 @@ fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, F
     }
     if let Some(after_merging) = part.trainer.joining.after_merging {
         after_merging(&mut part);
+    }
+    if has_several_files {
+        overlap::note_log_unlike_answers(&mut part);
     }
     part.run.scalars.shrink_to_fit();
     Ok(Some(part))

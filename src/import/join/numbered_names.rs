@@ -3,11 +3,9 @@
 use std::ops::Range;
 
 use crate::import::names::words;
-use crate::import::paths::{self, STEP_WORDS};
+use crate::import::paths::{self, MAX_STEP, STEP_WORDS};
 use crate::run::Step;
 
-/// A longer number is a date or an id.
-const MAX_STEP: Step = 999_999;
 /// A number after one of these is a setting.
 const SETTING_WORDS: &str = "seed run trial temp temperature t p k n len length tokens max budget shot shots fewshot \
     samples limit bs batch lr rank r size";
@@ -29,7 +27,7 @@ pub fn in_path(path: &str) -> Vec<NumberedName> {
     let mut start = 0;
     for whole_name in path.split('/') {
         let below = path.get(start + whole_name.len() + 1..).unwrap_or_default();
-        let name = if below.is_empty() { paths::stem(whole_name) } else { whole_name };
+        let name = &*paths::with_whole_step(if below.is_empty() { paths::stem(whole_name) } else { whole_name });
         for (digits, number) in numbers(name) {
             let (before, after) = (&name[..digits.start], &name[digits.end..]);
             let word_before = words(before).pop().unwrap_or_default();

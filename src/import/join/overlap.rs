@@ -1,11 +1,12 @@
-//! Whether one file repeats another.
+//! Whether one file repeats another, or contradicts it.
 
 use std::collections::BTreeMap;
 
+use crate::base::numbers::mean;
 use crate::import::part::Part;
 use crate::import::trainer::FileKind;
 use crate::import::{FileSummary, paths};
-use crate::run::{Rollout, Run};
+use crate::run::{Rollout, Run, Split, Step, logged};
 
 /// A run is compared with this many of the latest that could be its copies.
 const MAX_COMPARED: usize = 8;
@@ -66,4 +67,32 @@ pub fn note_repeat(path: &str, kept: &mut Part) {
     let outcome = format!("it repeats what {:?} holds.", kept.path);
     kept.run.notices.add(path, None, format!("Passed over: {outcome}"));
     kept.provenance.files.push(FileSummary { path: path.into(), format: None, outcome });
+}
+
+/// A log and dumps are joined by where they lie, and a folder may hold those of two experiments.
+pub fn note_log_unlike_answers(part: &mut Part) {
+    const MIN_CHECKS: usize = 3;
+    const MIN_DIFFERENCE: f64 = 0.05;
+    /// Fewer are a sample, whose mean may be anything.
+    const MIN_ANSWERS: usize = 20;
+
+    let mut rewards: BTreeMap<Step, Vec<f64>> = BTreeMap::new();
+    for rollout in part.run.counted().filter(|rollout| rollout.split == Split::Eval) {
+        rewards.entry(rollout.step).or_default().extend(rollout.reward);
+    }
+    let differences: Vec<f64> = (part.run.scalars.series(Split::Eval.key(), logged::MEAN_REWARD))
+        .filter_map(|point| {
+            let answers = rewards.get(&point.step).filter(|answers| answers.len() >= MIN_ANSWERS)?;
+            Some((point.value - mean(answers.iter().copied())?).abs())
+        })
+        .collect();
+    let unlike = differences.iter().filter(|&&difference| difference > MIN_DIFFERENCE).count();
+    if unlike >= MIN_CHECKS && unlike * 2 > differences.len() {
+        let message = format!(
+            "The logged validation reward is not the mean of the answers at {unlike} of {} checks. The answers may be \
+             a sample, or these files may be of two runs.",
+            differences.len()
+        );
+        part.notice(None, message);
+    }
 }

@@ -70,9 +70,15 @@ fn apply(fate: Fate, position: usize, group: &mut [Part]) {
             log.run.logs.clear();
         }
     }
+    let path = log.path.clone();
+    // So it is with the errors of `job.err`, beside `job.out`.
+    let is_its_stream = |part: &Part| paths::without_extensions(&part.path) == paths::without_extensions(&path);
+    for stream in group.iter_mut().filter(|part| part.only_describes() && is_its_stream(part)) {
+        stream.run.details.0.shift_remove("status");
+    }
     // The tables in a W&B folder are those of its attempt.
-    if paths::wandb_folder(&log.path).is_some() {
-        let folder = format!("{}/", paths::folder(&log.path));
+    if paths::wandb_folder(&path).is_some() {
+        let folder = format!("{}/", paths::folder(&path));
         for table in group.iter_mut().filter(|part| part.path.starts_with(&folder)) {
             table.run.rollouts.retain(|rollout| fate.keeps(rollout.step));
         }

@@ -262,3 +262,32 @@ fn the_reward_subject_still_names_a_curve() {
     let files = [("log.csv", "step,train/a,train/accuracy\n1,1,2\n2,1,2\n")];
     assert_eq!(rewards(&open_with(&files, &assuming("reward", "a")).unwrap()[0].run, "train"), [(1, 1.0), (2, 1.0)]);
 }
+
+#[test]
+fn samples_between_a_logs_rows_leave_its_curves_whole() {
+    let run = log_of(json!([
+        {"type": "train", "step": 1, "mean_reward": 0.25},
+        {"type": "eval", "step": 1, "val_reward": 0.5},
+        {"type": "sample_rollout", "step": 1, "problem": "1+1", "ground_truth": "2", "response": "2"},
+        {"type": "train", "step": 2, "mean_reward": 0.75},
+    ]));
+    assert_eq!((rewards(&run, "train"), rewards(&run, "eval")), (vec![(1, 0.25), (2, 0.75)], vec![(1, 0.5)]));
+    assert_eq!(run.rollouts.len(), 1);
+}
+
+#[test]
+fn steps_that_start_again_with_each_epoch_are_counted_on() {
+    for first in [0, 1] {
+        let row = |count: u32| json!({"epoch": count / 12, "step": first + count % 12, "train/reward": count});
+        let run = log_of((0..36).map(row).collect());
+        let expected: Vec<(Step, f64)> = (0..36).map(|count| (first + count, count.into())).collect();
+        assert_eq!((rewards(&run, "train"), run.restarts), (expected, Vec::new()));
+    }
+}
+
+#[test]
+fn rows_follow_a_second_header_and_a_cut_number_is_not_read() {
+    let run = only_run(&[("log.csv", "step,loss,reward\n1,9,0.25\n2,9,0.5\nstep,reward,loss\n3,0.75,9\n4,1,0.")]);
+    assert_eq!(rewards(&run, "train"), [(1, 0.25), (2, 0.5), (3, 0.75)]);
+    assert!(says(&run, "cut off"));
+}

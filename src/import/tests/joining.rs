@@ -143,3 +143,33 @@ fn a_refusal_says_what_the_file_is() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n";
     assert!(fault(&texts(&[("run.jsonl", pointer)])).to_string().contains("git lfs pull"));
 }
+
+#[test]
+fn files_named_by_date_are_not_one_run() {
+    assert_eq!(sizes(&[("20300101.jsonl", &curve(0..5, 0.0)), ("20300102.jsonl", &curve(5..9, 0.5))]).len(), 2);
+}
+
+#[test]
+fn a_test_set_does_not_carry_on_the_validation_curve() {
+    let checks =
+        |steps: std::ops::Range<u32>, score: f64| lines(steps.map(|step| json!({"step": step, "accuracy": score})));
+    let found = runs(&texts(&[("ppo_val.jsonl", &checks(0..3, 0.25)), ("ppo_test.jsonl", &checks(3..5, 0.75))]));
+    assert_eq!([logged_rewards(&found[0], "eval").len(), logged_rewards(&found[0], "eval/test").len()], [3, 2]);
+}
+
+#[test]
+fn a_join_is_undone_by_naming_any_of_its_files() {
+    let files = texts(&[("out/a.jsonl", &rows("train", 1..4, 0.5)), ("out/b.jsonl", &rows("eval", 0..2, 0.5))]);
+    assert_eq!(runs_assuming(&files, "join:out/b.jsonl", "separate runs").len(), 2);
+}
+
+#[test]
+fn a_log_that_disagrees_with_the_answers_beside_it_is_pointed_out() {
+    let answer = |row: u32| json!({"split": "eval", "step": row / 20, "prompt": format!("q{}", row % 20), "reward": 1});
+    let answers = lines((0..80).map(answer));
+    for (reward, is_pointed_out) in [(1.0, false), (0.5, true)] {
+        let log = lines((0..4).map(|step| json!({"step": step, "eval/reward": reward})));
+        let found = runs(&texts(&[("out/answers.jsonl", &answers), ("out/metrics.jsonl", &log)]));
+        assert_eq!(has_notice(&found[0], "may be of two runs"), is_pointed_out);
+    }
+}

@@ -138,3 +138,99 @@ fn a_printed_copy_joins_the_exact_log_and_yields_to_it() {
     let found = runs(&texts(&[("a/sums.jsonl", &exact), ("b/slurm-7.out", &printed)]));
     assert_eq!((found.len(), logged_rewards(&found[0], "train")[0].1), (1, reward(1)));
 }
+
+#[test]
+fn what_a_launcher_puts_before_each_line_changes_nothing() {
+    let log = verl(1..4, 0.0) + &crash("KeyError: 'answer'");
+    for prefix in [
+        "trainer-1  | ",
+        "[pod/grpo-0/main] ",
+        "2030-01-01T10:00:00.123456789+01:00 stdout F ",
+        " 3: ",
+        "Jan 01 10:00:00 ",
+        "Jan  1 10:00:00 gpu7 python[41]: ",
+        "[1,0]<stdout>:",
+        "node1: [rank3]: ",
+    ] {
+        let run = run_of(&log.lines().map(|line| format!("{prefix}{line}\n")).collect::<String>());
+        assert_eq!((&run.scalars, run.details.has_failed()), (&run_of(&log).scalars, true), "{prefix}");
+    }
+    assert_eq!(logged_rewards(&run_of("[10:00:00] INFO step:1 - critic/score/mean:0.5\n"), "train"), [(1, 0.5)]);
+}
+
+#[test]
+fn the_tracebacks_of_rich_and_ipython_are_crashes() {
+    let rich = "╭── Traceback (most recent call last) ──╮\n│ a.py:1 in f │\n╰──╯\nKeyError: 1\n";
+    let ipython = "KeyError      Traceback (most recent call last)\nCell In[3], line 1\n----> 1 f()\nKeyError: 1\n";
+    for traceback in [rich, ipython] {
+        assert!(run_of(&(verl(1..3, 0.0) + traceback)).details.has_failed(), "{traceback}");
+    }
+}
+
+#[test]
+fn running_out_of_memory_is_never_lived_through() {
+    let log = verl(1..3, 0.0) + &crash("RuntimeError: bad answer") + &verl(3..5, 0.0);
+    assert!(run_of(&(log + &crash("RuntimeError: CUDA out of memory"))).details.has_failed());
+}
+
+fn bar(done: Step) -> String {
+    format!(" {done}%|#  | {done}/100 [00:01<00:01]\r")
+}
+
+/// TRL's entries at every fifth step, with or without their bars.
+fn trl(steps: std::ops::RangeInclusive<Step>, name: &str, has_bars: bool) -> String {
+    let bar_if_drawn = |done| if has_bars { bar(done) } else { String::new() };
+    let entry = |step: Step| {
+        format!("{}{{'loss': 0.0, '{name}': {step}, 'epoch': {}}}\n", bar_if_drawn(step), f64::from(step) / 100.0)
+    };
+    bar_if_drawn(0) + &steps.step_by(5).map(entry).collect::<String>()
+}
+
+#[test]
+fn a_bar_that_goes_on_after_a_traceback_shows_that_it_was_no_crash() {
+    let log = trl(5..=20, "reward", true) + &crash("KeyError: 1");
+    assert!(run_of(&(log.clone() + &bar(20))).details.has_failed());
+    assert!(!run_of(&(log + &bar(21))).details.has_failed());
+}
+
+#[test]
+fn trl_can_fail_after_its_last_step() {
+    assert!(run_of(&(trl(5..=100, "reward", true) + &crash("OSError: No space left on device"))).details.has_failed());
+}
+
+#[test]
+fn a_resume_in_trls_log_keeps_its_steps() {
+    let summary = "{'train_runtime': 100.0, 'train_steps_per_second': 1.0}\n";
+    let expected: Vec<(Step, f64)> = (5..=100).step_by(5).map(|step| (step, step.into())).collect();
+    for (has_bars, reached) in [(true, 55), (true, 70), (false, 55), (false, 70)] {
+        let log = trl(5..=reached, "reward", has_bars) + &trl(55..=100, "reward", has_bars) + summary;
+        assert_eq!(logged_rewards(&run_of(&log), "train"), expected, "{has_bars} {reached}");
+    }
+}
+
+#[test]
+fn supervised_training_before_the_run_is_left_out() {
+    let run = run_of(&(trl(5..=100, "mean_token_accuracy", true) + &trl(5..=10, "reward", true)));
+    assert_eq!((logged_rewards(&run, "train"), run.restarts.len()), (vec![(5, 5.0), (10, 10.0)], 0));
+}
+
+#[test]
+fn a_last_number_with_fewer_decimals_than_all_others_is_cut_off() {
+    let run =
+        run_of("step:1 - critic/score/mean:0.250\nstep:2 - critic/score/mean:0.500\nstep:3 - critic/score/mean:0.7");
+    assert_eq!((logged_rewards(&run, "train").len(), has_notice(&run, "cut off")), (2, true));
+}
+
+#[test]
+fn the_errors_of_a_job_that_was_resumed_do_not_fail_the_run() {
+    let named = |log: String| format!("'experiment_name': 'sums',\n{log}");
+    let (first, second) = (named(verl(1..9, 0.0)), named(verl(6..12, 0.5)));
+    let found = runs(&texts(&[("job1.out", &first), ("job1.err", &crash("KeyError: 1")), ("job2.out", &second)]));
+    assert_eq!((found.len(), found[0].details.has_failed()), (1, false));
+}
+
+#[test]
+fn a_fork_of_a_complete_run_is_no_resume() {
+    let named = |log: String| format!("'experiment_name': 'sums',\nTotal training steps: 11\n{log}");
+    assert_eq!(runs(&texts(&[("a.log", &named(verl(1..12, 0.0))), ("b.log", &named(verl(6..12, 0.5)))])).len(), 2);
+}

@@ -50,3 +50,17 @@ fn a_summary_alone_is_refused_with_where_the_history_is() {
     let summary = r#"{"_step": 28, "eval/reward": 0.5, "_wandb": {"runtime": 3}}"#;
     assert!(fault(&texts(&[("summary.json", summary)])).to_string().contains("run-ID.wandb"));
 }
+
+#[test]
+fn a_crash_in_the_terminal_outranks_a_complete_run_only_if_it_came_last() {
+    let status_beside = |last_step: Step| {
+        let mut files = fixture("wandb-folder");
+        let logged = logged_rewards(&runs(&files)[0], "train");
+        let entry = |(step, reward): &(Step, f64)| format!("{{'reward': {reward}, 'epoch': {step}, 'step': {step}}}\n");
+        let entries: String = logged.iter().filter(|(step, _)| *step <= last_step).map(entry).collect();
+        let log = entries + "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nOSError: full\n";
+        files.push(("wandb-folder/train.log".into(), log.into()));
+        runs(&files).iter().map(|run| run.details.text("status").unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!([status_beside(Step::MAX), status_beside(4)], [["failed"], ["complete"]]);
+}

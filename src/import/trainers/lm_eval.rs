@@ -57,6 +57,7 @@ struct Results {
     /// The groups of tasks that have a mean of their own.
     groups: Value,
     members_by_group: Value,
+    shots_by_task: Value,
     config: Value,
 }
 
@@ -66,6 +67,7 @@ impl Reader for Results {
             "results" => self.means_by_task = object(record)?,
             "groups" => self.groups = object(record)?,
             "group_subtasks" => self.members_by_group = object(record)?,
+            "n-shot" => self.shots_by_task = object(record)?,
             "config" => self.config = object(record)?,
             "model_name" => {
                 sink.part.label = Some(json::text(record.bytes).into_owned()).filter(|name| !name.is_empty());
@@ -88,6 +90,9 @@ impl Reader for Results {
             }
             if !is_group {
                 evaluation::add_means(sink.part, task, &means)?;
+                if let Some(shots) = self.shots_by_task[task].as_f64() {
+                    evaluation::add_shots(sink.part, task, shots)?;
+                }
                 continue;
             }
             // As a set of its own, a group would count its members twice.

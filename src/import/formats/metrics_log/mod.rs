@@ -2,7 +2,9 @@
 //! curves. A row may also hold one `metric` and its `value`, and a file may be the summary of one step.
 
 mod columns;
+mod epochs;
 mod reader;
+mod samples;
 mod sets;
 mod steps;
 mod values;
@@ -58,7 +60,7 @@ pub const TRAINER: Trainer = Trainer {
 };
 
 fn detect(head: &Head) -> Option<Opened> {
-    Columns::of(head).map(|columns| by_rows(head, Log::new(columns)))
+    Columns::of(head).map(|columns| by_rows(head, Log::new(columns))).or_else(|| samples::detect(head))
 }
 
 /// A mapping leaves a log a log, unless it names a column that only rollouts have, or says that there are no steps.

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::columns::{self, Columns, Steps, is_mean_score};
+use super::epochs::Epochs;
 use super::{steps, values};
 use crate::base::json::{self, field, take};
 use crate::import::formats::{Fault, Head, Reader, Record, Reject, Sink, object};
@@ -34,6 +35,7 @@ pub struct Log {
     /// A row that begins with a word such as "Total" is one that a spreadsheet added.
     may_have_total_row: bool,
     last_step: Option<Step>,
+    epochs: Epochs,
     /// The step and kind of the last row of training that had a reward.
     last_reward: Option<(Step, String)>,
 }
@@ -61,6 +63,7 @@ impl Log {
             only_run: None,
             may_have_total_row: false,
             last_step: None,
+            epochs: Epochs::default(),
             last_reward: None,
         }
     }
@@ -102,7 +105,7 @@ impl Log {
     }
 
     /// Takes a row's step out of it. `None` when it gives none.
-    fn take_step(&self, row: &mut Value, sink: &mut Sink) -> Result<Option<Step>, String> {
+    fn take_step(&mut self, row: &mut Value, sink: &mut Sink) -> Result<Option<Step>, String> {
         let Steps::Column(main) = &self.columns.steps else { return Ok(None) };
         let mut cell = take(row, main);
         if cell.is_null()
@@ -110,7 +113,15 @@ impl Log {
         {
             cell = take(row, &other);
         }
-        if cell.is_null() { Ok(None) } else { steps::read(&cell, sink).map(Some) }
+        if cell.is_null() {
+            return Ok(None);
+        }
+        let own_step = steps::read(&cell, sink)?;
+        let step = self.epochs.running_step(field(row, "epoch").and_then(json::number_in), own_step);
+        if step != own_step {
+            sink.part.notice(None, "The steps start again with each epoch, so they are counted on from the last.");
+        }
+        Ok(Some(step))
     }
 
     fn split_of(&self, kind: Option<&str>) -> Result<Split, String> {

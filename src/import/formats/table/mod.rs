@@ -77,13 +77,21 @@ pub fn is_about_rollouts(head: &Head, roles: &Mapping) -> bool {
 
 /// A rollout a row.
 #[derive(Clone, Default)]
-struct RolloutTable {
+pub struct RolloutTable {
     mapping: Mapping,
     /// The table has a column that says what each row is, so some may be no rollouts.
     has_row_types: bool,
 }
 
 impl RolloutTable {
+    /// For rows that are each given a `split`, and that need have no reward.
+    pub fn guessed(head: &Head) -> Self {
+        let mut mapping = guess_roles(head);
+        mapping.retain(|(role, _)| ![Role::Split, Role::Run].contains(role));
+        mapping.push((Role::Split, "split".into()));
+        Self { mapping, has_row_types: false }
+    }
+
     fn column(&self, role: Role) -> Option<&str> {
         self.mapping.iter().find(|(known, _)| *known == role).map(|(_, column)| column.as_str())
     }
@@ -208,7 +216,7 @@ impl RolloutTable {
         texts.peek().is_some() && texts.all(|(_, cell)| cell.is_null())
     }
 
-    fn add(&self, mut rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    pub fn add(&self, mut rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
         let mut row = json!({});
         let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| nested::take(&mut rest, column)).collect();
         if self.has_row_types && self.lacks_text(&cells) && json::field(&rest, "messages").is_none() {

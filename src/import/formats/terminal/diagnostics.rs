@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::Line;
+use super::line::{Bar, Line};
 use crate::base::figures::counted;
 use crate::import::part::Part;
-use crate::run::{LogEntry, excerpt};
+use crate::run::{LogEntry, Step, excerpt};
 
 const TRACEBACK_START: &str = "Traceback (most recent call last):";
 const MAX_MESSAGES: usize = 500;
@@ -39,6 +39,10 @@ pub struct Diagnostics {
     open: Option<OpenTraceback>,
     /// Python says so before a traceback that ends nothing.
     is_next_ignored: bool,
+    /// How far the last bar of training had come, and its length.
+    progress: Option<(Step, Step)>,
+    /// The line at which that bar last advanced.
+    last_advance: u64,
 }
 
 #[derive(Clone)]
@@ -61,7 +65,15 @@ struct OpenTraceback {
 
 /// Whether only a log would have such a line.
 pub(super) fn is_marked(text: &str) -> bool {
-    text.starts_with(TRACEBACK_START) || level(text).is_some() || has_level(text, "INFO")
+    starts_traceback(text) || level(text).is_some() || has_level(text, "INFO")
+}
+
+/// Rich draws a box around the words, and IPython puts the exception's type before them.
+fn starts_traceback(text: &str) -> bool {
+    let words = TRACEBACK_START.trim_end_matches(':');
+    text.starts_with(TRACEBACK_START)
+        || (text.starts_with('╭') && text.contains(words))
+        || text.strip_suffix(words).is_some_and(|name| exception_type(name.trim_end()).is_some())
 }
 
 fn has_level(text: &str, level: &str) -> bool {
@@ -88,12 +100,18 @@ fn exception_type(message: &str) -> Option<&str> {
 
 impl Diagnostics {
     pub fn read(&mut self, line: &Line, position: u64) {
+        if let Some(bar) = line.bar.filter(Bar::may_be_of_training) {
+            if self.progress.is_some_and(|(done, total)| total == bar.total && done < bar.done) {
+                self.last_advance = position;
+            }
+            self.progress = Some((bar.done, bar.total));
+        }
         let text = line.text;
         if text.trim().is_empty() || self.goes_on_traceback(line, position) {
             return;
         }
         let time = line.time.map(String::from);
-        if text.starts_with(TRACEBACK_START) {
+        if starts_traceback(text) {
             // What ends a Ray job is printed by its driver. An actor prints what it has caught.
             let may_end_run = !self.is_next_ignored && !line.is_from_ray_actor();
             self.open = Some(OpenTraceback { source: line.source.into(), time, frames: VecDeque::new(), may_end_run });
@@ -112,7 +130,7 @@ impl Diagnostics {
         let Some(open) = self.open.as_mut().filter(|open| open.source == line.source) else { return false };
         let text = excerpt(line.text, MAX_LINE_CHARS);
         // Ray's own exception is followed by the frames and the exception of the task that failed.
-        if text.starts_with([' ', '\t']) || text.starts_with("ray.exceptions.RayTaskError") {
+        if text.starts_with([' ', '\t', '│', '╰']) || text.starts_with("ray.exceptions.RayTaskError") {
             if open.frames.len() == MAX_FRAME_LINES {
                 open.frames.pop_front();
             }
@@ -150,8 +168,11 @@ impl Diagnostics {
     }
 
     /// `quiet_lines` are those after the run's last metrics. An error among them ended it, unless it had lived
-    /// through errors of that type.
-    pub fn write_logs_and_status(&mut self, quiet_lines: Range<u64>, part: &mut Part) {
+    /// through errors of that type, or its progress bar went on.
+    pub fn write_logs_and_status(&mut self, mut quiet_lines: Range<u64>, part: &mut Part) {
+        if quiet_lines.contains(&self.last_advance) {
+            quiet_lines.start = self.last_advance;
+        }
         if self.open.as_ref().is_some_and(|open| !open.frames.is_empty()) {
             self.close_traceback("The log ends within a traceback.".into(), quiet_lines.start.saturating_add(1));
         }
@@ -162,7 +183,8 @@ impl Diagnostics {
         let may_be_cause = |message: &Message| {
             message.status.is_some()
                 && (quiet_lines.contains(&message.lines.start) || quiet_lines.contains(&message.lines.end))
-                && type_of(message).is_none_or(|name| !lived_through.contains(&name))
+                && (is_fatal_type(&message.entry.message)
+                    || type_of(message).is_none_or(|name| !lived_through.contains(&name)))
         };
         let says_little = |message: &Message| {
             message.entry.traceback.is_none() || WRAPPERS.iter().any(|name| message.entry.message.contains(name))
@@ -189,5 +211,8 @@ impl Diagnostics {
 
 /// A run that meets one of these twice was started again in between.
 fn is_fatal_type(message: &str) -> bool {
-    ["OutOfMemoryError", "CUDA", "NCCL", "KeyboardInterrupt"].iter().chain(&WRAPPERS).any(|name| message.contains(name))
+    ["OutOfMemoryError", "out of memory", "CUDA", "NCCL", "KeyboardInterrupt"]
+        .iter()
+        .chain(&WRAPPERS)
+        .any(|name| message.contains(name))
 }

@@ -1,5 +1,6 @@
 //! A terminal's line, without its colours and without what launchers put in front of it.
 
+use super::prefixes::{self, Prefixed, begins_with_time};
 use crate::run::Step;
 
 pub struct Line<'a> {
@@ -20,14 +21,21 @@ pub struct Bar<'a> {
     pub total: Step,
 }
 
+impl Bar<'_> {
+    /// Transformers gives its bar no title.
+    pub fn may_be_of_training(&self) -> bool {
+        self.title.is_empty() || self.title.starts_with("Train")
+    }
+}
+
 impl Line<'_> {
     /// Whether only a log would have such a line.
     pub fn is_marked(&self) -> bool {
-        self.bar.is_some() || !self.source.is_empty()
+        self.bar.is_some() || self.source.starts_with(['(', '['])
     }
 
     pub fn is_from_ray_actor(&self) -> bool {
-        self.source.contains(" pid=")
+        prefixes::is_ray_actor(self.source)
     }
 }
 
@@ -39,16 +47,18 @@ pub fn each_line(raw: &str, mut visit: impl FnMut(&Line)) {
         plain = anstream::adapter::strip_str(raw).to_string();
         rest = &plain;
     }
-    let mut time = None;
-    if let Some((stamp, after)) = rest.split_once(' ').filter(|(stamp, _)| is_container_time(stamp)) {
-        (time, rest) = (Some(stamp), after);
-    }
+    let mut stamp = None;
+    let mut bars_source = "";
     loop {
-        let (source, text) = without_source(rest);
+        let Prefixed { source, time, text } = prefixes::split(rest);
+        stamp = stamp.or(time);
+        // A launcher names a line once, and Ray names each thing that is printed.
+        let source = if source.is_empty() && !prefixes::is_ray_actor(bars_source) { bars_source } else { source };
         let Some((bar, after)) = leading_bar(text) else {
-            return visit(&Line { text, source, time: time.or_else(|| time_in(text)), bar: None });
+            return visit(&Line { text, source, time: stamp.or_else(|| time_in(text)), bar: None });
         };
-        visit(&Line { text: "", source, time, bar: Some(bar) });
+        visit(&Line { text: "", source, time: stamp, bar: Some(bar) });
+        bars_source = source;
         rest = after.trim_start();
         if rest.is_empty() {
             return;
@@ -56,37 +66,9 @@ pub fn each_line(raw: &str, mut visit: impl FnMut(&Line)) {
     }
 }
 
-fn begins_with_time(bytes: &[u8]) -> bool {
-    matches!(bytes, [b'2', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, b'0'..=b'9', ..])
-}
-
-fn is_container_time(word: &str) -> bool {
-    begins_with_time(word.as_bytes()) && word.ends_with('Z')
-}
-
 fn time_in(text: &str) -> Option<&str> {
     let start = (0..text.len().min(16)).find(|&start| begins_with_time(&text.as_bytes()[start..]))?;
     text.get(start..start + "2030-01-01 10:00:00".len())
-}
-
-/// Takes off `(TaskRunner pid=7) `, `[rank0]: `, `[default0]:` and Slurm's `0: `.
-fn without_source(mut text: &str) -> (&str, &str) {
-    let mut source = "";
-    loop {
-        let is_rank =
-            |name: &str| name.trim_start_matches("[rank").trim_start_matches("[default").parse::<u16>().is_ok();
-        let found = match text.as_bytes().first() {
-            Some(b'(') => text.split_once(')').filter(|(name, _)| name.contains(" pid=") && name.len() < 200),
-            Some(b'[') => text.split_once("]:").filter(|(name, _)| is_rank(name)),
-            Some(b'0') => text.split_at_checked(2).filter(|(name, rest)| *name == "0:" && rest.starts_with(' ')),
-            _ => None,
-        };
-        let Some((name, rest)) = found else { return (source, text) };
-        if source.is_empty() {
-            source = name;
-        }
-        text = rest.strip_prefix(' ').unwrap_or(rest);
-    }
 }
 
 /// tqdm's `Title:  5%|##   | 2/40 [00:02<00:10,  1.00s/it]`, and what follows it.

@@ -5,13 +5,14 @@
 
 mod diagnostics;
 mod line;
+mod prefixes;
 mod printed;
 pub mod python;
 
 use serde_json::json;
 
 pub use self::diagnostics::Diagnostics;
-pub use self::line::{Line, each_line};
+pub use self::line::{Bar, Line, each_line};
 pub use self::printed::{At, Entry, Printed};
 use super::detect::why_unrecognised;
 use super::{Evidence, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink};
@@ -152,7 +153,9 @@ impl Reader for Log {
                 printed.position = self.lines;
                 dialect.read(line, printed);
                 sink.part.hold(printed.entries[known..].iter().map(Entry::held_bytes).sum());
-                if !record.is_item && printed.ends_in_cut_line(line.text, known) {
+                if record.is_item {
+                    printed.note_ending(line.text, known);
+                } else if printed.ends_in_cut_line(line.text, known) {
                     sink.part.notice(Some(record.place.line), "The last line is cut off. What came before is kept.");
                 }
             }
@@ -173,8 +176,11 @@ impl Reader for Log {
         dialect.finish(printed, sink)?;
         let shown = printed.log_to(sink)?;
         sink.part.describe(&json!({"total_steps": printed.total_steps, "experiment": sink.part.label}));
-        if printed.has_ended || printed.total_steps.is_some_and(|total| shown.last_step >= total) {
+        let has_all_steps = printed.total_steps.is_some_and(|total| shown.last_step >= total);
+        if printed.has_ended || has_all_steps {
             sink.part.describe(&json!({"status": "complete"}));
+        }
+        if printed.has_ended || (has_all_steps && !printed.would_announce_end) {
             self.diagnostics.write_logs(sink.part);
         } else {
             self.diagnostics.write_logs_and_status(shown.quiet_lines, sink.part);
@@ -205,7 +211,7 @@ impl Log {
 /// `job.err` belongs to `job.out`, and takes its label. A run that completed did not crash, whatever came after.
 #[allow(clippy::ptr_arg, reason = "the hook's type is fixed")]
 fn label_error_streams(parts: &mut Vec<Part>, _context: Context) -> Result<(), Fault> {
-    let name = |part: &Part| format!("{}/{}", paths::folder(&part.path), paths::stem(&part.path));
+    let name = |part: &Part| paths::without_extensions(&part.path).to_string();
     let with_metrics: std::collections::BTreeMap<String, (Option<String>, bool)> = (parts.iter())
         .filter(|part| !part.only_describes())
         .map(|part| (name(part), (part.label.clone(), part.run.details.status_is("complete"))))

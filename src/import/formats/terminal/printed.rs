@@ -40,8 +40,12 @@ pub struct Printed {
     pub total_steps: Option<Step>,
     /// The trainer said that it is done, and has trained no more since.
     pub has_ended: bool,
+    /// The trainer always says so, and may still fail after its last step.
+    pub would_announce_end: bool,
     pub experiment: Option<String>,
     pub(super) position: u64,
+    /// How many decimals the lines of metrics end in.
+    last_decimals: BTreeSet<usize>,
 }
 
 /// The attempt that the run ends with.
@@ -61,6 +65,13 @@ impl Printed {
         }
     }
 
+    /// For a whole line, before which there were `known` entries.
+    pub(super) fn note_ending(&mut self, text: &str, known: usize) {
+        if self.entries.len() > known {
+            self.last_decimals.insert(decimals_at_end(text));
+        }
+    }
+
     /// For a last line with no ending, before which there were `known` entries. A value that may be cut is taken out.
     pub(super) fn ends_in_cut_line(&mut self, text: &str, known: usize) -> bool {
         let (earlier, new) = self.entries.split_at_mut(known);
@@ -69,7 +80,10 @@ impl Printed {
         };
         let last_name = |entry: &Entry| entry.values.last().map(|(name, _)| name.clone());
         let ends_as_others_do = earlier.is_empty() || earlier.iter().any(|other| last_name(other) == last_name(entry));
-        let is_whole = text.ends_with(['}', '"', ')', '│']) || (ends_as_others_do && !text.ends_with('.'));
+        let has_fixed_decimals = earlier.len() > 1 && self.last_decimals.len() == 1;
+        let lacks_decimals = has_fixed_decimals && self.last_decimals.first() > Some(&decimals_at_end(text));
+        let is_whole =
+            text.ends_with(['}', '"', ')', '│']) || (ends_as_others_do && !text.ends_with('.') && !lacks_decimals);
         if !is_whole {
             entry.values.pop();
         }
@@ -131,4 +145,9 @@ impl Printed {
         stretches.push(&self.entries[start..]);
         stretches
     }
+}
+
+fn decimals_at_end(text: &str) -> usize {
+    let before_digits = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    if before_digits.ends_with('.') { text.len() - before_digits.len() } else { 0 }
 }

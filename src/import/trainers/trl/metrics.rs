@@ -6,6 +6,8 @@ use crate::import::trainer::MetricNames;
 use crate::run::{Signal, Split, logged};
 
 pub const NAMES: MetricNames = MetricNames {
+    // The PPO and RLOO trainers' name for it.
+    rewards: &["objective/scores"],
     curves: &[
         ("completions/mean_length", logged::RESPONSE_LENGTH),
         ("completion_length", logged::RESPONSE_LENGTH),

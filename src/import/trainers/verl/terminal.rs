@@ -10,6 +10,7 @@ const CHECKS: [(&str, At); 2] =
     [("Initial validation metrics: ", At::BeforeTraining), ("Final validation metrics: ", At::AfterTraining)];
 /// A check's text that has not ended by then is given up.
 const MAX_CHECK_BYTES: usize = 1 << 20;
+const MAX_PREFIX_BYTES: usize = 200;
 /// Values on a step's line have three decimals.
 const ROUNDING: f64 = 5.1e-4;
 
@@ -24,7 +25,7 @@ impl Dialect for Console {
         let text = line.text.trim();
         if let Some(bar) = line.bar.filter(|bar| bar.title == "Training Progress") {
             printed.total_steps = Some(bar.total);
-        } else if let Some(rest) = text.strip_prefix("step:") {
+        } else if let Some(rest) = after_step_label(text) {
             read_step(rest, printed);
         } else if let Some(total) = text.strip_prefix("Total training steps: ") {
             printed.total_steps = total.parse().ok();
@@ -52,6 +53,12 @@ impl Dialect for Console {
         }
         Ok(())
     }
+}
+
+/// A logger or a launcher that is not known here may have put its own words in front.
+fn after_step_label(text: &str) -> Option<&str> {
+    let (before, rest) = text.split_once("step:")?;
+    (before.is_empty() || (before.len() <= MAX_PREFIX_BYTES && before.ends_with([' ', ']', '>', '\t']))).then_some(rest)
 }
 
 fn read_step(text: &str, printed: &mut Printed) {

@@ -78,12 +78,15 @@ impl Reader for RunFile {
         if json::entries(&config).next().is_some() {
             part.set_detail("config", config);
         }
-        if self.exit_code == Some(0) {
+        let last_step = part.logged.points().map(|(.., point)| u64::from(point.step)).max().unwrap_or(0);
+        if self.exit_code == Some(0) && total_steps.is_some_and(|total| last_step >= total) {
             self.diagnostics.write_logs(part);
         } else {
             self.diagnostics.write_logs_and_status(self.lines_at_last_history + 1..u64::MAX, part);
         }
         match self.exit_code {
+            // verl closes its W&B run with code 0 even as it crashes.
+            Some(0) if part.run.details.text("status").is_some() => {}
             Some(0) => part.set_detail("status", "complete".into()),
             Some(INTERRUPTED) => part.set_detail("status", "cancelled".into()),
             Some(_) => part.set_detail("status", "failed".into()),

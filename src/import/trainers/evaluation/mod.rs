@@ -1,7 +1,9 @@
 //! What lm-eval and lighteval share: tasks that each have several scores and no total, in a file of means and in
 //! files of samples. Which score is a task's reward is settled once for the whole run.
 
-use std::collections::BTreeMap;
+mod repeats;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -12,9 +14,14 @@ use crate::import::trainer::JoinRules;
 use crate::import::{Context, Fault, Guess, Options, Subject, names, paths};
 use crate::run::{Point, ValueKind, logged};
 
-pub const JOINING: JoinRules =
-    JoinRules { before_grouping: Some(label_samples), before_merging: Some(choose_rewards), ..JoinRules::EVALUATIONS };
+pub const JOINING: JoinRules = JoinRules {
+    before_grouping: Some(before_grouping),
+    before_merging: Some(choose_rewards),
+    after_merging: Some(note_changed_shots),
+    ..JoinRules::EVALUATIONS
+};
 
+const SHOTS: &str = "num_fewshot";
 /// Words in the name of a score that is the share of right answers.
 const ACCURACY_WORDS: [&str; 8] = ["acc", "accuracy", "match", "em", "qem", "pass", "avg", "verify"];
 /// Words in the name of a score that falls as a model gets better.
@@ -84,9 +91,14 @@ pub fn end_samples(part: &mut Part, task: &str) {
     part.validation_set = Some(task.into());
 }
 
+fn before_grouping(parts: &mut Vec<Part>, _context: Context) -> Result<(), Fault> {
+    label_samples(parts);
+    repeats::keep_latest(parts);
+    Ok(())
+}
+
 /// Only the file of means names the model. Samples are of the one beside them that has their date, or else the last.
-#[allow(clippy::ptr_arg, reason = "other trainers' rules add and remove parts")]
-fn label_samples(parts: &mut Vec<Part>, _context: Context) -> Result<(), Fault> {
+fn label_samples(parts: &mut [Part]) {
     let keys = |part: &Part| {
         let folder = paths::folder(part.place());
         [format!("{folder}/{}", paths::stem(&part.path).rsplit('_').next().unwrap_or_default()), format!("{folder}/")]
@@ -98,7 +110,21 @@ fn label_samples(parts: &mut Vec<Part>, _context: Context) -> Result<(), Fault> 
     for part in parts.iter_mut().filter(|part| part.label.is_none()) {
         part.label = keys(part).iter().find_map(|key| labels.get(key)).cloned();
     }
-    Ok(())
+}
+
+/// Takes the number of examples that a task's prompts had.
+pub fn add_shots(part: &mut Part, task: &str, shots: f64) -> Result<(), Limit> {
+    part.logged.set(&mode_of(task), SHOTS, Point { step: 0, value: shots })
+}
+
+fn note_changed_shots(part: &mut Part) {
+    let scalars = &part.run.scalars;
+    let counts_in = |mode| scalars.series(mode, SHOTS).map(|point| point.value as u32).collect::<BTreeSet<_>>();
+    if scalars.modes().any(|mode| counts_in(mode).len() > 1) {
+        let message = "The checkpoints were evaluated with different numbers of examples in the prompt (num_fewshot), \
+            so a change in score may not be the model's.";
+        part.notice(None, message);
+    }
 }
 
 fn choose_rewards(parts: &mut [Part], options: &Options) -> Result<(), Fault> {
