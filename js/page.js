@@ -41,7 +41,11 @@ function followAddress() {
 
 view.addEventListener("rollscope-load", ({ detail }) => {
   document.title = `${detail.name} · Rollscope`;
-  if (detail.src === shownRun) return;
+  if (detail.src === shownRun) {
+    // Other local files start from a fresh view.
+    if (shownRun === null) history.replaceState(history.state, "", addressOf(null, view.state));
+    return;
+  }
   shownRun = detail.src;
   view.against = null;
   history.pushState({ isLocal: shownRun === null }, "", addressOf(shownRun, view.state));

@@ -136,7 +136,7 @@ fn answered_or_logged(questions: &[&Question], steps: &[Step], logged: &[Point],
     }
 }
 
-fn logged_sets<'a>(run: &'a Run, metric: &'a Metric) -> impl Iterator<Item = (&'a str, Vec<Point>)> {
+pub(super) fn logged_sets<'a>(run: &'a Run, metric: &'a Metric) -> impl Iterator<Item = (&'a str, Vec<Point>)> {
     run.scalars.modes().filter_map(move |mode| {
         let name = mode.strip_prefix(logged::SET_MODE_PREFIX)?;
         let points = metric.logged(run, mode);

@@ -4,18 +4,16 @@ use std::collections::BTreeSet;
 
 use super::Analysis;
 use super::checks::Basis;
-use super::sets::mean_of_sets;
+use super::sets::{logged_sets, mean_of_sets};
 use crate::run::{Point, Run};
-
-/// The detail in which a reader keeps the name of a run's only set.
-const ONLY_SET: &str = "validation_set";
 
 /// The sets behind a run's overall score. A lone set that has no name has the empty one.
 pub fn sets_of(run: &Run, judged: &Analysis) -> BTreeSet<String> {
     let verdict = &judged.verdict;
     let is_left_out = |name: &String| verdict.basis == Basis::MeanOfSets && verdict.short_sets.contains(name);
     if judged.sets.is_empty() {
-        return [run.details.text(ONLY_SET).unwrap_or_default()].into();
+        let only_set = logged_sets(run, &judged.metric).next();
+        return [only_set.map_or("", |(name, _)| name).into()].into();
     }
     judged.sets.iter().map(|set| set.name.clone()).filter(|name| !is_left_out(name)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,11 +11,13 @@ use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::folder::OutputFolder;
 use super::inputs::{self, ImportFlags};
+use super::terminal::strip_controls;
 use crate::analysis::sweep::names::with_folder;
 use crate::base::figures::counted;
 use crate::export;
 use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
 use crate::import::{Imported, Progress};
+use crate::report::sweep::PASSED_OVER;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -68,6 +71,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let skipped: usize = runs.iter().map(|imported| imported.run.notices.skipped).sum();
     if skipped > 0 {
         summary += &format!(" {} could not be read.", counted(skipped, "record"));
+    }
+    let notices = runs.iter().flat_map(|imported| &imported.run.notices.listed);
+    let unread: BTreeSet<_> =
+        notices.filter_map(|notice| Some((&notice.file, notice.message.strip_prefix(PASSED_OVER)?))).collect();
+    for (file, cause) in unread {
+        summary += &format!("\n{file:?} is not in it: {}", strip_controls(cause));
     }
     // The pack is written, so a closed standard output is no failure.
     writeln!(io::stdout(), "{summary}").ok();

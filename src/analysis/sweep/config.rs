@@ -53,9 +53,10 @@ impl Configs {
     }
 }
 
-/// 1 and 1.0 give the same text.
+/// 1 and 1.0 give the same text, as do 1e-5 and "1e-05", which is how YAML 1.1 reads it.
 fn text_of(value: &Value) -> String {
-    match value.as_f64().filter(|_| value.is_f64()) {
+    let in_text = value.as_str().filter(|text| text.contains("e-")).and_then(|text| text.parse().ok());
+    match value.as_f64().filter(|_| value.is_f64()).or(in_text) {
         Some(number) if number != 0.0 && number.abs() < 1e-3 => format!("{number:e}"),
         Some(number) => number.to_string(),
         None => json::to_text(value).into_owned(),
@@ -78,7 +79,7 @@ impl Column {
 
     /// Whether it says where or when a run was launched, or what it was called, and not how it was trained.
     pub fn is_bookkeeping(&self, members: &[Member]) -> bool {
-        const OF_A_LAUNCH: [&str; 17] = [
+        const OF_A_LAUNCH: [&str; 21] = [
             "dir",
             "directory",
             "id",
@@ -96,6 +97,10 @@ impl Column {
             "notes",
             "tags",
             "command",
+            "commit",
+            "sha",
+            "flos",
+            "created",
         ];
         const OUTPUTS: [&str; 11] =
             ["run", "exp", "experiment", "job", "project", "log", "output", "save", "resume", "start", "end"];
@@ -107,7 +112,7 @@ impl Column {
         };
         self.ends_in(&OF_A_LAUNCH)
             || self.key == "name"
-            || self.has_word(&["wandb"])
+            || self.has_word(&["wandb", "git", "slurm"])
             || (self.ends_in(&["name", "path", "time"]) && self.has_word(&OUTPUTS))
             || (self.is_unique() && self.values.iter().zip(members).all(names_its_run))
     }

@@ -106,9 +106,11 @@ fn parse_name(member: &Member) -> ParsedName {
 }
 
 fn short_stems(parsed: &[ParsedName]) -> Vec<String> {
-    let distinct: BTreeSet<&str> = parsed.iter().map(|name| name.stem.as_str()).collect();
+    let stems: Vec<&str> = parsed.iter().map(|name| name.stem.as_str()).collect();
+    let stems = names::folders_of_namesakes(&stems).unwrap_or(stems);
+    let distinct: BTreeSet<&str> = stems.iter().copied().collect();
     let start = names::common_start(&Vec::from_iter(distinct)).len();
-    parsed.iter().map(|name| name.stem[start..].into()).collect()
+    stems.iter().map(|stem| stem[start..].into()).collect()
 }
 
 /// From the config where it varies, else from the name, else the one that every config has.

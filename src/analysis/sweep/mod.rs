@@ -10,6 +10,8 @@ pub mod progress;
 pub mod questions;
 pub mod ranking;
 pub mod scores;
+mod shared_point;
+mod shared_questions;
 #[cfg(test)]
 pub mod tests;
 
@@ -21,6 +23,7 @@ use self::progress::Progress;
 use self::ranking::{Ranking, Replicate, Sample};
 use self::scores::{Score, Scores};
 use super::Analysis;
+use super::curves::Scale;
 use super::estimate::Moments;
 use crate::run::Run;
 
@@ -86,9 +89,9 @@ impl Sweep {
         let grouping = Grouping::of(members, &choices.group_by);
         let progress = progress::of(members);
         let scores = Scores::of(members, &progress, &grouping, choices);
-        let sample = |setting: &grouping::Setting| sample(&setting.runs, &grouping, &progress, &scores);
+        let sample = |setting: &grouping::Setting| sample(&setting.runs, &grouping, &progress, &scores, choices);
         let samples: Vec<Sample> = grouping.settings.iter().map(sample).collect();
-        let ranking = Ranking::of(&samples, rounding_variance(members));
+        let ranking = Ranking::of(&samples, rounding_variance(members), possible_scores(members, choices));
         Self { metric: choices.metric.clone(), axis: choices.axis, grouping, progress, scores, ranking }
     }
 
@@ -98,7 +101,7 @@ impl Sweep {
 }
 
 /// Runs that share a seed are no independent draws, so together they make one replicate.
-fn sample(runs: &[usize], grouping: &Grouping, progress: &[Progress], scores: &Scores) -> Sample {
+fn sample(runs: &[usize], grouping: &Grouping, progress: &[Progress], scores: &Scores, choices: &Choices) -> Sample {
     let mut by_seed: BTreeMap<Result<&str, usize>, (Moments, bool)> = BTreeMap::new();
     let mut has_unscored_collapse = false;
     for &run in runs {
@@ -107,6 +110,9 @@ fn sample(runs: &[usize], grouping: &Grouping, progress: &[Progress], scores: &S
                 let (values, has_collapsed) = by_seed.entry(grouping.seeds[run].as_deref().ok_or(run)).or_default();
                 values.add(score.value);
                 *has_collapsed |= progress[run].had_collapsed_by(score.step);
+                let collapses_later = progress[run].collapse.is_some() && !progress[run].had_collapsed_by(score.step);
+                // Whoever chooses an earlier point asks only about the training up to it.
+                has_unscored_collapse |= collapses_later && choices.at.is_none();
             }
             Err(_) => has_unscored_collapse |= progress[run].collapse.is_some(),
         }
@@ -120,4 +126,11 @@ fn rounding_variance(members: &[Member]) -> f64 {
     let answered = members.iter().filter_map(|member| member.judged).filter(|judged| judged.verdict.answers > 0);
     let half_steps = answered.map(|judged| judged.metric.scale.unit() / judged.verdict.answers as f64 / 2.0);
     half_steps.reduce(f64::min).unwrap_or(0.0).powi(2)
+}
+
+/// The lowest and the highest mean that there can be, where the metric is a share and all runs agree.
+fn possible_scores(members: &[Member], choices: &Choices) -> [f64; 2] {
+    let mut scales = members.iter().filter_map(|member| Some(member.judged?.metric.scale));
+    let is_share = choices.metric != TRAINING_REWARD && scales.all(|scale| scale == Scale::UNIT);
+    if is_share { [0.0, 1.0] } else { [f64::NEG_INFINITY, f64::INFINITY] }
 }

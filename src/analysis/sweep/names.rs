@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::run::excerpt;
+
 const EXTENSIONS: [&str; 11] = ["gz", "zst", "zip", "json", "jsonl", "csv", "tsv", "txt", "log", "out", "parquet"];
 /// What may stand before a seed's number. The surest comes first.
 const SEED_WORDS: [&str; 3] = ["seed", "rep", "s"];
@@ -24,6 +26,7 @@ pub fn parse(name: &str) -> ParsedName {
     // The reader tells namesakes apart by a folder or a number in brackets.
     let stem = match stem.strip_suffix(')').and_then(|open| open.rsplit_once('(')) {
         Some(("", folder)) => folder,
+        Some((rest, "")) => rest.trim_end(),
         Some((rest, number)) if number.parse::<u32>().is_ok() => rest.trim_end(),
         _ => stem,
     };
@@ -118,8 +121,16 @@ pub fn common_start<'a>(names: &[&'a str]) -> &'a str {
     &first[..length(&shared)]
 }
 
+/// The reader tells namesakes apart by their folders, in brackets. Where all are namesakes, those are their names.
+pub fn folders_of_namesakes<'a>(names: &[&'a str]) -> Option<Vec<&'a str>> {
+    let split = |name: &'a str| name.strip_suffix(')')?.split_once(" (");
+    let (shared, _) = split(names.first()?)?;
+    names.iter().map(|name| split(name).filter(|(own, _)| *own == shared).map(|(_, folders)| folders)).collect()
+}
+
 /// Each name less the words that all of them begin with, and less its file extensions. Names that differ still do.
 pub fn shortened(names: &[&str]) -> Vec<String> {
+    let names = &folders_of_namesakes(names).unwrap_or_else(|| names.to_vec());
     let start = common_start(names).len();
     let bare: Vec<&str> = names.iter().map(|name| without_extensions(&name[start..])).collect();
     let distinct: std::collections::BTreeSet<&str> = bare.iter().copied().collect();
@@ -128,6 +139,18 @@ pub fn shortened(names: &[&str]) -> Vec<String> {
     } else {
         names.iter().map(|name| name[start..].into()).collect()
     }
+}
+
+/// At most about `max_chars` of a name, with the place where it first differs from the likest of the others.
+pub fn telling_excerpt<'a>(name: &str, others: impl Iterator<Item = &'a str>, max_chars: usize) -> String {
+    let alike = |other: &str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    let first_difference = others.filter(|&other| other != name).map(alike).max().unwrap_or(0);
+    let third = max_chars / 3;
+    if name.chars().count() <= max_chars || first_difference + third / 2 <= max_chars {
+        return excerpt(name, max_chars);
+    }
+    let rest: String = name.chars().skip(first_difference - third).collect();
+    excerpt(name, third) + &excerpt(&rest, 2 * third)
 }
 
 /// Sorts `seed2` before `seed10`, and `lr5e-6` before `lr1e-5`.
@@ -174,6 +197,8 @@ mod tests {
             ("dapo_s2", "dapo", Some("2")),
             ("seed1 (lr3e-6)", "lr3e-6", Some("1")),
             ("a_seed1 (2)", "a", Some("1")),
+            ("metrics (lr1e-5/seed2)", "metrics (lr1e-5)", Some("2")),
+            ("lr1e-5 (seed2)", "lr1e-5", Some("2")),
             ("a_seed1_2026-01-31_1200", "a", Some("1")),
             ("Seed-1.6_lr2", "Seed-1.6_lr2", None),
             ("seed-8B_bs32", "seed-8B_bs32", None),
@@ -195,7 +220,15 @@ mod tests {
         assert_eq!(shortened(&["qwen_7b_lr1e-6.json", "qwen_7b_lr1e-5.json"]), ["lr1e-6", "lr1e-5"]);
         assert_eq!(shortened(&["qwen_lr_1e-6", "qwen_lr_3e-6"]), ["lr_1e-6", "lr_3e-6"]);
         assert_eq!(shortened(&["x_off", "x_off_more"]), ["off", "off_more"]);
+        assert_eq!(shortened(&["log (a/seed0)", "log (b/seed0)"]), ["a/seed0", "b/seed0"]);
         assert_eq!(shortened(&["a.json", "a.csv"]), ["a.json", "a.csv"]);
+    }
+
+    #[test]
+    fn a_long_name_is_cut_around_the_part_that_differs() {
+        let names = ["a_model_with_a_long_name_lr1_and_more", "a_model_with_a_long_name_lr2_and_more", "another"];
+        let cut = names.map(|name| telling_excerpt(name, names.into_iter(), 18));
+        assert_eq!(cut, ["a_mode…ame_lr1_and_…", "a_mode…ame_lr2_and_…", "another"]);
     }
 
     #[test]

@@ -55,6 +55,8 @@ pub struct Ranked {
     pub sample: Sample,
     pub mean: Option<f64>,
     pub interval: Option<Estimate>,
+    /// The variance that one of its seeds is taken to have: the pooled luck, or its own where that is far more.
+    pub noise: Option<Noise>,
     pub standing: Standing,
 }
 
@@ -85,6 +87,10 @@ struct SeedMean {
 }
 
 impl Sample {
+    pub fn has_collapse(&self) -> bool {
+        self.has_unscored_collapse || self.replicates.iter().any(|replicate| replicate.has_collapsed)
+    }
+
     fn all(&self) -> Moments {
         self.replicates.iter().map(|replicate| replicate.score).collect()
     }
@@ -95,21 +101,28 @@ impl Sample {
 }
 
 impl Ranking {
-    pub fn of(samples: &[Sample], min_variance: f64) -> Self {
+    pub fn of(samples: &[Sample], min_variance: f64, [lowest, highest]: [f64; 2]) -> Self {
         let mut order: Vec<usize> = (0..samples.len()).filter(|&at| !samples[at].replicates.is_empty()).collect();
         let means: Vec<f64> = samples.iter().map(|sample| sample.all().mean).collect();
         order.sort_by(|&a, &b| means[b].total_cmp(&means[a]));
-        // The mean of a setting's survivors flatters it, so it cannot lead.
+        // A mean that leaves out a collapse flatters its setting, so that cannot lead.
         if let Some(leader) = order.iter().position(|&at| !samples[at].has_unscored_collapse) {
             order[..=leader].rotate_right(1);
         }
         let luck = Luck::of(samples, min_variance);
         let ranked = |sample: &Sample| {
             let is_scored = !sample.replicates.is_empty();
+            let seed_mean = luck.filter(|_| is_scored).map(|luck| luck.mean_of_all(sample));
+            let possible = |interval: Estimate| Estimate {
+                low: interval.low.max(lowest),
+                high: interval.high.min(highest),
+                ..interval
+            };
             Ranked {
                 sample: sample.clone(),
                 mean: is_scored.then(|| sample.all().mean),
-                interval: luck.filter(|_| is_scored).and_then(|luck| luck.mean_of_all(sample).interval()),
+                interval: seed_mean.and_then(SeedMean::interval).map(possible),
+                noise: seed_mean.map(|mean| mean.noise),
                 standing: if is_scored { Standing::Ranked } else { Standing::Unscored },
             }
         };

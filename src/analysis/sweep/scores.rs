@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::axis::Ruler;
 use super::grouping::Grouping;
-use super::progress::{Progress, Reach};
-use super::{Choices, Member, TRAINING_REWARD, most_common};
+use super::progress::Progress;
+use super::shared_questions::SharedQuestions;
+use super::{Choices, Member, TRAINING_REWARD, most_common, shared_point};
 use crate::analysis::checks::Basis;
 use crate::analysis::estimate::{Estimate, Moments};
 use crate::analysis::{Analysis, curves, shared_sets};
@@ -13,8 +14,6 @@ use crate::run::{Point, Step};
 
 /// A score is read off the line between two checks only if they are this close, as a share of the point's position.
 const MAX_GAP: f64 = 1.0 / 3.0;
-/// About this many points are tried, so that the cost stays linear in the runs.
-const MAX_CANDIDATES: usize = 150;
 /// Fewer logged checks say too little of their own noise.
 const MIN_CHECKS_FOR_INTERVAL: usize = 5;
 /// One training batch says little, so a score is the mean of this many steps.
@@ -37,12 +36,13 @@ pub enum Source {
 }
 
 /// Why a run has no score.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unscored {
     NoChecks,
     /// It did not log the tokens or the hours that the runs are lined up by.
     NoRuler,
     OtherSets,
+    OtherQuestions,
     StoppedBefore,
     NoCheckNear,
 }
@@ -76,6 +76,8 @@ pub struct Scores {
     pub sets: Vec<String>,
     /// Some runs have other sets besides.
     pub leaves_sets_out: bool,
+    /// How many questions the scores are of, where some runs have others besides.
+    pub only_questions: Option<usize>,
     pub runs: Vec<RunScore>,
 }
 
@@ -91,41 +93,68 @@ impl Scores {
         let curves: Vec<Vec<Point>> = members.iter().map(curve_of).collect();
         let placed = |run: usize, curve: &[Point]| rulers[run].as_ref().map_or(Vec::new(), |ruler| place(curve, ruler));
         let overall: Vec<Vec<Check>> = curves.iter().enumerate().map(|(run, curve)| placed(run, curve)).collect();
-        let candidates = candidates(&overall);
-        let shared_point = shared_point(&candidates, &overall, progress, grouping);
+        let candidates = shared_point::candidates(&overall);
+        let shared_point = shared_point::of(&candidates, &overall, progress, grouping);
         let at = choices.at.or(shared_point);
         let score_in = |run: usize, checks: &[Check]| score_at(checks, at.ok_or(Unscored::NoChecks)?, progress[run]);
+        let reaching: Vec<usize> = (0..members.len()).filter(|&run| score_in(run, &overall[run]).is_ok()).collect();
 
-        let sets_of = |member: &Member| match member.judged {
-            Some(judged) if !is_training => shared_sets::sets_of(member.run, judged),
-            _ => BTreeSet::new(),
-        };
-        let own_sets: Vec<BTreeSet<String>> = members.iter().map(sets_of).collect();
-        let reaching = (0..members.len()).filter(|&run| score_in(run, &overall[run]).is_ok());
-        let reaching_sets: Vec<&BTreeSet<String>> = reaching.map(|run| &own_sets[run]).collect();
+        let own_sets = if is_training { vec![BTreeSet::new(); members.len()] } else { own_sets(members) };
+        let reaching_sets: Vec<&BTreeSet<String>> = reaching.iter().map(|&run| &own_sets[run]).collect();
         let sets = sets_in_common(&reaching_sets);
-        let leaves_sets_out = reaching_sets.iter().any(|own| own.is_superset(&sets) && own.len() > sets.len());
+        let questions = if is_training { None } else { SharedQuestions::of(members, &reaching, grouping) };
+        let leaves_sets_out =
+            questions.is_none() && reaching_sets.iter().any(|own| own.is_superset(&sets) && own.len() > sets.len());
+        let only_questions = questions.as_ref().filter(|shared| shared.leaves_some_out).map(|shared| shared.count);
 
         let mut runs = Vec::new();
         for (run, overall) in overall.into_iter().enumerate() {
             let has_other_sets = own_sets[run].len() > sets.len() && !sets.is_empty();
-            let checks = match members[run].judged {
+            let checks = match (&questions, members[run].judged) {
                 _ if curves[run].is_empty() => Err(Unscored::NoChecks),
                 _ if rulers[run].is_none() => Err(Unscored::NoRuler),
+                (Some(shared), _) => {
+                    shared.curves[run].as_ref().map(|curve| placed(run, curve)).ok_or(Unscored::OtherQuestions)
+                }
                 _ if !own_sets[run].is_superset(&sets) => Err(Unscored::OtherSets),
-                Some(judged) if leaves_sets_out || has_other_sets => {
+                (_, Some(judged)) if leaves_sets_out || has_other_sets => {
                     Ok(placed(run, &shared_sets::checks_on(judged, &sets)))
                 }
                 _ => Ok(overall),
             };
             let score = checks.as_ref().map_err(|&reason| reason).and_then(|checks| score_in(run, checks));
-            let judged_as_scored = members[run].judged.filter(|_| !is_training && !has_other_sets);
+            let is_whole = !is_training && !has_other_sets && only_questions.is_none();
+            let judged_as_scored = members[run].judged.filter(|_| is_whole);
             let interval = judged_as_scored.zip(score.ok()).and_then(|(judged, score)| check_interval(judged, score));
             runs.push(RunScore { checks: checks.unwrap_or_default(), score, interval });
         }
         let sets = sets.into_iter().filter(|name| !name.is_empty()).collect();
-        Self { at, shared_point, candidates, sets, leaves_sets_out, runs }
+        Self { at, shared_point, candidates, sets, leaves_sets_out, only_questions, runs }
     }
+
+    /// Most of the runs that have a score were checked over twice as late.
+    pub fn is_early(&self) -> bool {
+        let scored = self.runs.iter().filter(|run| run.score.is_ok());
+        let goes_on = scored.filter_map(|run| Some(run.checks.last()?.position > 2.0 * self.at?));
+        most_common(goes_on).unwrap_or(false)
+    }
+
+    /// Why the most runs have no score.
+    pub fn usual_lack(&self) -> Option<Unscored> {
+        let lacks = self.runs.iter().filter_map(|run| run.score.err());
+        most_common(lacks.clone().filter(|&lack| lack != Unscored::NoChecks)).or_else(|| most_common(lacks))
+    }
+}
+
+/// Where the runs name only one set between them, a lone set that has no name is taken for it.
+fn own_sets(members: &[Member]) -> Vec<BTreeSet<String>> {
+    let sets_of = |member: &Member| member.judged.map(|judged| shared_sets::sets_of(member.run, judged));
+    let mut all: Vec<BTreeSet<String>> = members.iter().map(|member| sets_of(member).unwrap_or_default()).collect();
+    let named: BTreeSet<String> = all.iter().flatten().filter(|name| !name.is_empty()).cloned().collect();
+    if named.len() == 1 {
+        all.fill(named);
+    }
+    all
 }
 
 /// The sets that most runs have, less those that another run lacks. A run that has none of them is passed over.
@@ -166,56 +195,6 @@ fn training_levels(analysis: &Analysis) -> Vec<Point> {
 pub fn place(curve: &[Point], ruler: &Ruler) -> Vec<Check> {
     let check = |&Point { step, value }: &Point| Some(Check { step, position: ruler.position(step)?, value });
     curve.iter().filter_map(check).collect()
-}
-
-/// The positions of checks, thinned, with the runs' last checks among them.
-fn candidates(runs: &[Vec<Check>]) -> Vec<f64> {
-    let thinned = |mut positions: Vec<f64>| {
-        positions.sort_by(f64::total_cmp);
-        positions.dedup();
-        let stride = positions.len().div_ceil(MAX_CANDIDATES).max(1);
-        positions.into_iter().step_by(stride)
-    };
-    let all = runs.iter().flatten().map(|check| check.position).collect();
-    let last = runs.iter().filter_map(|checks| Some(checks.last()?.position)).collect();
-    let mut candidates: Vec<f64> = thinned(all).chain(thinned(last)).collect();
-    candidates.sort_by(f64::total_cmp);
-    candidates.dedup();
-    candidates
-}
-
-/// The latest point that the most settings reach, and then the most runs of a usual length. Dead launches and
-/// collapsed runs have no say. Of the points over half as late, one at which more runs have a check of their own wins.
-fn shared_point(candidates: &[f64], runs: &[Vec<Check>], progress: &[Progress], grouping: &Grouping) -> Option<f64> {
-    let has_say =
-        |run: &usize| matches!(progress[*run].reach, Reach::Short | Reach::Usual) && progress[*run].collapse.is_none();
-    let voters: Vec<usize> = (0..runs.len()).filter(has_say).collect();
-    let coverage = |at: f64| {
-        let mut settings = BTreeSet::new();
-        let mut usual_runs = 0;
-        let mut between_checks = 0;
-        for &run in &voters {
-            let Some(score) = value_at(&runs[run], at) else { continue };
-            settings.insert(grouping.setting_of[run]);
-            usual_runs += usize::from(progress[run].reach == Reach::Usual);
-            between_checks += usize::from(score.source == Source::BetweenChecks);
-        }
-        Coverage { at, reached: (settings.len(), usual_runs), between_checks }
-    };
-    // Before training, all settings are the same model.
-    let trained = candidates.iter().filter(|&&at| at > 0.0 || candidates.len() == 1);
-    let mut points: Vec<Coverage> = trained.map(|&at| coverage(at)).collect();
-    let latest = *points.iter().max_by_key(|point| point.reached)?;
-    points.retain(|point| point.reached == latest.reached && point.at >= latest.at / 2.0);
-    Some(points.iter().rfind(|point| point.between_checks == 0).unwrap_or(&latest).at)
-}
-
-#[derive(Clone, Copy)]
-struct Coverage {
-    at: f64,
-    /// Settings, and runs of a usual length.
-    reached: (usize, usize),
-    between_checks: usize,
 }
 
 fn score_at(checks: &[Check], at: f64, progress: Progress) -> Result<Score, Unscored> {

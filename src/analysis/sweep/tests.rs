@@ -143,7 +143,68 @@ fn runs_are_compared_at_the_latest_shared_step_which_a_dead_launch_does_not_set(
 fn a_seed_that_stopped_early_sets_the_step_only_if_its_setting_has_no_other() {
     let long = |name| checked(name, &[0.5; 21]);
     assert_eq!(sweep(&[long("a_s0"), long("b_s0"), checked("b_s1", &[0.5; 7])]).scores.at, Some(200.0));
-    assert_eq!(sweep(&[long("a_s0"), long("b_s0"), checked("c_s1", &[0.5; 7])]).scores.at, Some(60.0));
+    assert_eq!(sweep(&[long("a_s0"), long("b_s0"), checked("c_s1", &[0.5; 9])]).scores.at, Some(80.0));
+}
+
+#[test]
+fn a_few_short_settings_do_not_hold_the_rest_to_the_start_of_training() {
+    let long = |name| checked(name, &[0.5; 31]);
+    let short = || checked("short", &[0.5; 7]);
+    let scores = sweep(&[long("a"), long("b"), short()]).scores;
+    assert_eq!((scores.at, scores.runs[2].score), (Some(300.0), Err(Unscored::StoppedBefore)));
+    assert_eq!(sweep(&[long("a"), short()]).scores.at, Some(60.0));
+}
+
+#[test]
+fn a_setting_that_collapses_after_the_shared_step_wins_only_at_a_step_that_was_chosen() {
+    let doomed = |name, score| collapsing(checked(name, &[score; 7]), 60);
+    let brief = |name, score| checked(name, &[score; 3]);
+    let runs = [doomed("a_s0", 0.9), doomed("a_s1", 0.91), brief("b_s0", 0.5), brief("b_s1", 0.51)];
+    let ranking = sweep(&runs).ranking;
+    assert_eq!((ranking.outcome, ranking.order), (Outcome::Tie, vec![1, 0]));
+    let chosen = with_sweep(&runs, Choices { at: Some(20.0), ..Choices::default() }, |_, sweep| sweep);
+    assert_eq!(standings(&chosen), [Standing::Winner, Standing::Behind]);
+}
+
+/// Asked these questions at steps 0 and 10. It gets those under `first_wrong` right, and those from 100 on.
+pub fn asked(name: &str, questions: impl IntoIterator<Item = u32>, first_wrong: u32) -> Run {
+    let answers = questions.into_iter().flat_map(|question| {
+        let reward = u8::from(question < first_wrong || question >= 100);
+        [0, 10].map(|step| json!({"split": "eval", "step": step, "prompt": format!("Q{question}"), "reward": reward}))
+    });
+    run_of(answers.chain([json!({"run": {"name": name}})]))
+}
+
+#[test]
+fn easy_questions_that_one_setting_was_asked_besides_do_not_count() {
+    let with_easy = |name, first_wrong| asked(name, (0..10).chain(100..130), first_wrong);
+    let sweep = sweep(&[asked("a_s0", 0..10, 5), asked("a_s1", 0..10, 6), with_easy("b_s0", 4), with_easy("b_s1", 5)]);
+    assert_eq!((sweep.ranking.outcome, sweep.scores.only_questions), (Outcome::Tie, Some(10)));
+    assert_near(sweep.ranking.settings[1].mean.unwrap(), 0.45);
+}
+
+#[test]
+fn a_setting_that_was_asked_other_questions_has_no_score_unless_every_seed_draws_its_own() {
+    let runs = [asked("a_s0", 0..10, 5), asked("a_s1", 0..10, 6), asked("b_s0", 100..110, 0)];
+    let scores = sweep(&runs).scores;
+    assert_eq!((scores.runs[2].score, scores.only_questions), (Err(Unscored::OtherQuestions), None));
+    let drawn = [asked("a_s0", 0..10, 5), asked("a_s1", 10..20, 16), asked("b_s0", 20..30, 22)];
+    assert!(sweep(&drawn).scores.runs.iter().all(|run| run.score.is_ok()));
+}
+
+#[test]
+fn an_interval_ends_where_the_scale_does() {
+    let ranking = sweep(&seeds(&[("a", &[0.2, 0.9]), ("b", &[0.5])])).ranking;
+    assert_eq!(ranking.settings[0].interval.map(|interval| [interval.low, interval.high]), Some([0.0, 1.0]));
+}
+
+#[test]
+fn a_commit_a_count_of_work_and_a_number_in_quotes_make_no_setting() {
+    let run = |name, lr: Value, commit: &str| {
+        configured(name, json!({"lr": lr, "git_commit": commit, "total_flos": commit.len()}))
+    };
+    let runs = [run("fox", json!(1e-5), "a"), run("owl", json!("1e-05"), "bb"), run("elk", json!(3e-6), "a")];
+    assert_eq!(groups(&sweep(&runs)), [("lr 3e-6", &[2][..]), ("lr 1e-5", &[0, 1])]);
 }
 
 #[test]
@@ -184,6 +245,8 @@ fn only_the_sets_that_runs_share_are_averaged() {
     assert_eq!(sweep.scores.sets, ["x", "y"]);
     assert_near(sweep.score(0).unwrap().value, 0.3);
     assert_eq!((sweep.ranking.order[0], sweep.scores.runs[3].score), (1, Err(Unscored::OtherSets)));
+    let with_lone_set = self::sweep(&[on_sets("a", &[("x", 0.2), ("y", 0.4)]), on_sets("b", &[("x", 0.3)])]);
+    assert_eq!((with_lone_set.scores.sets, with_lone_set.ranking.order), (vec!["x".into()], vec![1, 0]));
 }
 
 #[test]
@@ -236,12 +299,11 @@ fn a_question_is_one_settings_own_only_beyond_the_noise_of_its_answers() {
     // For each question, how many of eight answers are right at steps 0 and 10.
     let answering = |name: &str, right: [[usize; 2]; 3]| {
         let mut rows = vec![json!({"run": {"name": name}})];
-        for check in 0..2 {
-            for (question, answer) in (0..3).flat_map(|question| (0..8).map(move |answer| (question, answer))) {
-                let reward = u8::from(answer < right[question][check]);
-                rows.push(
-                    json!({"split": "eval", "step": 10 * check, "prompt": format!("Q{question}"), "reward": reward}),
-                );
+        for (question, by_check) in right.into_iter().enumerate() {
+            for (step, right) in [0, 10].into_iter().zip(by_check) {
+                let prompt = format!("Q{question}");
+                let row = |answer| json!({"split": "eval", "step": step, "prompt": prompt, "reward": u8::from(answer < right)});
+                rows.extend((0..8).map(row));
             }
         }
         run_of(rows)

@@ -1,6 +1,6 @@
 //! Gives each run a name that tells it from the others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::import::part::Part;
 use crate::import::paths;
@@ -12,10 +12,19 @@ pub fn name_all(parts: &mut [Part]) {
         let paths: Vec<Vec<&str>> = namesakes.iter().map(|&index| parts[index].path.split('/').collect()).collect();
         let mut in_every_path = paths[0].clone();
         in_every_path.retain(|piece| paths.iter().all(|path| path.contains(piece)));
-        for (&index, path) in namesakes.iter().zip(&paths) {
-            let Some(piece) = path.iter().find(|piece| !in_every_path.contains(piece)) else { continue };
+        let mut telling = paths;
+        for pieces in &mut telling {
+            pieces.retain(|piece| !in_every_path.contains(piece));
+        }
+        // As many folders as it takes, such as a setting's and a seed's.
+        let start = |pieces: &[&str], depth: usize| pieces[..depth.min(pieces.len())].join("/");
+        let distinct = |depth: usize| telling.iter().map(|pieces| start(pieces, depth)).collect::<BTreeSet<_>>().len();
+        let deepest = telling.iter().map(Vec::len).max().unwrap_or(0);
+        let depth = (1..deepest).find(|&depth| distinct(depth) == distinct(deepest)).unwrap_or(deepest);
+        for (&index, pieces) in namesakes.iter().zip(&telling).filter(|(_, pieces)| !pieces.is_empty()) {
+            let folders = start(pieces, depth);
             let is_only_file_name = names[index] == paths::file_name(&parts[index].path);
-            names[index] = if is_only_file_name { piece.to_string() } else { format!("{} ({piece})", names[index]) };
+            names[index] = if is_only_file_name { folders } else { format!("{} ({folders})", names[index]) };
         }
     }
     for namesakes in positions_by_shared_name(&names) {

@@ -33,6 +33,13 @@ fn files_that_claim_the_same_steps_are_two_runs() {
 }
 
 #[test]
+fn namesakes_take_as_many_folders_as_tell_them_apart() {
+    let [first, second, third] = [0.25, 0.5, 1.0].map(|reward| rows("train", 1..3, reward));
+    let found = sizes(&[("x/a/s0/run.jsonl", &first), ("x/a/s1/run.jsonl", &second), ("x/b/s0/run.jsonl", &third)]);
+    assert_eq!(found.into_iter().map(|(name, _)| name).collect::<Vec<_>>(), ["a/s0", "a/s1", "b/s0"]);
+}
+
+#[test]
 fn a_copy_counts_once_even_when_it_was_taken_earlier() {
     let early = rows("train", 1..3, 0.5);
     let late = rows("train", 1..5, 0.5);

@@ -53,7 +53,7 @@ fn a_steps_folder_may_have_a_file_for_each_set() {
     let found = runs(&files(4..8));
     let sets: BTreeSet<_> = found[0].prompts.iter().filter_map(|(_, prompt)| prompt.validation_set()).collect();
     assert_eq!((found.len(), sets), (1, ["gsm8k", "math"].into()));
-    assert_eq!(runs(&files(0..4)).len(), 2);
+    assert_eq!(runs(&files(1..5)).len(), 2);
 }
 
 fn lm_eval(step: u32, day: u32, accuracy: f64, limit: Option<u32>, shots: u32) -> (String, Vec<u8>) {

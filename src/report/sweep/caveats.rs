@@ -2,7 +2,7 @@
 
 use super::{MAX_LISTED, MAX_NAME_CHARS, keys_listed, point, setting_name};
 use crate::analysis::sweep::progress::Reach;
-use crate::analysis::sweep::ranking::Outcome;
+use crate::analysis::sweep::ranking::{Outcome, Standing};
 use crate::analysis::sweep::scores::{Source, TRAINING_WINDOW};
 use crate::analysis::sweep::{Member, Sweep, TRAINING_REWARD};
 use crate::base::figures::{count, counted};
@@ -63,6 +63,9 @@ fn scoring(members: &[Member], sweep: &Sweep) -> Vec<String> {
         let sets = listed(scores.sets.iter().map(|set| excerpt(set, MAX_NAME_CHARS)), MAX_LISTED);
         caveats.push(format!("Only the sets that the runs share count: {sets}."));
     }
+    if let Some(questions) = scores.only_questions {
+        caveats.push(format!("Only the questions that the runs share count: {}.", count(questions)));
+    }
     let between = runs(&|run| sweep.score(run).is_some_and(|score| score.source == Source::BetweenChecks));
     if between > 0 {
         caveats.push(format!("For {}, the score is read off the line between two checks.", of_all(between)));
@@ -71,6 +74,7 @@ fn scoring(members: &[Member], sweep: &Sweep) -> Vec<String> {
     let questions = || scored.clone().filter_map(|run| Some(members[run].judged?.verdict.questions)).filter(|&n| n > 0);
     if let (Some(fewest), Some(most)) = (questions().min(), questions().max())
         && fewest != most
+        && scores.only_questions.is_none()
     {
         caveats.push(format!(
             "The runs were asked from {} to {} questions, so not all the same.",
@@ -87,6 +91,14 @@ fn seeds(sweep: &Sweep) -> Vec<String> {
     let replicates: usize = ranking.settings.iter().map(|setting| setting.sample.replicates.len()).sum();
     if replicates < sweep.scores.runs.iter().filter(|run| run.score.is_ok()).count() {
         caveats.push("Runs of one setting that share a seed count as one.".into());
+    }
+    let mut from_first_behind =
+        ranking.order.iter().skip_while(|&&at| ranking.settings[at].standing != Standing::Behind);
+    if let Some(&tied) = from_first_behind.find(|&&at| ranking.settings[at].standing == Standing::Tied) {
+        caveats.push(format!(
+            "{} is tied despite its low mean, since its seeds are too few or too scattered to tell.",
+            setting_name(sweep, tied)
+        ));
     }
     if let Some(&best) = ranking.order.first()
         && ranking.outcome != Outcome::Undecided

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::runs::{COLLAPSED, FAILED, RunView, UNREADABLE, trouble};
 use super::{MAX_LISTED, MAX_NAME_CHARS, in_words, point, setting_name};
 use crate::analysis::findings::Kind;
+use crate::analysis::sweep::names::telling_excerpt;
 use crate::analysis::sweep::{Member, Sweep};
 use crate::base::figures::counted;
 use crate::report::{Tone, listed};
@@ -30,9 +31,12 @@ pub(super) fn of(members: &[Member], sweep: &Sweep, runs: &[RunView]) -> Vec<Swe
     let with = |wanted: &str| -> Vec<&RunView> {
         runs.iter().filter(|run| trouble(&members[run.index], sweep, run.index) == Some(wanted)).collect()
     };
+    let name =
+        |run: &RunView| telling_excerpt(&run.short_name, runs.iter().map(|run| &*run.short_name), MAX_NAME_CHARS);
+    let names = |some: &[&RunView]| listed(some.iter().map(|run| name(run)), MAX_LISTED);
     let mut findings = Vec::new();
     let collapsed = with(COLLAPSED);
-    findings.extend(collapsed.iter().take(MAX_TOLD).filter_map(|run| collapse(sweep, run)));
+    findings.extend(collapsed.iter().take(MAX_TOLD).filter_map(|run| collapse(sweep, run, &name(run))));
     if let Some(rest) = collapsed.get(MAX_TOLD..).filter(|rest| !rest.is_empty()) {
         findings.push(plain("Collapsed", Tone::Bad, format!("So did {}.", names(rest))));
     }
@@ -41,14 +45,14 @@ pub(super) fn of(members: &[Member], sweep: &Sweep, runs: &[RunView]) -> Vec<Swe
     if !failed.is_empty() {
         let last = failed.iter().filter_map(|run| run.last_step).max().unwrap_or(0);
         let text = match failed[..] {
-            [run] => format!("{} ended at step {last}, and does not set the step.", name(run)),
+            [run] => format!("{} ended at step {last}, too early to compare.", name(run)),
             _ => format!(
-                "These {} ended by step {last}, and do not set the step: {}.",
+                "These {} ended by step {last}, too early to compare: {}.",
                 in_words(failed.len()),
                 names(&failed)
             ),
         };
-        findings.push(plain("Failed", Tone::Warning, text));
+        findings.push(plain("Failed", Tone::Bad, text));
     }
 
     let mut unread: BTreeSet<String> =
@@ -64,29 +68,24 @@ pub(super) fn of(members: &[Member], sweep: &Sweep, runs: &[RunView]) -> Vec<Swe
     findings
 }
 
-fn collapse(sweep: &Sweep, run: &RunView) -> Option<SweepFinding> {
+fn collapse(sweep: &Sweep, run: &RunView, name: &str) -> Option<SweepFinding> {
     let collapse = sweep.progress[run.index].collapse?;
     let what = if collapse.kind == Kind::TrainingCollapse { "training reward" } else { "validation" };
+    let setting = sweep.grouping.setting_of[run.index];
     let consequence = match sweep.score(run.index) {
         Some(score) if collapse.onset <= score.step => "Its score counts against its setting.".into(),
+        Some(_) if sweep.ranking.settings[setting].sample.has_unscored_collapse => {
+            format!("That was after {}, but its setting cannot be named best.", point(sweep))
+        }
         Some(_) => format!("That was after {}, so its score does not show it.", point(sweep)),
         None => "It has no score, so its setting cannot be named best.".into(),
     };
-    let setting = sweep.grouping.setting_of[run.index];
     let names_setting = run.name.contains(&sweep.grouping.settings[setting].name);
     let of_setting = if names_setting { String::new() } else { format!(" ({})", setting_name(sweep, setting)) };
-    let text = format!("{}{of_setting}: {what} fell from step {}. {consequence}", name(run), collapse.onset);
+    let text = format!("{name}{of_setting}: {what} fell from step {}. {consequence}", collapse.onset);
     Some(SweepFinding { evidence: Some((run.name.clone(), collapse.kind)), ..plain("Collapsed", Tone::Bad, text) })
 }
 
 fn plain(title: &str, tone: Tone, text: String) -> SweepFinding {
     SweepFinding { title: title.into(), tone, text, evidence: None }
-}
-
-fn name(run: &RunView) -> String {
-    excerpt(&run.short_name, MAX_NAME_CHARS)
-}
-
-fn names(runs: &[&RunView]) -> String {
-    listed(runs.iter().map(|run| name(run)), MAX_LISTED)
 }

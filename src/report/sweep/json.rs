@@ -24,7 +24,7 @@ pub fn of(sweep: &Sweep, view: &SweepView) -> Value {
         "at": sweep.scores.at,
         "sets": sweep.scores.sets,
         "grouping": {"keys": sweep.grouping.keys, "guessed": sweep.grouping.is_guess},
-        "runs": Value::from_iter(view.runs.iter().map(|each| run(each, sweep, view))),
+        "runs": Value::from_iter(view.runs.iter().map(|each| run(each, view))),
         "settings": Value::from_iter(settings),
         "verdict": {
             "outcome": view.outcome,
@@ -53,12 +53,12 @@ fn setting(setting: &SettingView, runs: Vec<&str>) -> Value {
     })
 }
 
-fn run(run: &RunView, sweep: &Sweep, view: &SweepView) -> Value {
+fn run(run: &RunView, view: &SweepView) -> Value {
     let or_null = |text: &str| if text.is_empty() { Value::Null } else { text.into() };
     json!({
         "name": run.name,
         "setting": view.settings[run.setting].name,
-        "seed": sweep.grouping.seeds[run.index],
+        "seed": run.seed,
         "status": or_null(&run.status),
         "last_step": run.last_step,
         "score": run.score,

@@ -25,7 +25,7 @@ pub fn settings_table(view: &SweepView) -> Vec<[String; 5]> {
 
 pub fn runs_table(view: &SweepView) -> Vec<[String; 7]> {
     let step = |step: Option<u32>| step.map_or("–".into(), |step| step.to_string());
-    let mut rows = vec![["Run", "Status", "Steps", "Score", "95% interval", "Keep", "Notes"].map(String::from)];
+    let mut rows = vec![["Run", "Status", "Steps", "Score", "95% interval", "Checkpoint", "Notes"].map(String::from)];
     for run in &view.runs {
         let mut notes = vec![run.note.clone(), run.finding_titles()];
         notes.retain(|note| !note.is_empty());

@@ -111,6 +111,7 @@ fn setting(members: &[Member], sweep: &Sweep, index: usize, place: usize) -> Set
         Standing::Winner => ("Best".into(), Tone::Good),
         Standing::Tied => ("Tied".into(), Tone::Info),
         Standing::Behind => ("Behind".into(), Tone::Neutral),
+        Standing::Ranked if sweep.ranking.order.len() == 1 => ("No rival".into(), Tone::Neutral),
         Standing::Ranked => (format!("No. {}", place + 1), Tone::Neutral),
         Standing::Unscored => ("No score".into(), Tone::Neutral),
     };
@@ -196,7 +197,8 @@ fn keys_listed(keys: &[String]) -> String {
 }
 
 fn setting_name(sweep: &Sweep, setting: usize) -> String {
-    excerpt(&sweep.grouping.settings[setting].name, MAX_NAME_CHARS)
+    let settings = &sweep.grouping.settings;
+    names::telling_excerpt(&settings[setting].name, settings.iter().map(|each| each.name.as_str()), MAX_NAME_CHARS)
 }
 
 fn in_words(number: usize) -> String {

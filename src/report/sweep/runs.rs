@@ -27,6 +27,7 @@ pub struct RunView {
     pub short_name: String,
     /// Its setting's place in [`super::SweepView::settings`].
     pub setting: usize,
+    pub seed: Option<String>,
     /// Empty when neither the run nor its curves say.
     pub status: String,
     pub last_step: Option<Step>,
@@ -74,18 +75,20 @@ pub(super) fn view(member: &Member, sweep: &Sweep, index: usize, short_name: &st
         Some(UNSCORED) | None => member.run.details.text("status").unwrap_or_default(),
         Some(trouble) => trouble.into(),
     };
+    let has_failed = sweep.progress[index].reach == Reach::FailedLaunch;
     let value = |value: &Option<String>| value.as_ref().map(|value| excerpt(value, MAX_VALUE_CHARS));
     RunView {
         index,
         name: member.name.into(),
         short_name: short_name.into(),
         setting,
+        seed: sweep.grouping.seeds[index].clone(),
         status: excerpt(&status, 40),
         last_step: sweep.progress[index].last_step,
         score: sweep.score(index).map(|score| score.value),
         interval: sweep.scores.runs[index].interval.map(|interval| [interval.low, interval.high]),
         note: note(member, sweep, index),
-        checkpoint: member.judged.and_then(|judged| judged.verdict.step_to_keep()),
+        checkpoint: member.judged.filter(|_| !has_failed).and_then(|judged| judged.verdict.step_to_keep()),
         findings: member.analysis.findings.iter().map(sign).collect(),
         config: sweep.grouping.differing.iter().map(|column| value(&column.values[index])).collect(),
     }
@@ -114,12 +117,13 @@ fn note(member: &Member, sweep: &Sweep, run: usize) -> String {
         Ok(Score { source: Source::Check, .. }) => String::new(),
         Ok(Score { source: Source::BetweenChecks, .. }) => "Between two checks".into(),
         Ok(Score { source: Source::LastAfterCollapse, step, .. }) => format!("Its last check, at step {step}"),
-        Err(_) if progress.reach == Reach::FailedLaunch => "Died at its launch".into(),
+        Err(_) if progress.reach == Reach::FailedLaunch => "Ended far short of the others".into(),
         Err(_) if progress.reach == Reach::JustStarted => "Only just started".into(),
         Err(Unscored::NoChecks) if member.analysis.verdict.curve.is_empty() => "Never validated".into(),
         Err(Unscored::NoChecks) => format!("Has no {}", metric(sweep)),
         Err(Unscored::NoRuler) => format!("Did not log its {} from the start", sweep.axis.key()),
         Err(Unscored::OtherSets) => "Validated on other sets".into(),
+        Err(Unscored::OtherQuestions) => "Asked other questions".into(),
         Err(Unscored::StoppedBefore) => format!("Its checks end before {}", point(sweep)),
         Err(Unscored::NoCheckNear) => format!("No check near {}", point(sweep)),
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::analysis::sweep::Choices;
-use crate::analysis::sweep::tests::{checked, collapsing, seeds, with_sweep};
+use crate::analysis::sweep::tests::{asked, checked, collapsing, seeds, with_sweep};
 use crate::run::Run;
 
 fn view_of(runs: &[Run]) -> SweepView {
@@ -37,7 +37,7 @@ fn collapsed_and_failed_runs_are_named_and_every_run_is_in_the_json() {
         findings,
         [
             "a_s1: training reward fell from step 30. It has no score, so its setting cannot be named best.",
-            "b_s0 ended at step 0, and does not set the step.",
+            "b_s0 ended at step 0, too early to compare.",
         ]
     );
     assert_eq!(view.settings[0].seeds, "1 seed, 1 collapsed");
@@ -52,4 +52,26 @@ fn collapsed_and_failed_runs_are_named_and_every_run_is_in_the_json() {
 fn a_name_stays_text_in_markdown() {
     let text = markdown::of(&view_of(&seeds(&[("a|<b>", &[0.9]), ("[c](d)", &[0.2])])));
     assert!(text.contains("| a\\|\\<b\\> | No. 1 | 0.900 |") && !text.contains("[c]"), "{text}");
+}
+
+#[test]
+fn a_tie_is_put_down_to_its_true_cause() {
+    let level = |name, score| checked(name, &[score; 7]);
+    let fallen = collapsing(checked("a_s2", &[0.9, 0.9, 0.9, 0.1, 0.1, 0.1, 0.1]), 60);
+    let view = view_of(&[level("a_s0", 0.9), level("a_s1", 0.91), fallen, level("b_s0", 0.5), level("b_s1", 0.51)]);
+    assert!(view.advice.contains("It had a collapse, so it is not shown to beat b."), "{}", view.advice);
+}
+
+#[test]
+fn settings_with_no_question_in_common_are_not_ranked() {
+    let view = view_of(&[asked("a_s0", 0..10, 5), asked("a_s1", 0..10, 6), asked("b_s0", 100..110, 0)]);
+    assert_eq!(view.headline, "The settings cannot be compared");
+    assert_eq!(view.advice, "Only a has a score at step 10. The others were asked other questions.");
+}
+
+#[test]
+fn a_win_long_before_most_runs_end_says_when() {
+    let run = |name, score, checks| checked(name, &vec![score; checks]);
+    let runs = [run("a_s0", 0.9, 21), run("a_s1", 0.91, 21), run("b_s0", 0.5, 7)];
+    assert_eq!(view_of(&runs).headline, "a beats b early on, at step 60");
 }

@@ -1,7 +1,10 @@
 //! The answer that heads a sweep.
 
 use super::{MAX_LISTED, basis, figure, in_words, metric, point, setting_name};
+use crate::analysis::estimate::Noise;
+use crate::analysis::sweep::axis::Axis;
 use crate::analysis::sweep::ranking::{Outcome, SeedsNeeded, Standing};
+use crate::analysis::sweep::scores::Unscored;
 use crate::analysis::sweep::{Sweep, TRAINING_REWARD};
 use crate::report::{Tone, listed};
 
@@ -36,12 +39,25 @@ fn of_scored_settings(sweep: &Sweep) -> Wording {
             format!("{} If they differ in more than a seed, group them by that.", scores(sweep, only)),
         ),
         (_, &[only]) => neutral(
-            format!("Only {} has a score", setting_name(sweep, only)),
-            format!("{} No other setting has one there.", scores(sweep, only)),
+            "The settings cannot be compared".into(),
+            format!("Only {} has a score at {}. {}", setting_name(sweep, only), point(sweep), why_unscored(sweep)),
         ),
         (Outcome::Winner, &[best, next, ..]) => winner(sweep, best, next),
         (Outcome::Tie, &[best, ..]) => tie(sweep, best),
         (Outcome::Undecided, &[best, next, ..]) => undecided(sweep, best, next),
+    }
+}
+
+fn why_unscored(sweep: &Sweep) -> String {
+    match sweep.scores.usual_lack() {
+        Some(Unscored::OtherSets) => "The others were validated on other sets.".into(),
+        Some(Unscored::OtherQuestions) => "The others were asked other questions.".into(),
+        Some(Unscored::NoRuler) => format!("The others did not log their {} from the start.", sweep.axis.key()),
+        Some(Unscored::StoppedBefore | Unscored::NoCheckNear) if sweep.axis != Axis::Steps => {
+            format!("The runs have too few checks to be lined up by {}. Compare them by steps.", sweep.axis.key())
+        }
+        Some(Unscored::StoppedBefore | Unscored::NoCheckNear) => "The others were not checked there.".into(),
+        Some(Unscored::NoChecks) | None => format!("The others have no {}.", metric(sweep)),
     }
 }
 
@@ -54,8 +70,8 @@ fn scores(sweep: &Sweep, setting: usize) -> String {
     format!("{} scores {} in {}.", setting_name(sweep, setting), figure(mean(sweep, setting)), basis(sweep))
 }
 
-fn luck(sweep: &Sweep) -> String {
-    figure(sweep.ranking.luck.map_or(f64::NAN, |luck| luck.variance.sqrt()))
+fn deviation(noise: Option<Noise>) -> String {
+    figure(noise.map_or(f64::NAN, |noise| noise.variance.sqrt()))
 }
 
 fn runner_up(sweep: &Sweep, next: usize) -> String {
@@ -70,13 +86,14 @@ fn winner(sweep: &Sweep, best: usize, next: usize) -> Wording {
         _ => format!("the other {} that have a score", in_words(rivals)),
     };
     let on = if sweep.metric == TRAINING_REWARD { " in training reward" } else { "" };
+    let when = if sweep.scores.is_early() { format!(" early on, at {}", point(sweep)) } else { String::new() };
     Wording {
-        headline: format!("{} beats {beaten}{on}", setting_name(sweep, best)),
+        headline: format!("{} beats {beaten}{on}{when}", setting_name(sweep, best)),
         advice: format!(
             "{} {} A seed moves a score by about {}, too little to explain that.",
             scores(sweep, best),
             runner_up(sweep, next),
-            luck(sweep)
+            deviation(sweep.ranking.luck)
         ),
         tone: Tone::Good,
     }
@@ -87,11 +104,26 @@ fn tie(sweep: &Sweep, best: usize) -> Wording {
     let is_tied = |setting: &usize| ranking.settings[*setting].standing == Standing::Tied;
     let rivals: Vec<usize> = ranking.order[1..].iter().copied().filter(is_tied).collect();
     if rivals.is_empty() {
-        let advice = format!("{} That is only of its seeds that did not collapse.", scores(sweep, best));
+        let advice = format!("{} That leaves out a collapse of one of its runs.", scores(sweep, best));
         return Wording { headline: "No setting is shown to be best".into(), advice, tone: Tone::Warning };
     }
     let names = listed(rivals.iter().map(|&rival| setting_name(sweep, rival)), MAX_LISTED);
+    let leader = &ranking.settings[best];
+    let higher = rivals.iter().copied().find(|&rival| mean(sweep, rival) > mean(sweep, best));
+    let why = match higher {
+        Some(rival) => {
+            format!("{} scores more, but had a collapse that its score leaves out", setting_name(sweep, rival))
+        }
+        None if leader.sample.has_collapse() => format!("It had a collapse, so it is not shown to beat {names}"),
+        None if leader.noise != ranking.luck => {
+            format!("Its own seeds scatter by about {}, so it is not shown to beat {names}", deviation(leader.noise))
+        }
+        None => {
+            format!("A seed moves a score by about {}, so it is not shown to beat {names}", deviation(ranking.luck))
+        }
+    };
     let next = match ranking.seeds_needed {
+        _ if higher.is_some() || leader.sample.has_collapse() => "More seeds would tell how often that happens.".into(),
         Some(SeedsNeeded { seeds, rival }) if rivals == [rival] => {
             format!("About {} seeds each would tell.", in_words(seeds))
         }
@@ -102,11 +134,7 @@ fn tie(sweep: &Sweep, best: usize) -> Wording {
     };
     Wording {
         headline: format!("No setting is shown to be best: {} are tied", in_words(rivals.len() + 1)),
-        advice: format!(
-            "{} A seed moves a score by about {}, so it is not shown to beat {names}. {next}",
-            scores(sweep, best),
-            luck(sweep)
-        ),
+        advice: format!("{} {why}. {next}", scores(sweep, best)),
         tone: Tone::Neutral,
     }
 }

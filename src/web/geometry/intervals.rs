@@ -20,9 +20,13 @@ impl ScoreScale {
         }))
     }
 
+    pub fn ends(self) -> Option<[f64; 2]> {
+        self.0.filter(|range| range.low < range.high).map(|range| [range.low, range.high])
+    }
+
     /// From the left. What is off the scale lies at its very edge.
     pub fn percent(self, score: f64) -> f64 {
-        let Some(Interval { low, high }) = self.0.filter(|range| range.low < range.high) else { return 50.0 };
+        let Some([low, high]) = self.ends() else { return 50.0 };
         (MARGIN_PERCENT + (100.0 - 2.0 * MARGIN_PERCENT) * (score - low) / (high - low)).clamp(0.0, 100.0)
     }
 }
@@ -44,6 +48,7 @@ mod tests {
     fn a_wide_interval_runs_off_the_scale_and_a_lone_score_is_centred() {
         // With one degree of freedom, each interval is over twelve times as wide as the seeds are apart.
         let scale = scale_of(&[("a", &[0.4, 0.6]), ("b", &[0.5])]);
+        assert_eq!(scale.ends().map(|ends| ends.map(|end| (100.0 * end).round())), Some([20.0, 80.0]));
         assert_eq!([0.2, 0.5, 0.8, 1.7].map(|score| scale.percent(score).round()), [3.0, 50.0, 97.0, 100.0]);
         assert_eq!(scale_of(&[("a", &[0.4])]).percent(0.4), 50.0);
     }

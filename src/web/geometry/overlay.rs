@@ -29,7 +29,7 @@ pub fn background(overlay: &Overlay, axes: Axes) -> Vec<Shape> {
     let mut shapes = frame(axes, ticks);
     if let Some(at) = overlay.at.filter(|&at| axes.shows(at)) {
         shapes.push(path("level", vertical_line(axes.x(at), axes)));
-        shapes.push(label_beside(axes.x(at), axes.bottom_px - 6.0, "ranked here", axes));
+        shapes.push(label_beside(axes.x(at), axes.bottom_px - 6.0, "scores compared", axes));
     }
     shapes
 }

@@ -31,7 +31,7 @@ impl Column {
             Self::Status => "Status",
             Self::Steps => "Steps",
             Self::Score => "Score",
-            Self::Keep => "Keep",
+            Self::Keep => "Checkpoint",
             Self::Findings => "Findings",
             Self::Config(key) => &sweep.config_keys[key],
         }
@@ -127,6 +127,12 @@ fn searched_text(run: &RunView, sweep: &SweepView) -> String {
     for (key, value) in sweep.config_keys.iter().zip(&run.config) {
         text += &format!(" {key}={}", value.as_deref().unwrap_or_default());
     }
+    if let Some(seed) = &run.seed {
+        text += &format!(" seed={seed}");
+    }
+    if run.score.is_none() {
+        text += " unscored";
+    }
     text.to_lowercase()
 }
 
@@ -142,7 +148,7 @@ mod tests {
         let runs =
             [("a", &[0.1, 0.3][..], 0.5), ("b", &[0.1, 0.7], -2.0), ("c", &[], 1e-5)].map(|(name, checks, lr)| {
                 let mut run = checked(name, checks);
-                run.details.set("config", json!({"lr": lr}));
+                run.details.set("config", json!({"lr": lr, "seed": 7}));
                 run
             });
         with_sweep(&runs, Choices::default(), |members, sweep| crate::report::sweep::view(members, &sweep))
@@ -164,6 +170,7 @@ mod tests {
     #[test]
     fn a_search_needs_every_word_and_reaches_status_and_config() {
         assert_eq!(["FAILED", "lr=0.5", "failed lr=0.5"].map(|search| names(search, "")), ["c", "a", ""]);
+        assert_eq!(["unscored", "seed=7"].map(|search| names(search, "")), ["c", "bac"]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::{Pointed, SweepState};
-use crate::base::figures::count;
+use crate::base::figures::{count, score};
 use crate::report::sweep::SettingView;
 use crate::web::geometry::intervals::ScoreScale;
 use crate::web::ui::widgets::{button, pill, tone_class};
@@ -20,6 +20,16 @@ pub fn Ranking(state: SweepState) -> impl IntoView {
         let scale = ScoreScale::of(&settings);
         settings.iter().take(limit.get()).map(|setting| row(state, setting, scale)).collect_view()
     };
+    let axis = move || {
+        let [low, high] = ScoreScale::of(&settings.read()).ends()?;
+        Some(view! {
+            <div class="ends">
+                <span>{score(low)}</span>
+                "Seeds"
+                <span>{score(high)}</span>
+            </div>
+        })
+    };
     let more = move || {
         let total = settings.read().len();
         (total > limit.get())
@@ -35,7 +45,9 @@ pub fn Ranking(state: SweepState) -> impl IntoView {
                         <th scope="col">
                             "Mean"<span class="aside">{move || has_intervals.get().then_some("95% interval")}</span>
                         </th>
-                        <th scope="col">"Seeds"</th>
+                        <th scope="col" aria-label="Each seed’s score">
+                            {axis}
+                        </th>
                         <th scope="col">"Runs"</th>
                     </tr>
                 </thead>
