@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use super::Analysis;
 use super::checks::Basis;
 use super::sets::{logged_sets, mean_of_sets};
-use crate::run::{Point, Run};
+use crate::run::{Details, Point, Run};
 
 /// The sets behind a run's overall score. A lone set that has no name has the empty one.
 pub fn sets_of(run: &Run, judged: &Analysis) -> BTreeSet<String> {
     let verdict = &judged.verdict;
     let is_left_out = |name: &String| verdict.basis == Basis::MeanOfSets && verdict.short_sets.contains(name);
     if judged.sets.is_empty() {
-        let only_set = logged_sets(run, &judged.metric).next();
-        return [only_set.map_or("", |(name, _)| name).into()].into();
+        let of_mode = || logged_sets(run, &judged.metric).next().map(|(name, _)| name.into());
+        return [run.details.text(Details::VALIDATION_SET).or_else(of_mode).unwrap_or_default()].into();
     }
     judged.sets.iter().map(|set| set.name.clone()).filter(|name| !is_left_out(name)).collect()
 }

@@ -13,7 +13,7 @@ use super::part::Part;
 use super::trainer::MetricNames;
 use super::trainers::TRAINERS;
 use super::{Fault, Options, names};
-use crate::run::{Point, Scalars, Signal, Split, Step, logged, step_from};
+use crate::run::{Details, Point, Scalars, Signal, Split, Step, logged, step_from};
 
 fn all_metrics() -> impl Iterator<Item = &'static MetricNames> {
     TRAINERS.iter().map(|trainer| &trainer.metrics)
@@ -208,8 +208,11 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
     let is_scored_set = |mode: &Mode| mode.name.starts_with(Split::Eval.key()) && mode.reward.is_some();
     let has_one_set = modes.iter().filter(|mode| is_scored_set(mode)).count() == 1;
     for mode in &modes {
-        // One validation set needs no name.
-        let target = if has_one_set && is_scored_set(mode) { Split::Eval.key() } else { &mode.name };
+        let is_only_set = has_one_set && is_scored_set(mode);
+        let target = if is_only_set { Split::Eval.key() } else { &mode.name };
+        if is_only_set && let Some(set) = mode.name.strip_prefix(logged::SET_MODE_PREFIX) {
+            part.run.details.set(Details::VALIDATION_SET, set);
+        }
         for curve in all_metrics().flat_map(|metrics| metrics.derived) {
             for point in (curve.compute)(&raw, &mode.name) {
                 part.run.scalars.set(target, curve.name, point)?;

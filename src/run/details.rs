@@ -16,6 +16,8 @@ impl Details {
 
     /// The key of the name of the component that the trainer itself goes by in validation.
     pub const VALIDATION_METRIC: &str = "validation_metric";
+    /// The key of the name of the run's only logged validation set, whose curves are under `eval`.
+    pub const VALIDATION_SET: &str = "validation_set";
     /// The key of the number of answers that each check is said to have.
     pub const ANSWERS_PER_CHECK: &str = "answers_per_check";
 

@@ -115,6 +115,13 @@ fn several_validation_sets_have_no_common_mean() {
 }
 
 #[test]
+fn a_lone_validation_set_is_the_mean_and_keeps_its_name() {
+    let run = &runs(&texts(&[("log.jsonl", r#"{"step": 0, "data": {"val-core/a/b/reward/mean@1": 0.25}}"#)]))[0];
+    assert_eq!(run.scalars.get("eval", logged::MEAN_REWARD, 0), Some(0.25));
+    assert_eq!(run.details.text("validation_set").as_deref(), Some("a/b"));
+}
+
+#[test]
 fn only_rows_with_rollscopes_names_are_read_as_its_own() {
     for (row, format) in [
         (r#"{"id": 1, "step": 1, "prompt": "a", "completion": "b", "reward": 1, "task": "x"}"#, "Rollscope rows"),
