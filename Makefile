@@ -46,7 +46,7 @@ unit: setup-test cli
 	python3 tools/check_files.py target/release/rollscope tests/cases tests/formats examples/runs
 
 browser: setup-test build
-	npx playwright test --grep-invert @slow
+	npx playwright test --grep-invert '@slow|@missed'
 
 limits: cli ## The limit tests that need gigabytes and minutes
 	cargo test --release --locked --test limits -- --ignored

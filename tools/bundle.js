@@ -50,7 +50,8 @@ async function finishModule(program, name) {
   await rename(join(site, `${program}_bg.wasm`), file);
   if (!minify) return;
   const features = FEATURES.map((feature) => `--enable-${feature}`);
-  await promisify(execFile)("wasm-opt", [file, ...features, "-Oz", "-o", file]);
+  // In order of name, the copies of a generic function lie side by side, where gzip finds them.
+  await promisify(execFile)("wasm-opt", [file, ...features, "-Oz", "--reorder-functions-by-name", "-o", file]);
 }
 
 await Promise.all([
