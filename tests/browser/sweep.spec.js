@@ -27,6 +27,17 @@ const RUNS = [
   run("1e-5", 0, 0.8, { collapses: true }),
 ];
 
+test("other local runs start from a fresh address", async ({ page, viewer }) => {
+  await viewer.visit();
+  const pick = (runs) => viewer.pick(runs.map((text, at) => file(`${at}.json`, text)));
+  await pick(RUNS);
+  await page.getByLabel("Filter the runs").fill("seed=1");
+  await expect(page).toHaveURL(/runs=seed/);
+  await pick(RUNS.slice(0, 4));
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("4 runs");
+  await expect(page).not.toHaveURL(/runs=/);
+});
+
 test("a folder of runs says which setting won and why one collapsed, and saves as one page", async ({
   page,
   viewer,
