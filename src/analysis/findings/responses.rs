@@ -5,7 +5,7 @@ use crate::analysis::collapse::Recovery;
 use crate::analysis::curves;
 use crate::analysis::estimate::Moments;
 use crate::analysis::excursions::Levels;
-use crate::analysis::trend::{END_PARTS, MIN_POINTS, Trend, between, level};
+use crate::analysis::trend::{END_PARTS, MIN_POINTS, between, level};
 use crate::run::{Point, Signal, Split, Step};
 
 /// A mean reward this near an end of the scale, as a share of it, is at that end.
@@ -81,22 +81,21 @@ pub fn length_collapse(inputs: &Inputs) -> Option<Finding> {
     has_collapsed.then_some(Finding { steps, split: Split::Train, evidence: Evidence::LengthCollapse(fall) })
 }
 
-/// Whether the reward clearly rose, and mostly once the length had begun to fall from `highest`.
+/// Whether the reward rose once the length had begun to fall from `highest`, by no less than it had before.
 fn reward_rose_with_fall(inputs: &Inputs, lengths: &[Point], highest: f64) -> bool {
     const MIN_RISE: f64 = 0.1;
-    /// The fall began where the length was last this share of its highest.
-    const ONSET_SHARE: f64 = 0.8;
-    /// The reward at that step is its mean over this part of the run, before it.
+    /// The fall began where the length was last this share of its highest. Healthy lengths wander by nearly as much.
+    const ONSET_SHARE: f64 = 2.0 / 3.0;
+    /// A level of reward is its mean over this part of the run.
     const LEVEL_PARTS: usize = 10;
 
     let rewards = inputs.rewards(Split::Train);
-    let Some(trend) = Trend::of(&rewards).filter(|trend| trend.rises(MIN_RISE * inputs.context.scale.unit())) else {
-        return false;
-    };
+    let window = rewards.len().div_ceil(LEVEL_PARTS);
+    let level_before = |end: usize| level(&rewards[end.saturating_sub(window)..end]);
+    let (Some(first), Some(last)) = (level_before(window), level_before(rewards.len())) else { return false };
     let onset = lengths.iter().rfind(|length| length.value >= ONSET_SHARE * highest).map_or(0, |length| length.step);
-    let before = &rewards[..rewards.partition_point(|reward| reward.step <= onset)];
-    let at_onset = level(&before[before.len().saturating_sub(rewards.len().div_ceil(LEVEL_PARTS))..]);
-    at_onset.is_none_or(|at_onset| at_onset < trend.start.midpoint(trend.end))
+    let at_onset = level_before(rewards.partition_point(|reward| reward.step <= onset)).unwrap_or(first);
+    last - at_onset >= (MIN_RISE * inputs.context.scale.unit()).max(at_onset - first)
 }
 
 /// Cut-off answers are common in healthy runs. They are a finding only where being cut off is what loses the reward.

@@ -71,6 +71,10 @@ fn cut_off_answers_are_a_finding_only_where_the_reward_goes_with_them() {
 fn a_model_that_earns_more_by_being_brief_has_not_collapsed() {
     let (length, reward) = (from_step_60(350.0, 20.0), from_step_60(0.3, 0.7));
     assert_eq!(kinds(&[("response_length", &length), ("mean_reward", &reward)]), []);
+    let (shrinking, rising) = (|step: f64| 350.0 - 3.3 * step, |step: f64| 0.3 + 0.004 * step);
+    assert_eq!(kinds(&[("response_length", &shrinking), ("mean_reward", &rising)]), []);
+    let risen_before = |step: f64| 0.3 + 0.01 * step.min(40.0);
+    assert_eq!(kinds(&[("response_length", &length), ("mean_reward", &risen_before)]), [Kind::LengthCollapse]);
 }
 
 #[test]
