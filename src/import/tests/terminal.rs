@@ -159,6 +159,12 @@ fn what_a_launcher_puts_before_each_line_changes_nothing() {
 }
 
 #[test]
+fn a_log_copied_from_a_web_page_reads_the_same() {
+    let log = verl(1..4, 0.0);
+    assert_eq!(run_of(&log.replace(' ', "\u{a0}")).scalars, run_of(&log).scalars);
+}
+
+#[test]
 fn the_tracebacks_of_rich_and_ipython_are_crashes() {
     let rich = "╭── Traceback (most recent call last) ──╮\n│ a.py:1 in f │\n╰──╯\nKeyError: 1\n";
     let ipython = "KeyError      Traceback (most recent call last)\nCell In[3], line 1\n----> 1 f()\nKeyError: 1\n";

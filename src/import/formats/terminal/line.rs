@@ -3,6 +3,9 @@
 use super::prefixes::{self, Prefixed, begins_with_time};
 use crate::run::Step;
 
+/// A log that was copied from a web page has these for its spaces.
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 pub struct Line<'a> {
     /// It keeps its own indentation.
     pub text: &'a str,
@@ -43,8 +46,8 @@ impl Line<'_> {
 pub fn each_line(raw: &str, mut visit: impl FnMut(&Line)) {
     let plain;
     let mut rest = raw;
-    if raw.contains('\x1b') {
-        plain = anstream::adapter::strip_str(raw).to_string();
+    if raw.contains('\x1b') || raw.contains(NO_BREAK_SPACE) {
+        plain = anstream::adapter::strip_str(raw).to_string().replace(NO_BREAK_SPACE, " ");
         rest = &plain;
     }
     let mut stamp = None;
