@@ -7,7 +7,7 @@ PORT ?= 8080
 WASM := --target wasm32-unknown-unknown --package rollscope --features web --lib --bin rollscope-web --bin rollscope-parquet --bin rollscope-markdown
 
 .NOTPARALLEL:
-.PHONY: run dev build site cli test lint test-programs unit browser limits installs bench format setup-web setup-test
+.PHONY: run dev build site cli test lint test-programs unit browser limits installs bench format setup-web setup-test setup-bench
 
 run: setup-web ## Build the viewer and serve it on loopback
 	trunk serve --release --port $(PORT) --no-autoreload
@@ -54,7 +54,7 @@ limits: cli ## The limit tests that need gigabytes and minutes
 installs: setup-test ## Install the last commit from its git URL, with npm and with Cargo
 	npx playwright test --grep @slow
 
-bench: setup-test build ## Measure speed and memory in Chromium
+bench: setup-bench build ## Measure speed and memory in Chromium
 	node bench/run.js
 
 format: setup-test
@@ -62,5 +62,5 @@ format: setup-test
 	cargo fmt --all
 	npx prettier --write --log-level warn .
 
-setup-web setup-test:
+setup-web setup-test setup-bench:
 	tools/setup.sh $(@:setup-%=%)

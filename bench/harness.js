@@ -1,7 +1,8 @@
 // A page with a file input and a viewer, and the instruments that the parts share.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { chromium } from "@playwright/test";
@@ -29,6 +30,14 @@ export const simulated = (thousands, ending = "jsonl") =>
     execFileSync("python3", ["tools/make_run.py", String(thousands * 1000), path]),
   );
 
+const CACHE = process.env.ROLLSCOPE_CACHE ?? join(homedir(), ".cache/rollscope");
+
+/** The rows of `simulated`, as one of the trainers of `tools/convert_run.py` writes them. */
+export const converted = (kind, thousands, name) =>
+  kept(`${thousands}k-${name}`, (path) =>
+    execFileSync(join(CACHE, "bench/bin/python"), ["tools/convert_run.py", kind, simulated(thousands), path]),
+  );
+
 /** Runs in the page. */
 function instruments() {
   window.timed = async (action) => {
@@ -37,6 +46,7 @@ function instruments() {
     return performance.now() - start;
   };
   window.picked = () => document.querySelector("body > input").files[0];
+  window.pickedFolder = () => [...document.querySelector("#folder").files];
   window.within = (selector) => window.view.shadowRoot.querySelector(selector);
   window.frame = () => new Promise(requestAnimationFrame);
   /** Until a change to the viewer makes `isDone` true. */
@@ -64,10 +74,23 @@ export async function withBrowser(part) {
   const server = await serve({ "/": DIST });
   server.file(
     "/bench.html",
-    '<!doctype html><script type="module" src="rollscope.js"></script><body><input type="file" multiple>',
+    '<!doctype html><script type="module" src="rollscope.js"></script><body><input type="file" multiple>' +
+      '<p><input id="folder" type="file" webkitdirectory>',
   );
-  const browser = await chromium.launch(chromiumOptions);
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  // A profile on disk, as users have. A private window keeps the origin's files in memory.
+  const profile = mkdtempSync(join(tmpdir(), "rollscope-bench-"));
+  const viewport = { width: 1440, height: 900 };
+  const context = await chromium.launchPersistentContext(profile, { ...chromiumOptions, viewport });
+  const browser = context.browser();
+  const [page] = context.pages();
+  const session = await browser.newBrowserCDPSession();
+  const processes = async (...types) =>
+    (await session.send("SystemInfo.getProcessInfo")).processInfo.filter(({ type }) => types.includes(type));
+  /** Of the largest process of a type, workers included. It needs Linux. */
+  const memoryMiB = async (type, field) => {
+    const of = ({ id }) => new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${id}/status`, "utf8"))[1] / 1024;
+    return Math.max(...(await processes(type)).map(of));
+  };
   page.setDefaultTimeout(120_000);
   await page.addInitScript(instruments);
   await page.goto(`${server.origin}/bench.html`);
@@ -76,6 +99,7 @@ export async function withBrowser(part) {
       page,
       server,
       pick: (path) => page.locator("body > input").setInputFiles(path),
+      pickFolder: (path) => page.locator("#folder").setInputFiles(path),
 
       /** The longest task of the page's main thread while `action` runs: by the clock, and in processor time. */
       async longestTask(action) {
@@ -96,15 +120,26 @@ export async function withBrowser(part) {
         };
       },
 
-      /** The most that any renderer, workers included, has had resident. It needs Linux. */
-      async rendererPeakMiB() {
-        const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-        const peak = ({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))[1]) / 1024;
-        return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(peak));
+      rendererPeakMiB: () => memoryMiB("renderer", "VmHWM"),
+      rendererMiB: () => memoryMiB("renderer", "VmRSS"),
+
+      /** The renderer's peak and that of the browser's own process, which holds blobs, added up. */
+      async peakMemory() {
+        const [renderer, own] = [await memoryMiB("renderer", "VmHWM"), await memoryMiB("browser", "VmHWM")];
+        return {
+          value: renderer + own,
+          unit: " MiB",
+          detail: `renderer ${Math.round(renderer)}, browser ${Math.round(own)}`,
+        };
       },
+
+      /** The processor time so far of the renderers and the browser's own process. */
+      processorMs: async () =>
+        (await processes("renderer", "browser")).reduce((sum, { cpuTime }) => sum + cpuTime * 1000, 0),
     });
   } finally {
-    await browser.close();
+    await context.close();
+    rmSync(profile, { recursive: true, force: true });
     server.close();
   }
 }

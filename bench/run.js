@@ -1,6 +1,6 @@
 // `make bench`: speed and memory in Chromium, on simulated runs. Name parts to run only those:
 //
-//     node bench/run.js reading million smoothness sweep code
+//     node bench/run.js reading trainers pack
 
 import { cpus, totalmem } from "node:os";
 
@@ -9,8 +9,9 @@ import { withBrowser } from "./harness.js";
 import { million, reading } from "./reading.js";
 import { smoothness } from "./smoothness.js";
 import { sweep } from "./sweep.js";
+import { dumps, files, pack, parquet, removal, trainers } from "./trainers.js";
 
-const PARTS = { code, reading, million, smoothness, sweep };
+const PARTS = { code, reading, trainers, million, parquet, dumps, files, removal, pack, smoothness, sweep };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 
 console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`);
@@ -20,8 +21,10 @@ for (const name of chosen) {
   for (const { what, value, unit, bar, goal, detail } of await withBrowser(PARTS[name])) {
     const show = (figure) =>
       figure === undefined ? "" : `${unit === "×" ? figure.toFixed(2) : Math.round(figure)}${unit}`;
-    const standing =
-      value > bar ? "**misses the bar**" : value <= goal ? "meets the goal" : bar === undefined ? "" : "meets the bar";
+    // Of a speed, more is better.
+    const meets = (target) => (goal > bar ? value >= target : value <= target);
+    const byBar = bar === undefined ? "" : meets(bar) ? "meets the bar" : "**misses the bar**";
+    const standing = meets(goal) ? "meets the goal" : byBar;
     console.log(
       `| ${what} | ${show(value)}${detail ? ` (${detail})` : ""} | ${show(bar)} | ${show(goal)} | ${standing} |`,
     );

@@ -3,9 +3,12 @@
 import { compile } from "./assets.js";
 import { serveEngine } from "./engine-server.js";
 import { HostRequests } from "./host-fetch.js";
+import { nextTurn } from "./readers.js";
+import { clearEndedSpoolsSoon } from "./spool-file.js";
 
 /** A blocked worker may neither start nor fail. */
 const START_TIMEOUT_MS = 10_000;
+const FILES_IN_BATCH = 64;
 
 /** @typedef {import("./protocol.js").ToEngine} ToEngine */
 /** @typedef {import("./protocol.js").ToPage} ToPage */
@@ -50,8 +53,27 @@ export class EngineLink {
     return new Promise((resolve, reject) => {
       if (this.#isClosed) return;
       this.#waiting.set(id, { resolve, reject, update });
-      this.start().then((line) => line.post({ type: "ask", id, request, files }), reject);
+      this.start()
+        .then((line) => this.#post(line, id, request, files))
+        .catch(reject);
     });
+  }
+
+  /**
+   * Posting a file takes the page about a tenth of a millisecond, so thousands go ahead in batches.
+   * @param {Line} line
+   * @param {number} id
+   * @param {Uint8Array} request
+   * @param {Blob[]} files
+   */
+  async #post(line, id, request, files) {
+    let posted = 0;
+    for (; files.length - posted > FILES_IN_BATCH; posted += FILES_IN_BATCH) {
+      await nextTurn();
+      if (!this.#waiting.has(id)) return;
+      line.post({ type: "files", id, files: files.slice(posted, posted + FILES_IN_BATCH) });
+    }
+    line.post({ type: "ask", id, request, files: files.slice(posted) });
   }
 
   /** @param {number} id */
@@ -118,7 +140,10 @@ export class EngineLink {
       };
       return {
         post: (message, transfer) => worker.postMessage(message, transfer ?? []),
-        stop: () => worker.terminate(),
+        stop() {
+          worker.terminate();
+          clearEndedSpoolsSoon();
+        },
       };
     });
   }

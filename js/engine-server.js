@@ -1,10 +1,12 @@
 // The engine's end of the line to the page. It runs in a worker or, failing that, in the page.
 
-import parquetGlue from "glue:parquet";
 import glue from "glue:web";
 
 import { fetchThroughPage } from "./host-fetch.js";
-import { readBlob, readStream } from "./readers.js";
+import { ParquetDecoders } from "./parquet.js";
+import { isTurnOver, nextTurn, readBlob, readStream } from "./readers.js";
+import { clearEndedSpools } from "./spool-file.js";
+import { Spool } from "./spool.js";
 
 /** @typedef {import("./protocol.js").ToEngine} ToEngine */
 /** @typedef {import("./protocol.js").ToPage} ToPage */
@@ -20,6 +22,8 @@ export function serveEngine(post) {
   const calls = new Map();
   /** @type {Map<number, Blob[]>} */
   const outputs = new Map();
+  /** @type {Map<number, Blob[]>} Those that came ahead of their query. */
+  const earlyFiles = new Map();
   let lastCall = 0;
 
   /** @type {import("./protocol.js").CallPage} */
@@ -29,12 +33,18 @@ export function serveEngine(post) {
       post({ type: "call", id: lastCall, method, args });
     });
 
+  const spool = new Spool();
+  const parquet = new ParquetDecoders(() => callPage("parquet"));
+
   // What `src/web/platform/worker_bridge.rs` calls.
   const bridge = {
     now: () => performance.now(),
     readBlob,
     readStream,
-    makeBlob: (/** @type {Uint8Array<ArrayBuffer>} */ bytes) => new Blob([bytes]),
+    spool: (/** @type {Uint8Array<ArrayBuffer>} */ bytes) => spool.keep(bytes),
+    confirmSpool: () => spool.confirm(),
+    isTurnOver,
+    nextTurn,
     update: (/** @type {number} */ id, /** @type {Uint8Array} */ bytes) =>
       post({ type: "update", id, bytes: bytes.slice() }),
     output: (/** @type {number} */ id, /** @type {Uint8Array<ArrayBuffer>} */ bytes) =>
@@ -43,12 +53,7 @@ export function serveEngine(post) {
     /** @type {(url: string, headers: Headers, cache: RequestCache, signal: AbortSignal) => Promise<Response>} */
     hostFetch: (url, headers, cache, signal) =>
       fetchThroughPage(callPage, url, { headers: Object.fromEntries(headers), cache }, signal),
-    async parquetRows(/** @type {Uint8Array} */ file) {
-      // An instance for each file, so that a fault in one costs that file alone.
-      const parquet = parquetGlue();
-      await parquet({ module_or_path: await callPage("parquet") });
-      return parquet.parquet_rows(file);
-    },
+    openParquet: (/** @type {number} */ sizeBytes) => parquet.open(sizeBytes),
   };
 
   return async (message) => {
@@ -58,14 +63,21 @@ export function serveEngine(post) {
         await bindings({ module_or_path: message.module });
         server = new bindings.EngineServer(bridge);
         post({ type: "ready" });
+        void clearEndedSpools();
+      } else if (message.type === "files") {
+        if (!earlyFiles.has(message.id)) earlyFiles.set(message.id, []);
+        earlyFiles.get(message.id)?.push(...message.files);
       } else if (message.type === "ask") {
+        const files = [...(earlyFiles.get(message.id) ?? []), ...message.files];
+        earlyFiles.delete(message.id);
         /** @type {Blob[]} */
         const output = [];
         outputs.set(message.id, output);
-        const bytes = await server?.ask(message.id, message.request, message.files);
+        const bytes = await server?.ask(message.id, message.request, files);
         outputs.delete(message.id);
         if (bytes) post({ type: "answer", id: message.id, bytes, blob: output.length ? new Blob(output) : undefined });
       } else if (message.type === "cancel") {
+        earlyFiles.delete(message.id);
         server?.cancel(message.id);
       } else {
         const waiting = calls.get(message.id);

@@ -26,9 +26,16 @@ declare module "glue:web" {
 }
 
 declare module "glue:parquet" {
+  /** See `src/bin/parquet.rs`. */
+  interface Decoder {
+    wanted(): Float64Array;
+    push(bytes: Uint8Array): void;
+    next_lines(): Uint8Array | undefined;
+    free(): void;
+  }
   interface Bindings {
-    (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
-    parquet_rows(file: Uint8Array): Uint8Array;
+    (options: { module_or_path: WebAssembly.Module }): Promise<{ memory: WebAssembly.Memory }>;
+    Decoder: new (sizeBytes: number) => Decoder;
   }
   export default function glue(): Bindings;
 }

@@ -13,6 +13,7 @@ export interface CallError {
 
 export type ToEngine =
   | { type: "start"; module: WebAssembly.Module }
+  | { type: "files"; id: number; files: Blob[] }
   | { type: "ask"; id: number; request: Uint8Array; files: Blob[] }
   | { type: "cancel"; id: number }
   | { type: "return"; id: number; value?: unknown; error?: CallError };

@@ -75,21 +75,25 @@ function pieces(stream) {
 
 let turnStartMs = 0;
 
+export const isTurnOver = () => performance.now() - turnStartMs > TURN_MS;
+
+export async function nextTurn() {
+  // A message, because a timer is slowed down in a hidden tab.
+  const { port1, port2 } = new MessageChannel();
+  await new Promise((resolve) => {
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+  port1.close();
+  turnStartMs = performance.now();
+}
+
 /**
  * @template T
  * @param {T} value
  * @returns {Promise<T>}
  */
-async function takeTurns(value) {
-  if (performance.now() - turnStartMs > TURN_MS) {
-    // A message, because a timer is slowed down in a hidden tab.
-    const { port1, port2 } = new MessageChannel();
-    await new Promise((resolve) => {
-      port1.onmessage = resolve;
-      port2.postMessage(null);
-    });
-    port1.close();
-    turnStartMs = performance.now();
-  }
+export async function takeTurns(value) {
+  if (isTurnOver()) await nextTurn();
   return value;
 }

@@ -16,7 +16,7 @@ use crate::import::{self, Body, Found, Input, OpenError, Options};
 use crate::report;
 use crate::run::{Run, transcript};
 use crate::select::filter::{self, Filter};
-use crate::store::{Chunks, Host, ReadError, Source, Store};
+use crate::store::{Chunks, Host, ParquetDecoder, ReadError, Source, Store};
 use crate::web::view::ViewState;
 
 /// Whatever serde_json accepts has the same value here, and the two ways to find its end agree.
@@ -176,7 +176,7 @@ impl Host for InMemory {
         Ok(Rc::new(Bytes { bytes: bytes.into(), chunk_bytes: usize::MAX }))
     }
 
-    fn parquet_rows(&self, _file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
+    fn parquet_decoder(&self, _size_bytes: u64) -> LocalBoxFuture<'_, Result<Box<dyn ParquetDecoder>, String>> {
         ready(Err("it is Parquet".into())).boxed_local()
     }
 }

@@ -206,7 +206,7 @@ fn a_zip_that_lies_about_sizes() {
 #[test]
 fn a_parquet_footer_that_lies_about_sizes() {
     assert_refused(parquet(1 << 40, 8, 0), "limit of 5 million rollouts");
-    assert_refused(parquet(1, 1 << 40, 0), "limit of 1 GiB");
+    assert_refused(parquet(1, 1 << 40, 0), "16 GiB unpacked");
     assert_refused(parquet(1, 8, 1 << 40), "cut off or damaged");
     assert_refused(parquet(4_000_000, 8, 0), "cut off or damaged");
 }

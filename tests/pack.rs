@@ -160,3 +160,32 @@ fn a_pack_of_version_1_still_opens() {
     assert_eq!(report["comparisons"].as_array().unwrap().len(), 1);
     assert!(printed(scratch.path(), &["pack", &frozen, "-o", "copy"]).starts_with("Packed 9 rollouts"));
 }
+
+#[test]
+fn a_pack_that_fails_or_is_killed_leaves_nothing_that_reads_as_a_run() {
+    let scratch = tempfile::tempdir().unwrap();
+    let here = scratch.path();
+    write_run(&here.join("run.jsonl"), 200);
+    printed(here, &["pack", "run.jsonl", "-o", "killed"]);
+    let manifest: Value = serde_json::from_slice(&fs::read(here.join("killed/run.json")).unwrap()).unwrap();
+    fs::remove_file(here.join("killed/run.json")).unwrap();
+    assert!(refusal(here, &["report", "killed"]).contains("pieces of a pack, without the run.json"));
+
+    let obstacle = here.join("failed").join(manifest["runs"][0]["rollouts"][0]["path"].as_str().unwrap());
+    fs::create_dir_all(&obstacle).unwrap();
+    assert!(refusal(here, &["pack", "run.jsonl", "-o", "failed"]).contains("Cannot write"));
+    assert_eq!(pieces(&here.join("failed")).into_keys().collect::<Vec<_>>(), [obstacle]);
+}
+
+#[test]
+fn a_pack_of_a_run_that_is_cut_off_keeps_the_caveat() {
+    let scratch = tempfile::tempdir().unwrap();
+    let here = scratch.path();
+    let whole = fs::read(format!("{ROOT}/examples/runs/healthy/rollouts.jsonl.gz")).unwrap();
+    fs::write(here.join("run.jsonl.gz"), &whole[..whole.len() / 4]).unwrap();
+    printed(here, &["pack", "run.jsonl.gz", "-o", "site"]);
+    for flags in [&[][..], &["--markdown"], &["--json"]] {
+        let shown = printed(here, &[&["report", "site"], flags].concat());
+        assert!(shown.split_whitespace().collect::<Vec<_>>().join(" ").contains("1 file is cut off"), "{shown}");
+    }
+}

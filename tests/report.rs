@@ -77,3 +77,11 @@ fn a_closed_pipe_is_not_an_error() {
     let output = command(&[FOUR_QUESTIONS]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn a_missing_temporary_folder_is_an_error_that_names_it() {
+    let output = command(&["healthy/rollouts.jsonl.gz", BASELINE]).env("TMPDIR", "/no/such/folder").output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+    assert!(message.contains("a temporary file in \"/no/such/folder\", which cannot be written"), "{message}");
+}

@@ -4,6 +4,7 @@
 #   tools/setup.sh native    a Rust compiler
 #   tools/setup.sh web       also the wasm target, Trunk, wasm-bindgen, wasm-opt, Node.js and its packages
 #   tools/setup.sh test      also the browsers and the linters
+#   tools/setup.sh bench     also pyarrow, which writes the benchmark's Parquet files
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -73,6 +74,12 @@ tests() {
   has leptosfmt || build_tool leptosfmt --version "$LEPTOSFMT" --locked --root "$cache/lint"
 }
 
+bench() {
+  "$cache/bench/bin/python" -c "import pyarrow" 2>/dev/null && return
+  python3 -m venv "$cache/bench"
+  "$cache/bench/bin/pip" install -q pyarrow
+}
+
 case $level in
 native) native ;;
 web) web ;;
@@ -80,5 +87,10 @@ test)
   web
   tests
   ;;
-*) fail "unknown level $level: use native, web or test." ;;
+bench)
+  web
+  tests
+  bench
+  ;;
+*) fail "unknown level $level: use native, web, test or bench." ;;
 esac

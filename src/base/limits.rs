@@ -12,13 +12,12 @@ pub const MAX_HELD_BYTES: usize = 1 << 30;
 pub const MAX_SKIPPED_IN_FILE: usize = 5_000_000;
 pub const MAX_COLUMNS: usize = 20_000;
 pub const MAX_FILES: usize = 100_000;
-/// Folders, and separate runs within a folder. Each is compared with every other.
+/// Separate runs, once each has been given the files that are plainly its own. Each is compared with every other.
 pub const MAX_BUNDLES: usize = 5000;
 pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 pub const MAX_NAMES: usize = 10_000;
 pub const MAX_RUNS_IN_FILE: usize = 1000;
 pub const MAX_CONTAINER_DEPTH: usize = 4;
-pub const MAX_PARQUET_BYTES: usize = rollscope_parquet::MAX_BYTES;
 pub const MAX_DATABASE_BYTES: usize = 1 << 30;
 
 /// The limit that was passed, in words that follow "Cannot open FILE: ".
@@ -38,7 +37,7 @@ pub enum Limit {
     Columns,
     #[error("there are more than the limit of 100,000 files")]
     Files,
-    #[error("it is among more than the limit of 5,000 separate runs or folders")]
+    #[error("it is among more than the limit of 5,000 separate runs")]
     Bundles,
     #[error("it unpacks to more than the limit of 16 GiB")]
     UnpackedSize,
@@ -48,8 +47,6 @@ pub enum Limit {
     Runs,
     #[error("it is packed more than the limit of 4 levels deep")]
     ContainerDepth,
-    #[error("it is larger, packed or unpacked, than the limit of 1 GiB for one Parquet file")]
-    ParquetSize,
     #[error("it is larger than the limit of 1 GiB for one SQLite database")]
     DatabaseSize,
 }

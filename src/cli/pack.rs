@@ -17,7 +17,6 @@ use crate::base::figures::counted;
 use crate::export;
 use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
 use crate::import::{Imported, Progress};
-use crate::report::sweep::PASSED_OVER;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,8 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let bar = progress_bar("Packing {wide_bar} {human_pos}/{human_len} rollouts");
     let mut folder = OutputFolder::open(output, bar.clone())?;
     bar.set_length(rollouts as u64);
-    let manifest = pollster::block_on(export::pack::write(&runs, &store, &mut folder))?;
-    folder.write_atomically(&manifest_path, format!("{manifest}\n").as_bytes())?;
+    let stored = folder.write(|writer| pollster::block_on(export::pack::write(&runs, &store, writer)))?;
     let removed = folder.remove_stale_pieces().map_err(|error| {
         format!("The pack is written, but its old pieces in {output:?} cannot be removed: {error}.")
     })?;
@@ -64,17 +62,15 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
             1 => counted(rollouts, "rollout"),
             runs => format!("{} with {}", counted(runs, "run"), counted(rollouts, "rollout")),
         },
-        HumanBytes(folder.stored_bytes),
-        counted(folder.pieces.len(), "piece"),
-        folder.pieces_written,
+        HumanBytes(stored.iter().map(|piece| piece.size_bytes).sum()),
+        counted(stored.len(), "piece"),
+        stored.iter().filter(|piece| piece.is_new).count(),
     );
     let skipped: usize = runs.iter().map(|imported| imported.run.notices.skipped).sum();
     if skipped > 0 {
         summary += &format!(" {} could not be read.", counted(skipped, "record"));
     }
-    let notices = runs.iter().flat_map(|imported| &imported.run.notices.listed);
-    let unread: BTreeSet<_> =
-        notices.filter_map(|notice| Some((&notice.file, notice.message.strip_prefix(PASSED_OVER)?))).collect();
+    let unread: BTreeSet<_> = runs.iter().flat_map(|imported| imported.run.notices.passed_over()).collect();
     for (file, cause) in unread {
         summary += &format!("\n{file:?} is not in it: {}", strip_controls(cause));
     }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::import::{self, Body, Input};
-use crate::store::ReadError;
-use crate::store::disk::{DiskFile, Pipe, Unreadable};
+use crate::store::disk::{DiskFile, Pipe};
+use crate::store::{ReadError, Unreadable};
 
 /// Every file in or under `paths`, except those in or under the canonical paths in `excluded`.
 pub fn files(paths: &[PathBuf], excluded: &[PathBuf]) -> Result<Vec<Input>, String> {

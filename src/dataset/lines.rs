@@ -10,7 +10,7 @@ pub type Visit<'a> = &'a mut dyn FnMut(u64, &[u8], Option<TextRef>) -> Result<()
 
 pub async fn each(body: Body, store: &Store, visit: Visit<'_>) -> Result<(), Fault> {
     let (chunks, source) = match body {
-        Body::Stored(source) => (source.read(0..source.size_bytes()), Some(store.add(source)?)),
+        Body::Stored(source) => (source.read(0..source.size_bytes()), Some(store.add(source))),
         Body::Stream { chunks, .. } => (chunks, None),
     };
     let mut bytes = PlainBytes::of(chunks).await?;

@@ -125,7 +125,12 @@ pub fn head(run: &Run) -> Value {
         "scalars": Value::from_iter(run.scalars.modes().map(|mode| (mode, of_mode(mode)))),
         "checkpoints": Value::from_iter(run.checkpoints.iter().map(checkpoint)),
         "logs": Value::from_iter(run.logs.iter().map(log_entry)),
-        "imported": {"restarts": run.restarts, "skipped": run.notices.skipped, "notices": Value::from_iter(notices)},
+        "imported": {
+            "restarts": run.restarts,
+            "skipped": run.notices.skipped,
+            "damaged_files": run.notices.damaged_files,
+            "notices": Value::from_iter(notices),
+        },
     });
     for (key, value) in &run.extra {
         head[key] = value.clone();

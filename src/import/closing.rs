@@ -31,6 +31,7 @@ impl Part {
         self.rows_without_step = Vec::new();
         self.prompts_by_raw_hash = Default::default();
         self.prompt_lookup = Default::default();
+        self.meanings = Default::default();
         let summary =
             FileSummary { path: self.path.clone(), format: Some(self.format.into()), outcome: self.outcome() };
         self.provenance.files.push(summary);

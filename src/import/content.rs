@@ -91,7 +91,7 @@ impl Content {
             reader.finish(&mut sink)?;
         }
         if let Some(cause) = damage {
-            sink.part.notice(Some(self.place.line), format!("Reading stopped early: {cause}."));
+            sink.part.note_cut(self.place.line, format!("Reading stopped early: {cause}."));
         }
         let mut parts = self.output.into_parts(context.options)?;
         if let Some(line) = self.utf8.first_invalid_line {

@@ -41,8 +41,12 @@ pub enum Fault {
     Unrelated(&'static str),
     #[error("{0}.")]
     Choice(String),
+    /// It is cut off or damaged, so a run may lack what it held.
     #[error("{0}.")]
     Broken(String),
+    /// It is whole, and of no use as it is.
+    #[error("{0}.")]
+    Unusable(String),
     #[error("{0}.")]
     Limit(#[from] Limit),
     #[error("{0}")]
@@ -59,15 +63,25 @@ impl Fault {
             Self::Unrecognised { .. } => 3,
             Self::Dataset => 4,
             Self::Ambiguous { .. } => 5,
-            Self::Broken(_) | Self::Read(_) => 6,
+            Self::Broken(_) | Self::Unusable(_) | Self::Read(_) => 6,
             Self::TooNew { .. } | Self::Limit(_) | Self::Choice(_) => 7,
         }
+    }
+
+    /// Whether the file counts towards the limit on files. Images and weights beside a run are never opened.
+    pub(super) fn counts_as_read(&self) -> bool {
+        !matches!(self, Self::Unrelated(_))
     }
 
     /// Whether the files after this one are not worth reading either.
     pub(super) fn ends_reading(&self) -> bool {
         use Limit::{Files, Memory, Numbers, Rollouts, UnpackedSize};
-        matches!(self, Self::Choice(_) | Self::Limit(Rollouts | Numbers | Memory | Files | UnpackedSize))
+        matches!(
+            self,
+            Self::Choice(_)
+                | Self::Read(ReadError::NoRoom(_))
+                | Self::Limit(Rollouts | Numbers | Memory | Files | UnpackedSize)
+        )
     }
 }
 

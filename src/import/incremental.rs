@@ -72,7 +72,7 @@ impl Import {
             let state = std::mem::take(&mut reading.import.current);
             reading.import.inputs.insert(key, state);
         }
-        Ok(())
+        reading.confirm_spool().await
     }
 
     /// A file that was read only because it came alone is judged by its name, now that there are others.
@@ -140,7 +140,10 @@ impl Import {
     }
 
     pub(super) fn file_count(&self) -> usize {
-        let count = |state: &InputState| state.parts.len() + state.refusals.len() + state.open_file.iter().count();
+        let count = |state: &InputState| {
+            let refused = state.refusals.iter().filter(|refusal| refusal.fault.counts_as_read()).count();
+            state.parts.len() + refused + state.open_file.iter().count()
+        };
         self.inputs.values().map(count).sum()
     }
 }

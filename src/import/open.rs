@@ -57,6 +57,9 @@ pub async fn open(
         }
     }
     if manifests.is_empty() {
+        if let Some(piece) = named_like_pieces.iter().find(|input| is_in_pieces_folder(&input.path)) {
+            return without_orphans(import.into_runs(store), &piece.path);
+        }
         import.read(named_like_pieces, true, store, watch).await?;
         return import.into_runs(store).map(Found::Runs);
     }
@@ -72,6 +75,22 @@ pub async fn open(
         packed.extend(read::runs(&manifest, &folder, store, watch).await.map_err(|fault| OpenError { file, fault })?);
     }
     Ok(Found::Runs(with_packed_runs(import.into_runs(store), packed, is_alone)))
+}
+
+fn is_in_pieces_folder(path: &str) -> bool {
+    paths::file_name(paths::folder(path)) == manifest::PIECES_FOLDER
+}
+
+/// A `pack` that was killed leaves pieces and no manifest. Some hold rows, and would pass for a whole run.
+fn without_orphans(others: Result<Vec<Imported>, OpenError>, piece_path: &str) -> Result<Found, OpenError> {
+    let cause = "it holds pieces of a pack, without the run.json that names them. Open the folder above it, or pack \
+                 the run again";
+    let orphans = OpenError { file: paths::folder(piece_path).into(), fault: Fault::Broken(cause.into()) };
+    let Ok(mut runs) = others else { return Err(orphans) };
+    if let Some(first) = runs.first_mut() {
+        first.run.notices.pass_over(&orphans.file, &orphans.fault.to_string());
+    }
+    Ok(Found::Runs(runs))
 }
 
 fn piece_hash(input: &Input) -> Option<u128> {

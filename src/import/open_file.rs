@@ -10,7 +10,7 @@ use super::footprint::Footprint;
 use super::part::Part;
 use super::sink::FileOutput;
 use super::{Context, Fault};
-use crate::store::{Chunks, ReadError, Source, Store, read_range};
+use crate::store::{Chunks, Source, Store, read_range};
 
 /// This much of a file's end is remembered, to tell a file that has grown from one that was written anew.
 const TAIL_BYTES: usize = 256;
@@ -39,11 +39,11 @@ impl OpenFile {
     }
 
     /// A file whose records can be read again where they lie.
-    pub fn stored(path: &str, source: Rc<dyn Source>, store: &Store) -> Result<Self, ReadError> {
+    pub fn stored(path: &str, source: Rc<dyn Source>, store: &Store) -> Self {
         let source = Rc::new(LatestSource(RefCell::new(source)));
-        let output = FileOutput::new(Part::new(path), Some(store.add(source.clone())?));
+        let output = FileOutput::new(Part::new(path), Some(store.add(source.clone())));
         let bookmark = Bookmark { source, read_bytes: 0, tail: Vec::new() };
-        Ok(Self { bookmark: Some(bookmark), ..Self::new(Content::new(output, false)) })
+        Self { bookmark: Some(bookmark), ..Self::new(Content::new(output, false)) }
     }
 
     pub fn path(&self) -> &str {

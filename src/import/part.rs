@@ -2,18 +2,21 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::footprint::Footprint;
 use super::paths::{self, WandbFolder};
 use super::row_prompts::PromptLookup;
-use super::series::{self, Metric};
+use super::series::{self, Meaning, Metric};
 use super::trainer::{FileKind, Trainer};
 use super::{Fault, Guess, Options, Provenance, Subject, restarts};
 use crate::base::json;
-use crate::base::limits::Limit;
+use crate::base::limits::{Limit, MAX_NAMES};
 use crate::run::{Checkpoint, Details, LogEntry, Point, Run, Scalars, Split, Step, logged};
+
+const MAX_REMEMBERED_NAME_BYTES: usize = 256;
 
 #[derive(Clone)]
 pub struct Part {
@@ -62,6 +65,8 @@ pub struct Part {
     /// Entries of `run.prompts` by a hash of their raw JSON.
     pub(super) prompts_by_raw_hash: HashMap<u128, u32>,
     pub(super) prompt_lookup: PromptLookup,
+    /// By logged name. A log repeats its names at every step, and every trainer has rules to try on each.
+    pub(super) meanings: HashMap<String, Rc<Meaning>>,
     /// The split that a declared prompt names, by its entry in `run.prompts`.
     pub(super) declared_splits: HashMap<u32, Split>,
     /// Its baselines, and the memory that the run's own fields do not count.
@@ -159,6 +164,7 @@ impl Part {
             rows_without_step: Vec::new(),
             prompts_by_raw_hash: HashMap::new(),
             prompt_lookup: PromptLookup::default(),
+            meanings: HashMap::new(),
             declared_splits: HashMap::new(),
             also_held: Footprint::default(),
             last_relogged_step: None,
@@ -233,6 +239,12 @@ impl Part {
         self.run.notices.add(&self.path, line, message);
     }
 
+    /// Says where the file is cut off, and counts it as damaged.
+    pub fn note_cut(&mut self, line: u64, message: impl Into<String>) {
+        self.run.notices.damaged_files = 1;
+        self.notice(Some(line), message);
+    }
+
     /// Records a guess, and returns what stands: the guess or the user's choice.
     pub fn decide(&mut self, guess: Guess, options: &Options) -> Result<String, Fault> {
         let guess = options.apply_override(guess)?;
@@ -300,26 +312,37 @@ impl Part {
 
     /// Takes a logged value under the trainer's name for it. When a step repeats, the last value counts.
     pub fn log(&mut self, name: &str, step: Step, value: f64) -> Result<(), Limit> {
-        if let Some(metric) = series::declared_metric(name) {
-            self.run.details.set(Details::VALIDATION_METRIC, metric);
+        let meaning = match self.meanings.get(name) {
+            Some(meaning) => meaning.clone(),
+            None => {
+                let meaning = Rc::new(Meaning::of(name));
+                if self.meanings.len() < MAX_NAMES && name.len() <= MAX_REMEMBERED_NAME_BYTES {
+                    self.meanings.insert(name.into(), meaning.clone());
+                }
+                meaning
+            }
+        };
+        if let Some(metric) = &meaning.declared_metric {
+            self.run.details.set(Details::VALIDATION_METRIC, metric.as_str());
         }
-        self.log_placed(series::place(name), step, value)
+        self.log_placed(&meaning.metric, meaning.is_reward, Point { step, value })
     }
 
-    fn log_placed(&mut self, Metric { mode, name }: Metric, step: Step, value: f64) -> Result<(), Limit> {
+    fn log_placed(&mut self, Metric { mode, name }: &Metric, is_reward: bool, point: Point) -> Result<(), Limit> {
+        let Point { step, value } = point;
         if !value.is_finite() {
-            if mode != Split::Train.key() || !series::is_signal(&name) {
+            if mode != Split::Train.key() || !series::is_signal(name) {
                 return Ok(());
             }
             let marks = format!("{}{name}", logged::NOT_FINITE_PREFIX);
-            return self.logged.set(&mode, &marks, Point { step, value: 1.0 });
+            return self.logged.set(mode, &marks, Point { step, value: 1.0 });
         }
-        if series::is_reward(&name) {
-            let is_relogged = mode == Split::Train.key()
-                && self.logged.get(&mode, &name, step).is_some_and(|earlier| earlier != value);
+        if is_reward {
+            let is_relogged =
+                mode == Split::Train.key() && self.logged.get(mode, name, step).is_some_and(|earlier| earlier != value);
             self.note_reward_step(step, is_relogged);
         }
-        self.logged.set(&mode, &name, Point { step, value })
+        self.logged.set(mode, name, point)
     }
 
     /// Takes the values of one logging call. Together they may show what none of their names does.
@@ -327,7 +350,7 @@ impl Part {
         let set = series::set_of_entry(values);
         for (name, value) in values {
             match set.and_then(|set| series::name_in_set(name, set)) {
-                Some(metric) => self.log_placed(metric, step, *value)?,
+                Some(metric) => self.log_placed(&metric, series::is_reward(&metric.name), Point { step, value: *value })?,
                 None => self.log(name, step, *value)?,
             }
         }

@@ -141,7 +141,7 @@ impl<'a> Row<'a> {
                 Ok(Some(characters @ 0.0..4e9)) => Length::Characters(characters as u32),
                 _ => Length::Unknown,
             },
-            (None, Some(raw @ [b'"', ..])) => Length::Characters(json::text(raw).chars().count() as u32),
+            (None, Some([b'"', inner @ .., b'"'])) => Length::Characters(json::char_count(inner) as u32),
             _ => {
                 let reply = transcript::reply_in_row(&json::parse(self.whole)?);
                 let written = reply.iter().filter(|turn| turn.is_assistant()).flat_map(|turn| &turn.parts);

@@ -48,6 +48,22 @@ pub struct Metric {
     pub name: String,
 }
 
+/// All that a logged name says.
+pub struct Meaning {
+    pub metric: Metric,
+    pub is_reward: bool,
+    /// As [`declared_metric`] gives it.
+    pub declared_metric: Option<String>,
+}
+
+impl Meaning {
+    pub fn of(logged_name: &str) -> Self {
+        let metric = place(logged_name);
+        let declared_metric = declared_metric(logged_name).map(String::from);
+        Self { is_reward: is_reward(&metric.name), metric, declared_metric }
+    }
+}
+
 /// The mode that a logged name belongs to, and its name there.
 pub fn place(logged_name: &str) -> Metric {
     let logged_name = logged_name.trim();
@@ -221,10 +237,11 @@ pub fn rename_logged_curves(part: &mut Part, options: &Options) -> Result<(), Fa
         let names: Vec<String> = raw.names(&mode.name).map(String::from).collect();
         for name in names {
             let own_name = own_name(&name, mode.reward.as_deref());
-            for point in raw.remove(&mode.name, &name) {
-                let scored = checkpoint_steps.get(&point.step).filter(|_| mode.name != Split::Train.key());
-                part.run.scalars.set(target, &own_name, Point { step: *scored.unwrap_or(&point.step), ..point })?;
+            let mut points = raw.remove(&mode.name, &name);
+            for point in points.iter_mut().filter(|_| mode.name != Split::Train.key()) {
+                point.step = *checkpoint_steps.get(&point.step).unwrap_or(&point.step);
             }
+            part.run.scalars.set_all(target, &own_name, &points)?;
         }
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! Where a format's reader puts what it reads: rollouts, prompts, guesses and skipped records.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::error::{Fault, Reject};
@@ -12,7 +14,7 @@ use super::{Context, Guess, Options, Subject, paths};
 use crate::base::json;
 use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
 use crate::run::TextRef;
-use crate::store::Store;
+use crate::store::{Converter, Store};
 
 /// What one file has given so far: a part for each run in it.
 #[derive(Clone)]
@@ -28,6 +30,8 @@ struct FileState {
     other_parts: Vec<Part>,
     /// The file's [`TextRef::source`], when its records can be read again where they lie.
     source: Option<u32>,
+    /// The same, for records that are converted as they are read.
+    converted_source: Option<u32>,
     skipped_records: usize,
     /// The size of the rows that the reader has made. A grid repeats its question in each, so they can dwarf the file.
     converted_bytes: u64,
@@ -137,15 +141,35 @@ impl Sink<'_> {
 
     /// Takes a row that a reader has made from a trainer's record, and spools its text.
     pub fn row(&mut self, row: &Value, line: u64) -> Result<(), Reject> {
-        let bytes = row.to_string().into_bytes();
-        if bytes.len() > MAX_RECORD_BYTES {
+        self.written_row(row.to_string().as_bytes(), line)
+    }
+
+    /// [`Self::row`], for one that is JSON already.
+    pub fn written_row(&mut self, row: &[u8], line: u64) -> Result<(), Reject> {
+        if row.len() > MAX_RECORD_BYTES {
             return Err(Limit::RecordSize.into());
         }
-        self.file.converted_bytes += bytes.len() as u64;
+        self.file.converted_bytes += row.len() as u64;
         if self.file.converted_bytes > MAX_UNPACKED_BYTES {
             return Err(Limit::UnpackedSize.into());
         }
-        Row::scan(&bytes)?.add_to(self.part, self.store.spool(&bytes)?, line)
+        Row::scan(row)?.add_to(self.part, self.store.spool(row)?, line)
+    }
+
+    /// Names what can make each row of [`Self::row_of`] again. The file's records must lie in it as JSON.
+    pub fn convert_with(&mut self, converter: Rc<dyn Converter>) -> Result<(), Fault> {
+        if let Some(source) = self.file.source {
+            self.file.converted_source = Some(self.store.add_converted(source, converter)?);
+        }
+        Ok(())
+    }
+
+    /// Takes the row that was made of this one record. No copy is kept where it can be made again from the file.
+    pub fn row_of(&mut self, record: &Record, row: &[u8]) -> Result<(), Reject> {
+        match self.file.converted_source {
+            Some(source) => Row::scan(row)?.add_to(self.part, in_place(source, record), record.place.line),
+            None => self.written_row(row, record.place.line),
+        }
     }
 
     /// Takes an entry of a run document's `prompts`.
@@ -160,6 +184,10 @@ impl Sink<'_> {
     /// Where the record can be read again: in its file, or else in the spool.
     fn keep(&self, record: &Record) -> Result<TextRef, Fault> {
         let Some(source) = self.file.source else { return Ok(self.store.spool(record.bytes)?) };
-        Ok(TextRef { source, offset_bytes: record.place.offset_bytes, len_bytes: record.bytes.len() as u32 })
+        Ok(in_place(source, record))
     }
+}
+
+fn in_place(source: u32, record: &Record) -> TextRef {
+    TextRef { source, offset_bytes: record.place.offset_bytes, len_bytes: record.bytes.len() as u32 }
 }

@@ -7,7 +7,7 @@ use crate::analysis::checks::{Basis, MIN_LOGGED_ANSWERS, Reason};
 use crate::analysis::metric::{Metric, Source};
 use crate::analysis::verdict::{Outcome, Verdict};
 use crate::base::figures::{count, counted, score};
-use crate::run::{Details, Run};
+use crate::run::{Details, Notices, Run};
 
 /// Under this, an interval leans on scores being near normal, which they seldom are.
 const FEW_QUESTIONS: usize = 30;
@@ -16,6 +16,20 @@ const FEW_LOGGED_CHECKS: usize = 10;
 /// From this many on, the luck in the best check is worth a mention.
 const MANY_CHECKS: usize = 5;
 const MAX_LISTED_SETS: usize = 3;
+
+/// What of a run is known to be missing. `subject` names the run within a sentence.
+pub fn losses(notices: &Notices, subject: &str) -> Option<String> {
+    let records = format!("{} could not be read", counted(notices.skipped, "record"));
+    let verb = if notices.damaged_files == 1 { "is" } else { "are" };
+    let files = format!("{} {verb} cut off or unreadable", counted(notices.damaged_files, "file"));
+    let lost = match (notices.skipped, notices.damaged_files) {
+        (0, 0) => return None,
+        (_, 0) => records,
+        (0, _) => files,
+        _ => format!("{records}, and {files}"),
+    };
+    Some(format!("Part of {subject} is missing: {lost}. The figures are of the rest."))
+}
 
 /// Those that only the whole run has.
 pub fn of_run(run: &Run, analysis: &Analysis) -> Vec<String> {

@@ -60,6 +60,9 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
         Outcome::Undecided if logged(comparison).is_some() => format!("Too few checks to tell it from {their_name}"),
         Outcome::Undecided => format!("Cannot be compared with {their_name}"),
     };
+    let sides = [ours, theirs].into_iter().zip(&names);
+    let mut caveats: Vec<String> = sides.filter_map(|(side, name)| caveats::losses(&side.run.notices, name)).collect();
+    caveats.extend(cautions(comparison, &names, [ours, theirs]));
     ComparisonView {
         metric: metric(comparison),
         headline,
@@ -67,7 +70,7 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
         tone: tone_of(comparison.outcome),
         tiles: tiles(comparison),
         best_only: comparison.best_only.map(best_only),
-        caveats: cautions(comparison, &names, [ours, theirs]),
+        caveats,
         names,
     }
 }

@@ -22,7 +22,7 @@ pub fn to_json(run: &Run, other_runs: &[String]) -> Value {
 pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Value {
     let summary = summary(run, analysis);
     let sets = analysis.sets.iter().map(|set| {
-        let view = super::verdict::view(&set.verdict, &analysis.metric);
+        let view = super::verdict::view(&set.verdict, &analysis.metric, run);
         json!({"name": set.name, "verdict": verdict(&set.verdict, &view, &analysis.metric)})
     });
     let comparisons = run.baselines.iter().map(|baseline| comparison(run, analysis, baseline));
@@ -35,6 +35,7 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
             "unscored": run.counted().filter(|rollout| rollout.reward.is_none()).count(),
             "errors": run.counted().filter(|rollout| rollout.errored).count(),
             "skipped": run.notices.skipped,
+            "damaged_files": run.notices.damaged_files,
         },
         "scale": {"top": analysis.scale.top, "inferred": analysis.scale.is_inferred},
         "curves": {"train": analysis.curves.train, "eval": analysis.curves.eval},

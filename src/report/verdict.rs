@@ -62,7 +62,7 @@ pub struct LiveView {
 
 /// The run's own verdict, which must not cheer over a finding that undermines it.
 pub fn overall(run: &Run, analysis: &Analysis) -> VerdictView {
-    let mut view = view(&analysis.verdict, &analysis.metric);
+    let mut view = view(&analysis.verdict, &analysis.metric, run);
     view.caveats.extend(caveats::of_run(run, analysis));
     if analysis.verdict.curve.len() < 2
         && let Some(course) = analysis.course
@@ -112,7 +112,7 @@ pub fn overall(run: &Run, analysis: &Analysis) -> VerdictView {
     view
 }
 
-pub fn view(verdict: &Verdict, metric: &Metric) -> VerdictView {
+pub fn view(verdict: &Verdict, metric: &Metric, run: &Run) -> VerdictView {
     let (headline, tone) = headline(verdict);
     VerdictView {
         outcome: verdict.outcome,
@@ -121,7 +121,7 @@ pub fn view(verdict: &Verdict, metric: &Metric) -> VerdictView {
         advice: advice(verdict),
         tone,
         tiles: tiles(verdict, metric),
-        caveats: caveats::of(verdict, metric),
+        caveats: caveats::losses(&run.notices, "the run").into_iter().chain(caveats::of(verdict, metric)).collect(),
         live: verdict.phase.map(|phase| live(verdict, phase)),
         is_about_training: false,
         baseline: verdict.curve.first().copied(),

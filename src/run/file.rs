@@ -192,6 +192,8 @@ struct Imported {
     restarts: Option<Vec<Step>>,
     /// How many records could not be read.
     skipped: Option<u32>,
+    /// How many files were cut off, or could not be read.
+    damaged_files: Option<u32>,
     notices: Option<Vec<Notice>>,
 }
 

@@ -10,6 +10,8 @@ const MAX_SKIPS_LISTED: usize = 200;
 const MAX_LISTED: usize = 2 * MAX_SKIPS_LISTED;
 /// A message may quote a name from the file, which can be of any length.
 const MAX_MESSAGE_CHARS: usize = 1000;
+/// Begins the message about a file that gave nothing.
+const PASSED_OVER: &str = "Passed over: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Notice {
@@ -23,6 +25,8 @@ pub struct Notices {
     pub listed: Vec<Notice>,
     /// Records that could not be read.
     pub skipped: usize,
+    /// Files of the run that are cut off, or could not be read at all.
+    pub damaged_files: usize,
 }
 
 impl Notices {
@@ -35,9 +39,25 @@ impl Notices {
         }
     }
 
+    /// Lists a file that gave nothing.
+    pub fn pass_over(&mut self, file: &str, cause: &str) {
+        self.add(file, None, format!("{PASSED_OVER}{cause}"));
+    }
+
+    /// Each file that gave nothing, and why.
+    pub fn passed_over(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.listed.iter().filter_map(|notice| Some((&*notice.file, notice.message.strip_prefix(PASSED_OVER)?)))
+    }
+
+    /// Whether the run is known to have more than was read.
+    pub fn has_losses(&self) -> bool {
+        self.skipped > 0 || self.damaged_files > 0
+    }
+
     /// Takes over another file's notices.
     pub fn append(&mut self, other: Self) {
         self.skipped = self.skipped.saturating_add(other.skipped);
+        self.damaged_files = self.damaged_files.saturating_add(other.damaged_files);
         let room = MAX_LISTED.saturating_sub(self.listed.len());
         self.listed.extend(other.listed.into_iter().take(room));
     }

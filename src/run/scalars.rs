@@ -101,6 +101,32 @@ impl Scalars {
         Ok(())
     }
 
+    /// [`Self::set`] for many points of one series. A series that is new gets no more room than it needs.
+    pub fn set_all(&mut self, mode: &str, name: &str, points: &[Point]) -> Result<(), Limit> {
+        let mut finite = points.iter().filter(|point| point.value.is_finite());
+        let Some(&first) = finite.next() else { return Ok(()) };
+        self.set(mode, name, first)?;
+        let mode = Split::named(mode).map_or(mode, |split| split.key());
+        let Some(series) = self.modes.get_mut(mode).and_then(|names| names.get_mut(name)) else { return Ok(()) };
+        series.steps.reserve_exact(points.len() - 1);
+        series.values.reserve_exact(points.len() - 1);
+        for &point in finite {
+            if series.set(point) {
+                self.held_bytes += POINT_BYTES;
+            }
+        }
+        Ok(())
+    }
+
+    /// The last step of any series.
+    pub fn last_step(&self) -> Option<Step> {
+        self.modes.values().flat_map(BTreeMap::values).filter_map(|series| series.steps.back().copied()).max()
+    }
+
+    pub fn point_count(&self) -> usize {
+        self.modes.values().flat_map(BTreeMap::values).map(|series| series.steps.len()).sum()
+    }
+
     pub fn get(&self, mode: &str, name: &str, step: Step) -> Option<f64> {
         let series = self.modes.get(mode)?.get(name)?;
         Some(series.values[series.steps.binary_search(&step).ok()?])
@@ -160,7 +186,8 @@ impl Scalars {
 
     /// Moves a series' points to another mode and name.
     pub fn rename(&mut self, [mode, name]: [&str; 2], [new_mode, new_name]: [&str; 2]) -> Result<(), Limit> {
-        self.remove(mode, name).into_iter().try_for_each(|point| self.set(new_mode, new_name, point))
+        let points = self.remove(mode, name);
+        self.set_all(new_mode, new_name, &points)
     }
 
     /// About how much memory they take.

@@ -22,11 +22,25 @@ pub struct Needle {
     /// The text in lower case.
     folded: Finder<'static>,
     is_ascii: bool,
-    /// Its longest run of characters that JSON writers leave unescaped.
-    literal_part: Vec<u8>,
-    escape: Finder<'static>,
+    pub sieve: Sieve,
     /// Reused for each string that has to be unescaped.
     unescaped: Vec<u8>,
+}
+
+/// Rules out most records by their raw bytes.
+#[derive(Clone)]
+pub struct Sieve {
+    /// The text's longest run of characters that JSON writers leave unescaped.
+    literal_part: Vec<u8>,
+    escape: Finder<'static>,
+}
+
+impl Sieve {
+    pub fn may_be_in(&self, raw: &[u8]) -> bool {
+        // Any character may be written as an escape, though hardly any writer does that to a letter.
+        let escapes_ascii = |at: usize| matches!(raw.get(at + 4), Some(b'2'..=b'7'));
+        scan::find_caseless(raw, &self.literal_part).is_some() || self.escape.find_iter(raw).any(escapes_ascii)
+    }
 }
 
 impl Needle {
@@ -37,17 +51,13 @@ impl Needle {
         Self {
             folded: Finder::new(&folded).into_owned(),
             is_ascii: folded.is_ascii(),
-            literal_part: literal_part.unwrap_or_default().into(),
-            escape: Finder::new("\\u00").into_owned(),
+            sieve: Sieve { literal_part: literal_part.unwrap_or_default().into(), escape: Finder::new("\\u00").into_owned() },
             unescaped: Vec::new(),
         }
     }
 
     pub fn find_in(&mut self, record: &[u8]) -> Found {
         let mut found = Found::default();
-        if !self.may_be_in(record) {
-            return found;
-        }
         let _was_valid_on_import = scan::fields(record, |key, value| {
             let is = |name: &str| key.trim_ascii().eq_ignore_ascii_case(name.as_bytes());
             if is("prompt") {
@@ -57,12 +67,6 @@ impl Needle {
             }
         });
         found
-    }
-
-    fn may_be_in(&self, raw: &[u8]) -> bool {
-        // Any character may be written as an escape, though hardly any writer does that to a letter.
-        let escapes_ascii = |at: usize| matches!(raw.get(at + 4), Some(b'2'..=b'7'));
-        scan::find_caseless(raw, &self.literal_part).is_some() || self.escape.find_iter(raw).any(escapes_ascii)
     }
 
     fn is_in_value(&mut self, value: &[u8]) -> bool {
@@ -81,14 +85,14 @@ impl Needle {
 
     /// `raw` is a JSON string without its quotes.
     fn is_in_string(&mut self, raw: &[u8]) -> bool {
-        match scan::find_caseless(raw, &self.literal_part) {
+        match scan::find_caseless(raw, &self.sieve.literal_part) {
             Some(at) => {
                 let may_be_in_escape = raw[at.saturating_sub(MAX_ESCAPE_PREFIX_BYTES)..at].contains(&b'\\');
-                if self.literal_part == self.folded.needle() && !may_be_in_escape {
+                if self.sieve.literal_part == self.folded.needle() && !may_be_in_escape {
                     return true;
                 }
             }
-            None if !self.may_be_in(raw) => return false,
+            None if !self.sieve.may_be_in(raw) => return false,
             None => {}
         }
         self.unescaped.clear();

@@ -47,10 +47,11 @@ pub async fn search(run: &Run, store: &Store, text: &str) -> Result<Hits, ReadEr
 
 async fn find_in_each(needle: &mut Needle, records: &[TextRef], store: &Store) -> Result<Vec<Found>, ReadError> {
     let mut found = vec![Found::default(); records.len()];
+    let sieve = needle.sieve.clone();
     let mut visit = |position: usize, record: &[u8]| {
         found[position] = needle.find_in(record);
         ControlFlow::Continue(())
     };
-    store.scan(records, &mut visit).await?;
+    store.scan_if(records, &|record| sieve.may_be_in(record), &mut visit).await?;
     Ok(found)
 }

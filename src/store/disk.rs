@@ -11,7 +11,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use tempfile::NamedTempFile;
 
-use super::{Chunks, Host, ReadError, Source};
+use super::{Chunks, Host, ParquetDecoder, ReadError, Source};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
@@ -82,15 +82,6 @@ impl Chunks for Pipe {
     }
 }
 
-/// Stands for a file that cannot be read, so that it is listed with the others.
-pub struct Unreadable(pub ReadError);
-
-impl Chunks for Unreadable {
-    fn next_into<'a>(&'a mut self, _buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        async move { Err(self.0.clone()) }.boxed_local()
-    }
-}
-
 /// Spools to one temporary file, which is removed when the host is dropped.
 #[derive(Default)]
 pub struct DiskHost {
@@ -114,11 +105,16 @@ impl Host for DiskHost {
     fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError> {
         match self.append(&bytes) {
             Ok(file) => Ok(Rc::new(file)),
-            Err(error) => Err(ReadError::Failed(format!("A temporary file cannot be written: {error}."))),
+            Err(error) => Err(ReadError::NoRoom(format!(
+                "its text needs a temporary file in {:?}, which cannot be written: {}. Make room there, or set \
+                 TMPDIR to another folder.",
+                std::env::temp_dir(),
+                error.kind(),
+            ))),
         }
     }
 
-    fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
-        async move { rollscope_parquet::json_lines(file).map_err(|error| error.to_string()) }.boxed_local()
+    fn parquet_decoder(&self, size_bytes: u64) -> LocalBoxFuture<'_, Result<Box<dyn ParquetDecoder>, String>> {
+        async move { Ok(Box::new(rollscope_parquet::Decoder::new(size_bytes)) as _) }.boxed_local()
     }
 }

@@ -2,27 +2,28 @@
 //!
 //! It is a crate of its own so that the page fetches this code only for a Parquet file.
 
+mod checks;
 mod row_group;
 mod values;
 
 use std::cell::Cell;
-use std::panic::{self, UnwindSafe};
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe, UnwindSafe};
 use std::sync::Once;
 
 use bytes::Bytes;
-use parquet::basic::Compression;
-use parquet::column::page::Page;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+use parquet::file::metadata::{FooterTail, ParquetMetaData, ParquetMetaDataReader};
+use parquet::record::reader::ReaderIter;
 
-use self::row_group::RowGroup;
+use self::row_group::{RowGroup, Stretch};
 
-/// A file is decoded in memory, so this bounds its size both packed and unpacked.
-pub const MAX_BYTES: usize = 1 << 30;
-/// As many as a run may have rollouts.
-pub const MAX_ROWS: usize = 5_000_000;
+/// The footer's length and the closing signature.
+const TAIL_BYTES: usize = 8;
+/// Rows are handed over once they make this much text.
+const LINES_BYTES: usize = 1 << 20;
 
-/// Why a file gives no rows, in words that follow "Cannot open FILE: ".
+/// Why a file gives no more rows, in words that follow "Cannot open FILE: ".
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the Parquet data is cut off or damaged")]
@@ -33,14 +34,98 @@ pub enum Error {
     Compression(String),
     #[error("it holds more than the limit of 5 million rollouts")]
     TooManyRows,
-    #[error("it is larger, packed or unpacked, than the limit of 1 GiB for one Parquet file")]
+    #[error("one of its row groups is larger than the limit of 1 GiB packed, or 16 GiB unpacked")]
     TooLarge,
 }
 
-/// A Parquet file's rows as JSON lines.
-pub fn json_lines(file: Vec<u8>) -> Result<Vec<u8>, Error> {
-    // The parquet crate asserts on some damaged pages. In a browser, that ends only the module it runs in.
-    catch_panic_quietly(|| decode(file)).unwrap_or(Err(Error::Damaged))
+/// It reads nothing itself, since a browser's reads are asynchronous. Until [`Self::next_lines`] gives `None`,
+/// [`Self::push`] it the [`Self::wanted`] bytes and call that again. It holds one row group at a time, still packed.
+pub struct Decoder {
+    size_bytes: u64,
+    stage: Stage,
+    wanted: Range<u64>,
+    /// Of `wanted`.
+    received: Vec<u8>,
+}
+
+enum Stage {
+    Tail,
+    Footer,
+    /// `rows` is `None` until the bytes of that row group are there.
+    RowGroup { metadata: Box<ParquetMetaData>, index: usize, rows: Option<Box<ReaderIter>> },
+    End,
+}
+
+impl Decoder {
+    pub fn new(size_bytes: u64) -> Self {
+        let wanted = size_bytes.saturating_sub(TAIL_BYTES as u64)..size_bytes;
+        Self { size_bytes, stage: Stage::Tail, wanted, received: Vec::new() }
+    }
+
+    /// The range of the file that it needs next, which may be empty.
+    pub fn wanted(&self) -> Range<u64> {
+        self.wanted.clone()
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        if self.received.is_empty() {
+            self.received.reserve_exact((self.wanted.end - self.wanted.start) as usize);
+        }
+        self.received.extend_from_slice(bytes);
+    }
+
+    /// The next rows as JSON lines, of which there may be none yet; `None` at the end.
+    pub fn next_lines(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        // The parquet crate asserts on some damaged pages. In a browser, that ends only the module it runs in.
+        catch_panic_quietly(AssertUnwindSafe(|| self.step())).unwrap_or(Err(Error::Damaged))
+    }
+
+    fn step(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let range = std::mem::take(&mut self.wanted);
+        let bytes = Bytes::from(std::mem::take(&mut self.received));
+        if bytes.len() as u64 != range.end - range.start {
+            return Err(Error::Damaged);
+        }
+        let mut lines = Vec::new();
+        match std::mem::replace(&mut self.stage, Stage::End) {
+            Stage::Tail => {
+                let tail = FooterTail::try_new(bytes.first_chunk::<TAIL_BYTES>().ok_or(Error::Damaged)?)?;
+                self.wanted = checks::footer_range(tail.metadata_length() as u64, range.start)?;
+                self.stage = Stage::Footer;
+            }
+            Stage::Footer => {
+                let metadata = ParquetMetaDataReader::decode_metadata(&bytes)?;
+                checks::footer(&metadata, self.size_bytes)?;
+                self.go_to_row_group(Box::new(metadata), 0);
+            }
+            Stage::RowGroup { metadata, index, rows } => {
+                let stored = metadata.row_group(index);
+                let mut rows = match rows {
+                    Some(rows) => rows,
+                    None => Box::new(RowGroup::new(Stretch { start: range.start, bytes }, stored)?.rows()?),
+                };
+                while lines.len() < LINES_BYTES
+                    && let Some(row) = rows.next()
+                {
+                    values::write_line(&row?, stored.schema_descr().root_schema(), &mut lines)?;
+                }
+                if lines.len() < LINES_BYTES {
+                    self.go_to_row_group(metadata, index + 1);
+                } else {
+                    self.stage = Stage::RowGroup { metadata, index, rows: Some(rows) };
+                }
+            }
+            Stage::End => return Ok(None),
+        }
+        Ok(Some(lines))
+    }
+
+    fn go_to_row_group(&mut self, metadata: Box<ParquetMetaData>, index: usize) {
+        if let Some(group) = metadata.row_groups().get(index) {
+            self.wanted = checks::extent(group);
+            self.stage = Stage::RowGroup { metadata, index, rows: None };
+        }
+    }
 }
 
 /// `None` when `work` panics, which is then not printed either. Any other panic still is.
@@ -59,82 +144,4 @@ fn catch_panic_quietly<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
     let outcome = panic::catch_unwind(work);
     IS_EXPECTED.set(false);
     outcome.ok()
-}
-
-fn decode(file: Vec<u8>) -> Result<Vec<u8>, Error> {
-    let file = Bytes::from(file);
-    let reader = SerializedFileReader::new(file.clone())?;
-    check_footer(&reader, file.len() as i64)?;
-    let mut lines = Vec::new();
-    for metadata in reader.metadata().row_groups() {
-        let group = RowGroup::new(file.clone(), metadata)?;
-        check_pages(&group)?;
-        for row in group.get_row_iter(None)? {
-            let row = values::row_to_json(&row?, Some(metadata.schema_descr().root_schema()));
-            lines.extend_from_slice(row.to_string().as_bytes());
-            lines.push(b'\n');
-            if lines.len() > MAX_BYTES {
-                return Err(Error::TooLarge);
-            }
-        }
-    }
-    Ok(lines)
-}
-
-/// The reader trusts the footer's sizes, so they are checked before it acts on them.
-fn check_footer(reader: &dyn FileReader, size_bytes: i64) -> Result<(), Error> {
-    let mut rows = 0_u64;
-    let mut unpacked_bytes = 0_u64;
-    for group in reader.metadata().row_groups() {
-        rows = rows.saturating_add(group.num_rows() as u64);
-        for column in group.columns() {
-            let start = column.dictionary_page_offset().unwrap_or(column.data_page_offset());
-            if !(0..=size_bytes).contains(&start) || !(0..=size_bytes - start).contains(&column.compressed_size()) {
-                return Err(Error::Damaged);
-            }
-            use Compression::{GZIP, SNAPPY, UNCOMPRESSED, ZSTD};
-            if !matches!(column.compression(), UNCOMPRESSED | SNAPPY | GZIP(_) | ZSTD(_)) {
-                let codec = column.compression().to_string();
-                let codec = codec.split('(').next().unwrap_or_default();
-                return Err(Error::Compression(codec.into()));
-            }
-            unpacked_bytes = unpacked_bytes.saturating_add(column.uncompressed_size() as u64);
-        }
-    }
-    if rows > MAX_ROWS as u64 {
-        return Err(Error::TooManyRows);
-    }
-    if unpacked_bytes > MAX_BYTES as u64 {
-        return Err(Error::TooLarge);
-    }
-    Ok(())
-}
-
-/// The reader also makes room for as many values as a page claims, and assumes a dictionary where one is used.
-fn check_pages(group: &RowGroup) -> Result<(), Error> {
-    for (index, column) in group.stored.columns().iter().enumerate() {
-        let mut values = 0;
-        let mut unpacked_bytes = 0;
-        for page in group.get_column_page_reader(index)? {
-            let page = page?;
-            unpacked_bytes += page.buffer().len() as i64;
-            if let Page::DictionaryPage { buf, num_values, .. } = &page {
-                if *num_values as usize > buf.len() {
-                    return Err(Error::Damaged);
-                }
-            } else {
-                values += i64::from(page.num_values());
-            }
-            if unpacked_bytes > column.uncompressed_size() {
-                return Err(Error::Damaged);
-            }
-        }
-        if values != column.num_values() || values < group.stored.num_rows() {
-            return Err(Error::Damaged);
-        }
-        if values > MAX_BYTES as i64 / 8 {
-            return Err(Error::TooLarge);
-        }
-    }
-    Ok(())
 }

@@ -12,27 +12,68 @@ use parquet::bloom_filter::Sbbf;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
-use parquet::file::reader::{RowGroupReader, SerializedPageReader};
-use parquet::record::reader::RowIter;
+use parquet::file::reader::{ChunkReader, Length, RowGroupReader, SerializedPageReader};
+use parquet::record::reader::{ReaderIter, RowIter, TreeBuilder};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use ruzstd::decoding::StreamingDecoder;
 
+use crate::checks::CheckedPages;
+
+/// Rows that are decoded at once. Each keeps its page in memory, and one may hold megabytes of text.
+const BATCH_ROWS: usize = 128;
+/// A page is unpacked whole.
+const MAX_PAGE_BYTES: u64 = 1 << 30;
+
+/// The bytes of a file from `start` on, as far as one row group reaches.
+pub struct Stretch {
+    pub start: u64,
+    pub bytes: Bytes,
+}
+
+impl Stretch {
+    fn within(&self, offset: u64) -> Result<u64> {
+        offset.checked_sub(self.start).ok_or_else(|| ParquetError::General("a page is outside its row group".into()))
+    }
+}
+
+impl Length for Stretch {
+    fn len(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+}
+
+impl ChunkReader for Stretch {
+    type T = <Bytes as ChunkReader>::T;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        self.bytes.get_read(self.within(start)?)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        self.bytes.get_bytes(self.within(start)?, length)
+    }
+}
+
 pub struct RowGroup<'a> {
-    file: Arc<Bytes>,
+    file: Arc<Stretch>,
     /// As the file has it.
-    pub stored: &'a RowGroupMetaData,
+    stored: &'a RowGroupMetaData,
     /// The same columns, without the INTERVAL type.
     shown: RowGroupMetaData,
 }
 
 impl<'a> RowGroup<'a> {
-    pub fn new(file: Bytes, stored: &'a RowGroupMetaData) -> Result<Self> {
+    pub fn new(file: Stretch, stored: &'a RowGroupMetaData) -> Result<Self> {
         let schema = Arc::new(SchemaDescriptor::new(without_intervals(&stored.schema_descr().root_schema_ptr())?));
         let columns = schema.columns().iter().map(|column| ColumnChunkMetaData::builder(column.clone()).build());
         let columns = columns.collect::<Result<_>>()?;
         let shown =
             RowGroupMetaData::builder(schema).set_num_rows(stored.num_rows()).set_column_metadata(columns).build()?;
         Ok(Self { file: Arc::new(file), stored, shown })
+    }
+
+    pub fn rows(&self) -> Result<ReaderIter> {
+        TreeBuilder::new().with_batch_size(BATCH_ROWS).as_iter(self.shown.schema_descr_ptr(), self)
     }
 }
 
@@ -65,10 +106,11 @@ impl RowGroupReader for RowGroup<'_> {
         let pages =
             |column| SerializedPageReader::new(self.file.clone(), column, self.stored.num_rows() as usize, None);
         if !matches!(column.compression(), Compression::ZSTD(_)) {
-            return Ok(Box::new(pages(column)?));
+            return Ok(Box::new(CheckedPages::new(Box::new(pages(column)?), column)));
         }
         let as_stored = column.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
-        Ok(Box::new(ZstdPages { packed: pages(&as_stored)?, max_bytes: column.uncompressed_size() as u64 }))
+        let max_bytes = MAX_PAGE_BYTES.min(column.uncompressed_size() as u64);
+        Ok(Box::new(CheckedPages::new(Box::new(ZstdPages { packed: pages(&as_stored)?, max_bytes }), column)))
     }
 
     fn get_column_bloom_filter(&self, _index: usize) -> Option<&Sbbf> {
@@ -81,8 +123,8 @@ impl RowGroupReader for RowGroup<'_> {
 }
 
 struct ZstdPages {
-    packed: SerializedPageReader<Bytes>,
-    /// What the footer says that the whole column unpacks to.
+    packed: SerializedPageReader<Stretch>,
+    /// No page unpacks to more.
     max_bytes: u64,
 }
 

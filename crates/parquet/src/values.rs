@@ -5,7 +5,15 @@ use parquet::record::{Field, Row};
 use parquet::schema::types::Type;
 use serde_json::{Value, json};
 
-pub fn row_to_json(row: &Row, schema: Option<&Type>) -> Value {
+use crate::Error;
+
+pub fn write_line(row: &Row, schema: &Type, lines: &mut Vec<u8>) -> Result<(), Error> {
+    serde_json::to_writer(&mut *lines, &row_to_json(row, Some(schema))).map_err(|_| Error::Damaged)?;
+    lines.push(b'\n');
+    Ok(())
+}
+
+fn row_to_json(row: &Row, schema: Option<&Type>) -> Value {
     let columns = row.get_column_iter().enumerate();
     columns.map(|(index, (name, field))| (name.clone(), field_to_json(field, child(schema, index)))).collect()
 }

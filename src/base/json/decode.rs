@@ -4,39 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::scan::{self, ScanError};
-
-/// Builds a whole value. `NaN` and infinities become null, and half a character becomes U+FFFD.
-pub fn parse(bytes: &[u8]) -> Result<Value, ScanError> {
-    // The scan bounds the nesting, so the recursion below is bounded too.
-    scan::validate_for_building(bytes)?;
-    Ok(build(bytes.trim_ascii()))
-}
-
-fn build(raw: &[u8]) -> Value {
-    match raw {
-        [b'{', ..] => {
-            let mut map = Map::new();
-            let _validated = scan::fields(raw, |name, value| {
-                map.insert(key(name).into(), build(value));
-            });
-            Value::Object(map)
-        }
-        [b'[', ..] => {
-            let mut list = Vec::new();
-            let _validated = scan::items(raw, |item| list.push(build(item)));
-            Value::Array(list)
-        }
-        [b'"', inner @ .., b'"'] => Value::String(key(inner).into()),
-        b"true" => Value::Bool(true),
-        b"false" => Value::Bool(false),
-        _ => {
-            let word = std::str::from_utf8(raw).unwrap_or_default();
-            let whole = word.parse::<i64>().map(Value::from).or_else(|_| word.parse::<u64>().map(Value::from));
-            whole.or_else(|_| word.parse::<f64>().map(Value::from)).unwrap_or(Value::Null)
-        }
-    }
-}
+use super::scan;
 
 /// About how much memory a value takes. It is the same on every target, so that a limit on it is too.
 pub fn held_bytes(value: &Value) -> usize {
@@ -139,6 +107,18 @@ pub fn key(inner: &[u8]) -> Cow<'_, str> {
     let mut bytes = Vec::with_capacity(inner.len());
     unescape_into(inner, &mut bytes);
     Cow::Owned(String::from_utf8(bytes).unwrap_or_else(|error| utf8(error.as_bytes()).into_owned()))
+}
+
+/// How many characters [`key`] would give for valid UTF-8, without decoding them.
+pub fn char_count(inner: &[u8]) -> usize {
+    let mut count = inner.len() - scan::continuation_bytes(inner);
+    let mut rest = inner;
+    while let Some(backslash) = memchr::memchr(b'\\', rest) {
+        let (_, width) = escape(&rest[backslash..]).unwrap_or(('\\', 1));
+        count -= width - 1;
+        rest = &rest[backslash + width..];
+    }
+    count
 }
 
 /// Appends the contents of a string (given without its quotes). An unknown escape stays as typed.

@@ -4,12 +4,14 @@
 //! [`scan`] finds values without building them, which is how a large run is indexed.
 //! [`parse`] builds one record in full, which is how a transcript is read.
 
+mod build;
 mod decode;
 pub mod scan;
 #[cfg(test)]
 mod tests;
 
+pub use build::{LongTexts, parse, parse_around};
 pub use decode::{
-    entries, field, held_bytes, is_null, key, list, number, number_in, parse, plain_text, take, text, to_text,
+    char_count, entries, field, held_bytes, is_null, key, list, number, number_in, plain_text, take, text, to_text,
     unescape_into, utf8, with_lower_keys,
 };

@@ -125,6 +125,19 @@ pub fn find_caseless(bytes: &[u8], needle: &[u8]) -> Option<usize> {
     (at..bytes.len()).find(|&at| is_at(at))
 }
 
+/// How many bytes of UTF-8 text begin no character.
+pub(super) fn continuation_bytes(bytes: &[u8]) -> usize {
+    let top_bits = u8x16::splat(0xc0);
+    let continuation = u8x16::splat(0x80);
+    let mut at = 0;
+    let mut count = 0;
+    while let Some(vector) = vector_at(bytes, at) {
+        count += (vector & top_bits).simd_eq(continuation).to_bitmask().count_ones() as usize;
+        at += 16;
+    }
+    count + bytes[at..].iter().filter(|&&byte| byte & 0xc0 == 0x80).count()
+}
+
 /// Always inlined, since the page's code is otherwise built for size.
 #[inline(always)]
 fn vector_at(bytes: &[u8], at: usize) -> Option<u8x16> {

@@ -33,6 +33,24 @@ proptest! {
     }
 
     #[test]
+    fn long_texts_come_back_in_place_of_their_stand_ins(
+        value in any_json(),
+        long in "[a\"\\\\\n{é𝒳]{100,200}",
+        short in "[a0\u{fdd0}]{0,3}",
+    ) {
+        let record = json!({"text": long, "short": short, "within": [{"text": long, "other": long}], "rest": value});
+        let source = record.to_string();
+        let (around, texts) = parse_around(source.as_bytes(), &["text"]).unwrap();
+        prop_assert_eq!(&around["within"][0]["other"], &json!(long));
+        prop_assert_eq!(parse(&texts.write(&around)), parse(source.as_bytes()));
+    }
+
+    #[test]
+    fn characters_are_counted_as_they_would_be_decoded(inner in r#"(a{1,20}|é|𝒳|\\n|\\\\|\\q|\\u00e9|\\ud835|\\udcb3){0,20}"#) {
+        prop_assert_eq!(char_count(inner.as_bytes()), key(inner.as_bytes()).chars().count());
+    }
+
+    #[test]
     fn broken_structure_agrees_with_serde_json(source in r#"([\[\]{},: ]|"a"|-|0|1|\.|e|true|null){0,9}"#) {
         let strict = serde_json::from_str::<serde::de::IgnoredAny>(&source);
         prop_assert_eq!(scan::validate(source.as_bytes()).is_ok(), strict.is_ok());
@@ -59,6 +77,15 @@ proptest! {
             prop_assert_eq!(scan::validate(&source.as_bytes()[..cut]), Err(ScanError::Incomplete));
         }
     }
+}
+
+#[test]
+fn a_long_text_is_not_decoded_unless_it_may_hold_messages() {
+    let (prose, chat) = ("word ".repeat(100), format!("[{}]", " ".repeat(500)));
+    let source = json!({"a": prose, "b": chat}).to_string();
+    let (around, _) = parse_around(source.as_bytes(), &["a", "b"]).unwrap();
+    assert!(around["a"].as_str().unwrap().len() < 10);
+    assert_eq!(around["b"], chat);
 }
 
 #[test]

@@ -25,7 +25,7 @@ use crate::import::Options;
 use crate::run::{Split, Step};
 use crate::select::Selection;
 use crate::store::memory::{Memory, MemoryHost};
-use crate::store::{Host, ReadError, Source};
+use crate::store::{Host, ParquetDecoder, ReadError, Source};
 use crate::testing::lines;
 
 pub type Headers = BTreeMap<String, String>;
@@ -70,8 +70,8 @@ impl Host for Network {
         MemoryHost.keep(bytes)
     }
 
-    fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
-        MemoryHost.parquet_rows(file)
+    fn parquet_decoder(&self, size_bytes: u64) -> LocalBoxFuture<'_, Result<Box<dyn ParquetDecoder>, String>> {
+        MemoryHost.parquet_decoder(size_bytes)
     }
 }
 

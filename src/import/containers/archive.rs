@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::zip::{self, Entry};
+use super::zip_batch::InOrder;
 use super::{Reading, streams};
 use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_UNPACKED_BYTES};
 use crate::import::content::Content;
@@ -17,7 +18,7 @@ impl Reading<'_, '_> {
         let mut entries = zip::entries(&*source).await?;
         let names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
         if names.contains(&"[Content_Types].xml") || names.contains(&"content.xml") {
-            return Err(Fault::Broken("it is a spreadsheet or an office document. Save the sheet as CSV".into()));
+            return Err(Fault::Unusable("it is a spreadsheet or an office document. Save the sheet as CSV".into()));
         }
         if names.iter().any(|name| paths::file_name(name) == "data.pkl") {
             return Err(Fault::Unrelated(paths::WEIGHTS));
@@ -37,9 +38,11 @@ impl Reading<'_, '_> {
         if entries.is_empty() {
             return Err(Fault::Empty);
         }
-        for entry in entries {
+        let mut in_order = InOrder::new(&*source, &entries);
+        for (position, entry) in entries.iter().enumerate() {
+            self.store.host.take_turns().await;
             let file = format!("{path}/{}", entry.name);
-            match entry.open(&*source, &self.status).await {
+            match in_order.open(position, &self.status).await {
                 Ok(chunks) => self.read_file(&file, chunks, None, depth + 1).await.map_err(|error| error.fault)?,
                 Err(fault) => self.refuse(OpenError { file, fault }),
             }
@@ -50,8 +53,10 @@ impl Reading<'_, '_> {
     async fn read_as_one_log(&mut self, content: Content, source: &dyn Source, entries: &[Entry]) -> Result<(), Fault> {
         check_unpacked_size(entries)?;
         self.import.current.open_file = Some(OpenFile::new(content));
-        for entry in entries {
-            let bytes = self.whole_entry(source, entry).await.map_err(|fault| match fault {
+        let mut in_order = InOrder::new(source, entries);
+        for (position, entry) in entries.iter().enumerate() {
+            self.store.host.take_turns().await;
+            let bytes = self.whole_entry(&mut in_order, position).await.map_err(|fault| match fault {
                 Fault::Broken(cause) => Reject::Record(cause),
                 fault => Reject::File(fault),
             });
@@ -60,8 +65,8 @@ impl Reading<'_, '_> {
         self.close_file(None)
     }
 
-    async fn whole_entry(&self, source: &dyn Source, entry: &Entry) -> Result<Vec<u8>, Fault> {
-        let mut chunks = entry.open(source, &self.status).await?;
+    async fn whole_entry(&self, entries: &mut InOrder<'_>, position: usize) -> Result<Vec<u8>, Fault> {
+        let mut chunks = entries.open(position, &self.status).await?;
         let bytes = streams::collect(&mut *chunks, MAX_RECORD_BYTES).await?.ok_or(Limit::RecordSize)?;
         match self.take_damage()? {
             Some(cause) => Err(Fault::Broken(cause)),

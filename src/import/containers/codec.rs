@@ -9,6 +9,7 @@ use super::zstd::Zstd;
 use crate::import::text::Transcoder;
 
 const STEP_BYTES: usize = 64 << 10;
+const MIN_STEP_BYTES: usize = 4 << 10;
 
 pub enum Codec {
     Stored,
@@ -62,7 +63,8 @@ impl Codec {
             Self::Deflate { is_finished: true, .. } => Some(input.len()),
             Self::Deflate { inflater, is_finished } => {
                 let before = inflater.total_in();
-                let mut piece = Vec::with_capacity(STEP_BYTES);
+                // The room is zeroed first, so a small entry is not given a whole step's.
+                let mut piece = Vec::with_capacity((input.len() * 4).clamp(MIN_STEP_BYTES, STEP_BYTES));
                 let status = inflater.decompress_vec(input, &mut piece, FlushDecompress::None);
                 out.append(&mut piece);
                 *is_finished = status.ok()? == Status::StreamEnd;

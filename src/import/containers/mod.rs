@@ -3,12 +3,14 @@
 mod archive;
 mod codec;
 mod database;
+mod parquet;
 mod plain;
 mod sqlite;
 mod streams;
 mod tarball;
 mod unpack;
 mod zip;
+mod zip_batch;
 mod zstd;
 
 use std::rc::Rc;
@@ -19,7 +21,7 @@ use futures::future::LocalBoxFuture;
 use self::codec::Codec;
 use self::database::WriteAheadLog;
 pub use self::plain::PlainBytes;
-use self::streams::{Counted, ReadStatus, Resumed};
+use self::streams::{Counted, ReadStatus};
 use self::unpack::Unpacked;
 use super::content::Content;
 use super::footprint::Footprint;
@@ -28,7 +30,7 @@ use super::open_file::OpenFile;
 use super::part::Part;
 use super::sink::FileOutput;
 use super::{Body, Context, Fault, Input, OpenError, Progress, Watcher, paths};
-use crate::base::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES, MAX_PARQUET_BYTES};
+use crate::base::limits::{Limit, MAX_CONTAINER_DEPTH, MAX_FILES};
 use crate::store::{Chunks, Source, Store};
 
 /// Where a tar archive has its signature.
@@ -85,6 +87,12 @@ impl<'a, 'w> Reading<'a, 'w> {
         Ok(())
     }
 
+    /// Fails if the host turns out to have lost any of the text that was spooled.
+    pub async fn confirm_spool(&self) -> Result<(), OpenError> {
+        let outcome = self.store.host.confirm_kept().await;
+        outcome.map_err(|error| OpenError { file: self.progress.file.clone(), fault: error.into() })
+    }
+
     async fn read_stored(
         &mut self,
         path: &str,
@@ -119,7 +127,7 @@ impl<'a, 'w> Reading<'a, 'w> {
     }
 
     fn refuse(&mut self, error: OpenError) {
-        self.file_count += 1;
+        self.file_count += usize::from(error.fault.counts_as_read());
         self.import.current.refusals.push(error);
     }
 
@@ -185,10 +193,7 @@ impl<'a, 'w> Reading<'a, 'w> {
                 return self.read_tar(path, source, depth).await;
             }
             if magic.starts_with(b"PAR1") {
-                if source.is_some_and(|source| source.size_bytes() > MAX_PARQUET_BYTES as u64) {
-                    return Err(Limit::ParquetSize.into());
-                }
-                return self.read_parquet(path, &mut *chunks).await;
+                return self.read_parquet(path, &mut *chunks, source).await;
             }
             if magic.starts_with(sqlite::MAGIC) {
                 return self.read_database(path, &mut *chunks).await;
@@ -198,19 +203,12 @@ impl<'a, 'w> Reading<'a, 'w> {
             }
             let may_grow = source.is_some() && !self.is_final;
             let file = match source {
-                Some(source) => OpenFile::stored(path, source, self.store)?,
+                Some(source) => OpenFile::stored(path, source, self.store),
                 None => OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), false)),
             };
             self.read_plain(file, &mut *chunks, may_grow).await
         }
         .boxed_local()
-    }
-
-    async fn read_parquet(&mut self, path: &str, chunks: &mut dyn Chunks) -> Result<(), Fault> {
-        let bytes = streams::collect(chunks, MAX_PARQUET_BYTES).await?.ok_or(Limit::ParquetSize)?;
-        let rows = self.store.host.parquet_rows(bytes).await.map_err(Fault::Broken)?;
-        let file = OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), true));
-        self.read_plain(file, &mut Resumed { first: rows, rest: None }, false).await
     }
 
     async fn read_plain(&mut self, file: OpenFile, chunks: &mut dyn Chunks, may_grow: bool) -> Result<(), Fault> {

@@ -41,26 +41,23 @@ impl Chunks for Counted {
 }
 
 /// Bytes that were already looked at, and then the rest.
-pub struct Resumed {
-    pub first: Vec<u8>,
-    pub rest: Option<Box<dyn Chunks>>,
+struct Resumed {
+    first: Vec<u8>,
+    rest: Box<dyn Chunks>,
 }
 
 impl Chunks for Resumed {
     fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        match &mut self.rest {
-            Some(rest) if self.first.is_empty() => rest.next_into(buffer),
-            _ => {
-                let first = std::mem::take(&mut self.first);
-                let before = buffer.len();
-                if before == 0 {
-                    *buffer = first
-                } else {
-                    buffer.extend(first)
-                }
-                futures::future::ready(Ok(buffer.len() > before)).boxed_local()
-            }
+        if self.first.is_empty() {
+            return self.rest.next_into(buffer);
         }
+        let first = std::mem::take(&mut self.first);
+        if buffer.is_empty() {
+            *buffer = first;
+        } else {
+            buffer.extend(first);
+        }
+        futures::future::ready(Ok(true)).boxed_local()
     }
 }
 
@@ -68,7 +65,7 @@ impl Chunks for Resumed {
 pub async fn with_magic(mut chunks: Box<dyn Chunks>) -> Result<(Vec<u8>, Box<dyn Chunks>), ReadError> {
     let mut first = Vec::new();
     while first.len() < MAGIC_BYTES && chunks.next_into(&mut first).await? {}
-    Ok((first[..first.len().min(MAGIC_BYTES)].to_vec(), Box::new(Resumed { first, rest: Some(chunks) })))
+    Ok((first[..first.len().min(MAGIC_BYTES)].to_vec(), Box::new(Resumed { first, rest: chunks })))
 }
 
 /// All of the bytes; `None` when there are more than `max_bytes`.

@@ -16,6 +16,8 @@ use crate::store::{Source, read_range};
 const BLOCK_BYTES: u64 = 512;
 /// Of the headers that hold the next entry's long name.
 const MAX_EXTENSION_BYTES: u64 = 1 << 20;
+/// Far more than may be read, since images and weights are only listed.
+const MAX_LISTED: usize = 10 * MAX_FILES;
 
 struct Entry {
     name: String,
@@ -84,7 +86,7 @@ async fn list(source: &dyn Source) -> Result<Listing, Fault> {
             }
             _ => long_name = None,
         }
-        if listing.entries.len() > MAX_FILES {
+        if listing.entries.len() > MAX_LISTED {
             return Err(Limit::Files.into());
         }
         start = start.saturating_add(size_bytes.div_ceil(BLOCK_BYTES).saturating_mul(BLOCK_BYTES));

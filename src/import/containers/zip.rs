@@ -3,6 +3,7 @@
 //! The `zip` crate needs a blocking `Read + Seek`. A browser gives a file or a URL only as asynchronous reads of
 //! ranges, and an archive may be too large to hold in memory. The layout is that of PKWARE's APPNOTE, section 4.3.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::codec::Codec;
@@ -24,6 +25,8 @@ const ZIP64_LOCATOR_BYTES: usize = 20;
 const ZIP64_END_BYTES: u64 = 56;
 const DIRECTORY_HEADER_BYTES: usize = 46;
 const LOCAL_HEADER_BYTES: u64 = 30;
+/// With the longest name and extra field.
+const MAX_LOCAL_HEADER_BYTES: u64 = LOCAL_HEADER_BYTES + 2 * 0xffff;
 /// The end record, the longest comment after it, and zip64's locator before it.
 const MAX_TAIL_BYTES: u64 = (ZIP64_LOCATOR_BYTES + END_BYTES + MAX_COMMENT_BYTES) as u64;
 
@@ -37,7 +40,10 @@ pub struct Entry {
     pub name: String,
     pub size_bytes: u64,
     packed_bytes: u64,
+    /// Of its local header.
     offset_bytes: u64,
+    /// Where the next entry in the file begins.
+    next_offset_bytes: u64,
     method: u16,
     checksum: u32,
     is_encrypted: bool,
@@ -71,6 +77,12 @@ pub async fn entries(source: &dyn Source) -> Result<Vec<Entry>, Fault> {
         if !is_folder {
             entries.push(entry);
         }
+    }
+    let mut offsets: Vec<u64> = entries.iter().map(|entry| entry.offset_bytes).collect();
+    offsets.sort_unstable();
+    for entry in &mut entries {
+        let next = offsets.partition_point(|&offset| offset <= entry.offset_bytes);
+        entry.next_offset_bytes = offsets.get(next).copied().unwrap_or(u64::MAX).min(source.size_bytes());
     }
     // The sort is stable, and `dedup_by` keeps the first of its kind.
     entries.reverse();
@@ -118,6 +130,7 @@ impl Entry {
             packed_bytes: field(20, 4)?,
             size_bytes: field(24, 4)?,
             offset_bytes: field(42, 4)?,
+            next_offset_bytes: u64::MAX,
         };
         entry.apply_zip64(extras)?;
         Some(entry)
@@ -140,19 +153,33 @@ impl Entry {
         Some(())
     }
 
-    pub async fn open(&self, source: &dyn Source, status: &Rc<ReadStatus>) -> Result<Box<dyn Chunks>, Fault> {
+    /// A range of the archive that holds the entry's header and data, and little else.
+    pub fn extent(&self) -> Range<u64> {
+        let longest_bytes = self.packed_bytes.saturating_add(MAX_LOCAL_HEADER_BYTES);
+        let end = self.offset_bytes.saturating_add(longest_bytes).min(self.next_offset_bytes);
+        self.offset_bytes.min(end)..end
+    }
+
+    /// `source` holds the archive's bytes from `source_start` on.
+    pub async fn open(
+        &self,
+        source: &dyn Source,
+        source_start: u64,
+        status: &Rc<ReadStatus>,
+    ) -> Result<Box<dyn Chunks>, Fault> {
         if self.is_encrypted {
             return Err(Fault::Broken("it is encrypted. Unpack the archive first".into()));
         }
         let unknown = || Fault::Broken(format!("it is packed with zip method {}, which is not read", self.method));
         let codec = Codec::for_zip_method(self.method).ok_or_else(unknown)?;
-        let header = read(source, self.offset_bytes, LOCAL_HEADER_BYTES).await?;
+        let header_start = self.offset_bytes - source_start;
+        let header = read(source, header_start, LOCAL_HEADER_BYTES).await?;
         if !header.starts_with(LOCAL_HEADER_SIGNATURE) {
             return Err(damaged());
         }
         let name_bytes = number_at(&header, 26, 2).ok_or_else(damaged)?;
         let extra_bytes = number_at(&header, 28, 2).ok_or_else(damaged)?;
-        let start = self.offset_bytes + LOCAL_HEADER_BYTES + name_bytes + extra_bytes;
+        let start = header_start + LOCAL_HEADER_BYTES + name_bytes + extra_bytes;
         let end = start.checked_add(self.packed_bytes).filter(|&end| end <= source.size_bytes()).ok_or_else(damaged)?;
         let packed = Box::new(Counted { chunks: source.read(start..end), status: status.clone() });
         let declared = Declared { size_bytes: self.size_bytes, checksum: self.checksum };

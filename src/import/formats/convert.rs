@@ -8,8 +8,13 @@ use crate::import::{Subject, names, series};
 use crate::run::{Step, excerpt, step_from, transcript};
 
 /// Adds `row`, with the record's remaining fields carried along.
-pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
-    let (Some(fields), Value::Object(rest)) = (row.as_object_mut(), rest) else { return sink.row(&row, line) };
+pub fn add(row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    sink.row(&with_rest(row, rest), line)
+}
+
+/// `row`, with the record's remaining fields carried along.
+pub fn with_rest(mut row: Value, rest: Value) -> Value {
+    let (Some(fields), Value::Object(rest)) = (row.as_object_mut(), rest) else { return row };
     // A null reward says "not scored", where an absent one asks for the sum of the components.
     fields.retain(|name, value| name == "reward" || !(value.is_null() || value.as_object().is_some_and(Map::is_empty)));
     for (name, value) in rest {
@@ -19,7 +24,7 @@ pub fn add(mut row: Value, rest: Value, line: u64, sink: &mut Sink) -> Result<()
         let is_taken = transcript::ROW_FIELDS.iter().chain(&["run"]).any(|own| own.eq_ignore_ascii_case(name.trim()));
         fields.insert(if is_taken { format!("original_{name}") } else { name }, value);
     }
-    sink.row(&row, line)
+    row
 }
 
 /// Moves the record's numbers into the row's components and metrics, going by their names.

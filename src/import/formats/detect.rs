@@ -100,7 +100,7 @@ fn report_dialect(dialect: &mut Dialect, sink: &mut Sink) -> Result<(), Fault> {
 pub(super) fn why_unrecognised(head: &Head) -> Fault {
     let has_no_rows = head.is_whole && head.rows.is_empty();
     if has_no_rows && let Framer::Csv(dialect) = &head.framer {
-        return Fault::Broken(format!("it has a header ({}) and is otherwise empty", dialect.header.join(", ")));
+        return Fault::Unusable(format!("it has a header ({}) and is otherwise empty", dialect.header.join(", ")));
     }
     let is_meant_as_json = has_no_rows && head.bytes.trim_ascii_start().starts_with(b"{");
     match scan::validate_for_building(head.bytes) {

@@ -21,7 +21,8 @@ pub use super::error::{Fault, Reject};
 use super::framing::Document;
 pub use super::framing::{Framer, Record};
 pub use super::sink::Sink;
-use crate::base::json;
+use crate::base::json::{self, LongTexts};
+pub use crate::store::Converter;
 
 pub struct Format {
     /// As the import summary shows it.
@@ -135,8 +136,13 @@ pub fn by_keys(reader: impl Reader + 'static) -> Opened {
 
 /// A record that has to be an object.
 pub fn object(record: &Record) -> Result<Value, Reject> {
-    match json::parse(record.bytes)? {
-        object @ Value::Object(_) => Ok(object),
+    object_around(record.bytes, &[]).map(|(object, _)| object)
+}
+
+/// [`object`], with [stand-ins](json::parse_around) for the long texts of these fields. The reader may only move them.
+pub fn object_around<'a>(record: &'a [u8], names: &[&str]) -> Result<(Value, LongTexts<'a>), Reject> {
+    match json::parse_around(record, names)? {
+        (object @ Value::Object(_), texts) => Ok((object, texts)),
         _ => Err(Reject::Record("this is not a JSON object".into())),
     }
 }

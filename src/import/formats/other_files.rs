@@ -30,5 +30,5 @@ pub fn refusal(bytes: &[u8]) -> Option<Fault> {
         _ => {}
     }
     let (_, what, advice) = SIGNATURES.iter().find(|(signature, ..)| bytes.starts_with(signature))?;
-    Some(Fault::Broken(format!("its format is not recognised: it is {what}. {advice}")))
+    Some(Fault::Unusable(format!("its format is not recognised: it is {what}. {advice}")))
 }

@@ -10,7 +10,7 @@ use crate::import::framing::Document;
 use crate::import::part::Part;
 use crate::import::sink::FileOutput;
 use crate::import::trainer::{FileKind, JoinRules, Trainer};
-use crate::run::{Checkpoint, LogEntry, Notice, Point, Split, step_from};
+use crate::run::{Checkpoint, LogEntry, Notice, Notices, Point, Split, step_from};
 
 pub const TRAINER: Trainer = Trainer {
     name: "Rollscope run documents and rows",
@@ -165,8 +165,9 @@ fn read_import_record(imported: &Value, part: &mut Part) {
     let list = |name| imported[name].as_array().into_iter().flatten();
     let steps = list("restarts").filter_map(|step| step_from(json::number_in(step)?).ok());
     part.run.restarts = steps.collect();
-    let skipped = json::number_in(&imported["skipped"]).unwrap_or(0.0).min(1e9) as usize;
-    part.run.notices.skipped = part.run.notices.skipped.saturating_add(skipped);
+    let [skipped, damaged_files] =
+        ["skipped", "damaged_files"].map(|name| json::number_in(&imported[name]).unwrap_or(0.0).min(1e9) as usize);
+    part.run.notices.append(Notices { skipped, damaged_files, listed: Vec::new() });
     part.hold(json::held_bytes(imported));
     for notice in list("notices").take(MAX_IMPORTED_NOTICES) {
         if let Some(file) = json::plain_text(notice, "file")

@@ -50,8 +50,7 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
         return Err("this row is cut off within a number".into());
     }
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
-    let value = |cell: String, is_text: bool| match numbers::read(&cell, dialect.decimal_mark) {
-        Some(_) if is_text => Value::from(cell),
+    let value = |cell: String, is_text: bool| match (!is_text).then(|| numbers::read(&cell, dialect.decimal_mark)).flatten() {
         Some(number) if number.fract() != 0.0 => Value::from(number),
         // A longer run of digits is an id, which a float would round.
         Some(number) if number.abs() < 1e15 => Value::from(number as i64),
@@ -110,7 +109,7 @@ fn cell(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(String, usize)> {
         match bytes.get(end) {
             None if !is_last => return None,
             Some(next) if ![delimiter, b'\r', b'\n'].contains(next) => break,
-            _ => return Some((json::utf8(&bytes[start + 1..quote]).replace("\"\"", "\""), end)),
+            _ => return Some((unquote(&bytes[start + 1..quote]), end)),
         }
     }
     let end = match memchr::memchr3(delimiter, b'\r', b'\n', bytes) {
@@ -119,4 +118,16 @@ fn cell(bytes: &[u8], delimiter: u8, is_last: bool) -> Option<(String, usize)> {
         None => return None,
     };
     Some((json::utf8(&bytes[..end]).trim().into(), end))
+}
+
+/// The text of a quoted cell, in which each quote is doubled.
+fn unquote(inner: &[u8]) -> String {
+    let doubled = json::utf8(inner);
+    let mut text = String::with_capacity(doubled.len());
+    let mut start = 0;
+    for quote in memchr::memchr_iter(b'"', doubled.as_bytes()).step_by(2) {
+        text.push_str(&doubled[start..=quote]);
+        start = quote + 2;
+    }
+    text + &doubled[start..]
 }

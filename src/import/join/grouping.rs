@@ -5,7 +5,7 @@
 //! leaves them separate runs.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::bundle::Bundle;
 use super::candidates::{self, Pairs};
@@ -29,6 +29,9 @@ pub fn bundles(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
     loop {
         let mut pairs = nearest_pairs(&bundles, candidates::likely(&bundles));
         if pairs.is_empty() {
+            if bundles.len() > MAX_BUNDLES {
+                return Err(Limit::Bundles);
+            }
             pairs = nearest_pairs(&bundles, candidates::remaining(&bundles));
         }
         if pairs.is_empty() {
@@ -45,7 +48,7 @@ pub fn bundles(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
 }
 
 fn bundle_by_place(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
-    let mut bundle_count = 0;
+    let mut counts_by_folders: HashMap<Vec<String>, usize> = HashMap::new();
     let mut by_place: BTreeMap<_, Vec<Bundle>> = BTreeMap::new();
     for part in parts {
         let (family, label) = (part.trainer.family(), part.label.clone());
@@ -60,8 +63,9 @@ fn bundle_by_place(parts: Vec<Part>) -> Result<Vec<Bundle>, Limit> {
             unplaced = unplaced.and_then(|single| bundle.offer_neighbour(single));
         }
         if let Some(single) = unplaced {
-            bundle_count += 1;
-            if bundle_count > MAX_BUNDLES {
+            let count = counts_by_folders.entry(single.run_folders.clone()).or_default();
+            *count += 1;
+            if *count > MAX_BUNDLES {
                 return Err(Limit::Bundles);
             }
             bundles.push(single);

@@ -31,7 +31,7 @@ impl MergeOrder {
             has_no_rollouts: !part.has_rollouts(),
             is_exact: !part.is_rounded,
             is_trainers_own: !part.trainer.holds_only_curves(),
-            last_logged_step: part.logged.points().map(|(.., point)| point.step).max(),
+            last_logged_step: part.logged.last_step(),
             first_row_step: if part.kind() == FileKind::Rows { first_step } else { None },
         }
     }

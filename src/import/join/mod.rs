@@ -67,7 +67,7 @@ pub fn runs(mut parts: Vec<Part>, mut refusals: Vec<OpenError>, context: Context
     saved_folders::add_checkpoints(&mut joined, &refusals);
     passed_over::list(&mut joined, &refusals);
     let mut runs: Vec<Imported> = joined.into_iter().map(with_guesses_as_notices).collect();
-    runs.sort_by_cached_key(|Imported { run, .. }| Reverse((run.rollouts.len(), run.scalars.points().count())));
+    runs.sort_by_cached_key(|Imported { run, .. }| Reverse((run.rollouts.len(), run.scalars.point_count())));
     Ok(runs)
 }
 
@@ -95,7 +95,7 @@ fn prepare(parts: &mut Vec<Part>, refusals: &mut Vec<OpenError>, context: Contex
 fn join_group(mut group: Vec<Part>, options: &Options) -> Result<Option<Part>, Fault> {
     if group.iter().all(Part::only_describes) {
         let cause = "it describes rollouts or curves that are in other files. Open its whole folder";
-        return Err(group.into_iter().find_map(|part| part.fault_if_alone).unwrap_or(Fault::Broken(cause.into())));
+        return Err(group.into_iter().find_map(|part| part.fault_if_alone).unwrap_or(Fault::Unusable(cause.into())));
     }
     resumed_logs::settle(&mut group, options)?;
     status::settle(&mut group);

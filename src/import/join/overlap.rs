@@ -65,7 +65,7 @@ pub fn begins_with(whole: &Run, start: &Run) -> bool {
 /// Lists a file as repeating what `kept` has already.
 pub fn note_repeat(path: &str, kept: &mut Part) {
     let outcome = format!("it repeats what {:?} holds.", kept.path);
-    kept.run.notices.add(path, None, format!("Passed over: {outcome}"));
+    kept.run.notices.pass_over(path, &outcome);
     kept.provenance.files.push(FileSummary { path: path.into(), format: None, outcome });
 }
 

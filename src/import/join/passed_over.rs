@@ -1,6 +1,6 @@
 //! Lists the files that gave nothing. Those that were never a run's take one line together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::base::figures::{count, counted};
 use crate::import::part::Part;
@@ -27,7 +27,10 @@ pub fn list(runs: &mut [Part], refusals: &[OpenError]) {
     let all: Vec<usize> = (0..runs.len()).collect();
     for (folder, refusals) in by_folder {
         let (provenance, notices, unrelated) = describe(&refusals);
-        for &position in folder.map_or(&all, |folder| &runs_in[folder]) {
+        let positions = folder.map_or(&all, |folder| &runs_in[folder]);
+        let losses = Losses::among(&refusals);
+        for &position in positions {
+            runs[position].run.notices.damaged_files += losses.of(&runs[position], positions.len() == 1);
             runs[position].provenance.append(provenance.clone());
             runs[position].run.notices.append(notices.clone());
             unrelated_to[position].add(&unrelated);
@@ -36,6 +39,50 @@ pub fn list(runs: &mut [Part], refusals: &[OpenError]) {
     for (part, unrelated) in runs.iter_mut().zip(unrelated_to) {
         part.provenance.files.extend(unrelated.summary());
     }
+}
+
+/// The files that gave nothing, and may have been a run's, by their paths without digits.
+struct Losses(HashMap<String, Loss>);
+
+#[derive(Default)]
+struct Loss {
+    files: usize,
+    /// How many are plainly damaged, and not merely empty or unknown.
+    damaged: usize,
+}
+
+impl Losses {
+    fn among(refusals: &[&OpenError]) -> Self {
+        let mut by_shape: HashMap<String, Loss> = HashMap::new();
+        for OpenError { file, fault } in refusals {
+            let is_damaged = matches!(fault, Fault::Broken(_) | Fault::Read(_) | Fault::Limit(_) | Fault::TooNew { .. });
+            if is_damaged || matches!(fault, Fault::Empty | Fault::Unrecognised { .. } | Fault::Ambiguous { .. }) {
+                let loss = by_shape.entry(without_digits(file)).or_default();
+                loss.files += 1;
+                loss.damaged += usize::from(is_damaged);
+            }
+        }
+        Self(by_shape)
+    }
+
+    /// A file is missed by a run that has a numbered series of such files. One that is plainly damaged is also
+    /// missed by the only run in its folder.
+    fn of(&self, run: &Part, is_only_run: bool) -> usize {
+        let mut own: HashMap<String, usize> = HashMap::new();
+        for file in run.provenance.files.iter().filter(|file| file.format.is_some()) {
+            *own.entry(without_digits(&file.path)).or_default() += 1;
+        }
+        let missed = |(shape, loss): (&String, &Loss)| match own.get(shape) {
+            Some(2..) => loss.files,
+            _ if is_only_run => loss.damaged,
+            _ => 0,
+        };
+        self.0.iter().map(missed).sum()
+    }
+}
+
+fn without_digits(path: &str) -> String {
+    path.replace(|letter: char| letter.is_ascii_digit(), "")
 }
 
 fn home(part: &Part) -> &str {
@@ -60,7 +107,7 @@ fn describe<'a>(refusals: &[&'a OpenError]) -> (Provenance, Notices, Unrelated<'
             Fault::Unrecognised { found, .. } => format!("its format is not recognised. {found}"),
             _ => fault.to_string(),
         };
-        notices.add(file, None, format!("Passed over: {outcome}"));
+        notices.pass_over(file, &outcome);
         if let Fault::Ambiguous { table, .. } = fault {
             provenance.tables.push((**table).clone());
         }
@@ -68,7 +115,7 @@ fn describe<'a>(refusals: &[&'a OpenError]) -> (Provenance, Notices, Unrelated<'
     }
     if unlisted > 0 {
         let (path, outcome) = (counted(unlisted, "more file"), "they could not be read either.");
-        notices.add(&path, None, format!("Passed over: {outcome}"));
+        notices.pass_over(&path, outcome);
         provenance.files.push(FileSummary { path, format: None, outcome: outcome.into() });
     }
     (provenance, notices, unrelated)

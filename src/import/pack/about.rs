@@ -35,7 +35,7 @@ pub fn write(run: &Run) -> Value {
     });
     let notices = run.notices.listed.iter();
     let notices = notices.map(|notice| json!({"file": notice.file, "line": notice.line, "message": notice.message}));
-    json!({
+    let mut about = json!({
         "run": run.details.0,
         "extra": run.extra,
         "names": Value::from_iter(names),
@@ -43,7 +43,11 @@ pub fn write(run: &Run) -> Value {
         "restarts": run.restarts,
         "skipped": run.notices.skipped,
         "notices": Value::from_iter(notices),
-    })
+    });
+    if run.notices.damaged_files > 0 {
+        about["damaged_files"] = run.notices.damaged_files.into();
+    }
+    about
 }
 
 /// A run with no rollouts, prompts, scalars or logs yet.
@@ -64,6 +68,7 @@ pub fn read(about: &Value) -> Result<Run, Fault> {
     }
     run.restarts = list("restarts").filter_map(|step| step_from(step.as_f64()?).ok()).collect();
     run.notices.skipped = about["skipped"].as_u64().unwrap_or(0).min(MAX_SKIPPED) as usize;
+    run.notices.damaged_files = about["damaged_files"].as_u64().unwrap_or(0).min(MAX_SKIPPED) as usize;
     for notice in list("notices") {
         let text = |key| json::plain_text(notice, key).unwrap_or_default();
         run.notices.listed.push(Notice { file: text("file"), line: notice["line"].as_u64(), message: text("message") });

@@ -99,7 +99,7 @@ impl<'a> Block<'a> {
         let mut texts = Vec::new();
         for piece in json::list(&json::parse(self.field(TEXT)).unwrap_or_default()) {
             let piece = Piece::from_value(piece)?;
-            let source = store.add(folder.source(piece))?;
+            let source = store.add(folder.source(piece));
             let mut offset_bytes = 0;
             for _ in 0..piece.rows {
                 let len_bytes = lengths.next().and_then(Cell::as_u32).ok_or_else(disagreement)?;

@@ -51,7 +51,7 @@ pub async fn runs(
     for (number, fault) in faults {
         let Some(Imported { run, provenance }) = runs.first_mut() else { return Err(fault) };
         let outcome = format!("its run {number} of {}: {fault}", listed.len());
-        run.notices.add(&folder.manifest_path, None, format!("Passed over: {outcome}"));
+        run.notices.pass_over(&folder.manifest_path, &outcome);
         provenance.files.push(FileSummary { path: folder.manifest_path.to_string(), format: None, outcome });
     }
     Ok(runs)

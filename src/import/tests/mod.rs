@@ -1,8 +1,10 @@
 mod formats;
 mod homemade_logs;
 mod homemade_tables;
+mod in_place;
 mod instalments;
 mod joining;
+mod losses;
 mod own;
 mod path_steps;
 mod prompts;

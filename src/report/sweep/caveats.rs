@@ -13,10 +13,10 @@ pub(super) fn of(members: &[Member], sweep: &Sweep) -> Vec<String> {
     let mut caveats = grouping(sweep);
     caveats.extend(scoring(members, sweep));
     caveats.extend(seeds(sweep));
-    let with_skips = members.iter().filter(|member| member.run.notices.skipped > 0).count();
-    if with_skips > 0 {
-        let runs = counted(with_skips, "run");
-        caveats.push(format!("Some records of {runs} could not be read. A run's own report says which."));
+    let with_losses = members.iter().filter(|member| member.run.notices.has_losses()).count();
+    if with_losses > 0 {
+        let runs = counted(with_losses, "run");
+        caveats.push(format!("Some records or files of {runs} could not be read. A run's own report says which."));
     }
     caveats
 }

@@ -15,8 +15,6 @@ use crate::run::excerpt;
 
 /// Of each kind. The table of runs has the rest.
 const MAX_TOLD: usize = 3;
-/// How the notice of a file that could not be read begins.
-pub const PASSED_OVER: &str = "Passed over: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SweepFinding {
@@ -57,8 +55,8 @@ pub(super) fn of(members: &[Member], sweep: &Sweep, runs: &[RunView]) -> Vec<Swe
 
     let mut unread: BTreeSet<String> =
         with(UNREADABLE).iter().map(|run| format!("{}: {}", name(run), run.note)).collect();
-    for notice in members.iter().flat_map(|member| &member.run.notices.listed) {
-        unread.extend(notice.message.strip_prefix(PASSED_OVER).map(|cause| format!("{}: {cause}", notice.file)));
+    for (file, cause) in members.iter().flat_map(|member| member.run.notices.passed_over()) {
+        unread.insert(format!("{file}: {cause}"));
     }
     findings.extend(unread.iter().take(MAX_TOLD).map(|text| plain("Not read", Tone::Warning, excerpt(text, 300))));
     if unread.len() > MAX_TOLD {

@@ -12,7 +12,7 @@ mod verdict;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::findings::{PASSED_OVER, SweepFinding};
+pub use self::findings::SweepFinding;
 pub use self::runs::RunView;
 use super::findings::quoted;
 use super::{Tone, listed};

@@ -3,6 +3,7 @@
 
 mod bridge;
 mod client;
+mod host;
 mod readers;
 mod requests;
 mod server;

@@ -1,6 +1,7 @@
-//! Files, blobs and response bodies as the engine's sources and chunks.
+//! Files, the spool and response bodies as the engine's sources and chunks.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
@@ -9,7 +10,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Blob, DomException, File, ReadableStream};
 
 use super::describe;
-use super::worker_bridge::{JsReader, WorkerBridge};
+use super::worker_bridge::{JsReader, JsSegment, WorkerBridge};
 use crate::store::{Chunks, ReadError, Source};
 
 /// What browsers throw for a picked file that has since been written to or removed.
@@ -34,9 +35,48 @@ impl Source for BlobSource {
 
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
         let reader = self.bridge.read_blob(&self.blob, range.start as f64, range.end as f64);
-        let origin = self.blob.dyn_ref::<File>().cloned().map_or(Origin::Spool, Origin::File);
+        let origin = self.blob.dyn_ref::<File>().cloned().map_or(Origin::Blob, Origin::File);
         Box::new(Reader { reader, origin })
     }
+}
+
+pub struct SpooledSource {
+    segment: Rc<Segment>,
+    size_bytes: u64,
+}
+
+/// Its room in the spool is given back once nothing can read it.
+struct Segment(JsSegment);
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        self.0.release();
+    }
+}
+
+impl SpooledSource {
+    pub fn new(segment: JsSegment, size_bytes: u64) -> Self {
+        Self { segment: Rc::new(Segment(segment)), size_bytes }
+    }
+}
+
+impl Source for SpooledSource {
+    fn size_bytes(&self) -> u64 {
+        self.size_bytes
+    }
+
+    fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
+        let reader = self.segment.0.read(range.start as f64, range.end.min(self.size_bytes) as f64);
+        Box::new(Reader { reader, origin: Origin::Spool { _in_use: self.segment.clone() } })
+    }
+}
+
+pub fn no_room(error: &JsValue) -> ReadError {
+    ReadError::NoRoom(format!(
+        "the browser has no room for this run's text ({}). Make room on the disk, leave a private window, or use \
+         `rollscope pack`.",
+        describe(error).trim_end_matches('.')
+    ))
 }
 
 /// Dropping it ends the download.
@@ -51,7 +91,8 @@ struct Reader {
 
 enum Origin {
     File(File),
-    Spool,
+    Blob,
+    Spool { _in_use: Rc<Segment> },
     Download,
 }
 
@@ -63,9 +104,8 @@ impl Origin {
         match self {
             Self::File(file) if has_changed => ReadError::ChangedOnDisk { file: file.name() },
             Self::File(file) => ReadError::Failed(format!("{:?} cannot be read: {cause}.", file.name())),
-            Self::Spool => ReadError::Failed(format!(
-                "The browser has no room for this run's text ({cause}). Open it unpacked, or use `rollscope pack`."
-            )),
+            Self::Blob => ReadError::Failed(format!("it cannot be read: {cause}.")),
+            Self::Spool { .. } => no_room(error),
             Self::Download => ReadError::Failed(format!("the download broke off ({cause}).")),
         }
     }

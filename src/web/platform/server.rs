@@ -12,9 +12,9 @@ use web_sys::Blob;
 
 use super::readers::BlobSource;
 use super::worker_bridge::WorkerBridge;
-use super::{describe, requests};
+use super::requests;
 use crate::engine::{Context, Engine, HttpRequest, Platform, ResolvedUrl, Response, SendError, protocol};
-use crate::store::{Host, ReadError, Source};
+use crate::store::Source;
 
 thread_local! {
     /// For the panic hook, which cannot hold a JavaScript value itself.
@@ -68,20 +68,6 @@ impl EngineServer {
         if let Some(query) = self.running.borrow().get(&id) {
             query.abort();
         }
-    }
-}
-
-impl Host for WorkerBridge {
-    fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError> {
-        Ok(Rc::new(BlobSource::new(self, self.make_blob(&bytes))))
-    }
-
-    fn parquet_rows(&self, file: Vec<u8>) -> LocalBoxFuture<'_, Result<Vec<u8>, String>> {
-        async move {
-            let rows = self.decode_parquet(file).await.map_err(|error| describe(&error))?;
-            Ok(rows.unchecked_into::<Uint8Array>().to_vec())
-        }
-        .boxed_local()
     }
 }
 

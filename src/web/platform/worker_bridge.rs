@@ -18,8 +18,17 @@ extern "C" {
     #[wasm_bindgen(method, js_name = readStream)]
     pub fn read_stream(this: &WorkerBridge, stream: Option<ReadableStream>) -> JsReader;
 
-    #[wasm_bindgen(method, js_name = makeBlob)]
-    pub fn make_blob(this: &WorkerBridge, bytes: &[u8]) -> Blob;
+    #[wasm_bindgen(method, catch)]
+    pub fn spool(this: &WorkerBridge, bytes: &[u8]) -> Result<JsSegment, JsValue>;
+
+    #[wasm_bindgen(method, catch, js_name = confirmSpool)]
+    pub async fn confirm_spool(this: &WorkerBridge) -> Result<(), JsValue>;
+
+    #[wasm_bindgen(method, js_name = isTurnOver)]
+    pub fn is_turn_over(this: &WorkerBridge) -> bool;
+
+    #[wasm_bindgen(method, js_name = nextTurn)]
+    pub async fn next_turn(this: &WorkerBridge);
 
     #[wasm_bindgen(method)]
     pub fn update(this: &WorkerBridge, id: u32, bytes: &[u8]);
@@ -40,8 +49,32 @@ extern "C" {
         signal: &AbortSignal,
     ) -> Promise;
 
-    #[wasm_bindgen(method, catch, js_name = parquetRows)]
-    pub async fn decode_parquet(this: &WorkerBridge, file: Vec<u8>) -> Result<JsValue, JsValue>;
+    /// Resolves to a [`JsParquetDecoder`].
+    #[wasm_bindgen(method, catch, js_name = openParquet)]
+    pub async fn open_parquet(this: &WorkerBridge, size_bytes: f64) -> Result<JsValue, JsValue>;
+
+    pub type JsParquetDecoder;
+
+    #[wasm_bindgen(method)]
+    pub fn wanted(this: &JsParquetDecoder) -> Vec<f64>;
+
+    #[wasm_bindgen(method, catch)]
+    pub fn push(this: &JsParquetDecoder, bytes: &[u8]) -> Result<(), JsValue>;
+
+    #[wasm_bindgen(method, catch, js_name = nextLines)]
+    pub async fn next_lines(this: &JsParquetDecoder) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(method)]
+    pub fn close(this: &JsParquetDecoder);
+
+    /// Bytes in the spool.
+    pub type JsSegment;
+
+    #[wasm_bindgen(method)]
+    pub fn read(this: &JsSegment, start: f64, end: f64) -> JsReader;
+
+    #[wasm_bindgen(method)]
+    pub fn release(this: &JsSegment);
 
     pub type JsReader;
 

@@ -10,8 +10,7 @@ use crate::engine::queries::export::Output;
 use crate::engine::queries::open::fetch_listed;
 use crate::export::{self, Transcripts};
 use crate::import::Imported;
-use crate::report::sweep::PASSED_OVER;
-use crate::run::Notice;
+use crate::run::Notices;
 
 /// The documents come back one after another as the query's output. It answers with the size of each, in bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,7 +43,7 @@ impl Query for ExportSweep {
             export::write_sweep_member(member, transcripts, &mut counting).await.map(|()| sizes_bytes.push(size_bytes))
         };
         // One at a time, and none is kept. Those that fail are told of in the next run that was open already.
-        let mut notices = Vec::new();
+        let mut notices = Notices::default();
         for (label, listing) in listed {
             match fetch_listed(&listing, context.loader()).await {
                 Ok(mut snapshot) => {
@@ -53,18 +52,12 @@ impl Query for ExportSweep {
                     let name = with_folder(&label, provenance.files.first().map_or("", |file| &file.path));
                     write(export::SweepMember { run, store: &snapshot.store, name, notices: Vec::new() }).await?;
                 }
-                Err(failure) => {
-                    notices.push(Notice {
-                        file: label,
-                        line: None,
-                        message: format!("{PASSED_OVER}{}", failure.message),
-                    });
-                }
+                Err(failure) => notices.pass_over(&label, &failure.message),
             }
         }
         for (label, open) in loaded {
             let name = with_folder(&label, open.provenance.files.first().map_or("", |file| &file.path));
-            let notices = std::mem::take(&mut notices);
+            let notices = std::mem::take(&mut notices).listed;
             write(export::SweepMember { run: &open.run, store: &open.store, name, notices }).await?;
         }
         output.finish();

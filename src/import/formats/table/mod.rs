@@ -3,14 +3,17 @@
 mod grid;
 mod nested;
 mod roles;
+mod row;
 mod spread;
 
+use std::rc::Rc;
+
 pub use roles::{guess_roles, is_dataset, loose_numbers};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use self::grid::Grid;
-use super::{Evidence, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
-use crate::base::json::{self, take};
+use super::{Evidence, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
+use crate::base::json;
 use crate::import::trainer::{FileKind, JoinRules, Trainer};
 use crate::import::trainers::known_formats;
 use crate::import::{Guess, Mapping, Role, Subject, Table, names, paths};
@@ -29,9 +32,6 @@ pub const TRAINER: Trainer = Trainer {
 };
 
 const PREVIEW_ROWS: usize = 5;
-/// Fields of Rollscope's rows that a table may have as they are.
-const PASSED_THROUGH: [&str; 9] =
-    ["id", "messages", "components", "metrics", "tags", "logs", "gold_sources", "retrieved_sources", "cited_sources"];
 
 fn detect(head: &Head) -> Option<Opened> {
     if head.rows.is_empty() {
@@ -196,89 +196,21 @@ impl Reader for RolloutTable {
         }
         sink.part.provenance.is_mapped = !answer.is_empty();
         sink.part.provenance.tables.push(table(head, &path, &self.mapping));
-        Ok(())
+        if head.is_json() { sink.convert_with(Rc::new(self.clone())) } else { Ok(()) }
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let line = record.place.line;
+        let (fields, texts) = self.around_reply(record.bytes)?;
+        if spread::is_one_rollout(&fields) {
+            let converted = self.convert(fields)?;
+            converted.choose_run(sink)?;
+            let row = texts.write(&converted.row);
+            return if converted.is_respelt { sink.written_row(&row, line) } else { sink.row_of(record, &row) };
+        }
         spread::each_rollout(object(record)?, &mut |rollout| {
             let outcome = self.add(rollout, line, sink);
             Ok(sink.skip_if_rejected(line, outcome)?)
         })
     }
-}
-
-impl RolloutTable {
-    /// Whether the table has columns for a prompt or a reply, and a row's are all empty.
-    fn lacks_text(&self, cells: &[Value]) -> bool {
-        let is_text = |role: &Role| matches!(role, Role::Prompt | Role::PromptId | Role::Completion);
-        let mut texts = self.mapping.iter().zip(cells).filter(|((role, _), _)| is_text(role)).peekable();
-        texts.peek().is_some() && texts.all(|(_, cell)| cell.is_null())
-    }
-
-    pub fn add(&self, mut rest: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
-        let mut row = json!({});
-        let cells: Vec<Value> = self.mapping.iter().map(|(_, column)| nested::take(&mut rest, column)).collect();
-        if self.has_row_types && self.lacks_text(&cells) && json::field(&rest, "messages").is_none() {
-            return Err("this row has no prompt or reply, so it is no rollout".to_string().into());
-        }
-        if cells.iter().all(Value::is_null)
-            && ["messages", "components"].iter().all(|name| json::field(&rest, name).is_none())
-        {
-            return Err("this row has no prompt, reply or reward".to_string().into());
-        }
-        for name in PASSED_THROUGH {
-            row[name] = unquoted(take(&mut rest, name));
-        }
-        for name in ["components", "metrics"] {
-            if !row[name].is_object() {
-                rest[name] = std::mem::replace(&mut row[name], json!({}));
-            }
-        }
-        for name in ["truncated", "superseded"] {
-            row[name] = take(&mut rest, name);
-        }
-        for ((role, column), cell) in self.mapping.iter().zip(cells) {
-            match role {
-                Role::Run if cell.is_null() => {}
-                Role::Run => sink.switch_to(&json::to_text(&cell))?,
-                Role::Component => row["components"][column.trim_start_matches("components.")] = roles::score(&cell),
-                Role::Reward => row["reward"] = roles::score(&cell),
-                Role::Step => row["step"] = roles::step(&cell).map_or(cell, Value::from),
-                // Text pasted from a web page has no-break spaces, and is still the same question.
-                Role::Prompt if cell.as_str().is_some_and(|text| text.contains('\u{a0}')) => {
-                    row["prompt"] = unquoted_chat(json::to_text(&cell).replace('\u{a0}', " ").into());
-                }
-                Role::Prompt | Role::Completion => row[role.key()] = unquoted_chat(cell),
-                Role::Error if says_no_error(&cell) => {}
-                _ => row[role.key()] = cell,
-            }
-        }
-        for (name, cell) in json::entries(&rest) {
-            if cell.is_number() && !name.starts_with("(unnamed") {
-                row["metrics"][name.trim_start_matches("metrics.")] = cell.clone();
-            }
-        }
-        if let Some(fields) = rest.as_object_mut() {
-            fields.retain(|_, cell| !cell.is_number());
-        }
-        convert::add(row, rest, line, sink)
-    }
-}
-
-/// Words that people type for `false` in a column of errors.
-fn says_no_error(cell: &Value) -> bool {
-    cell.as_str().is_some_and(|word| ["no", "ok", "-"].iter().any(|known| known.eq_ignore_ascii_case(word.trim())))
-}
-
-/// A CSV holds a list or an object as JSON text.
-fn unquoted(cell: Value) -> Value {
-    let text = cell.as_str().filter(|text| text.starts_with(['[', '{']));
-    text.and_then(|text| json::parse(text.as_bytes()).ok()).unwrap_or(cell)
-}
-
-/// Only messages: a reply that is JSON stays the text that it was.
-fn unquoted_chat(cell: Value) -> Value {
-    let chat = unquoted(cell.clone());
-    if chat[0]["role"].is_string() { chat } else { cell }
 }

@@ -60,6 +60,10 @@ fn is_rollout(item: &Value) -> bool {
         && json::entries(item).any(|(name, _)| has_role(name, Role::Reward))
 }
 
+pub fn is_one_rollout(row: &Value) -> bool {
+    layout(row).is_none()
+}
+
 /// Whether a row is more than its one rollout with values in lists of one.
 pub fn holds_several(row: &Value) -> bool {
     !matches!(layout(row), None | Some(Layout::ParallelLists(1)))

@@ -156,7 +156,7 @@ impl Reader for Log {
                 if record.is_item {
                     printed.note_ending(line.text, known);
                 } else if printed.ends_in_cut_line(line.text, known) {
-                    sink.part.notice(Some(record.place.line), "The last line is cut off. What came before is kept.");
+                    sink.part.note_cut(record.place.line, "The last line is cut off. What came before is kept.");
                 }
             }
         });
@@ -198,7 +198,7 @@ impl Log {
         }
         part.is_rounded = true;
         part.fault_if_alone = Some(match part.run.last_error().filter(|_| part.run.details.has_failed()) {
-            Some(error) => Fault::Broken(format!(
+            Some(error) => Fault::Unusable(format!(
                 "it is a terminal log with no metrics, and ends with an error: {}",
                 excerpt(&error.message, 300).trim_end_matches('.')
             )),

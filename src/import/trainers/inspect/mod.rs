@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use self::headline::Headline;
 use super::records::parent;
-use crate::base::json::{self, field, take};
+use crate::base::json::{self, take};
 use crate::import::formats::{
     ArchiveFormat, Evidence, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_keys,
 };
@@ -61,10 +61,11 @@ impl Reader for Log {
         match key.as_str() {
             "samples" if !record.is_item => {}
             "" | "samples" => {
-                let (mut value, events) = sample::apart_from_events(record.bytes)?;
-                if field(&value, "epoch").is_some() || key == "samples" {
-                    return sample::add(value, events, &mut self.headline, record.place.line, sink);
+                let (rest, events) = sample::apart_from_events(record.bytes)?;
+                if let Some((value, texts)) = sample::parse(&rest, key == "samples")? {
+                    return sample::add(value, &texts, events, &mut self.headline, record.place.line, sink);
                 }
+                let mut value = json::parse(&rest)?;
                 for key in ["eval", "status", "error", "results"] {
                     self.read_header(key, take(&mut value, key), sink);
                 }

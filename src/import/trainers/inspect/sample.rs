@@ -4,22 +4,40 @@ use serde_json::{Value, json};
 
 use super::events;
 use super::headline::Headline;
-use crate::base::json::{self, field, take};
+use crate::base::json::{self, LongTexts, field, take};
 use crate::import::formats::{Reject, Sink, convert};
 use crate::import::trainers::records::{into_list, put};
 
-/// A record without its events, and those as they lie in the file.
-pub fn apart_from_events(bytes: &[u8]) -> Result<(Value, &[u8]), Reject> {
-    let mut fields = Vec::new();
-    json::scan::fields(bytes, |name, raw| fields.push((name, raw)))?;
-    let events = fields.iter().find(|(name, _)| name == b"events").map_or(&[][..], |(_, raw)| raw);
-    fields.retain(|(name, _)| !name.starts_with(b"events"));
-    let fields = fields.into_iter().map(|(name, raw)| Ok((json::key(name).into_owned(), json::parse(raw)?)));
-    Ok((fields.collect::<Result<_, Reject>>()?, events))
+/// Where a sample has its prose. It is only moved, or joined to other text.
+const TEXT_FIELDS: [&str; 5] = ["input", "content", "text", "reasoning", "completion"];
+
+/// A record's bytes without its events, and those as they lie in the file.
+pub fn apart_from_events(bytes: &[u8]) -> Result<(Vec<u8>, &[u8]), Reject> {
+    let mut events = &[][..];
+    let mut rest = vec![b'{'];
+    json::scan::fields(bytes, |name, raw| {
+        if name == b"events" {
+            events = raw;
+        } else if !name.starts_with(b"events") {
+            let separator: &[u8] = if rest.len() > 1 { b",\"" } else { b"\"" };
+            for piece in [separator, name, b"\":", raw] {
+                rest.extend_from_slice(piece);
+            }
+        }
+    })?;
+    rest.push(b'}');
+    Ok((rest, events))
+}
+
+/// `record` has no events. `None` for an archive's header, unless it `is_listed_as_sample`.
+pub fn parse(record: &[u8], is_listed_as_sample: bool) -> Result<Option<(Value, LongTexts<'_>)>, Reject> {
+    let (value, texts) = json::parse_around(record, &TEXT_FIELDS)?;
+    Ok((is_listed_as_sample || field(&value, "epoch").is_some()).then_some((value, texts)))
 }
 
 pub fn add(
     mut sample: Value,
+    texts: &LongTexts,
     events: &[u8],
     headline: &mut Headline,
     line: u64,
@@ -65,7 +83,7 @@ pub fn add(
     for name in ["total_time", "working_time"] {
         row["metrics"][name] = take(&mut sample, name);
     }
-    convert::add(row, sample, line, sink)
+    sink.written_row(&texts.write(&convert::with_rest(row, sample)), line)
 }
 
 /// A failed tool call has its words in `error`, and redacted reasoning has them in `summary`, beside ciphertext.

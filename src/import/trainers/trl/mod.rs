@@ -14,7 +14,7 @@ pub use self::second_logs::{ValidationRows, overlap};
 use crate::base::json::{self, take};
 use crate::import::formats::convert::{self, log_numbers, move_numbers};
 use crate::import::formats::{
-    Evidence, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, object,
+    Evidence, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, object, object_around,
 };
 use crate::import::trainer::{JoinRules, Trainer};
 use crate::import::{names, paths};
@@ -101,12 +101,17 @@ impl Reader for Completions {
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
-        self.add(object(record)?, json!({}), record.place.line, sink)
+        let (fields, texts) = object_around(record.bytes, &["prompt", "completion", "content"])?;
+        sink.written_row(&texts.write(&self.to_row(fields, json!({}))?), record.place.line)
     }
 }
 
 impl Completions {
-    pub fn add(&self, mut record: Value, mut row: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+    pub fn add(&self, record: Value, row: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+        sink.row(&self.to_row(record, row)?, line)
+    }
+
+    fn to_row(&self, mut record: Value, mut row: Value) -> Result<Value, Reject> {
         row["step"] = convert::step(Some(&take(&mut record, "step")))?.into();
         row["prompt"] = take(&mut record, "prompt");
         let completion = take(&mut record, "completion");
@@ -123,6 +128,6 @@ impl Completions {
         for (name, text) in text_columns.into_iter().zip(texts) {
             record[name] = text;
         }
-        convert::add(row, record, line, sink)
+        Ok(convert::with_rest(row, record))
     }
 }

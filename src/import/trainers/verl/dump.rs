@@ -1,14 +1,16 @@
 //! verl's rollout and validation dumps: a file for each step, and a line for each rollout.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
 use super::Notes;
 use crate::base::json::{self, field, take};
 use crate::import::Subject;
-use crate::import::formats::{Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object};
+use crate::import::formats::{Converter, Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object, object_around};
 
+const TEXT_FIELDS: [&str; 2] = ["input", "output"];
 const BY_TEXT_AND_REFERENCE: &str = "text and reference";
 /// Validation repeats the total at 32-bit precision.
 const SAME_TOTAL_WITHIN: f64 = 1e-4;
@@ -20,10 +22,16 @@ pub fn detect(head: &Head) -> Option<Opened> {
 
 #[derive(Clone, Default)]
 struct Dump {
-    reward_field: String,
-    ignores_reference: bool,
+    fields: Fields,
     /// The V1 trainer writes a line for each output of a rollout: by step and rollout, then by the output's index.
     outputs: BTreeMap<String, BTreeMap<u32, Output>>,
+}
+
+/// How a line's fields are read.
+#[derive(Clone, Default)]
+struct Fields {
+    reward: String,
+    ignores_reference: bool,
 }
 
 #[derive(Clone)]
@@ -37,24 +45,27 @@ impl Reader for Dump {
         // Load balancing reorders the rows, and a repeated step writes over its file.
         sink.part.is_unordered = true;
         sink.part.notes.set(Notes::Dump { has_reward_field: head.has("reward") });
-        self.reward_field = reward_field(head, sink)?;
+        self.fields.reward = reward_field(head, sink)?;
         if head.cells("gts").next().is_some() {
             let choices = [BY_TEXT_AND_REFERENCE, "text"];
             let chosen = sink.guess(Subject::PromptIdentity, choices[0], "verl writes no prompt id.", &choices)?;
-            self.ignores_reference = chosen == "text";
+            self.fields.ignores_reference = chosen == "text";
         }
-        Ok(())
+        sink.convert_with(Rc::new(self.fields.clone()))
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let line = record.place.line;
-        let mut record = object(record)?;
-        let uid = json::plain_text(&record, "uid").unwrap_or_default();
+        let (fields, texts) = object_around(record.bytes, &TEXT_FIELDS)?;
+        let uid = json::plain_text(&fields, "uid").unwrap_or_default();
         if is_padding(&uid) {
             sink.part.notice(None, "Rows that only fill up a batch are left out, as they are of verl's own means.");
             return Ok(());
         }
-        let Some((rollout, index)) = rollout_and_output(&uid) else { return self.add(record, json!({}), line, sink) };
+        let Some((rollout, index)) = rollout_and_output(&uid) else {
+            return sink.row_of(record, &texts.write(&self.fields.to_row(fields, json!({}))?));
+        };
+        let mut record = object(record)?;
         // This puts their names in lower case.
         for name in ["step", "input", "output"] {
             record[name] = take(&mut record, name);
@@ -77,22 +88,29 @@ impl Reader for Dump {
                 last["last_input"] = std::mem::replace(&mut last["input"], first.record["input"].clone());
                 take(&mut last, "output");
             }
-            let outcome = self.add(last, row, line, sink);
+            let outcome = self.fields.to_row(last, row).and_then(|row| sink.row(&row, line));
             sink.skip_if_rejected(line, outcome)?;
         }
         Ok(())
     }
 }
 
-impl Dump {
-    fn add(&self, mut record: Value, mut row: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
+impl Converter for Fields {
+    fn row(&self, record: &[u8]) -> Option<Vec<u8>> {
+        let (fields, texts) = object_around(record, &TEXT_FIELDS).ok()?;
+        Some(texts.write(&self.to_row(fields, json!({})).ok()?))
+    }
+}
+
+impl Fields {
+    fn to_row(&self, mut record: Value, mut row: Value) -> Result<Value, Reject> {
         row["step"] = convert::step(Some(&take(&mut record, "step")))?.into();
         row["prompt"] = take(&mut record, "input");
         row["completion"] = take(&mut record, "output");
         if !self.ignores_reference {
             row["reference"] = take(&mut record, "gts");
         }
-        row["reward"] = take(&mut record, &self.reward_field);
+        row["reward"] = take(&mut record, &self.reward);
         let other_totals = ["score", "reward"].map(|name| (name, take(&mut record, name)));
         convert::move_numbers(&mut record, &mut row);
         for (name, total) in other_totals {
@@ -100,7 +118,7 @@ impl Dump {
                 record[name] = total;
             }
         }
-        convert::add(row, record, line, sink)
+        Ok(convert::with_rest(row, record))
     }
 }
 

@@ -47,7 +47,7 @@ impl Reader for Chart {
             "its x axis is {:?}, not a step. Set the chart's x axis to the step and export it again",
             self.axis
         );
-        if counts_steps(&self.axis) { Ok(()) } else { Err(Fault::Broken(cause)) }
+        if counts_steps(&self.axis) { Ok(()) } else { Err(Fault::Unusable(cause)) }
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {

@@ -97,7 +97,7 @@ impl Reader for RunFile {
         if part.logged.is_empty() {
             let ending = part.run.last_error().map(|error| format!(", and ends with an error: {}", error.message));
             let cause = format!("it is a W&B run that logged no numbers{}", ending.unwrap_or_default());
-            part.fault_if_alone = Some(Fault::Broken(cause));
+            part.fault_if_alone = Some(Fault::Unusable(cause));
         }
         Ok(())
     }
