@@ -3,7 +3,7 @@
 
 /** @typedef {(url: string, init: RequestInit) => Promise<Response>} Fetcher */
 /** @typedef {{headers: Record<string, string>, cache: RequestCache}} RequestOptions */
-/** @typedef {{status: number, headers: [string, string][]}} ResponseHead */
+/** @typedef {{status: number, headers: [string, string][], url: string, redirected: boolean}} ResponseHead */
 
 /** A response with one of these may not be given a body. */
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
@@ -31,7 +31,8 @@ export class HostRequests {
     try {
       const response = await this.#fetcher(url, { ...options, signal: abort.signal });
       if (this.#open.has(id)) this.#open.set(id, { abort, reader: response.body?.getReader() });
-      return { status: response.status, headers: [...response.headers] };
+      const { status, url: finalUrl, redirected } = response;
+      return { status, headers: [...response.headers], url: finalUrl, redirected };
     } catch (error) {
       this.#open.delete(id);
       throw error;
@@ -77,7 +78,7 @@ export async function fetchThroughPage(callPage, url, options, signal) {
   const head = await callPage("request", id, url, options);
   if (STATUSES_WITHOUT_BODY.includes(head.status)) {
     close();
-    return new Response(null, head);
+    return responseOf(head, null);
   }
   const body = new ReadableStream({
     async pull(controller) {
@@ -87,5 +88,17 @@ export async function fetchThroughPage(callPage, url, options, signal) {
     },
     cancel: close,
   });
-  return new Response(body, head);
+  return responseOf(head, body);
+}
+
+/**
+ * @param {ResponseHead} head
+ * @param {ReadableStream | null} body
+ */
+function responseOf(head, body) {
+  // The constructor takes no address.
+  return Object.defineProperties(new Response(body, head), {
+    url: { value: head.url },
+    redirected: { value: head.redirected },
+  });
 }

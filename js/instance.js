@@ -152,7 +152,7 @@ export class Instance {
       opened: (/** @type {string | Picked} */ source) => (this.source = source),
       crashed: () => this.#fail("The viewer hit an error of its own. Reload the page to go on."),
       link: (/** @type {string} */ state) => this.#host.linkTo?.(state) ?? "",
-      picked: (/** @type {FileList} */ files) => Picked.of(files),
+      picked: (/** @type {FileList} */ files) => Picked.of(files, true),
       hasFetcher: () => typeof this.#host.fetcher === "function",
       dropped,
       canFollowFolder,

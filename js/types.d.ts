@@ -87,7 +87,7 @@ export interface RollscopeView extends HTMLElement {
   src: string | null;
   view: Tab | null;
   theme: Theme | null;
-  /** Seconds between polls while the run is live. */
+  /** Seconds between polls of any run whose status is not final. */
   refresh: string | number | null;
   panel: Panel | null;
   /** The URL of a run to compare with. */

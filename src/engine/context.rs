@@ -13,7 +13,7 @@ use super::open_run::OpenRun;
 use super::platform::Platform;
 use super::runs::{RunId, Runs};
 use crate::dataset::Dataset;
-use crate::import::{Body, Input, Progress};
+use crate::import::{Body, FileVersion, Input, Progress};
 use crate::store::{Source, Store};
 
 pub struct Engine {
@@ -70,6 +70,12 @@ impl Context {
     pub(super) fn inputs(&self, paths: Vec<String>) -> Vec<Input> {
         let files = paths.into_iter().zip(&self.files);
         files.map(|(path, file)| Input { path, body: Body::Stored(file.clone()) }).collect()
+    }
+
+    /// The same, for files that are followed.
+    pub(super) fn file_versions(&self, paths: Vec<String>, modified_ms: &[f64]) -> Vec<FileVersion> {
+        let files = paths.into_iter().zip(&self.files).zip(modified_ms);
+        files.map(|((path, file), &modified_ms)| FileVersion { path, source: file.clone(), modified_ms }).collect()
     }
 }
 

@@ -37,6 +37,10 @@ impl Address {
         without_query(&self.given)
     }
 
+    pub fn has_query(&self) -> bool {
+        self.given.contains('?')
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.resolved == other.resolved
     }
@@ -60,6 +64,9 @@ pub struct Conditions {
     pub last_modified: Option<String>,
     /// Ask only for the bytes from here on.
     pub from_byte: Option<u64>,
+    /// And only up to and including this one.
+    pub last_byte: Option<u64>,
+    pub bypasses_cache: bool,
 }
 
 pub struct Http {
@@ -95,6 +102,11 @@ impl Http {
         Ok(Address { given: resolved.href.clone(), resolved })
     }
 
+    /// Where a redirect led, if there was one.
+    pub fn redirect_of(&self, response: &Response) -> Option<Address> {
+        self.address(response.redirected_to.as_ref()?).ok()
+    }
+
     fn resolve(&self, url: &str, base: &str) -> Result<ResolvedUrl, Failure> {
         let invalid = || format!("Cannot fetch {:?}: it is not a valid address.", without_query(url)).into();
         self.platform.resolve_url(url, base).ok_or_else(invalid)
@@ -115,7 +127,7 @@ impl Http {
             Ok(response) => response,
             Err(error) => return Err(failure(self.explain(error, address), Remedy::Retry { after_seconds: None })),
         };
-        let after_seconds = response.header("retry-after").and_then(|seconds| seconds.parse().ok());
+        let after_seconds = self.retry_after_seconds(&response);
         let (cause, remedy) = match response.status {
             200..300 | 304 => return Ok(response),
             416 if conditions.from_byte.is_some() => return Ok(response),
@@ -126,6 +138,17 @@ impl Http {
             _ => ("the server refused the request", Remedy::None),
         };
         Err(failure(format!("{cause} (HTTP {}).", response.status), remedy))
+    }
+
+    /// `Retry-After` is a number of seconds, or a date by the server's clock.
+    fn retry_after_seconds(&self, response: &Response) -> Option<f64> {
+        let value = response.header("retry-after")?.trim();
+        if let Ok(seconds) = value.parse::<f64>() {
+            return Some(seconds).filter(|seconds| seconds.is_finite());
+        }
+        let platform = &self.platform;
+        let sent_ms = response.header("date").and_then(|date| platform.parse_date(date));
+        Some((platform.parse_date(value)? - sent_ms.unwrap_or_else(|| platform.date_ms())) / 1000.0)
     }
 
     fn request(&self, address: &Address, conditions: &Conditions) -> Result<HttpRequest, String> {
@@ -144,10 +167,12 @@ impl Http {
             }
         }
         if let Some(start) = conditions.from_byte {
-            headers.push(("Range", format!("bytes={start}-")));
+            let last = conditions.last_byte.map(|last| last.to_string()).unwrap_or_default();
+            headers.push(("Range", format!("bytes={start}-{last}")));
         }
         // The cache would turn the 304 for a condition of ours into a 200.
-        let cache = if headers.is_empty() { CacheMode::Revalidate } else { CacheMode::Bypass };
+        let may_use_cache = headers.is_empty() && !conditions.bypasses_cache;
+        let cache = if may_use_cache { CacheMode::Revalidate } else { CacheMode::Bypass };
 
         if let Some(token) = access.tokens.get(origin).filter(|token| !token.is_empty()) {
             if !token.bytes().all(|byte| matches!(byte, b' '..=b'~')) {

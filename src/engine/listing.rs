@@ -20,9 +20,10 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn listings(&self, entries: Vec<Entry>, http: &Http) -> Vec<Listing> {
+    /// `base` is the address that the entries are relative to.
+    pub fn listings(&self, entries: Vec<Entry>, base: &Address, http: &Http) -> Vec<Listing> {
         let listing = |entry: Entry| Listing {
-            address: http.address_in(&self.address, &entry.url),
+            address: http.address_in(base, &entry.url),
             entry,
             options: self.options.clone(),
             will_poll: self.will_poll,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::failure::Failure;
 use super::http::Http;
 use crate::import::pack::Pieces;
-use crate::import::{self, Found, Input, Options, Progress};
+use crate::import::{self, Found, GrowingFiles, Input, Options, Progress};
 use crate::run::Run;
 use crate::store::Store;
 
@@ -36,11 +36,21 @@ impl Loader<'_> {
         options: &Options,
         pieces: &Rc<Pieces>,
     ) -> Result<(Found, Rc<Store>), Failure> {
+        let store = Rc::new(Store::new(self.http.platform.clone()));
+        let found = import::open(inputs, options, &store, pieces, &mut self.watcher(store.clone())).await?;
+        Ok((found, store))
+    }
+
+    pub fn growing_files(self, options: &Options) -> GrowingFiles {
+        GrowingFiles::new(options.clone(), self.http.platform.clone())
+    }
+
+    /// An [`import::Watcher`] for runs whose text goes to `store`.
+    pub fn watcher(self, store: Rc<Store>) -> impl FnMut(&Progress, &dyn Fn() -> Vec<Run>) {
         let platform = &self.http.platform;
-        let store = Rc::new(Store::new(platform.clone()));
         let mut progress_due_ms = 0.0;
         let mut preview_due_ms = platform.now_ms() + FIRST_PREVIEW_MS;
-        let mut watch = |progress: &Progress, runs_so_far: &dyn Fn() -> Vec<Run>| {
+        move |progress: &Progress, runs_so_far: &dyn Fn() -> Vec<Run>| {
             let now_ms = platform.now_ms();
             if now_ms >= progress_due_ms {
                 progress_due_ms = now_ms + PROGRESS_EVERY_MS;
@@ -51,8 +61,6 @@ impl Loader<'_> {
                 let done_ms = platform.now_ms();
                 preview_due_ms = done_ms + FIRST_PREVIEW_MS.max((done_ms - now_ms) * PREVIEW_SPACING);
             }
-        };
-        let found = import::open(inputs, options, &store, pieces, &mut watch).await?;
-        Ok((found, store))
+        }
     }
 }

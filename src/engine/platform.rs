@@ -10,7 +10,16 @@ pub trait Platform: Host {
 
     fn send(&self, request: HttpRequest) -> LocalBoxFuture<'static, Result<Response, SendError>>;
 
+    /// From any start. It never goes back.
     fn now_ms(&self) -> f64;
+
+    /// The time of day, in milliseconds since 1970.
+    fn date_ms(&self) -> f64;
+
+    /// An HTTP or ISO 8601 date, on the scale of [`Self::date_ms`].
+    fn parse_date(&self, text: &str) -> Option<f64>;
+
+    fn sleep(&self, duration_ms: f64) -> LocalBoxFuture<'static, ()>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,6 +63,8 @@ pub enum SendError {
 
 pub struct Response {
     pub status: u16,
+    /// The final URL, if there was a redirect.
+    pub redirected_to: Option<String>,
     /// With names in lower case.
     pub headers: Vec<(String, String)>,
     pub body: Box<dyn Chunks>,

@@ -43,6 +43,7 @@ requests! {
     LoadRun(open::LoadRun),
     UnloadOthers(open::UnloadOthers),
     Refresh(refresh::Refresh),
+    RefreshFiles(refresh::RefreshFiles),
     FetchTraining(refresh::FetchTraining),
     Summarise(summary::Summarise),
     JudgeSweep(sweep::JudgeSweep),

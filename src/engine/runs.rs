@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::failure::{Failure, Remedy};
 use super::http::Address;
 use super::listing::{Due, Followed, Index, Listing};
+use super::local::LocalFiles;
 use super::open_run::OpenRun;
 use super::open_sweep::OpenSweep;
 use super::remote::{RemoteSource, Snapshot};
@@ -28,7 +29,7 @@ impl RunId {
 }
 
 /// Names an [`Origin`] for as long as it is open. A reload makes a new one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OriginId(u32);
 
 /// One set of local files or one address, and the runs that it gave.
@@ -38,6 +39,7 @@ pub struct Origin {
     /// With one, the first run is the listed one.
     pub listing: Option<Listing>,
     pub remote: Option<Rc<dyn RemoteSource>>,
+    pub local: Option<Rc<LocalFiles>>,
     pub runs: Vec<KnownRun>,
     /// False when it was opened only to compare with.
     pub is_main: bool,
@@ -85,6 +87,10 @@ impl Runs {
         origins.flat_map(|origin| origin.runs.iter().map(move |run| (origin, run)))
     }
 
+    pub fn origin(&self, id: OriginId) -> Option<&Origin> {
+        self.origins.iter().find(|origin| origin.id == id)
+    }
+
     pub fn origin_of(&self, id: RunId) -> Result<&Origin, Failure> {
         self.origins.iter().find(|origin| origin.holds(id)).ok_or_else(closed)
     }
@@ -126,12 +132,12 @@ impl Runs {
         if listing.is_some() {
             followed.due = Due::Fetch;
         }
-        Origin { id, address, listing, remote: None, runs, is_main: true, compared_order: None, followed }
+        Origin { id, address, listing, remote: None, local: None, runs, is_main: true, compared_order: None, followed }
     }
 
     /// Gives an origin its runs. Those that it had before keep their ids.
     pub fn fill(&mut self, origin: &mut Origin, snapshot: Snapshot) {
-        let Snapshot { runs: mut imported, store, remote } = snapshot;
+        let Snapshot { runs: mut imported, store, remote, local } = snapshot;
         if let Some(listing) = &origin.listing {
             listing.name_its_run(&mut imported);
         }
@@ -147,6 +153,7 @@ impl Runs {
         pass_ids_on(origin.runs.iter().collect(), runs.iter_mut().collect());
         origin.runs = runs;
         origin.remote = remote;
+        origin.local = local;
         origin.followed = Followed::default();
         self.sweep = None;
     }
@@ -268,6 +275,8 @@ impl Origin {
         self.followed.outline = self.runs.first_mut().and_then(|run| run.open.take()).map(|open| open.outline());
         if !self.is_live() {
             self.remote = None;
+        } else if let Some(remote) = &self.remote {
+            remote.free_memory();
         }
         self.compared_order = None;
     }
@@ -288,7 +297,8 @@ impl Origin {
 
     fn relisted(mut self, listing: Listing) -> Self {
         let news = self.listing.as_ref().map_or(Due::Fetch, |old| listing.due_since(old));
-        self.followed.note_poll(news, self.is_live());
+        // A run that is open is polled by its own follower.
+        self.followed.note_poll(news, self.is_live() && !self.is_loaded());
         Self { address: listing.address.clone().ok(), listing: Some(listing), ..self }
     }
 

@@ -2,9 +2,12 @@
 
 mod castform;
 mod exporting;
+mod following;
 mod hosting;
+mod local_files;
 mod page;
 mod polling;
 mod requests;
 mod run_ids;
+mod server;
 mod sweeps;

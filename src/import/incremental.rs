@@ -1,6 +1,6 @@
 //! An import that can go on: it can be given more files, or a file that has grown, and be joined at any time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::containers::Reading;
@@ -8,7 +8,7 @@ use super::footprint::Footprint;
 use super::open_file::OpenFile;
 use super::part::Part;
 use super::{Context, Fault, Imported, Input, OpenError, Options, Watcher, join, paths};
-use crate::store::Store;
+use crate::store::{Source, Store};
 
 /// It borrows nothing, so it can be held between polls. Every call must be given the same store.
 pub struct Import {
@@ -16,6 +16,10 @@ pub struct Import {
     inputs: BTreeMap<InputKey, InputState>,
     /// The input that is being read.
     pub(super) current: InputState,
+    /// Where the stream that is about to be read can be read again, which lets it be gone on with like a stored file.
+    pub(super) copy_of_stream: Option<Rc<dyn Source>>,
+    /// The only paths whose files stay open when a reading is not final. `None` for all.
+    pub(super) kept_open: Option<BTreeSet<String>>,
 }
 
 /// Orders inputs by name, since browsers hand over a folder's files in no fixed order.
@@ -37,7 +41,13 @@ pub(super) struct InputState {
 
 impl Import {
     pub fn new(options: Options) -> Self {
-        Self { options: Rc::new(options), inputs: BTreeMap::new(), current: InputState::default() }
+        Self {
+            options: Rc::new(options),
+            inputs: BTreeMap::new(),
+            current: InputState::default(),
+            copy_of_stream: None,
+            kept_open: None,
+        }
     }
 
     /// Reads files that are new or have changed. Each is given whole, as it now stands.
@@ -68,11 +78,45 @@ impl Import {
         let mut reading = Reading::new(self, store, watch, total_bytes, is_final);
         for ((key, input), earlier) in inputs.into_iter().zip(earlier_states) {
             let open_file = earlier.and_then(|state| state.open_file);
+            reading.is_final = is_final || !reading.import.keeps_open(&key.path);
             reading.read(input, open_file, is_asked_for).await?;
             let state = std::mem::take(&mut reading.import.current);
             reading.import.inputs.insert(key, state);
         }
         reading.confirm_spool().await
+    }
+
+    fn keeps_open(&self, path: &str) -> bool {
+        self.kept_open.as_ref().is_none_or(|paths| paths.contains(path))
+    }
+
+    /// Closes the open files that are no longer kept open, and those that would cost no more to read again.
+    pub(super) fn close_idle_files(&mut self, store: &Store) -> Result<(), OpenError> {
+        let context = Context { store, options: &self.options };
+        for (InputKey { path, .. }, state) in &mut self.inputs {
+            let is_kept_open = self.kept_open.as_ref().is_none_or(|paths| paths.contains(path));
+            let Some(file) = state.open_file.take_if(|file| !is_kept_open || !file.has_format()) else { continue };
+            match file.finish(None, context) {
+                Ok(parts) => state.parts.extend(parts),
+                Err(fault) if fault.ends_reading() => return Err(OpenError { file: path.clone(), fault }),
+                Err(fault) => state.refusals.push(OpenError { file: path.clone(), fault }),
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of the files that [`Self::read`] can go on with.
+    pub(super) fn resumable_paths(&self) -> Vec<&str> {
+        let files = self.inputs.values().flat_map(|state| &state.open_file);
+        files.filter(|file| file.can_resume()).map(OpenFile::path).collect()
+    }
+
+    pub(super) fn forget(&mut self, is_outdated: &dyn Fn(&str) -> bool) {
+        self.inputs.retain(|key, _| !is_outdated(&key.path));
+    }
+
+    pub(super) fn refusals(&self) -> impl Iterator<Item = &OpenError> {
+        self.inputs.values().flat_map(|state| &state.refusals)
     }
 
     /// A file that was read only because it came alone is judged by its name, now that there are others.

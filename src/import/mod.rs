@@ -8,7 +8,8 @@
 //! 4. [`join`] makes runs of the parts of all files.
 //!
 //! Only the first stage reads anything. The others take pushed chunks, and give the same result wherever the
-//! chunks are cut. That is what lets an [`incremental::Import`] go on when a file has grown.
+//! chunks are cut. That is what lets an [`incremental::Import`] go on when a file has grown, and
+//! [`GrowingFiles`] follow a set of files.
 
 mod attempts;
 mod closing;
@@ -19,6 +20,8 @@ mod error;
 mod footprint;
 mod formats;
 mod framing;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the page follows files"))]
+mod growing;
 mod guesses;
 mod incremental;
 pub mod index;
@@ -34,6 +37,7 @@ mod provenance;
 mod restarts;
 mod row;
 mod row_prompts;
+mod samples;
 mod series;
 mod sink;
 #[cfg(test)]
@@ -49,13 +53,15 @@ use serde::{Deserialize, Serialize};
 pub use self::columns::{Mapping, Role, Table};
 pub use self::containers::PlainBytes;
 pub use self::error::{Fault, OpenError};
-pub use self::formats::ROWS_FORMAT;
 pub use self::framing::{Place, split_lines};
+#[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports, reason = "only the page follows files"))]
+pub use self::growing::{FileVersion, GrowingFiles};
 pub use self::guesses::{Guess, Subject};
 pub use self::open::{Found, open};
 pub use self::options::Options;
 pub use self::paths::{is_clutter, splits_in_name};
 pub use self::provenance::{FileSummary, Imported, Provenance};
+pub use self::samples::sample_ranges;
 pub use self::series::{pass_at_k, signal_names, validation_curve_name};
 #[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports, reason = "only the page's engine calls Castform"))]
 pub use self::trainers::castform;

@@ -37,11 +37,50 @@ pub async fn open(
     watch: Watcher<'_>,
 ) -> Result<Found, OpenError> {
     let is_alone = inputs.len() == 1;
+    let mut import = Import::new(options.clone());
+    let listed = read(&mut import, inputs, is_alone, true, store, pieces, watch).await?;
+    listed.into_found(|| import.into_runs(store), is_alone)
+}
+
+/// What the files that only list runs led to.
+pub(super) enum Listed {
+    Nothing,
+    Index(String, Vec<Entry>),
+    Packs(Vec<Imported>),
+    OrphanPieces { folder: String },
+}
+
+impl Listed {
+    /// `other_runs` joins the rest of the files.
+    pub fn into_found(
+        self,
+        other_runs: impl FnOnce() -> Result<Vec<Imported>, OpenError>,
+        is_alone: bool,
+    ) -> Result<Found, OpenError> {
+        match self {
+            Self::Nothing => other_runs().map(Found::Runs),
+            Self::Index(path, entries) => Ok(Found::Index(path, entries)),
+            Self::Packs(packed) => Ok(Found::Runs(with_packed_runs(other_runs(), packed, is_alone))),
+            Self::OrphanPieces { folder } => without_orphans(other_runs(), folder),
+        }
+    }
+}
+
+/// Gives the files to `import`, and takes the packs and indexes out again. With `is_alone`, there is one file in all.
+pub(super) async fn read(
+    import: &mut Import,
+    inputs: Vec<Input>,
+    is_alone: bool,
+    is_final: bool,
+    store: &Store,
+    pieces: &Rc<Pieces>,
+    watch: Watcher<'_>,
+) -> Result<Listed, OpenError> {
     // A pack's pieces are read only when its manifest, or later the page, asks for them.
     let (named_like_pieces, files): (Vec<Input>, Vec<Input>) =
-        inputs.into_iter().partition(|input| piece_hash(input).is_some());
-    let mut import = Import::new(options.clone());
-    import.read(files, true, store, watch).await?;
+        inputs.into_iter().partition(|input| is_named_like_piece(&input.path));
+    import.read(files, is_final, store, watch).await?;
+    import.close_idle_files(store)?;
 
     let mut manifests = Vec::new();
     for part in import.take_parts(|part| part.notes.get::<Listing>().is_some()) {
@@ -49,7 +88,7 @@ pub async fn open(
         match part.notes.get::<Listing>() {
             Some(Listing::Pack(manifest)) => manifests.push((part.path.clone(), manifest.clone())),
             Some(Listing::Index(document)) if is_alone => {
-                return Ok(Found::Index(part.path.clone(), index::read(document).map_err(in_file)?));
+                return Ok(Listed::Index(part.path.clone(), index::read(document).map_err(in_file)?));
             }
             Some(Listing::Broken(cause)) => return Err(in_file(Fault::Broken(cause.clone()))),
             // The runs that an index lists are the files beside it.
@@ -58,14 +97,14 @@ pub async fn open(
     }
     if manifests.is_empty() {
         if let Some(piece) = named_like_pieces.iter().find(|input| is_in_pieces_folder(&input.path)) {
-            return without_orphans(import.into_runs(store), &piece.path);
+            return Ok(Listed::OrphanPieces { folder: paths::folder(&piece.path).into() });
         }
         import.read(named_like_pieces, true, store, watch).await?;
-        return import.into_runs(store).map(Found::Runs);
+        return Ok(Listed::Nothing);
     }
 
     for input in named_like_pieces {
-        if let (Some(hash), Body::Stored(file)) = (piece_hash(&input), input.body) {
+        if let (Some(hash), Body::Stored(file)) = (piece_hash(&input.path), input.body) {
             pieces.add_file(hash, file);
         }
     }
@@ -74,7 +113,7 @@ pub async fn open(
         let folder = Folder { pieces: pieces.clone(), manifest_path: file.as_str().into() };
         packed.extend(read::runs(&manifest, &folder, store, watch).await.map_err(|fault| OpenError { file, fault })?);
     }
-    Ok(Found::Runs(with_packed_runs(import.into_runs(store), packed, is_alone)))
+    Ok(Listed::Packs(packed))
 }
 
 fn is_in_pieces_folder(path: &str) -> bool {
@@ -82,10 +121,10 @@ fn is_in_pieces_folder(path: &str) -> bool {
 }
 
 /// A `pack` that was killed leaves pieces and no manifest. Some hold rows, and would pass for a whole run.
-fn without_orphans(others: Result<Vec<Imported>, OpenError>, piece_path: &str) -> Result<Found, OpenError> {
+fn without_orphans(others: Result<Vec<Imported>, OpenError>, folder: String) -> Result<Found, OpenError> {
     let cause = "it holds pieces of a pack, without the run.json that names them. Open the folder above it, or pack \
                  the run again";
-    let orphans = OpenError { file: paths::folder(piece_path).into(), fault: Fault::Broken(cause.into()) };
+    let orphans = OpenError { file: folder, fault: Fault::Broken(cause.into()) };
     let Ok(mut runs) = others else { return Err(orphans) };
     if let Some(first) = runs.first_mut() {
         first.run.notices.pass_over(&orphans.file, &orphans.fault.to_string());
@@ -93,8 +132,12 @@ fn without_orphans(others: Result<Vec<Imported>, OpenError>, piece_path: &str) -
     Ok(Found::Runs(runs))
 }
 
-fn piece_hash(input: &Input) -> Option<u128> {
-    manifest::hash_from_file_name(paths::file_name(&input.path))
+pub(super) fn is_named_like_piece(path: &str) -> bool {
+    piece_hash(path).is_some()
+}
+
+fn piece_hash(path: &str) -> Option<u128> {
+    manifest::hash_from_file_name(paths::file_name(path))
 }
 
 /// Adds the runs of packs to those that the other files gave.

@@ -8,12 +8,15 @@ use super::content::Content;
 use super::error::Reject;
 use super::footprint::Footprint;
 use super::part::Part;
+use super::samples::{BlockHashes, sample_ranges};
 use super::sink::FileOutput;
 use super::{Context, Fault};
 use crate::store::{Chunks, Source, Store, read_range};
 
 /// This much of a file's end is remembered, to tell a file that has grown from one that was written anew.
 const TAIL_BYTES: usize = 256;
+/// Past this, a third copy of a file's numbers would cost more in memory than it saves in time.
+const MAX_CACHED_ROLLOUTS: usize = 20_000;
 
 pub struct OpenFile {
     content: Content,
@@ -31,6 +34,9 @@ struct Bookmark {
     read_bytes: u64,
     /// The last bytes that were read.
     tail: Vec<u8>,
+    /// Only of a file that may grow.
+    hashes: Option<Box<BlockHashes>>,
+    times_resumed: u32,
 }
 
 impl OpenFile {
@@ -39,10 +45,11 @@ impl OpenFile {
     }
 
     /// A file whose records can be read again where they lie.
-    pub fn stored(path: &str, source: Rc<dyn Source>, store: &Store) -> Self {
+    pub fn stored(path: &str, source: Rc<dyn Source>, may_grow: bool, store: &Store) -> Self {
         let source = Rc::new(LatestSource(RefCell::new(source)));
         let output = FileOutput::new(Part::new(path), Some(store.add(source.clone())));
-        let bookmark = Bookmark { source, read_bytes: 0, tail: Vec::new() };
+        let hashes = may_grow.then(Box::default);
+        let bookmark = Bookmark { source, read_bytes: 0, tail: Vec::new(), hashes, times_resumed: 0 };
         Self { bookmark: Some(bookmark), ..Self::new(Content::new(output, false)) }
     }
 
@@ -54,6 +61,11 @@ impl OpenFile {
         self.content.output.footprint()
     }
 
+    /// False for a file that is still short, or whose format shows only at its end.
+    pub fn has_format(&self) -> bool {
+        !self.content.output.part.format.is_empty()
+    }
+
     /// A file that is still short may yet turn out to be compressed, so it is better read again.
     pub fn can_resume(&self) -> bool {
         self.bookmark.as_ref().is_some_and(|bookmark| bookmark.tail.len() == TAIL_BYTES)
@@ -61,7 +73,7 @@ impl OpenFile {
 
     /// Moves to `source` if that goes on from what was read, and returns the range of its new bytes.
     pub async fn resume(&mut self, source: &Rc<dyn Source>) -> Option<Range<u64>> {
-        let bookmark = self.bookmark.as_ref()?;
+        let bookmark = self.bookmark.as_mut()?;
         if source.size_bytes() < bookmark.read_bytes {
             return None;
         }
@@ -70,6 +82,12 @@ impl OpenFile {
         if read_range(&**source, tail_start..bookmark.read_bytes).await.ok()? != bookmark.tail {
             return None;
         }
+        for range in sample_ranges(bookmark.read_bytes, bookmark.times_resumed) {
+            if !bookmark.hashes.as_ref()?.had(range.start, &read_range(&**source, range).await.ok()?) {
+                return None;
+            }
+        }
+        bookmark.times_resumed += 1;
         bookmark.source.0.replace(source.clone());
         self.is_at_end = false;
         Some(bookmark.read_bytes..source.size_bytes())
@@ -77,7 +95,10 @@ impl OpenFile {
 
     pub fn push(&mut self, chunk: &[u8], context: Context) -> Result<(), Fault> {
         self.parts_if_ended.take();
-        if let Some(Bookmark { read_bytes, tail, .. }) = &mut self.bookmark {
+        if let Some(Bookmark { read_bytes, tail, hashes, .. }) = &mut self.bookmark {
+            if let Some(hashes) = hashes {
+                hashes.push(chunk);
+            }
             *read_bytes += chunk.len() as u64;
             tail.extend_from_slice(&chunk[chunk.len().saturating_sub(TAIL_BYTES)..]);
             tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
@@ -91,7 +112,11 @@ impl OpenFile {
 
     pub fn parts_so_far(&self, context: Context) -> Result<Vec<Part>, Fault> {
         if self.is_at_end {
-            return self.parts_if_ended.get_or_init(|| self.content.clone().finish(None, context)).clone();
+            let finish_copy = || self.content.clone().finish(None, context);
+            if self.footprint().rollouts > MAX_CACHED_ROLLOUTS {
+                return finish_copy();
+            }
+            return self.parts_if_ended.get_or_init(finish_copy).clone();
         }
         // The record that a chunk ends in is not cut off, and a file with no record yet is not empty.
         Ok(self.content.output.clone().into_parts(context.options).unwrap_or_default())

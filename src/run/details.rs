@@ -69,6 +69,14 @@ impl Details {
         Some(LogEntry { level: "ERROR".into(), message: message.unwrap_or_default(), traceback, ..LogEntry::default() })
     }
 
+    /// Whether its status is final. With no status, or one that is not known, it may yet grow.
+    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the page follows a run"))]
+    pub fn has_ended(&self) -> bool {
+        let finished = ["complete", "completed", "succeeded", "success", "finished", "done"];
+        let stopped = ["cancelled", "canceled", "killed", "stopped", "out_of_credits", "billing_error"];
+        self.has_failed() || finished.iter().chain(&stopped).any(|status| self.status_is(status))
+    }
+
     /// Whether more steps may still come.
     pub fn is_live(&self) -> bool {
         ["pending", "active", "stalled", "running", "queued", "paused"].iter().any(|status| self.status_is(status))

@@ -11,7 +11,7 @@ use crate::dataset::{Dataset, RowView, Summary};
 use crate::engine::context::{Context, OpenDataset, Query, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
-use crate::engine::remote::download::Download;
+use crate::engine::remote::download::body_of;
 use crate::export;
 use crate::import::{Imported, Input};
 use crate::run::{PromptText, Run};
@@ -33,7 +33,7 @@ impl Query for LoadDataset {
             Location::Files(paths) => context.inputs(paths),
             Location::Url(url) => {
                 let address = http.address(&url)?;
-                let (_, body) = Download::begin(http, http.get(&address).await?, false);
+                let body = body_of(http.get(&address).await?, None);
                 vec![Input { path: address.display_name().into(), body }]
             }
         };

@@ -26,13 +26,25 @@ pub struct ListWindow {
     pub rows: Range<usize>,
     /// A rollout whose row (or whose prompt's row) is wanted, wherever it is.
     pub locate: Option<RolloutKey>,
+    /// The rows that the reader sees. If new steps have moved them, `rows` moves with them.
+    pub anchors: Vec<Anchor>,
+}
+
+/// A row, where it was in the last listing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Anchor {
+    pub key: RolloutKey,
+    pub row: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
+    pub selection: Selection,
     pub by_prompt: bool,
     pub total: usize,
     pub first_row: usize,
+    /// How far down the anchors have moved.
+    pub shift_rows: isize,
     pub rows: Vec<ListRow>,
     pub located: Option<usize>,
     pub needles: Vec<String>,
@@ -56,7 +68,9 @@ impl RunQuery for ListWindow {
         let selector = &open.selector;
         let selected = selector.select(self.selection.clone()).await?;
         let all = if self.by_prompt { selector.latest_by_prompt(&selected) } else { selector.rollouts(&selected) };
-        let shown = window(all, &self.rows);
+        let shift_rows = self.shift_of_anchors(open, all);
+        let first_row = self.rows.start.saturating_add_signed(shift_rows);
+        let shown = window(all, &(first_row..first_row + self.rows.len()));
         let mut rows = Vec::new();
         for (&position, rollout) in
             shown.iter().zip(read_excerpts(open, shown, &selected.needles, EXCERPT_CHARS).await?)
@@ -67,17 +81,32 @@ impl RunQuery for ListWindow {
         Ok(Listing {
             by_prompt: self.by_prompt,
             total: all.len(),
-            first_row: self.rows.start,
+            first_row,
+            shift_rows,
             rows,
-            located: self.located_row(open, all),
+            located: self.locate.as_ref().and_then(|key| self.row_of(key, open, all)),
             needles: selected.needles.clone(),
+            selection: self.selection,
         })
     }
 }
 
 impl ListWindow {
-    fn located_row(&self, open: &OpenRun, all: &[u32]) -> Option<usize> {
-        let key = self.locate.as_ref()?;
+    /// The median, since a prompt that has just been trained on jumps to the top, and its neighbours stay.
+    fn shift_of_anchors(&self, open: &OpenRun, all: &[u32]) -> isize {
+        let shift = |Anchor { key, row }: &Anchor| {
+            // Most listings follow a scroll, which moves no row and should not cost a search.
+            if self.row_of(key, open, window(all, &(*row..row + 1))).is_some() {
+                return Some(0.0);
+            }
+            Some(self.row_of(key, open, all)? as f64 - *row as f64)
+        };
+        let mut shifts: Vec<f64> = self.anchors.iter().filter_map(shift).collect();
+        shifts.sort_by(f64::total_cmp);
+        shifts.get(shifts.len() / 2).map_or(0, |&shift| shift as isize)
+    }
+
+    fn row_of(&self, key: &RolloutKey, open: &OpenRun, all: &[u32]) -> Option<usize> {
         if self.by_prompt {
             let prompt = open.prompt_index(key.split, &key.prompt).ok()?;
             let mut rollouts = all.iter().map(|&position| open.rollout(position));
@@ -104,9 +133,11 @@ impl ListWindow {
             by_prompt: true,
             total: all.len(),
             first_row: self.rows.start,
+            shift_rows: 0,
             rows: window(&all, &self.rows).iter().map(row).collect(),
             located: self.locate.and_then(|key| all.iter().position(|(prompt, _)| prompt.id == key.prompt)),
-            needles: if self.selection.text.is_empty() { Vec::new() } else { vec![self.selection.text] },
+            needles: if self.selection.text.is_empty() { Vec::new() } else { vec![self.selection.text.clone()] },
+            selection: self.selection,
         }
     }
 }

@@ -10,6 +10,7 @@ pub mod dataset;
 pub mod difference;
 pub mod excerpt;
 pub mod export;
+pub mod feeds;
 pub mod grid;
 pub mod heatmap;
 pub mod leads;

@@ -10,10 +10,10 @@ use crate::engine::failure::{Failure, Remedy};
 use crate::engine::http::Address;
 use crate::engine::listing::{Index, Listing};
 use crate::engine::loader::{Loader, Observer};
+use crate::engine::local::LocalFiles;
 use crate::engine::open_run::OpenRun;
 use crate::engine::remote::{self, Fetched, Snapshot};
-use crate::engine::runs::{Origin, RunId};
-use crate::import::pack::Pieces;
+use crate::engine::runs::{Origin, OriginId, RunId};
 use crate::import::{Options, Progress};
 use crate::run::Run;
 use crate::store::Store;
@@ -50,8 +50,10 @@ pub struct Open {
     pub location: Location,
     pub purpose: Purpose,
     pub options: Options,
-    /// The run will be polled if it is live.
+    /// The run will be polled unless its status is final.
     pub will_poll: bool,
+    /// When each of the files was last written. Only with `will_poll`.
+    pub modified_ms: Vec<f64>,
     /// For a reload, the run that the page wants to go on showing.
     pub shown: Option<RunId>,
 }
@@ -60,6 +62,7 @@ pub struct Open {
 pub struct Opened {
     /// The run to show, or to compare with.
     pub run: RunId,
+    pub origin: OriginId,
     pub name: String,
     /// The runs that can be shown now, for a link to choose from.
     pub choices: Vec<RunLabel>,
@@ -105,7 +108,12 @@ impl Query for Open {
             still_open.or_else(|| Some(runs.origins()[fetched].runs.first()?.id))
         };
         let run = run.ok_or("The files hold no run.")?;
-        Ok(Opened { run, name: runs.get(run)?.run.name(), choices: main_labels(&runs) })
+        Ok(Opened {
+            run,
+            origin: runs.origin_of(run)?.id,
+            name: runs.get(run)?.run.name(),
+            choices: main_labels(&runs),
+        })
     }
 }
 
@@ -127,19 +135,23 @@ impl From<Snapshot> for Contents {
 
 impl Open {
     async fn read_files(&self, paths: &[String], loader: Loader<'_>, context: &Context) -> Result<Contents, Failure> {
-        let (found, store) =
-            loader.import(context.inputs(paths.into()), &self.options, &Pieces::without_fetching()).await?;
-        Ok(Snapshot { runs: found.into_runs()?, store, remote: None }.into())
+        let local = LocalFiles::new(self.options.clone());
+        let snapshot = if self.will_poll {
+            local.read_on(context.file_versions(paths.into(), &self.modified_ms), loader).await?
+        } else {
+            local.read_once(context.inputs(paths.into()), loader).await?
+        };
+        Ok(snapshot.into())
     }
 
     async fn fetch(&self, address: &Address, loader: Loader<'_>, context: &Context) -> Result<Contents, Failure> {
-        let will_poll = self.will_poll && !self.purpose.is_comparing();
-        let entries = match remote::fetch(loader, address, &self.options, will_poll).await? {
+        let will_poll = self.will_poll;
+        let (entries, base) = match remote::fetch(loader, address, &self.options, will_poll).await? {
             Fetched::Runs(snapshot) => return Ok(snapshot.into()),
-            Fetched::Index(entries) => entries,
+            Fetched::Index(entries, base) => (entries, base),
         };
         let index = Index { address: address.clone(), options: self.options.clone(), will_poll };
-        let listings = index.listings(entries, loader.http);
+        let listings = index.listings(entries, &base, loader.http);
         let (fetched, mut snapshot) = match self.shown_listing(&listings, context) {
             Some(position) => (position, fetch_listed(&listings[position], loader).await?),
             None => fetch_first_listed(&listings, loader).await?,
@@ -161,7 +173,7 @@ impl Open {
 pub(super) async fn fetch_listed(listing: &Listing, loader: Loader<'_>) -> Result<Snapshot, Failure> {
     match remote::fetch(loader, &listing.address.clone()?, &listing.options, listing.will_poll).await? {
         Fetched::Runs(snapshot) => Ok(snapshot),
-        Fetched::Index(_) => {
+        Fetched::Index(..) => {
             Err(format!("The index lists {:?}, which is another index, not a run.", listing.entry.name).into())
         }
     }

@@ -1,13 +1,17 @@
-//! Reading a run again from its address: because it may have grown, or for what was left on the server.
+//! Reading a run again: because it may have grown, or for what was left on the server.
 
 use std::rc::Rc;
 
+use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 
+use super::open::fetch_listed;
 use crate::engine::context::{Context, Query};
 use crate::engine::failure::Failure;
-use crate::engine::remote::RemoteSource;
+use crate::engine::listing::Due;
+use crate::engine::remote::{RemoteSource, Snapshot};
 use crate::engine::runs::{OriginId, RunId};
+use crate::engine::timeout::{POLL_TIMEOUT_SECONDS, unless_silent};
 
 /// Polls a run's address. If anything changed, it answers with the run to go on showing: this one, unless the file
 /// no longer has it.
@@ -19,15 +23,56 @@ impl Query for Refresh {
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
         let Some((origin, remote)) = remote_of(self.0, context) else { return Ok(None) };
-        let Some(snapshot) = remote.poll(context.loader()).await? else { return Ok(None) };
+        // Its index has given it another file or another status, of which a poll would know nothing.
+        let relisted = context
+            .engine
+            .runs
+            .borrow()
+            .origin(origin)
+            .and_then(|origin| origin.listing.clone().filter(|_| origin.followed.due == Due::Fetch));
+        let loader = context.loader();
+        let polling = match &relisted {
+            Some(listing) => async { fetch_listed(listing, loader).await.map(Some) }.boxed_local(),
+            None => remote.poll(loader),
+        };
+        let polled = unless_silent(&*loader.http.platform, POLL_TIMEOUT_SECONDS, "The server", polling).await?;
         // Whatever replaced the run during the poll is at least as new.
-        if !remote_of(self.0, context).is_some_and(|(_, current)| Rc::ptr_eq(&current, &remote)) {
-            return Ok(None);
-        }
-        let mut runs = context.engine.runs.borrow_mut();
-        let Some(origin) = runs.update(origin, snapshot) else { return Ok(None) };
-        Ok(if origin.holds(self.0) { Some(self.0) } else { origin.runs.first().map(|run| run.id) })
+        let is_current = remote_of(self.0, context).is_some_and(|(_, current)| Rc::ptr_eq(&current, &remote));
+        Ok(polled.filter(|_| is_current).and_then(|snapshot| update(origin, snapshot, self.0, context)))
     }
+}
+
+/// [`Refresh`] for local files, which all come with the query as they now stand.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RefreshFiles {
+    pub run: RunId,
+    pub paths: Vec<String>,
+    pub modified_ms: Vec<f64>,
+}
+
+impl Query for RefreshFiles {
+    type Answer = Option<RunId>;
+
+    async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
+        let (origin, local) = match context.engine.runs.borrow().origin_of(self.run) {
+            Ok(origin) => (origin.id, origin.local.clone().ok_or("This run is not from local files.")?),
+            Err(_) => return Ok(None),
+        };
+        let loader = context.loader();
+        let files = context.file_versions(self.paths, &self.modified_ms);
+        let reading = async { local.read_on(files, loader).await.map(Some) }.boxed_local();
+        let read = unless_silent(&*loader.http.platform, POLL_TIMEOUT_SECONDS, "The disk", reading).await;
+        // Files that are caught while they are being written may be whole at the next look.
+        let snapshot = read.map_err(|failure| Failure::transient(failure.message))?;
+        Ok(snapshot.and_then(|snapshot| update(origin, snapshot, self.run, context)))
+    }
+}
+
+/// Returns the run that stands for `run` now, or `None` when the origin has been closed.
+fn update(origin: OriginId, snapshot: Snapshot, run: RunId, context: &Context) -> Option<RunId> {
+    let mut runs = context.engine.runs.borrow_mut();
+    let origin = runs.update(origin, snapshot)?;
+    if origin.holds(run) { Some(run) } else { origin.runs.first().map(|run| run.id) }
 }
 
 /// Fetches all training rollouts, for a run that gives them on demand. Answers whether the run changed.

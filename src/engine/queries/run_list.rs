@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::sweep::names::{common_start, shortened};
-use crate::engine::runs::{Origin, RunId, Runs};
+use crate::engine::runs::{Origin, OriginId, RunId, Runs};
 use crate::import::index::Entry;
 use crate::run::{Run, Split, Step};
 
@@ -30,9 +30,6 @@ pub struct RunList {
     pub is_listed: bool,
     /// The listed runs that the sweep has yet to fetch.
     pub unfetched: Vec<Unfetched>,
-    /// Of the runs from the same files as the shown one: some run is live; some run does not say.
-    pub has_live_run: bool,
-    pub has_run_without_status: bool,
     /// The size of the training rollouts' records, in the runs that have been fetched.
     pub training_text_bytes: u64,
 }
@@ -51,8 +48,6 @@ impl RunList {
         let labels = main_labels(runs);
         let names: Vec<&str> = labels.iter().map(|run| run.label.as_str()).collect();
         let position = labels.iter().position(|run| run.id == shown).filter(|_| labels.len() > 1);
-        let beside_shown = runs.origin_of(shown).map_or(&[][..], |origin| &origin.runs);
-        let details = || beside_shown.iter().filter_map(|run| Some(&run.open.as_ref()?.run.details));
         let unfetched = |origin: &Origin| {
             let Entry { name, status, last_step, latest_reward, .. } = origin.listing.as_ref()?.entry.clone();
             Some(Unfetched { name, status, last_step, latest_reward })
@@ -64,8 +59,6 @@ impl RunList {
             short_name: position.map(|position| shortened(&names).swap_remove(position)),
             is_listed: runs.index.is_some(),
             unfetched: runs.origins().iter().filter(|origin| origin.is_unfetched()).filter_map(unfetched).collect(),
-            has_live_run: details().any(|details| details.is_live()),
-            has_run_without_status: details().any(|details| details.text("status").is_none()),
             training_text_bytes: fetched.map(|open| open.training_text_bytes()).sum(),
             labels,
         }
@@ -89,6 +82,8 @@ pub struct Comparable {
     pub label: String,
     /// For a run that an index lists, and that is not open yet.
     pub url_to_open: Option<String>,
+    /// `None` for a baseline, which comes with the run itself.
+    pub origin: Option<OriginId>,
 }
 
 #[derive(Default)]
@@ -133,7 +128,12 @@ pub(super) fn comparables(runs: &Runs, shown: RunId, baselines: &[Run]) -> Vec<C
         });
         let others = origin.runs.iter().filter(|run| run.id != shown);
         others
-            .map(|run| Comparable { id: run.id, label: labels.unique_label(&run.name), url_to_open: url.clone() })
+            .map(|run| Comparable {
+                id: run.id,
+                label: labels.unique_label(&run.name),
+                url_to_open: url.clone(),
+                origin: Some(origin.id),
+            })
             .collect()
     };
 
@@ -152,6 +152,7 @@ pub(super) fn comparables(runs: &Runs, shown: RunId, baselines: &[Run]) -> Vec<C
             id: shown.of_baseline(position),
             label: labels.unique_label(&baseline.name()),
             url_to_open: None,
+            origin: None,
         });
     }
     for origin in runs.origins().iter().filter(|origin| origin.compared_order.is_none()) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::feeds::{self, Feed};
 use super::run_list::{self, Comparable, RunLine, RunList};
 use crate::analysis::curves::{self, Scale};
 use crate::analysis::signals::SignalCurve;
@@ -49,7 +50,6 @@ pub struct Summary {
     pub unfetched_prompts: usize,
     /// The id that its trainer or service gave it.
     pub id: Option<String>,
-    pub updated_at: Option<String>,
     pub total_steps: Option<Step>,
     pub train: SplitSummary,
     pub eval: SplitSummary,
@@ -76,6 +76,7 @@ pub struct Summary {
     /// The runs that were opened together or that an index lists, this one included.
     pub runs: RunList,
     pub comparables: Vec<Comparable>,
+    pub feeds: Vec<Feed>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
 }
@@ -110,7 +111,6 @@ impl Query for Summarise {
             is_text_remote: open.fetches_transcripts() || is_pack,
             unfetched_prompts,
             id: details.text("id"),
-            updated_at: details.text("updated_at"),
             total_steps: details.total_steps(),
             train: split_summary(&open, Split::Train),
             eval: split_summary(&open, Split::Eval),
@@ -134,6 +134,7 @@ impl Query for Summarise {
             // The open runs are those that a preview is about to replace.
             runs: if is_partial { RunList::default() } else { RunList::of(&runs, id) },
             comparables: if is_partial { Vec::new() } else { run_list::comparables(&runs, id, &run.baselines) },
+            feeds: if is_partial { Vec::new() } else { feeds::of(&runs, id, &*context.engine.http.platform) },
             training_text_bytes: open.training_text_bytes(),
         })
     }

@@ -1,18 +1,19 @@
-//! Downloads a file, and later only what has changed in it.
+//! Downloads a file, and later only what has changed in it. Headers can show that it has not changed; only its bytes
+//! can show that it has.
 
-use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
-use futures::FutureExt;
-use futures::future::LocalBoxFuture;
+use futures::future::try_join_all;
 
+use super::received::Received;
+use super::version::{Evidence, Version};
 use crate::engine::failure::Failure;
 use crate::engine::http::{Address, Conditions, Http};
-use crate::engine::platform::{Platform, Response};
-use crate::import::Body;
+use crate::engine::platform::Response;
+use crate::import::{Body, sample_ranges};
 use crate::store::{Chunks, ReadError, Segments, Source, read_range};
 
-const SEGMENT_BYTES: usize = 4 << 20;
 /// This much of the old end is fetched again, to tell a file that grew from one that was rewritten.
 const OVERLAP_BYTES: u64 = 256;
 
@@ -21,80 +22,145 @@ const NOT_MODIFIED: u16 = 304;
 const RANGE_NOT_SATISFIABLE: u16 = 416;
 
 /// What is remembered of a download, for the next poll.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Download {
-    etag: Option<String>,
-    last_modified: Option<String>,
-    /// The bytes received, when they are kept.
-    copy: Rc<RefCell<Segments>>,
+    pub version: Version,
+    /// Empty when the bytes were not kept.
+    pub copy: Rc<Received>,
+    /// False for a file that is never appended to, or once its host has ignored a range.
+    pub asks_for_ranges: bool,
+    /// Where the file was found, if a redirect led there.
+    pub moved_to: Option<Address>,
+    /// How many times samples of the copy have been compared.
+    samplings: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Change {
+    None,
+    Grown,
+    Rewritten,
+}
+
+/// A whole response, for a reader that goes through it once.
+pub fn body_of(response: Response, copy: Option<Rc<Received>>) -> Body {
+    let size_bytes = match response.header("content-encoding") {
+        // The length given is not that of the bytes that arrive.
+        Some(_) => None,
+        None => response.header("content-length").and_then(|size| size.parse().ok()),
+    };
+    let chunks = match copy {
+        Some(copy) => copy.tee(response.body),
+        None => response.body,
+    };
+    Body::Stream { chunks, size_bytes }
 }
 
 impl Download {
-    /// Starts on a whole response. With `keeps_copy`, a later poll can ask for new bytes alone.
-    pub fn begin(http: &Http, response: Response, keeps_copy: bool) -> (Self, Body) {
-        let download = Self::described_by(&response, Segments::default());
-        let size_bytes = match response.header("content-encoding") {
-            // The length given is not that of the bytes that arrive.
-            Some(_) => None,
-            None => response.header("content-length").and_then(|size| size.parse().ok()),
-        };
-        let chunks = if keeps_copy { Box::new(download.tee(http, response.body)) } else { response.body };
-        (download, Body::Stream { chunks, size_bytes })
+    /// Its copy is filled by [`body_of`].
+    pub fn begin(http: &Http, response: &Response) -> Self {
+        Self {
+            version: Version::of_first(response, &*http.platform),
+            copy: Received::starting_with(Segments::default(), http.platform.clone()),
+            asks_for_ranges: true,
+            moved_to: http.redirect_of(response),
+            samplings: 0,
+        }
     }
 
-    /// The file as it is now, or `None` when it has not changed.
-    pub async fn poll(
-        &self,
-        http: &Http,
-        address: &Address,
-        only_grows: bool,
-    ) -> Result<Option<(Self, Body)>, Failure> {
-        let old = self.copy.borrow().clone();
-        let overlap = old.size_bytes().saturating_sub(OVERLAP_BYTES)..old.size_bytes();
-        let conditions = Conditions {
-            etag: self.etag.clone(),
-            last_modified: self.last_modified.clone(),
-            from_byte: (only_grows && !overlap.is_empty()).then_some(overlap.start),
-        };
-        let mut response = http.get_if(address, &conditions).await?;
-        let has_same_etag = self.etag.is_some() && response.header("etag") == self.etag.as_deref();
-        if response.status == NOT_MODIFIED || has_same_etag {
-            return Ok(None);
+    /// The file as it is now. This one stays as it was, in case the new bytes cannot be used.
+    pub async fn poll(&self, http: &Http, address: &Address) -> Result<(Self, Change), Failure> {
+        let size_bytes = self.copy.size_bytes();
+        let overlap = size_bytes.saturating_sub(OVERLAP_BYTES)..size_bytes;
+        let from_byte = (self.asks_for_ranges && overlap.start > 0).then_some(overlap.start);
+        let asked_ms = http.platform.now_ms();
+        let mut response = http.get_if(address, &Conditions { from_byte, ..self.version.conditions() }).await?;
+        if response.status == NOT_MODIFIED {
+            return Ok((self.clone(), Change::None));
         }
+        let version = self.version.next(&response, asked_ms, &*http.platform);
+        let evidence = self.version.compared_with(&version);
+        let mut next = Self { version, moved_to: http.redirect_of(&response), ..self.clone() };
 
         if response.status == PARTIAL_CONTENT {
-            let old_end = read_range(&old, overlap).await?;
-            let received = read_past(&mut *response.body, old_end.len()).await.map_err(Failure::transient)?;
-            // A validator that changed while the end did not means that something earlier was rewritten.
-            let has_validator = self.etag.is_some() || self.last_modified.is_some();
-            match received.strip_prefix(old_end.as_slice()) {
-                Some([]) if !has_validator => return Ok(None),
-                Some([]) | None => {}
-                Some(new_bytes) => return Self::append(http, old, new_bytes, response).await.map(Some),
+            let change = next.take_end(http, overlap, &mut *response.body).await.map_err(Failure::transient)?;
+            let is_settled = match (change, evidence) {
+                (Change::None, Evidence::Same) => true,
+                // It was written to and is no longer than before, so something earlier may have been rewritten.
+                (Change::None, Evidence::Differs) | (Change::Rewritten, _) => false,
+                (Change::None, Evidence::None) | (Change::Grown, _) => self.samples_agree(http, address).await?,
+            };
+            if is_settled {
+                next.samplings += 1;
+                return Ok((next, change));
             }
         }
         if matches!(response.status, PARTIAL_CONTENT | RANGE_NOT_SATISFIABLE) {
-            response = http.get(address).await?;
+            response = http.get_if(address, &Conditions { bypasses_cache: true, ..Conditions::default() }).await?;
+        } else {
+            next.asks_for_ranges &= from_byte.is_none();
+            if evidence == Evidence::Same {
+                return Ok((next, Change::None));
+            }
         }
-        Ok(Some(Self::begin(http, response, only_grows)))
+        next.copy = self.copy.clone();
+        let change = next.take_whole(http, &mut *response.body).await.map_err(Failure::transient)?;
+        Ok((next, change))
     }
 
-    /// The `old` bytes, then `received`, then the rest of the response.
-    async fn append(http: &Http, old: Segments, received: &[u8], response: Response) -> Result<(Self, Body), Failure> {
-        let grown = Self::described_by(&response, old);
-        let mut tee = Tee { pending: received.into(), ..grown.tee(http, response.body) };
-        while tee.next_into(&mut Vec::new()).await.map_err(Failure::transient)? {}
-        let whole = Body::Stored(Rc::new(grown.copy.borrow().clone()));
-        Ok((grown, whole))
+    /// Takes the file's end, which should begin with the copy's `overlap`.
+    async fn take_end(&mut self, http: &Http, overlap: Range<u64>, body: &mut dyn Chunks) -> Result<Change, ReadError> {
+        let old_end = read_range(&*self.copy, overlap).await?;
+        let received = read_past(body, old_end.len()).await?;
+        match received.strip_prefix(old_end.as_slice()) {
+            None => Ok(Change::Rewritten),
+            Some([]) => Ok(Change::None),
+            Some(new_bytes) => {
+                self.copy = Received::starting_with(self.copy.segments()?, http.platform.clone());
+                self.copy.append(new_bytes, body).await?;
+                Ok(Change::Grown)
+            }
+        }
     }
 
-    fn described_by(response: &Response, copy: Segments) -> Self {
-        let header = |name| response.header(name).map(String::from);
-        Self { etag: header("etag"), last_modified: header("last-modified"), copy: Rc::new(RefCell::new(copy)) }
+    /// Takes the whole file, and keeps only the bytes from the first segment that differs.
+    async fn take_whole(&mut self, http: &Http, body: &mut dyn Chunks) -> Result<Change, ReadError> {
+        let old = self.copy.segments()?;
+        let mut same = Segments::default();
+        let mut received = Vec::new();
+        for segment in &old.0 {
+            let old_bytes = read_range(&**segment, 0..segment.size_bytes()).await?;
+            while received.len() < old_bytes.len() && body.next_into(&mut received).await? {}
+            if !received.starts_with(&old_bytes) {
+                break;
+            }
+            received.drain(..old_bytes.len());
+            same.0.push(segment.clone());
+        }
+        let is_rewritten = same.0.len() < old.0.len();
+        self.copy = Received::starting_with(same, http.platform.clone());
+        self.copy.append(&received, body).await?;
+        Ok(if is_rewritten {
+            Change::Rewritten
+        } else if self.copy.size_bytes() > old.size_bytes() {
+            Change::Grown
+        } else {
+            Change::None
+        })
     }
 
-    fn tee(&self, http: &Http, body: Box<dyn Chunks>) -> Tee {
-        Tee { platform: http.platform.clone(), body, pending: Vec::new(), copy: self.copy.clone() }
+    /// Whether some earlier parts of the file are still as the copy has them.
+    async fn samples_agree(&self, http: &Http, address: &Address) -> Result<bool, Failure> {
+        let agrees = async |range: Range<u64>| -> Result<bool, Failure> {
+            let conditions =
+                Conditions { from_byte: Some(range.start), last_byte: Some(range.end - 1), ..Conditions::default() };
+            let mut response = http.get_if(address, &conditions).await?;
+            let old_bytes = read_range(&*self.copy, range).await?;
+            let received = read_past(&mut *response.body, old_bytes.len()).await.map_err(Failure::transient)?;
+            Ok(received.starts_with(&old_bytes))
+        };
+        let ranges = sample_ranges(self.copy.size_bytes(), self.samplings);
+        Ok(!try_join_all(ranges.into_iter().map(agrees)).await?.contains(&false))
     }
 }
 
@@ -103,30 +169,4 @@ pub async fn read_past(body: &mut dyn Chunks, size_bytes: usize) -> Result<Vec<u
     let mut bytes = Vec::new();
     while bytes.len() <= size_bytes && body.next_into(&mut bytes).await? {}
     Ok(bytes)
-}
-
-/// Passes a download on, and keeps a copy of it with the host.
-struct Tee {
-    platform: Rc<dyn Platform>,
-    body: Box<dyn Chunks>,
-    /// Bytes that are not yet in `copy`.
-    pending: Vec<u8>,
-    copy: Rc<RefCell<Segments>>,
-}
-
-impl Chunks for Tee {
-    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        async move {
-            let start = buffer.len();
-            let has_more = self.body.next_into(buffer).await?;
-            self.pending.extend_from_slice(&buffer[start..]);
-            let is_last_segment = !has_more && !self.pending.is_empty();
-            if self.pending.len() >= SEGMENT_BYTES || is_last_segment {
-                let segment = self.platform.keep(std::mem::take(&mut self.pending))?;
-                self.copy.borrow_mut().0.push(segment);
-            }
-            Ok(has_more)
-        }
-        .boxed_local()
-    }
 }

@@ -1,27 +1,35 @@
 //! A file on a static host: a run in any format, a pack's `run.json`, or an index of runs.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures::FutureExt;
 
-use super::download::Download;
+use super::download::{Change, Download, body_of};
+use super::pack_folder::PackFolder;
 use super::source::{Fetched, Outcome, RemoteSource, Snapshot};
-use crate::engine::failure::{Failure, Remedy};
-use crate::engine::http::{Address, Http};
+use crate::engine::failure::Failure;
+use crate::engine::http::Address;
 use crate::engine::loader::Loader;
 use crate::import::pack::{self, Pieces};
-use crate::import::{Body, FileSummary, Found, Imported, Input, Options, ROWS_FORMAT};
-use crate::store::{ReadError, Store};
+use crate::import::{FileSummary, FileVersion, Found, GrowingFiles, Imported, Input, Options};
+use crate::store::{Source, Store};
 
-#[derive(Clone)]
-struct HostedFile {
+/// What stays the same from poll to poll.
+struct Location {
     address: Address,
     options: Options,
-    /// It outlives each snapshot of a pack, so that a poll fetches only the new pieces.
+    pack_folder: Rc<PackFolder>,
+    /// They outlive each snapshot of a pack, so that a poll fetches only the new ones.
     pieces: Rc<Pieces>,
-    download: Download,
-    /// The file is in a format that is appended to, so a poll asks only for its end.
-    only_grows: bool,
+}
+
+/// The file as one snapshot has it.
+struct HostedFile {
+    location: Rc<Location>,
+    download: RefCell<Download>,
+    /// The import of those bytes. The poll that finds more takes it, and hands it to the next snapshot.
+    growing: Cell<Option<GrowingFiles>>,
     /// The runs of a pack that could not be read.
     runs_lost: usize,
 }
@@ -33,53 +41,91 @@ pub async fn fetch(
     will_poll: bool,
 ) -> Result<Fetched, Failure> {
     let response = loader.http.get(address).await?;
-    let (download, body) = Download::begin(loader.http, response, will_poll);
-    let pieces = pieces_beside(loader.http.clone(), address.clone());
-    let file = HostedFile {
-        address: address.clone(),
-        options: options.clone(),
-        pieces,
-        download,
-        only_grows: false,
-        runs_lost: 0,
+    let download = Download::begin(loader.http, &response);
+    let pack_folder = PackFolder::new(address.clone());
+    pack_folder.set_redirect(download.moved_to.clone());
+    let pieces = pack_folder.clone().pieces(loader.http.clone());
+    let body = body_of(response, will_poll.then(|| download.copy.clone()));
+    let input = Input { path: path_of(address).into(), body };
+
+    let mut growing = will_poll.then(|| loader.growing_files(options));
+    let (found, store) = match &mut growing {
+        Some(growing) => {
+            let mut watch = loader.watcher(growing.store());
+            (growing.read_stream(input, download.copy.clone(), &pieces, &mut watch).await?, growing.store())
+        }
+        None => loader.import(vec![input], options, &pieces).await?,
     };
-    match file.import(loader, body).await? {
-        (Found::Runs(runs), store) => Ok(Fetched::Runs(file.into_snapshot(runs, store))),
-        (Found::Index(_, entries), _) => Ok(Fetched::Index(entries)),
+    match found {
+        Found::Runs(runs) => {
+            let location = Location { address: address.clone(), options: options.clone(), pack_folder, pieces };
+            Ok(Fetched::Runs(snapshot_of(Rc::new(location), download, growing, runs, store)))
+        }
+        Found::Index(_, entries) => {
+            // A redirect to a signed address, or to a nameless blob, leads to that one file and not to its folder.
+            let is_in_folder = |moved: &Address| !moved.has_query() && moved.display_name().ends_with(".json");
+            Ok(Fetched::Index(entries, download.moved_to.filter(is_in_folder).unwrap_or_else(|| address.clone())))
+        }
     }
 }
 
-impl HostedFile {
-    async fn import(&self, loader: Loader<'_>, body: Body) -> Result<(Found, Rc<Store>), Failure> {
-        let input = Input { path: path_of(&self.address).into(), body };
-        loader.import(vec![input], &self.options, &self.pieces).await
-    }
-
-    fn into_snapshot(mut self, runs: Vec<Imported>, store: Rc<Store>) -> Snapshot {
-        let mut files = runs.iter().flat_map(|run| &run.provenance.files);
-        self.only_grows = files.all(|file| file.format.as_deref() == Some(ROWS_FORMAT));
-        self.runs_lost = runs_lost_from_pack(&runs).len();
-        Snapshot { runs, store, remote: Some(Rc::new(self)) }
-    }
+fn snapshot_of(
+    location: Rc<Location>,
+    mut download: Download,
+    growing: Option<GrowingFiles>,
+    runs: Vec<Imported>,
+    store: Rc<Store>,
+) -> Snapshot {
+    let mut files = runs.iter().flat_map(|run| &run.provenance.files);
+    download.asks_for_ranges &= !files.any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME));
+    let runs_lost = runs_lost_from_pack(&runs).len();
+    let mut snapshot = Snapshot { runs, store, remote: None, local: None };
+    let growing = Cell::new(growing.filter(|_| !snapshot.has_ended()));
+    snapshot.remote = Some(Rc::new(HostedFile { location, download: download.into(), growing, runs_lost }));
+    snapshot
 }
 
 impl RemoteSource for HostedFile {
     fn poll<'a>(&'a self, loader: Loader<'a>) -> Outcome<'a, Option<Snapshot>> {
         async move {
-            let Some((download, body)) = self.download.poll(loader.http, &self.address, self.only_grows).await? else {
-                return Ok(None);
-            };
+            let Location { address, options, pack_folder, pieces } = &*self.location;
+            let before = self.download.borrow().clone();
+            let (download, change) = before.poll(loader.http, address).await?;
+            pack_folder.set_redirect(download.moved_to.clone());
+            if change == Change::None {
+                self.download.replace(download.clone());
+                // The pieces that a pack lacked may have been uploaded since.
+                if self.runs_lost == 0 || download.copy.size_bytes() == 0 {
+                    return Ok(None);
+                }
+            }
+
+            let growing = self.growing.take().filter(|_| change == Change::Grown);
+            let mut growing = growing.unwrap_or_else(|| loader.growing_files(options));
+            let file = FileVersion { path: path_of(address).into(), source: download.copy.clone(), modified_ms: 0.0 };
+            let found = growing.read(vec![file], pieces, &mut loader.watcher(growing.store())).await;
             // A file caught while it is being rewritten may be whole at the next poll.
-            let (found, store) =
-                self.import(loader, body).await.map_err(|failure| Failure::transient(failure.message))?;
-            let runs = found.into_runs()?;
+            let runs = found.map_err(Failure::transient)?.into_runs()?;
             // So may a pack whose new pieces are still being uploaded.
-            if let Some(lost) = runs_lost_from_pack(&runs).get(self.runs_lost) {
+            let lost = runs_lost_from_pack(&runs);
+            if let Some(lost) = lost.get(self.runs_lost) {
                 return Err(Failure::transient(format!("The pack is not whole: {}", lost.outcome)));
             }
-            Ok(Some(Self { download, ..self.clone() }.into_snapshot(runs, store)))
+            if change == Change::None && lost.len() == self.runs_lost {
+                return Ok(None);
+            }
+            let store = growing.store();
+            Ok(Some(snapshot_of(self.location.clone(), download, Some(growing), runs, store)))
         }
         .boxed_local()
+    }
+
+    fn last_modified(&self) -> Option<String> {
+        self.download.borrow().version.last_modified.clone()
+    }
+
+    fn free_memory(&self) {
+        self.growing.take();
     }
 }
 
@@ -98,18 +144,4 @@ fn path_of(address: &Address) -> &str {
         Some((_host, path)) if !path.is_empty() => path,
         _ => name,
     }
-}
-
-fn pieces_beside(http: Rc<Http>, manifest: Address) -> Rc<Pieces> {
-    Pieces::new(move |_, path| {
-        let http = http.clone();
-        let address = http.address_in(&manifest, path);
-        let fetching = async move { Ok(http.get(&address?).await?.body) };
-        fetching.map(|body| body.map_err(piece_error)).boxed_local()
-    })
-}
-
-fn piece_error(failure: Failure) -> ReadError {
-    let advice = if failure.remedy == Remedy::None { " If the run has been packed again, open it again." } else { "" };
-    ReadError::Failed(failure.message + advice)
 }

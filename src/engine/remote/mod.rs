@@ -3,7 +3,10 @@
 mod castform;
 pub mod download;
 mod file;
+mod pack_folder;
+mod received;
 mod source;
+mod version;
 
 pub use self::source::{Fetched, PromptMeans, RemoteSource, Snapshot};
 use super::failure::Failure;

@@ -8,7 +8,9 @@ use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use crate::engine::failure::Failure;
+use crate::engine::http::Address;
 use crate::engine::loader::Loader;
+use crate::engine::local::LocalFiles;
 use crate::import::Imported;
 use crate::import::index::Entry;
 use crate::run::Point;
@@ -22,12 +24,21 @@ pub struct Snapshot {
     pub store: Rc<Store>,
     /// `None` for local files.
     pub remote: Option<Rc<dyn RemoteSource>>,
+    /// `None` for an address.
+    pub local: Option<Rc<LocalFiles>>,
+}
+
+impl Snapshot {
+    pub fn has_ended(&self) -> bool {
+        self.runs.iter().all(|each| each.run.details.has_ended())
+    }
 }
 
 /// What an address holds.
 pub enum Fetched {
     Runs(Snapshot),
-    Index(Vec<Entry>),
+    /// With the address that its entries are relative to.
+    Index(Vec<Entry>, Address),
 }
 
 /// A training prompt that is known only by its mean reward at each step.
@@ -42,6 +53,14 @@ pub struct PromptMeans {
 pub trait RemoteSource {
     /// The runs as they are now, or `None` when they have not changed.
     fn poll<'a>(&'a self, loader: Loader<'a>) -> Outcome<'a, Option<Snapshot>>;
+
+    /// The date that the server gives the runs.
+    fn last_modified(&self) -> Option<String> {
+        None
+    }
+
+    /// Frees whatever memory is held only to make the next poll fast.
+    fn free_memory(&self) {}
 
     /// Whether the records hold only scores, so that each transcript takes a request.
     fn fetches_transcripts(&self) -> bool {

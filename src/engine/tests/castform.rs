@@ -163,7 +163,9 @@ fn one_of_many_training_prompts_is_fetched_alone_and_changes_no_figure() {
     let (report, _) = (page.report(), page.urls());
     let list = |text: &str, min_reward| {
         let selection = Selection { split: Some(Split::Train), text: text.into(), min_reward, ..Selection::default() };
-        let listing = page.ask_shown(ListWindow { selection, by_prompt: true, rows: 0..1, locate: None }).unwrap();
+        let listing = page
+            .ask_shown(ListWindow { selection, by_prompt: true, rows: 0..1, locate: None, anchors: Vec::new() })
+            .unwrap();
         (listing.total, listing.rows[0].rollout.outcome.reward)
     };
     assert_eq!(

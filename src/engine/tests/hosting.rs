@@ -90,6 +90,37 @@ fn a_live_pack_is_followed_by_its_new_pieces_alone() {
     assert_eq!(page.urls().len(), 2);
 }
 
+fn redirected(body: impl Into<Vec<u8>>, final_url: &str) -> Reply {
+    Reply { redirected_to: Some(final_url.into()), ..Reply::ok(body) }
+}
+
+#[test]
+fn a_pack_behind_a_redirect_has_its_pieces_beside_the_final_address_or_else_the_given_one() {
+    let manifest = pack_of(10).into_iter().find(|(path, _)| path == "run.json").unwrap().1;
+    for (given, final_url) in [("https://host.test/latest", PACK), (PACK, "https://blobs.test/1f?signature=1")] {
+        let page = Page::new();
+        upload(&page, pack_of(10));
+        page.serve(given, redirected(manifest.clone(), final_url));
+        page.open(given).unwrap();
+        page.urls();
+        assert!(reply_of(&page.transcript(Split::Train, "p", 3).unwrap()).starts_with("answer 3."));
+        assert!(page.urls().iter().all(|url| url.starts_with(SITE)));
+    }
+}
+
+#[test]
+fn an_index_behind_a_redirect_lists_runs_beside_the_final_address_unless_that_is_signed() {
+    let index = json!({"format": "rollscope-index", "version": 1, "runs": [{"url": "a.jsonl"}]}).to_string();
+    let moved = "https://host.test/site/index.json";
+    for (given, final_url) in [("https://host.test/latest", moved), (moved, "https://blobs.test/a.json?signature=1")] {
+        let page = Page::new();
+        page.serve("https://host.test/site/a.jsonl", Reply::ok(rows("a", 3)));
+        page.serve(given, redirected(index.as_str(), final_url));
+        page.open(given).unwrap();
+        assert_eq!(page.summary().train.rollouts, 3);
+    }
+}
+
 fn listing() -> Page {
     let page = Page::new();
     let index = json!({"runs": [

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -24,9 +25,12 @@ use crate::engine::{
 use crate::import::Options;
 use crate::run::{Split, Step};
 use crate::select::Selection;
+use crate::store::Chunks;
 use crate::store::memory::{Memory, MemoryHost};
 use crate::store::{Host, ParquetDecoder, ReadError, Source};
 use crate::testing::lines;
+
+pub const START_DATE: &str = "Tue, 01 Sep 2026 12:00:00 GMT";
 
 pub type Headers = BTreeMap<String, String>;
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -37,11 +41,12 @@ pub struct Reply {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
+    pub redirected_to: Option<String>,
 }
 
 impl Reply {
     pub fn ok(body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, body: body.into(), headers: Vec::new() }
+        Self { status: 200, body: body.into(), ..Self::default() }
     }
 
     pub fn status(status: u16) -> Self {
@@ -62,12 +67,70 @@ pub struct Network {
     routes: RefCell<Vec<(String, Route)>>,
     requests: RefCell<Vec<HttpRequest>>,
     held: RefCell<BTreeMap<String, oneshot::Receiver<()>>>,
-    now_ms: RefCell<f64>,
+    clock: Rc<Clock>,
+    ms_per_chunk: Cell<f64>,
+    read_bytes: Rc<Cell<u64>>,
+}
+
+#[derive(Default)]
+struct Clock {
+    now_ms: Cell<f64>,
+    /// Each with the time at which it is due.
+    timers: RefCell<Vec<(f64, oneshot::Sender<()>)>>,
+}
+
+impl Clock {
+    fn sleep(&self, duration_ms: f64) -> LocalBoxFuture<'static, ()> {
+        let (timer, rung) = oneshot::channel();
+        self.timers.borrow_mut().push((self.now_ms.get() + duration_ms, timer));
+        rung.map(drop).boxed_local()
+    }
+}
+
+struct SlowBody {
+    body: Box<dyn Chunks>,
+    clock: Rc<Clock>,
+    ms_per_chunk: f64,
+}
+
+impl Chunks for SlowBody {
+    fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
+        async move {
+            if self.ms_per_chunk > 0.0 {
+                self.clock.sleep(self.ms_per_chunk).await;
+            }
+            self.body.next_into(buffer).await
+        }
+        .boxed_local()
+    }
+}
+
+/// Counts the bytes that are asked of a source.
+pub struct Metered {
+    source: Rc<dyn Source>,
+    read_bytes: Rc<Cell<u64>>,
+}
+
+impl Metered {
+    pub fn over(source: Rc<dyn Source>, read_bytes: &Rc<Cell<u64>>) -> Rc<dyn Source> {
+        Rc::new(Self { source, read_bytes: read_bytes.clone() })
+    }
+}
+
+impl Source for Metered {
+    fn size_bytes(&self) -> u64 {
+        self.source.size_bytes()
+    }
+
+    fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
+        self.read_bytes.update(|bytes| bytes + range.end.min(self.size_bytes()).saturating_sub(range.start));
+        self.source.read(range)
+    }
 }
 
 impl Host for Network {
     fn keep(&self, bytes: Vec<u8>) -> Result<Rc<dyn Source>, ReadError> {
-        MemoryHost.keep(bytes)
+        Ok(Metered::over(MemoryHost.keep(bytes)?, &self.read_bytes))
     }
 
     fn parquet_decoder(&self, size_bytes: u64) -> LocalBoxFuture<'_, Result<Box<dyn ParquetDecoder>, String>> {
@@ -89,6 +152,7 @@ impl Platform for Network {
         let reply = route.map_or(Reply::status(404), |(prefix, route)| route(&url[prefix.len()..], &headers));
         self.requests.borrow_mut().push(request.clone());
         let held = self.held.borrow_mut().remove(url);
+        let (clock, ms_per_chunk) = (self.clock.clone(), self.ms_per_chunk.get());
         async move {
             if let Some(held) = held {
                 held.await.ok();
@@ -98,14 +162,28 @@ impl Platform for Network {
             }
             let headers = reply.headers.into_iter().map(|(name, value)| (name.into(), value)).collect();
             let body = Memory { bytes: reply.body.into(), chunk_bytes: 1000 }.read(0..u64::MAX);
-            Ok(Response { status: reply.status, headers, body })
+            let body = Box::new(SlowBody { body, clock, ms_per_chunk });
+            Ok(Response { status: reply.status, redirected_to: reply.redirected_to, headers, body })
         }
         .boxed_local()
     }
 
     /// Time passes quickly enough for a few hundred kilobytes to be previewed.
     fn now_ms(&self) -> f64 {
-        self.now_ms.replace_with(|now_ms| *now_ms + 5.0)
+        self.clock.now_ms.replace(self.clock.now_ms.get() + 5.0)
+    }
+
+    fn date_ms(&self) -> f64 {
+        self.parse_date(START_DATE).unwrap() + self.clock.now_ms.get()
+    }
+
+    fn parse_date(&self, text: &str) -> Option<f64> {
+        let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).or_else(|_| text.parse());
+        Some(time.ok()?.as_millisecond() as f64)
+    }
+
+    fn sleep(&self, duration_ms: f64) -> LocalBoxFuture<'static, ()> {
+        self.clock.sleep(duration_ms)
     }
 }
 
@@ -117,6 +195,8 @@ pub struct Page {
     pub access: RefCell<Access>,
     /// The latest that an opening offered.
     pub preview: Rc<Cell<Option<RunId>>>,
+    /// Asked of what the engine keeps with its host, and of any other [`Metered`] source that is given this.
+    pub read_bytes: Rc<Cell<u64>>,
     shown: Cell<Option<RunId>>,
     network: Rc<Network>,
     engine: Rc<Engine>,
@@ -134,6 +214,7 @@ impl Page {
         Self {
             access: access.into(),
             preview: Rc::default(),
+            read_bytes: network.read_bytes.clone(),
             shown: Cell::default(),
             engine: Rc::new(Engine::new(network.clone())),
             network,
@@ -155,6 +236,22 @@ impl Page {
         let (release, held) = oneshot::channel();
         self.network.held.borrow_mut().insert(url.into(), held);
         release
+    }
+
+    pub fn date_ms(&self) -> f64 {
+        self.network.date_ms()
+    }
+
+    /// Moves the clock on, and rings the timers that come due.
+    pub fn wait(&self, seconds: f64) {
+        let Clock { now_ms, timers } = &*self.network.clock;
+        now_ms.update(|now_ms| now_ms + seconds * 1000.0);
+        timers.borrow_mut().retain(|(due_ms, _)| *due_ms > now_ms.get());
+    }
+
+    /// For the bodies of later responses.
+    pub fn take_seconds_per_chunk(&self, seconds: f64) {
+        self.network.ms_per_chunk.set(seconds * 1000.0);
     }
 
     /// Those made since this was last asked.
@@ -211,7 +308,12 @@ impl Page {
     pub fn open_files_for(&self, purpose: Purpose, files: &Files) -> Result<Opened, Failure> {
         let location = Location::Files(files.iter().map(|(path, _)| path.clone()).collect());
         let sources = files.iter().map(|(_, bytes)| MemoryHost.keep(bytes.clone()).unwrap()).collect();
-        pollster::block_on(self.begin(Open { location, shown: self.shown.get(), ..opening("", purpose) }, sources))
+        let open = Open { location, shown: self.shown.get(), will_poll: false, ..opening("", purpose) };
+        pollster::block_on(self.begin(open, sources))
+    }
+
+    pub fn set_shown(&self, run: RunId) {
+        self.shown.set(Some(run));
     }
 
     /// Switches to the run that the list of runs has under this name.
@@ -269,7 +371,14 @@ impl Page {
 }
 
 pub fn opening(url: &str, purpose: Purpose) -> Open {
-    Open { location: Location::Url(url.into()), purpose, options: Options::default(), will_poll: true, shown: None }
+    Open {
+        location: Location::Url(url.into()),
+        purpose,
+        options: Options::default(),
+        will_poll: true,
+        modified_ms: Vec::new(),
+        shown: None,
+    }
 }
 
 pub fn first_attempt(split: Split, prompt: &str, step: Step) -> ReadTranscript {
@@ -287,4 +396,10 @@ pub fn rows(name: &str, steps: Step) -> String {
         json!({"step": step, "prompt_id": "p", "prompt": "Why?", "completion": completion, "reward": f64::from(step % 4) / 4.0})
     };
     lines([json!({"run": {"name": name, "status": "active"}})].into_iter().chain((0..steps).map(row)))
+}
+
+/// What verl's file logger writes, which has no status.
+pub fn verl_log(steps: Step) -> String {
+    let data = |step: Step| json!({"critic/score/mean": f64::from(step % 9) / 10.0, "actor/entropy": 0.5, "training/global_step": step});
+    lines((1..=steps).map(|step| json!({"step": step, "data": data(step)})))
 }

@@ -1,35 +1,29 @@
 //! Following a file at an address, and what a failure leaves on screen.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use xxhash_rust::xxh3::xxh3_64;
+use serde_json::json;
 
-use super::page::{Page, Reply, headers_of, opening, reply_of, rows};
-use crate::engine::Remedy;
+use super::page::{Page, Reply, START_DATE, headers_of, opening, reply_of, rows, verl_log};
+use super::server::{Etag, Server};
+use crate::engine::queries::listing::{Anchor, ListWindow};
 use crate::engine::queries::open::{Location, Open, Purpose};
 use crate::engine::queries::refresh::Refresh;
 use crate::engine::queries::summary::Summarise;
+use crate::engine::{CacheMode, Remedy};
 use crate::run::Split;
+use crate::select::{Selection, Sort};
 use crate::store::{Chunks, ReadError, Source};
+use crate::testing::lines;
 
 const URL: &str = "https://host.test/run.jsonl";
 
-/// With entity tags and ranges.
 fn host(page: &Page, text: String) {
-    let etag = format!("\"{}\"", xxh3_64(text.as_bytes()));
-    page.route(URL, move |_, headers| {
-        let start = headers.get("range").map(|range| range["bytes=".len()..].trim_end_matches('-').parse().unwrap());
-        let reply = match start {
-            _ if headers.get("if-none-match") == Some(&etag) => Reply::status(304),
-            Some(start) if start >= text.len() => Reply::status(416),
-            Some(start) => Reply { status: 206, ..Reply::ok(&text[start..]) },
-            None => Reply::ok(text.as_str()),
-        };
-        reply.with("etag", &etag)
-    });
+    Server::at(page, URL, text);
 }
 
 fn following(text: String) -> Page {
@@ -58,7 +52,9 @@ fn a_file_that_grows_is_read_from_near_its_old_end() {
     for (before, after) in [(5, 8), (8, 100)] {
         host(&page, rows("a", after));
         assert_eq!(page.refresh(), Ok(true));
-        assert_eq!(ranges(&page), [Some(format!("bytes={}-", rows("a", before).len() - 256))]);
+        let old_bytes = rows("a", before).len();
+        let (end, sample) = (format!("bytes={}-", old_bytes - 256), format!("bytes=0-{}", old_bytes - 1));
+        assert_eq!(ranges(&page), [Some(end), Some(sample)]);
         assert_eq!(page.report(), Page::showing("run.jsonl", rows("a", after)).report());
     }
     assert!(reply_of(&page.transcript(Split::Train, "p", 6).unwrap()).starts_with("answer 6."));
@@ -83,6 +79,134 @@ fn a_rewritten_file_is_fetched_whole_whether_longer_or_shorter() {
         assert!(matches!(ranges(&page).as_slice(), [Some(_), None]));
         assert_eq!(page.report(), Page::showing("run.jsonl", rewritten).report());
     }
+}
+
+#[test]
+fn an_update_costs_its_new_bytes_and_a_sample_in_any_format_that_is_appended_to() {
+    let table = |steps: u32| {
+        let rows = (0..steps).map(|step| format!("{step},Why?,{},0.5\n", "So. ".repeat(250)));
+        String::from("step,prompt,completion,reward\n") + &rows.collect::<String>()
+    };
+    let dump = |steps: u32| {
+        lines((0..steps).map(|step| json!({"input": "Why?", "output": "So. ".repeat(250), "score": 1, "step": step})))
+    };
+    let formats: [&dyn Fn(u32) -> String; 4] =
+        [&|steps| rows("a", steps), &table, &dump, &|steps| verl_log(steps * 10)];
+    for text in formats {
+        let page = Page::new();
+        let server = Server::at(&page, URL, text(3000));
+        page.open(URL).unwrap();
+        for steps in [3005, 3010] {
+            server.borrow_mut().body = text(steps).into();
+            server.borrow_mut().sent_bytes = 0;
+            page.read_bytes.set(0);
+            assert_eq!(page.refresh(), Ok(true));
+            let (sent_bytes, read_bytes) = (server.borrow().sent_bytes, page.read_bytes.get());
+            assert!(sent_bytes < 140_000 && read_bytes < 280_000, "{sent_bytes} sent, {read_bytes} read");
+        }
+        let fresh = Page::showing("run.jsonl", text(3010));
+        assert_eq!((page.report(), page.count("why")), (fresh.report(), fresh.count("why")));
+    }
+}
+
+/// Every way that a host may or may not tell of a change, on the page's own origin and on another.
+fn on_every_host(text: &str, check: impl Fn(&Page, &RefCell<Server>)) {
+    for url in [URL, "https://elsewhere.test/run.jsonl"] {
+        for etag in [Etag::Strong, Etag::ByEncoding, Etag::NewEachTime, Etag::Hidden] {
+            for (has_ranges, has_date) in [(true, true), (true, false), (false, true), (false, false)] {
+                println!("{url} {etag:?}, ranges: {has_ranges}, date: {has_date}");
+                let page = Page::new();
+                let server = Server::at(&page, url, text);
+                server.borrow_mut().etag = etag;
+                server.borrow_mut().has_ranges = has_ranges;
+                server.borrow_mut().last_modified = has_date.then(|| START_DATE.into());
+                page.open(url).unwrap();
+                check(&page, &server);
+            }
+        }
+    }
+}
+
+/// The date never changes here, as it does not for writes within one second.
+#[test]
+fn a_change_is_judged_by_the_bytes_whatever_the_headers_say() {
+    on_every_host(&rows("a", 5), |page, server| {
+        assert_eq!([page.refresh(), page.refresh()], [Ok(false), Ok(false)]);
+        server.borrow_mut().body = rows("a", 6).into();
+        assert_eq!([page.refresh(), page.refresh()], [Ok(true), Ok(false)]);
+        assert_eq!(page.summary().train.rollouts, 6);
+    });
+}
+
+#[test]
+fn a_tag_that_changes_with_the_encoding_costs_no_download() {
+    let page = Page::new();
+    let server = Server::at(&page, URL, rows("a", 5));
+    server.borrow_mut().etag = Etag::ByEncoding;
+    page.open(URL).unwrap();
+    server.borrow_mut().sent_bytes = 0;
+    assert_eq!([page.refresh(), page.refresh()], [Ok(false), Ok(false)]);
+    assert_eq!(server.borrow().sent_bytes, 256);
+}
+
+#[test]
+fn a_date_is_relied_on_only_once_its_second_has_passed() {
+    let page = Page::new();
+    let server = Server::at(&page, URL, rows("a", 5));
+    server.borrow_mut().etag = Etag::Hidden;
+    server.borrow_mut().has_ranges = false;
+    server.borrow_mut().last_modified = Some(START_DATE.into());
+    page.open(URL).unwrap();
+    assert_eq!(page.refresh(), Ok(false));
+    server.borrow_mut().body = rows("a", 6).into();
+    page.wait(15.0);
+    page.requests();
+    assert_eq!([page.refresh(), page.refresh()], [Ok(true), Ok(false)]);
+    let [first, second] = &page.requests()[..] else { panic!("one request each") };
+    assert_eq!((first.cache, headers_of(first).len()), (CacheMode::Bypass, 0));
+    assert_eq!(headers_of(second)["if-modified-since"], START_DATE);
+}
+
+#[test]
+fn a_file_rewritten_at_the_same_length_and_then_grown_is_read_again() {
+    let regraded = |steps| rows("a", steps).replacen("\"reward\":0.25", "\"reward\":0.75", 1);
+    let expected = Page::showing("run.jsonl", regraded(8)).report();
+    for is_polled_between in [false, true] {
+        on_every_host(&rows("a", 6), |page, server| {
+            if is_polled_between {
+                server.borrow_mut().body = regraded(6).into();
+                assert_eq!(page.refresh(), Ok(true));
+            }
+            server.borrow_mut().body = regraded(8).into();
+            assert_eq!((page.refresh(), &page.report()), (Ok(true), &expected));
+        });
+    }
+}
+
+#[test]
+fn one_row_rewritten_deep_in_a_large_file_is_found_as_the_file_goes_on_growing() {
+    let page = following(rows("a", 600));
+    let is_found = (601..620).any(|steps| {
+        host(&page, rows("a", steps).replace("answer 400.", "ANSWER 400."));
+        assert_eq!(page.refresh(), Ok(true));
+        reply_of(&page.transcript(Split::Train, "p", 400).unwrap()).starts_with("ANSWER")
+    });
+    assert!(is_found);
+}
+
+#[test]
+fn a_list_says_how_far_new_steps_have_moved_the_rows_in_view() {
+    let page = following(rows("a", 50));
+    let selection = Selection { sort: Sort::Latest, ..Selection::default() };
+    let window = ListWindow { selection, by_prompt: false, rows: 20..26, locate: None, anchors: Vec::new() };
+    let before = page.ask_shown(window.clone()).unwrap();
+    let anchors = before.rows.iter().zip(20..).map(|(listed, row)| Anchor { key: listed.rollout.key.clone(), row });
+    let window = ListWindow { anchors: anchors.collect(), ..window };
+    assert_eq!(page.ask_shown(window.clone()).unwrap(), before);
+    host(&page, rows("a", 57));
+    page.refresh().unwrap();
+    let after = page.ask_shown(window).unwrap();
+    assert_eq!((after.shift_rows, after.first_row, after.rows), (7, 27, before.rows));
 }
 
 #[test]
@@ -145,7 +269,11 @@ impl Chunks for Stalling {
 #[test]
 fn a_cancelled_open_takes_its_preview_with_it() {
     let page = following(rows("a", 5));
-    let open = Open { location: Location::Files(vec!["b.jsonl".into()]), ..opening("", Purpose::Show) };
+    let open = Open {
+        location: Location::Files(vec!["b.jsonl".into()]),
+        modified_ms: vec![0.0],
+        ..opening("", Purpose::Show)
+    };
     let mut open = page.begin(open, vec![Rc::new(Stalling(rows("b", 400).into()))]);
     assert!((&mut open).now_or_never().is_none());
     let preview = Summarise(page.preview.get().unwrap());

@@ -41,7 +41,7 @@ pub struct Reading<'a, 'w> {
     pub import: &'a mut Import,
     store: &'a Store,
     watch: Watcher<'w>,
-    is_final: bool,
+    pub is_final: bool,
     progress: Progress,
     status: Rc<ReadStatus>,
     /// Of every file but the one that is being read.
@@ -201,9 +201,10 @@ impl<'a, 'w> Reading<'a, 'w> {
             if magic.starts_with(sqlite::LOG_MAGIC) {
                 return self.keep_write_ahead_log(path, &mut *chunks).await;
             }
+            let source = source.or_else(|| self.import.copy_of_stream.take().filter(|_| depth == 0));
             let may_grow = source.is_some() && !self.is_final;
             let file = match source {
-                Some(source) => OpenFile::stored(path, source, self.store),
+                Some(source) => OpenFile::stored(path, source, may_grow, self.store),
                 None => OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), false)),
             };
             self.read_plain(file, &mut *chunks, may_grow).await

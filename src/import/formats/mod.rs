@@ -13,7 +13,6 @@ pub mod terminal;
 
 pub use detect::begin;
 pub use head::Head;
-pub use rollscope_rows::NAME as ROWS_FORMAT;
 use serde_json::Value;
 
 // A trainer's module gets all that a reader needs from here.

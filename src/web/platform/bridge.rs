@@ -64,6 +64,11 @@ extern "C" {
     pub fn files(this: &Picked) -> Array;
     #[wasm_bindgen(method, getter, js_name = canFollow)]
     pub fn can_follow(this: &Picked) -> bool;
+    #[wasm_bindgen(method, getter, js_name = modifiedMs)]
+    pub fn modified_ms(this: &Picked) -> Vec<f64>;
+    /// When the newest file was written, if that is known.
+    #[wasm_bindgen(method, getter, js_name = newestMs)]
+    pub fn newest_ms(this: &Picked) -> Option<f64>;
     /// Gives a new [`Picked`], or undefined when nothing has changed.
     #[wasm_bindgen(method, catch)]
     pub async fn changed(this: &Picked) -> Result<JsValue, JsValue>;

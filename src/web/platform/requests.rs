@@ -36,6 +36,7 @@ pub async fn send(bridge: WorkerBridge, request: HttpRequest) -> Result<Response
     pending.0 = None;
     Ok(Response {
         status: response.status(),
+        redirected_to: response.redirected().then(|| response.url()),
         headers: response.headers().entries().collect(),
         body: readers::response_body(&bridge, response.body()),
     })

@@ -12,7 +12,7 @@ use web_sys::Blob;
 
 use super::readers::BlobSource;
 use super::worker_bridge::WorkerBridge;
-use super::requests;
+use super::{requests, time};
 use crate::engine::{Context, Engine, HttpRequest, Platform, ResolvedUrl, Response, SendError, protocol};
 use crate::store::Source;
 
@@ -82,5 +82,17 @@ impl Platform for WorkerBridge {
 
     fn now_ms(&self) -> f64 {
         self.now()
+    }
+
+    fn date_ms(&self) -> f64 {
+        js_sys::Date::now()
+    }
+
+    fn parse_date(&self, text: &str) -> Option<f64> {
+        Some(js_sys::Date::parse(text)).filter(|time_ms| time_ms.is_finite())
+    }
+
+    fn sleep(&self, duration_ms: f64) -> LocalBoxFuture<'static, ()> {
+        time::sleep(duration_ms).boxed_local()
     }
 }

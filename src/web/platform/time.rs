@@ -1,7 +1,8 @@
-//! Waiting, in the page.
+//! Waiting, in the page or in the worker.
 
 use js_sys::{Function, Promise};
 use leptos::prelude::window;
+use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 /// A hidden tab draws nothing, so a wait for a frame ends after this long.
@@ -20,8 +21,11 @@ pub async fn next_frame() {
     .await;
 }
 
-fn call_after(function: &Function, duration_ms: f64) {
-    let _timer_id = window().set_timeout_with_callback_and_timeout_and_arguments_0(function, duration_ms as i32);
+#[wasm_bindgen]
+extern "C" {
+    /// The global one, since a worker has no window.
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn call_after(function: &Function, duration_ms: f64);
 }
 
 async fn until_called(schedule: impl Fn(&Function)) {

@@ -7,6 +7,7 @@ use futures::future::{LocalBoxFuture, abortable};
 use leptos::prelude::*;
 use serde_json::{Value, json};
 
+use super::live::Live;
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
 use crate::engine::protocol::Request;
@@ -73,6 +74,7 @@ pub struct App {
     /// Goes up whenever the engine's runs change, and makes every query ask again.
     pub revision: RwSignal<u32>,
     pub opening: Opening,
+    pub live: Live,
     pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
     /// How many of the run's prompts the dataset matched, in words.
     pub join_summary: RwSignal<Option<String>>,
@@ -102,6 +104,7 @@ impl App {
             summary: RwSignal::default(),
             revision: RwSignal::default(),
             opening: Opening::default(),
+            live: Live::default(),
             dataset: RwSignal::default(),
             join_summary: RwSignal::default(),
             dialog: RwSignal::default(),

@@ -227,11 +227,18 @@ impl App {
             }
         };
         let (location, files) = attempt.source.location();
+        let is_refreshed = self.settings.read_untracked().refresh_seconds.is_some();
+        let (will_poll, modified_ms) = match &attempt.source {
+            Source::Url(_) => (is_refreshed, Vec::new()),
+            Source::Files(picked) if is_refreshed && picked.can_follow() => (true, picked.modified_ms()),
+            Source::Files(_) => (false, Vec::new()),
+        };
         let open = Open {
             location,
             purpose: attempt.purpose,
             options: attempt.options,
-            will_poll: self.settings.read_untracked().refresh_seconds.is_some(),
+            will_poll,
+            modified_ms,
             shown: opening.shown.get_value(),
         };
         self.client().ask_with_files(open, &files, Some(Box::new(on_update))).await
@@ -262,6 +269,7 @@ impl App {
                 self.restore_view();
             }
         }
+        self.live.begin(opened.origin, &attempt.source, purpose.is_comparing());
         self.summarise(purpose == Purpose::Show).await;
         opening.view_before.set_value(None);
         if !self.is_opening() {

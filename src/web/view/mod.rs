@@ -2,11 +2,13 @@
 //!
 //! Its modules hold the rest of the UI's logic that needs no browser.
 
+pub mod follower;
+pub mod following;
+pub mod freshness;
 mod link;
 pub mod list_layout;
 pub mod moves;
 pub mod palette;
-pub mod polling;
 pub mod run_table;
 mod selected;
 pub mod sparkline;

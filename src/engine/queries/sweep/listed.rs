@@ -1,5 +1,6 @@
 //! Fetches the runs that an index lists for a sweep, and follows the index as it changes.
 
+use futures::FutureExt;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +11,11 @@ use crate::engine::listing::Due;
 use crate::engine::queries::open::fetch_listed;
 use crate::engine::remote::{self, Fetched};
 use crate::engine::runs::{OriginId, Runs};
+use crate::engine::timeout::{POLL_TIMEOUT_SECONDS, unless_silent};
 
 const FETCHES_AT_ONCE: usize = 4;
+/// A server may take longer over a whole run than over a poll.
+const FETCH_TIMEOUT_SECONDS: u32 = 60;
 
 /// Fetches a few of the listed runs that are due, and keeps only their outlines. One that fails costs that run alone.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,14 +53,17 @@ impl Query for FetchListed {
 /// Says whether the sweep changed.
 async fn fetch(id: OriginId, context: &Context) -> bool {
     let known = |runs: &Runs| {
-        let origin = runs.origins().iter().find(|origin| origin.id == id)?;
+        let origin = runs.origin(id)?;
         Some((origin.listing.clone()?, origin.remote.clone().filter(|_| origin.followed.due == Due::Poll)))
     };
     let Some((listing, remote)) = known(&context.engine.runs.borrow()) else { return false };
-    let fetched = match remote {
-        Some(remote) => remote.poll(context.loader()).await,
-        None => fetch_listed(&listing, context.loader()).await.map(Some),
+    let loader = context.loader();
+    let (timeout_seconds, fetching) = match &remote {
+        Some(remote) => (POLL_TIMEOUT_SECONDS, remote.poll(loader)),
+        None => (FETCH_TIMEOUT_SECONDS, async { fetch_listed(&listing, loader).await.map(Some) }.boxed_local()),
     };
+    let subject = format!("The server of {:?}", listing.entry.name);
+    let fetched = unless_silent(&*loader.http.platform, timeout_seconds, &subject, fetching).await;
     context.engine.runs.borrow_mut().take_fetched(id, fetched)
 }
 
@@ -75,15 +82,16 @@ impl Query for PollIndex {
         let may_pass = |failure: Failure| {
             if failure.remedy == Remedy::None { Failure::transient(failure.message) } else { failure }
         };
-        let fetched = remote::fetch(loader, &index.address, &index.options, false).await.map_err(may_pass)?;
-        let Fetched::Index(entries) = fetched else {
+        let fetching = remote::fetch(loader, &index.address, &index.options, false).boxed_local();
+        let fetched = unless_silent(&*loader.http.platform, POLL_TIMEOUT_SECONDS, "The index's server", fetching).await;
+        let Fetched::Index(entries, base) = fetched.map_err(may_pass)? else {
             return Err(format!("{:?} is no longer an index of runs.", index.address.display_name()).into());
         };
         let mut runs = context.engine.runs.borrow_mut();
         if runs.index.as_ref() != Some(&index) {
             return Ok(None);
         }
-        Ok(Some(runs.relist(index.listings(entries, loader.http))))
+        Ok(Some(runs.relist(index.listings(entries, &base, loader.http))))
     }
 }
 

@@ -57,7 +57,7 @@ impl CastformRun {
     async fn into_snapshot(self, document: Vec<u8>) -> Result<Snapshot, Failure> {
         let store = Rc::new(Store::new(self.service.platform()));
         let run = Draft::open(document, self.service.name(), FORMAT, &store).await?;
-        Ok(Snapshot { runs: vec![run], store, remote: Some(Rc::new(self)) })
+        Ok(Snapshot { runs: vec![run], store, remote: Some(Rc::new(self)), local: None })
     }
 }
 

@@ -7,10 +7,12 @@ use crate::engine::queries::compare::Compared;
 use crate::engine::queries::open::Purpose;
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
+use crate::web::ui::live::FollowStatus;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::shell::Pickers;
 use crate::web::ui::widgets::{Menu, Select, button};
 use crate::web::ui::{Example, Source};
+use crate::web::view::following::Target;
 
 /// The index of no option, for a link that names a run which is not open.
 const NONE_CHOSEN: usize = usize::MAX;
@@ -34,6 +36,12 @@ pub fn Toolbar(
             view.against_step = None;
         });
     };
+    let followed = Memo::new(move || {
+        let summary = app.summary.get()?;
+        let origin = summary.comparables.get(chosen.get())?.origin?;
+        // The header speaks for the runs that came with the one on screen.
+        summary.feeds.iter().any(|feed| feed.origin == origin && !feed.is_shown).then_some(Target::Runs(origin))
+    });
     view! {
         <div class="toolbar">
             <div class="together">
@@ -43,6 +51,7 @@ pub fn Toolbar(
                 <Select label="Run to compare with" options=labels chosen choose />
                 <StepChoice compared side=Side::Other />
             </div>
+            <FollowStatus target=followed />
             <div class="last">
                 <Menu label="Compare with another…">
                     <OpenButtons class="" />

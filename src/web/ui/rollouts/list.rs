@@ -1,5 +1,7 @@
 //! The list itself. It draws only the rows in view, and leaves a gap under the prompt whose heatmap is open.
 
+use std::sync::Arc;
+
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -9,7 +11,7 @@ use super::heatmap::Heatmap;
 use super::rows::{head, row_content};
 use super::scroll::ListScroll;
 use crate::engine::RolloutKey;
-use crate::engine::queries::listing::{ListRow, ListWindow, Listing};
+use crate::engine::queries::listing::{Anchor, ListRow, ListWindow, Listing};
 use crate::engine::queries::summary::Summary;
 use crate::run::Split;
 use crate::web::memo::Memo;
@@ -44,13 +46,14 @@ pub fn List(
     let selection = Memo::new(move || app.selection());
     let wants_prompts = app.of_view(|view| !view.is_flat);
     let open_row = app.of_view(open_row_key);
+    let last_listing = StoredValue::new(None::<Arc<Listing>>);
     let listing = app.watch(move || {
-        Some(ListWindow {
-            selection: selection.get(),
-            by_prompt: wants_prompts.get(),
-            rows: scroll.rows_in_view.get(),
-            locate: open_row.get(),
-        })
+        let (selection, by_prompt) = (selection.get(), wants_prompts.get());
+        // At the top, the reader is watching for new rows.
+        let scrolled = last_listing.get_value().filter(|_| scroll.is_scrolled());
+        let same_list = scrolled.filter(|last| last.selection == selection && last.by_prompt == by_prompt);
+        let anchors = same_list.map(|last| anchors_in(&last)).unwrap_or_default();
+        Some(ListWindow { selection, by_prompt, rows: scroll.rows_in_view.get(), locate: open_row.get(), anchors })
     });
     let list = ListState {
         app,
@@ -65,6 +68,10 @@ pub fn List(
 
     Effect::new(move |_| {
         let listing = listing.get();
+        last_listing.set_value(listing.clone());
+        if let Some(listing) = listing.as_ref().filter(|listing| listing.shift_rows != 0) {
+            app.spawn(list.keep_place(listing.shift_rows));
+        }
         scroll.row_count.set(listing.as_ref().map_or(0, |listing| listing.total));
         scroll.heatmap_row.set(listing.filter(|listing| listing.by_prompt).and_then(|listing| listing.located));
     });
@@ -157,6 +164,32 @@ fn Row(list: ListState, index: usize) -> impl IntoView {
 }
 
 impl ListState {
+    /// Scrolls with the rows that new steps have moved, and takes the focus along.
+    fn keep_place(self, shift_rows: isize) -> impl Future<Output = ()> {
+        let scrolled = self.scroll.scroll_with_rows(shift_rows);
+        // Focusing a row that is out of sight would scroll to it.
+        let focused_row = self.focused_row().filter(|&row| self.scroll.is_in_sight(row));
+        async move {
+            scrolled.await;
+            if let Some(row) = focused_row {
+                self.app.settled().await;
+                if let Some(button) = self.button_of(row.saturating_add_signed(shift_rows)) {
+                    let _ = button.focus();
+                }
+            }
+        }
+    }
+
+    fn focused_row(self) -> Option<usize> {
+        let focused = self.scroll.element.get_untracked()?.query_selector(".list-row:focus").ok()??;
+        focused.get_attribute("data-index")?.parse().ok()
+    }
+
+    fn button_of(self, index: usize) -> Option<HtmlElement> {
+        let scroller = self.scroll.element.try_get_untracked().flatten()?;
+        Some(scroller.query_selector(&format!("[data-index='{index}']")).ok()??.unchecked_into())
+    }
+
     fn move_focus(self, event: &KeyboardEvent) {
         // These are the inspector's.
         if matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight") {
@@ -176,20 +209,24 @@ impl ListState {
 
     /// An open inspector follows the focus. False when the row is not drawn yet.
     fn focus_row(self, index: usize) -> bool {
-        let Some(scroller) = self.scroll.element.try_get_untracked().flatten() else { return false };
-        let Ok(Some(button)) = scroller.query_selector(&format!("[data-index='{index}']")) else { return false };
+        let Some(button) = self.button_of(index) else { return false };
         let Some(listing) = self.listing.peek() else { return false };
         let Some(row) = row_at(&listing, index) else { return false };
         if !listing.by_prompt && self.open_rollout.read_untracked().is_some() {
             self.app.adjust(|view| view.rollout = Some(row.rollout.key.clone()));
         }
-        button.unchecked_into::<HtmlElement>().focus().is_ok()
+        button.focus().is_ok()
     }
 }
 
 /// `index` counts from the top of the whole list.
 fn row_at(listing: &Listing, index: usize) -> Option<&ListRow> {
     listing.rows.get(index.checked_sub(listing.first_row)?)
+}
+
+fn anchors_in(listing: &Listing) -> Vec<Anchor> {
+    let rows = listing.rows.iter().zip(listing.first_row..);
+    rows.map(|(listed, row)| Anchor { key: listed.rollout.key.clone(), row }).collect()
 }
 
 /// The open rollout, or in a list of prompts, any key of the open prompt.

@@ -70,9 +70,31 @@ impl ListScroll {
         self.layout.get().row_offset_px(row) - self.shift_px.get()
     }
 
+    pub fn is_scrolled(self) -> bool {
+        self.scroll_top_px.get_untracked() > 0.0
+    }
+
+    pub fn is_in_sight(self, row: usize) -> bool {
+        let top_px = self.layout.get_untracked().row_offset_px(row) - self.offset_px.get_untracked();
+        top_px >= 0.0 && top_px + ROW_PX <= self.viewport_height_px.get_untracked()
+    }
+
+    /// Call it before the list is given its new length.
+    pub fn scroll_with_rows(self, shift_rows: isize) -> impl Future<Output = ()> {
+        let stretch = move || self.layout.get_untracked().stretch(self.viewport_height_px.get_untracked());
+        let stretch_before = stretch();
+        async move {
+            // Until the list is drawn at its new length, it may not scroll that far.
+            leptos::task::tick().await;
+            let Some(element) = self.element.try_get_untracked().flatten() else { return };
+            let offset_px = f64::from(element.scroll_top()) * stretch_before + shift_rows as f64 * ROW_PX;
+            element.set_scroll_top((offset_px / stretch()).round() as i32);
+        }
+    }
+
     pub fn scroll_to_top(self) {
         if let Some(element) = self.element.get_untracked()
-            && self.scroll_top_px.get_untracked() > 0.0
+            && self.is_scrolled()
         {
             element.set_scroll_top(0);
         }

@@ -30,8 +30,15 @@ pub fn TwentyMenu() -> impl IntoView {
 pub fn TwentyBar() -> impl IntoView {
     let app = app();
     let navigator = expect_context::<Navigator>();
-    let listing =
-        app.watch(move || Some(ListWindow { selection: app.selection(), by_prompt: false, rows: 0..20, locate: None }));
+    let listing = app.watch(move || {
+        Some(ListWindow {
+            selection: app.selection(),
+            by_prompt: false,
+            rows: 0..20,
+            locate: None,
+            anchors: Vec::new(),
+        })
+    });
     let keys = listing.part(|listing| listing.rows.iter().map(|row| row.rollout.key.clone()).collect::<Vec<_>>());
     Effect::new(move |_| {
         navigator.sequence.set(keys.get());

@@ -10,7 +10,7 @@ use crate::import::Progress;
 use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
-use crate::web::ui::live::LiveStatus;
+use crate::web::ui::live::LiveBanners;
 use crate::web::ui::logs::log_lines;
 use crate::web::ui::problems::{Offer, Problem};
 use crate::web::ui::widgets::{button, symbol_button};
@@ -27,7 +27,7 @@ pub fn Banners(tab: Memo<Tab>) -> impl IntoView {
         {move || is_loading.get().then(|| view! { <LoadingBanner /> })}
         {move || app.opening.problem.get().map(|problem| view! { <ProblemBanner problem /> })}
         {move || is_on_one_run.get().then(|| view! { <FailedRunBanner /> })}
-        <LiveStatus />
+        <LiveBanners />
         {move || is_on_one_run.get().then(|| view! { <OnDemandBanner /> })}
         <TranscriptsLeftOutBanner />
     }

@@ -200,9 +200,17 @@ fn StopConfirmation() -> impl IntoView {
     const WARNING: &str = "This asks the service that is training the model to stop. \
         Steps after the last saved checkpoint may be lost.";
     let app = app();
+    let live_run = app.of_summary(|summary| summary.is_live.then_some(summary.line.id));
+    let asked_about = live_run.get_untracked();
+    Effect::new(move |_| {
+        if live_run.get() != asked_about {
+            app.dialog.set(None);
+            app.show_toast("That run is no longer live here, so nothing was sent");
+        }
+    });
     let request = move || {
         app.dialog.set(None);
-        let Some(summary) = app.summary.get_untracked() else { return };
+        let Some(summary) = app.summary.get_untracked().filter(|summary| summary.is_live) else { return };
         app.emit(
             "rollscope-stop-request",
             &json!({"id": summary.id, "name": summary.line.name, "step": summary.line.last_step}),

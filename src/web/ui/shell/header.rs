@@ -13,9 +13,11 @@ use crate::engine::queries::verdict::Judge;
 use crate::report;
 use crate::web::memo::Memo;
 use crate::web::ui::app::{Dialog, app};
+use crate::web::ui::live::FollowStatus;
 use crate::web::ui::widgets::{Menu, button, pill};
 use crate::web::ui::{App, ExportKind};
 use crate::web::view::Tab;
+use crate::web::view::following::Target;
 
 /// Past this much training text, saving a page offers to leave it out.
 const LARGE_RUN_BYTES: u64 = 30_000_000;
@@ -57,10 +59,18 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
         true => view! { <ExportMenu /> }.into_any(),
         false => ().into_any(),
     };
+    let followed = Memo::new(move || {
+        let summary = app.summary.get()?;
+        if summary.runs.is_listed && is_on_sweep.get() {
+            return Some(Target::Index);
+        }
+        summary.feeds.iter().find(|feed| feed.is_shown).map(|feed| Target::Runs(feed.origin))
+    });
     view! {
         <header>
             <div class="masthead">
-                {title} <div class="actions">{stop_button}<Examples /><OpenMenu />{link_button}{export_menu}</div>
+                {title} <FollowStatus target=followed />
+                <div class="actions">{stop_button}<Examples /><OpenMenu />{link_button}{export_menu}</div>
             </div>
             <TabBar current=tab />
         </header>

@@ -29,6 +29,7 @@ pub use self::pickers::Pickers;
 use self::runs::show_run_named_in_view;
 use self::workspace::Workspace;
 use super::inspector::Navigator;
+use super::live::follow_runs;
 use super::widgets::{Tooltip, TooltipHandle};
 use super::{App, Source};
 use crate::engine::queries::open::Purpose;
@@ -45,6 +46,7 @@ pub fn Root(app: App) -> impl IntoView {
     provide_context(Pickers::new(app));
     keep_focus(app, root);
     open_run_to_compare(app);
+    follow_runs(app);
 
     let has_run = Memo::new(move || app.summary.read().is_some());
     let tab = Memo::new(move || app.tab());

@@ -12,6 +12,8 @@ use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::shell::status_pill;
 use crate::web::ui::widgets::button;
+use crate::web::view::follower::Event;
+use crate::web::view::following::Target;
 
 /// The page is brought up to date no more often than this while runs arrive, since that takes a pass over them all.
 const UPDATE_EVERY_MS: f64 = 500.0;
@@ -74,6 +76,8 @@ impl Fetching {
 async fn fetch_due_runs(app: App) {
     let mut updated_ms = js_sys::Date::now();
     let mut has_news = false;
+    // A run's first fetch is no change to it.
+    let is_update = app.summary.read_untracked().as_ref().is_some_and(|summary| summary.runs.unfetched.is_empty());
     while let Ok(progress) = app.client().ask(FetchListed).await {
         // The page may not have heard of runs that arrived just as the tab was last left, or of a new list.
         let shows_all = app
@@ -82,6 +86,9 @@ async fn fetch_due_runs(app: App) {
             .as_ref()
             .is_some_and(|summary| summary.runs.unfetched.is_empty() && summary.runs.labels.len() == progress.runs);
         has_news |= progress.has_changed || !shows_all;
+        if progress.has_changed && is_update {
+            app.tell_follower(Target::Index, Event::Changed);
+        }
         let is_done = progress.still_due == 0;
         if has_news && (is_done || js_sys::Date::now() - updated_ms > UPDATE_EVERY_MS) {
             app.summarise(false).await;
