@@ -14,8 +14,7 @@ const TURN_MS = 10;
  * @returns {Reader}
  */
 export function readBlob(blob, start, end) {
-  /** @type {Blob | undefined} */
-  let rest = blob.slice(start, end);
+  const rest = blob.slice(start, end);
   if (rest.size > ONE_PIECE_BYTES) {
     const { read, reader } = pieces(rest.stream());
     return {
@@ -30,11 +29,14 @@ export function readBlob(blob, start, end) {
       close: () => void reader.cancel().catch(() => {}),
     };
   }
+  // It begins at once, so that a caller can read ahead. A failure is reported when the piece is asked for.
+  let piece = rest.size ? rest.arrayBuffer() : undefined;
+  piece?.catch(() => {});
   return {
     async next() {
-      const piece = rest;
-      rest = undefined;
-      return piece?.size ? new Uint8Array(await piece.arrayBuffer()) : undefined;
+      const arriving = piece;
+      piece = undefined;
+      return arriving && takeTurns(new Uint8Array(await arriving));
     },
     close() {},
   };

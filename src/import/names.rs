@@ -1,5 +1,10 @@
 //! What the name of a column or field suggests.
 
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
+
+use lru::LruCache;
+
 use crate::import::Role;
 use crate::run::Split;
 
@@ -11,6 +16,35 @@ const TIMING_WORDS: [&str; 7] = ["ms", "time", "seconds", "sec", "secs", "latenc
 /// Words that say how a reward was averaged, and not which part of it is meant.
 const MEAN_WORDS: &str =
     "mean avg average total overall batch episode ep rollout rollouts step group raw history per all";
+
+const NAMES_REMEMBERED: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+/// What readers ask about every field of every record. Working it out costs more than reading the field.
+#[derive(Clone, Copy)]
+struct Hints {
+    /// In the order of [`Role::ALL`].
+    ranks: [Option<usize>; Role::ALL.len()],
+    is_counter: bool,
+    ends_like_text: bool,
+}
+
+fn hints(name: &str) -> Hints {
+    thread_local! {
+        static REMEMBERED: RefCell<LruCache<String, Hints>> = RefCell::new(LruCache::new(NAMES_REMEMBERED));
+    }
+    let work_out = || {
+        // A unit may follow in brackets.
+        let plain = words(name.split(['(', '[']).next().unwrap_or(name)).concat();
+        let rank = |role| usual_names(role).iter().position(|names| names.split(' ').any(|known| known == plain));
+        let last_words = ["answer", "pred", "prediction", "label", "gts", "id", "uid"];
+        Hints {
+            ranks: Role::ALL.map(rank),
+            is_counter: has_counter_words(name),
+            ends_like_text: words(name).last().is_some_and(|word| last_words.contains(&word.as_str())),
+        }
+    };
+    REMEMBERED.with_borrow_mut(|remembered| *remembered.get_or_insert_ref(name, work_out))
+}
 
 /// A name's words in lower case, parted at punctuation, at capitals and between letters and digits.
 pub fn words(name: &str) -> Vec<String> {
@@ -79,6 +113,10 @@ pub fn is_spread(name: &str) -> bool {
 
 /// Whether a number of this name is a count or a timing, and so no part of the reward.
 pub fn is_counter(name: &str) -> bool {
+    hints(name).is_counter
+}
+
+fn has_counter_words(name: &str) -> bool {
     let words = words(name);
     if mentions_reward(name) {
         let is_timing = words.last().is_some_and(|word| TIMING_WORDS.contains(&word.as_str()));
@@ -131,9 +169,7 @@ fn usual_names(role: Role) -> &'static [&'static str] {
 
 /// How sure it is that a column of this name has this role; 0 is Rollscope's own name for it.
 pub fn rank(role: Role, name: &str) -> Option<usize> {
-    // A unit may follow in brackets.
-    let plain = words(name.split(['(', '[']).next().unwrap_or(name)).concat();
-    usual_names(role).iter().position(|names| names.split(' ').any(|known| known == plain))
+    Role::ALL.into_iter().zip(hints(name).ranks).find(|(known, _)| *known == role)?.1
 }
 
 pub fn is_known(name: &str) -> bool {
@@ -148,8 +184,7 @@ pub fn holds_text(name: &str) -> bool {
 
 /// Whether a field of this name is text even where it holds only digits.
 pub fn may_be_digits(name: &str) -> bool {
-    let last_words = ["answer", "pred", "prediction", "label", "gts", "id", "uid"];
-    holds_text(name) || words(name).last().is_some_and(|word| last_words.contains(&word.as_str()))
+    holds_text(name) || hints(name).ends_like_text
 }
 
 /// Words for what holds a log's numbers or rows. They say nothing of what those are.

@@ -350,7 +350,9 @@ impl Part {
         let set = series::set_of_entry(values);
         for (name, value) in values {
             match set.and_then(|set| series::name_in_set(name, set)) {
-                Some(metric) => self.log_placed(&metric, series::is_reward(&metric.name), Point { step, value: *value })?,
+                Some(metric) => {
+                    self.log_placed(&metric, series::is_reward(&metric.name), Point { step, value: *value })?
+                }
                 None => self.log(name, step, *value)?,
             }
         }

@@ -13,7 +13,7 @@ use super::part::Part;
 use super::trainer::MetricNames;
 use super::trainers::TRAINERS;
 use super::{Fault, Options, names};
-use crate::run::{Details, Point, Scalars, Signal, Split, Step, logged, step_from};
+use crate::run::{Details, Scalars, Signal, Split, Step, logged, step_from};
 
 fn all_metrics() -> impl Iterator<Item = &'static MetricNames> {
     TRAINERS.iter().map(|trainer| &trainer.metrics)

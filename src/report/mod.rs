@@ -97,8 +97,10 @@ impl Summary {
 }
 
 pub fn summary(run: &Run, analysis: &Analysis) -> Summary {
-    let set_view =
-        |set: &SetVerdict| SetView { name: set.name.clone(), verdict: verdict::view(&set.verdict, &analysis.metric, run) };
+    let set_view = |set: &SetVerdict| SetView {
+        name: set.name.clone(),
+        verdict: verdict::view(&set.verdict, &analysis.metric, run),
+    };
     Summary {
         verdict: verdict::overall(run, analysis),
         sets: worst_first(&analysis.sets).into_iter().map(set_view).collect(),

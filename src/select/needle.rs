@@ -51,7 +51,10 @@ impl Needle {
         Self {
             folded: Finder::new(&folded).into_owned(),
             is_ascii: folded.is_ascii(),
-            sieve: Sieve { literal_part: literal_part.unwrap_or_default().into(), escape: Finder::new("\\u00").into_owned() },
+            sieve: Sieve {
+                literal_part: literal_part.unwrap_or_default().into(),
+                escape: Finder::new("\\u00").into_owned(),
+            },
             unescaped: Vec::new(),
         }
     }

@@ -65,3 +65,19 @@ fn a_prompt_belongs_to_every_rollout_that_names_it() {
     let selector = selector_of(document.to_string());
     assert_eq!(["mountain", "river", "name a", "user"].map(|text| count(&selector, text)), [3, 2, 5, 0]);
 }
+
+#[test]
+fn a_search_of_a_table_finds_prompts_and_replies_and_not_its_other_fields() {
+    use serde_json::json;
+
+    let reply = |at: usize| format!("{} \"quoted\" café\nreply number {at}.", "Thinking it over. ".repeat(20));
+    let record = |question: &str, at| json!({"question": question, "response": reply(at), "grade": 1, "note": "aside"});
+    let table = crate::testing::lines([record("What\u{a0}is 1?", 1), record("What\u{a0}is 2?", 2), record("Why?", 3)]);
+    let (found, store) =
+        crate::testing::open_inputs(crate::testing::inputs(&[("t.jsonl", table.as_bytes())], 4096)).unwrap();
+    let run = found.into_runs().unwrap().remove(0).run;
+    let hits = |text| pollster::block_on(super::search::search(&run, &store, text)).unwrap().to_vec();
+    assert_eq!(hits("what is 2"), [false, true, false]);
+    assert_eq!(hits("CAFÉ\nreply number 3"), [false, false, true]);
+    assert_eq!(hits("aside"), [false; 3]);
+}

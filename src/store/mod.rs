@@ -83,8 +83,8 @@ impl Store {
             self.flush()?;
         }
         let mut filling = self.filling.borrow_mut();
-        let Filling { slot, bytes } = filling
-            .get_or_insert_with(|| Filling { slot: self.add_slot(None), bytes: Vec::new() });
+        let Filling { slot, bytes } =
+            filling.get_or_insert_with(|| Filling { slot: self.add_slot(None), bytes: Vec::new() });
         let text = TextRef { source: *slot, offset_bytes: bytes.len() as u64, len_bytes: record.len() as u32 };
         bytes.extend_from_slice(record);
         bytes.push(b'\n');

@@ -33,6 +33,9 @@ pub trait Chunks {
 pub trait Source {
     fn size_bytes(&self) -> u64;
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks>;
+
+    /// Says that all of it is about to be read. A browser can fetch it while the file before it is worked on.
+    fn read_ahead(&self) {}
 }
 
 /// What importing needs from the place where it runs.

@@ -52,7 +52,11 @@ enum Stage {
     Tail,
     Footer,
     /// `rows` is `None` until the bytes of that row group are there.
-    RowGroup { metadata: Box<ParquetMetaData>, index: usize, rows: Option<Box<ReaderIter>> },
+    RowGroup {
+        metadata: Box<ParquetMetaData>,
+        index: usize,
+        rows: Option<Box<ReaderIter>>,
+    },
     End,
 }
 

@@ -98,8 +98,8 @@ impl OutputFolder {
             }
         }
         let manifest = failure.map_or(manifest, Err);
-        let written =
-            manifest.and_then(|manifest| write_atomically(&manifest_path, format!("{manifest}\n").as_bytes(), &partial(0)));
+        let written = manifest
+            .and_then(|manifest| write_atomically(&manifest_path, format!("{manifest}\n").as_bytes(), &partial(0)));
         if written.is_err() {
             for piece in stored.iter().filter(|piece| piece.is_new) {
                 fs::remove_file(&piece.path).ok();

@@ -33,7 +33,8 @@ impl Reading<'_, '_> {
             None => streams::keep_all(chunks, &*self.store.host).await?,
         };
         let decoder = self.store.host.parquet_decoder(source.size_bytes()).await.map_err(Fault::Broken)?;
-        let mut lines = Lines { decoder: Some(decoder), source, counts_progress: is_large, status: self.status.clone() };
+        let mut lines =
+            Lines { decoder: Some(decoder), source, counts_progress: is_large, status: self.status.clone() };
         let file = OpenFile::new(Content::new(FileOutput::new(Part::new(path), None), true));
         self.read_plain(file, &mut lines, false).await
     }

@@ -50,13 +50,14 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
         return Err("this row is cut off within a number".into());
     }
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
-    let value = |cell: String, is_text: bool| match (!is_text).then(|| numbers::read(&cell, dialect.decimal_mark)).flatten() {
-        Some(number) if number.fract() != 0.0 => Value::from(number),
-        // A longer run of digits is an id, which a float would round.
-        Some(number) if number.abs() < 1e15 => Value::from(number as i64),
-        _ if cell.trim().is_empty() => Value::Null,
-        _ => Value::from(cell),
-    };
+    let value =
+        |cell: String, is_text: bool| match (!is_text).then(|| numbers::read(&cell, dialect.decimal_mark)).flatten() {
+            Some(number) if number.fract() != 0.0 => Value::from(number),
+            // A longer run of digits is an id, which a float would round.
+            Some(number) if number.abs() < 1e15 => Value::from(number as i64),
+            _ if cell.trim().is_empty() => Value::Null,
+            _ => Value::from(cell),
+        };
     let fields =
         dialect.columns.iter().zip(cells).map(|(column, cell)| (column.name.clone(), value(cell, column.is_text)));
     Ok(Value::from_iter(fields).to_string())

@@ -55,7 +55,8 @@ impl Losses {
     fn among(refusals: &[&OpenError]) -> Self {
         let mut by_shape: HashMap<String, Loss> = HashMap::new();
         for OpenError { file, fault } in refusals {
-            let is_damaged = matches!(fault, Fault::Broken(_) | Fault::Read(_) | Fault::Limit(_) | Fault::TooNew { .. });
+            let is_damaged =
+                matches!(fault, Fault::Broken(_) | Fault::Read(_) | Fault::Limit(_) | Fault::TooNew { .. });
             if is_damaged || matches!(fault, Fault::Empty | Fault::Unrecognised { .. } | Fault::Ambiguous { .. }) {
                 let loss = by_shape.entry(without_digits(file)).or_default();
                 loss.files += 1;

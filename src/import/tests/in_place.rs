@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::*;
 use crate::base::json;
 use crate::import::{Body, Input};
-use crate::select::search::search;
 use crate::store::{Host, ParquetDecoder, ReadError, Source};
 use crate::testing::{lines, open_inputs};
 
@@ -67,15 +66,4 @@ fn every_sample_reads_the_same_from_a_stream() {
         let streamed = streamed.and_then(|(found, store)| Ok((found.into_runs()?, store)));
         assert_eq!(outcome(streamed), outcome(open(&files, 4096)), "{name}");
     }
-}
-
-#[test]
-fn a_search_finds_prompts_and_replies_and_not_the_trainers_other_fields() {
-    let record = |at| json!({"question": format!("What\u{a0}is {at}?"), "response": reply(at), "grade": 1, "note": "aside"});
-    let plain = json!({"question": "Why?", "response": reply(3), "grade": 0, "note": "aside"});
-    let (runs, store) = open(&texts(&[("t.jsonl", &lines([record(1), record(2), plain]))]), 4096).unwrap();
-    let hits = |text| pollster::block_on(search(&runs[0].run, &store, text)).unwrap().to_vec();
-    assert_eq!(hits("what is 2"), [false, true, false]);
-    assert_eq!(hits("CAFÉ\nreply number 3"), [false, false, true]);
-    assert_eq!(hits("aside"), [false; 3]);
 }

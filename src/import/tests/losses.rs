@@ -33,8 +33,12 @@ fn the_first_caveat_counts_what_was_skipped_or_cut_off() {
 
 #[test]
 fn files_that_were_never_the_runs_are_no_loss() {
-    let others: [(&str, &[u8]); 4] =
-        [("run/notes.txt", b"Hello"), ("run/empty.log", b""), ("run/1.png", b"\x89PNG"), ("run/t.csv", b"step,reward\n")];
+    let others: [(&str, &[u8]); 4] = [
+        ("run/notes.txt", b"Hello"),
+        ("run/empty.log", b""),
+        ("run/1.png", b"\x89PNG"),
+        ("run/t.csv", b"step,reward\n"),
+    ];
     assert_eq!(caveat_beside(&others), None);
 }
 

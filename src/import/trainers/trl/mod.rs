@@ -14,7 +14,8 @@ pub use self::second_logs::{ValidationRows, overlap};
 use crate::base::json::{self, take};
 use crate::import::formats::convert::{self, log_numbers, move_numbers};
 use crate::import::formats::{
-    Evidence, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, object, object_around,
+    Evidence, Fault, Format, Framer, Head, Opened, Reader, Record, Reject, Sink, by_keys, by_rows, object,
+    object_around,
 };
 use crate::import::trainer::{JoinRules, Trainer};
 use crate::import::{names, paths};

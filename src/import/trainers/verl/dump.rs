@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::Notes;
 use crate::base::json::{self, field, take};
 use crate::import::Subject;
-use crate::import::formats::{Converter, Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object, object_around};
+use crate::import::formats::{
+    Converter, Fault, Head, Opened, Reader, Record, Reject, Sink, by_rows, convert, object, object_around,
+};
 
 const TEXT_FIELDS: [&str; 2] = ["input", "output"];
 const BY_TEXT_AND_REFERENCE: &str = "text and reference";
