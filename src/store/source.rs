@@ -10,7 +10,7 @@ use futures::future::{LocalBoxFuture, ready};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
     #[error("{file:?} changed on disk after it was opened. Open it again to see the new steps.")]
-    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only a browser refuses a changed file"))]
+    #[cfg_attr(not(any(test, target_arch = "wasm32")), expect(dead_code, reason = "only a browser refuses a changed file"))]
     ChangedOnDisk { file: String },
     #[error("The run's file is shorter than it was when it was opened. Open it again.")]
     Short,

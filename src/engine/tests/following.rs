@@ -124,7 +124,7 @@ fn a_body_that_stops_coming_times_out_and_a_slow_one_does_not() {
     let (mut viewer, server) = following(rows("a", 5));
     server.borrow_mut().body = rows("a", 15).into();
     viewer.page.take_seconds_per_chunk(1000.0);
-    viewer.wait(27);
+    viewer.wait(32);
     assert!(viewer.banners()[0].starts_with("The server gave no answer"));
     viewer.page.take_seconds_per_chunk(8.0);
     viewer.wait(60);

@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use serde_json::json;
 
@@ -17,7 +16,7 @@ use crate::engine::{Failure, Remedy};
 use crate::import::pack::tests::packed;
 use crate::run::Split;
 use crate::store::memory::MemoryHost;
-use crate::store::{Chunks, Host, ReadError, Source};
+use crate::store::{Chunks, Host, ReadError, Source, Unreadable};
 use crate::testing::{files_in, lines};
 
 /// As a browser gives one: it cannot be read once it has been written to.
@@ -35,17 +34,9 @@ impl Source for File {
 
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
         if self.is_outdated.get() {
-            return Box::new(Unreadable);
+            return Box::new(Unreadable(ReadError::ChangedOnDisk { file: "a file".into() }));
         }
         MemoryHost.keep(self.bytes[range.start as usize..range.end as usize].into()).unwrap().read(0..u64::MAX)
-    }
-}
-
-struct Unreadable;
-
-impl Chunks for Unreadable {
-    fn next_into<'a>(&'a mut self, _buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        ready(Err(ReadError::ChangedOnDisk { file: "a file".into() })).boxed_local()
     }
 }
 
@@ -127,7 +118,7 @@ fn a_file_that_grows_costs_its_new_bytes_and_a_sample() {
     let folder = Folder::of(vec![("run.jsonl".into(), rows("a", 4000).into())]);
     for steps in [4010, 4020] {
         folder.write("run.jsonl", rows("a", steps));
-        assert!(folder.refresh() < 200_000);
+        assert!(folder.refresh() < rows("a", steps).len() as u64 / 15);
     }
     folder.assert_is_as_if_just_opened();
     assert!(reply_of(&folder.page.transcript(Split::Train, "p", 3).unwrap()).starts_with("answer 3."));

@@ -16,7 +16,8 @@ pub fn without_copies(runs: Vec<Part>) -> Vec<Part> {
     let mut kept: Vec<Part> = Vec::new();
     let mut by_start: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for mut part in runs {
-        let first = part.run.rollouts.first().map(|rollout| (rollout.step, rollout.text.len_bytes));
+        // Not the record's size, which differs between a file that is read in place and one that is spooled.
+        let first = part.run.rollouts.first().map(|first| format!("{:?}", (first.step, first.reward, first.length)));
         let logged: f64 = part.run.scalars.points().map(|(.., point)| point.value).sum();
         let alike = by_start.entry((part.label.clone(), first, logged.to_bits())).or_default();
         let is_copy = |&&position: &&usize| is_copy_of(&kept[position], &part) || is_copy_of(&part, &kept[position]);
@@ -55,7 +56,6 @@ pub fn begins_with(whole: &Run, start: &Run) -> bool {
             && a.step == b.step
             && a.reward == b.reward
             && a.length == b.length
-            && a.text.len_bytes == b.text.len_bytes
             && whole.prompt_of(a).id == start.prompt_of(b).id
             && whole.values.of(a).map(|(_, number)| number).eq(start.values.of(b).map(|(_, number)| number))
     };

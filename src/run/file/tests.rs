@@ -44,7 +44,7 @@ fn full_document() -> Value {
         "checkpoints": [{"step": 5, "id": "ckpt-5", "elapsed_seconds": 900}],
         "baselines": [{"name": "large", "rollouts": [{"prompt_id": "q1", "reward": 2.0}]}],
         "logs": [log],
-        "imported": {"restarts": [1], "skipped": 3,
+        "imported": {"restarts": [1], "skipped": 3, "damaged_files": 1,
                      "notices": [{"file": "a.jsonl", "line": 2, "message": "Cut off."}]},
     });
     serde_json::to_value(serde_json::from_value::<Document>(document).unwrap()).unwrap()
