@@ -1,30 +1,38 @@
 ROLLSCOPE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rollscope
 export ROLLSCOPE_CACHE
-export PATH := $(ROLLSCOPE_CACHE)/toolchain/bin:$(ROLLSCOPE_CACHE)/bindgen/bin:$(ROLLSCOPE_CACHE)/lint/bin:$(PATH)
+export PATH := $(ROLLSCOPE_CACHE)/toolchain/bin:$(ROLLSCOPE_CACHE)/bindgen/bin:$(ROLLSCOPE_CACHE)/lint/bin:$(ROLLSCOPE_CACHE)/wheel/bin:$(PATH)
 # Through a shell, since make itself looks programs up on the PATH that it started with.
 SHELL := /usr/bin/env bash
 PORT ?= 8080
+PYTHON := $(ROLLSCOPE_CACHE)/python/bin/python
 WASM := --target wasm32-unknown-unknown --package rollscope --features web --lib --bin rollscope-web --bin rollscope-parquet --bin rollscope-markdown
 
 .NOTPARALLEL:
-.PHONY: run dev build site cli test lint test-programs unit browser limits installs bench format setup-web setup-test setup-bench
+.PHONY: run dev build site site.tar cli wheel test lint test-programs unit python browser limits installs bench format setup-web setup-wheel setup-test setup-bench
 
 run: setup-web ## Build the viewer and serve it on loopback
-	trunk serve --release --port $(PORT) --no-autoreload
+	@echo "Compiling the viewer, which takes some minutes the first time. It will be at http://127.0.0.1:$(PORT)"
+	ROLLSCOPE_FOR_LOOPBACK=1 trunk serve --release --port $(PORT) --no-autoreload
 
 dev: setup-web ## The same, unoptimised, and rebuilt on every change
 	trunk serve --port $(PORT)
 
-build: site cli ## Write dist/ and target/release/rollscope
+build: cli ## Write dist/, and target/release/rollscope with the viewer in it
 
 site: setup-web
 	trunk build --release
 
-cli:
-	tools/setup.sh native
-	cargo build --release --locked
+site.tar: site
+	tar -cf $@ -C dist .
 
-test: lint unit browser ## Everything that needs only this repository
+cli: site.tar
+	cargo build --release --locked --features site
+
+wheel: setup-wheel site.tar ## Write the Python package to target/wheels
+	rm -f target/wheels/rollscope-*.whl
+	maturin build --release --out target/wheels
+
+test: lint unit python browser ## Everything that needs only this repository
 
 lint: setup-test
 	cargo fmt --all --check
@@ -36,6 +44,7 @@ lint: setup-test
 	npx tsc -p .
 	ruff check .
 	mypy --strict tools
+	mypy --strict --python-executable $(PYTHON) python/rollscope python/build_backend.py
 	shellcheck tools/*.sh .ci/run
 
 test-programs: setup-test
@@ -45,13 +54,16 @@ unit: setup-test cli
 	cargo test --locked
 	python3 tools/check_files.py target/release/rollscope tests/cases tests/formats examples/runs
 
-browser: setup-test build
+python: setup-test cli
+	PYTHONPATH=python ROLLSCOPE_PROGRAM=$(CURDIR)/target/release/rollscope $(PYTHON) -m pytest -q python/tests
+
+browser: setup-test wheel cli
 	npx playwright test --grep-invert '@slow|@missed'
 
 limits: cli ## The limit tests that need gigabytes and minutes
 	cargo test --release --locked --test limits -- --ignored
 
-installs: setup-test ## Install the last commit from its git URL, with npm and with Cargo
+installs: setup-test ## Install the last commit from its git URL, with pip, npm and Cargo
 	npx playwright test --grep @slow
 
 bench: setup-bench build ## Measure speed and memory in Chromium
@@ -62,5 +74,5 @@ format: setup-test
 	cargo fmt --all
 	npx prettier --write --log-level warn .
 
-setup-web setup-test setup-bench:
+setup-web setup-wheel setup-test setup-bench:
 	tools/setup.sh $(@:setup-%=%)

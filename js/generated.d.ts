@@ -52,3 +52,8 @@ declare module "*.css" {
   const text: string;
   export default text;
 }
+
+declare module "*.html" {
+  const text: string;
+  export default text;
+}

@@ -1,13 +1,14 @@
 // One HTML file that holds the viewer and a run, or a sweep of them: how it is written, and how it reads itself back.
 //
-// Everything from the run is gzipped and in base64, so no text of it can be taken for markup.
+// Everything from the run is gzipped and in base64, so no text of it can be taken for markup. The command line
+// writes the same file, in `src/cli/saved_page.rs`.
+
+import head from "./saved-page.html";
 
 /** @typedef {import("./assets.js").Assets} Assets */
 
 /** A multiple of three, so that pieces encode without padding. One string for a whole run could be too long. */
 const PIECE_BYTES = 3 << 20;
-const POLICY =
-  "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:; img-src data:; style-src 'unsafe-inline'";
 
 /**
  * @param {Assets} assets
@@ -27,17 +28,6 @@ export async function writeSavedPage(assets, runs, state) {
     pieces("state", new Blob([state])),
   ]);
   for (const [at, run] of runs.entries()) data.push(await pieces(runs.length > 1 ? `run-${at + 1}` : "run", run));
-  const head = `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<title>Rollscope</title>
-<link rel="icon" href="data:,">
-<style>body { margin: 0 } rollscope-view { height: 100dvh } @media print { rollscope-view { height: auto } }</style>
-<body>
-`;
   // Split, so that this source can itself stand inside a script element.
   const [open, close] = ["<" + "script", "</" + "script>\n"];
   const tags = data.flat().flatMap(([name, text]) => [`${open} type="text/plain" data-name="${name}">`, text, close]);

@@ -35,4 +35,4 @@ mod web;
 
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
-pub use cli::main as cli_main;
+pub use cli::{main as cli_main, main_with_site as cli_main_with_site};

@@ -29,8 +29,9 @@ const wrapGlue = {
   },
 };
 
-const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
-await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js" } });
+/** @type {import("esbuild").BuildOptions} */
+const shared = { bundle: true, minify, target: "es2022", outdir: site, loader: { ".html": "text" }, plugins: [wrapGlue] };
+await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js", "rollscope-notebook": "js/notebook.js" } });
 await build({
   ...shared,
   format: "iife",
@@ -48,7 +49,8 @@ async function finishModule(program, name) {
   const file = join(site, name);
   await rm(join(site, `${program}.js`));
   await rename(join(site, `${program}_bg.wasm`), file);
-  if (!minify) return;
+  // It takes a minute, and saves only download time.
+  if (!minify || process.env["ROLLSCOPE_FOR_LOOPBACK"]) return;
   const features = FEATURES.map((feature) => `--enable-${feature}`);
   // In order of name, the copies of a generic function lie side by side, where gzip finds them.
   await promisify(execFile)("wasm-opt", [file, ...features, "-Oz", "--reorder-functions-by-name", "-o", file]);

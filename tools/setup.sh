@@ -3,7 +3,8 @@
 #
 #   tools/setup.sh native    a Rust compiler
 #   tools/setup.sh web       also the wasm target, Trunk, wasm-bindgen, wasm-opt, Node.js and its packages
-#   tools/setup.sh test      also the browsers and the linters
+#   tools/setup.sh wheel     also maturin
+#   tools/setup.sh test      also the browsers, the linters, pandas and JupyterLab
 #   tools/setup.sh bench     also pyarrow, which writes the benchmark's Parquet files
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,15 +15,20 @@ export PATH="$cache/toolchain/bin:$cache/bindgen/bin:$cache/lint/bin:$PATH"
 readonly RUST=1.96.0 TRUNK=0.21.14 LEPTOSFMT=0.1.33 WASM=wasm32-unknown-unknown
 
 has() { command -v "$1" >/dev/null; }
-fail() { echo "setup: $*" >&2 && exit 1; }
+say() { echo "setup: $*" >&2; }
+fail() { say "$@" && exit 1; }
 has_wasm_target() { has rustc && [ -d "$(rustc --print sysroot)/lib/rustlib/$WASM" ]; }
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 # These run for seconds, so they are built for a quick compile.
-build_tool() { CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --force "$@"; }
+build_tool() {
+  say "compiling $1, which takes a minute or two"
+  CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --force "$@"
+}
 
 conda_install() {
   [ -n "$conda" ] || return 1
+  say "installing $* into $cache"
   local verb=create
   [ -d "$cache/toolchain/conda-meta" ] && verb=install
   "$conda" "$verb" -y -q -p "$cache/toolchain" --override-channels -c conda-forge "$@" && hash -r
@@ -60,7 +66,18 @@ web() {
     npm ci --ignore-scripts --no-audit --no-fund
 }
 
+wheel() {
+  [ -x "$cache/wheel/bin/maturin" ] && return
+  python3 -m venv "$cache/wheel"
+  "$cache/wheel/bin/pip" install -q "maturin>=1.9,<2"
+}
+
 tests() {
+  wheel
+  if ! "$cache/python/bin/python" -c "import anywidget, jupyterlab, maturin, pandas, pytest" 2>/dev/null; then
+    python3 -m venv "$cache/python"
+    "$cache/python/bin/pip" install -q -r python/test-requirements.txt
+  fi
   cargo clippy --version >/dev/null 2>&1 || rustup component add clippy rustfmt
   [ -n "${CHROMIUM:-}" ] || has chromium || has chromium-browser || has google-chrome || system_install chromium ||
     npx playwright install chromium || fail "install Chromium, or set CHROMIUM to the path of its program."
@@ -83,6 +100,10 @@ bench() {
 case $level in
 native) native ;;
 web) web ;;
+wheel)
+  web
+  wheel
+  ;;
 test)
   web
   tests
@@ -92,5 +113,5 @@ bench)
   tests
   bench
   ;;
-*) fail "unknown level $level: use native, web, test or bench." ;;
+*) fail "unknown level $level: use native, web, wheel, test or bench." ;;
 esac

@@ -23,6 +23,8 @@ pub mod gain_parts;
 pub mod grid;
 pub mod leads;
 pub mod metric;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod prompt_table;
 pub mod reading;
 pub mod retrieval;
 pub mod saturation;

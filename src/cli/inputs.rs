@@ -7,14 +7,14 @@ use futures::future::LocalBoxFuture;
 
 use super::walk;
 use crate::import::pack::Pieces;
-use crate::import::{self, Fault, Options, Progress};
+use crate::import::{self, Fault, OpenError, Options, Progress};
 use crate::import::{Found, Imported};
 use crate::import::{Mapping, Role, Subject};
 use crate::store::disk::{DiskFile, DiskHost};
 use crate::store::{Chunks, ReadError, Source, Store};
 
 /// The flags that steer how files are read.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ImportFlags {
     /// Names a table's columns, as in `reward=grade,step=round`.
     ///
@@ -40,7 +40,7 @@ struct Assumption {
 }
 
 impl ImportFlags {
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         for Assumption { key, choice } in &self.assume {
             options.overrides.insert(key.clone(), choice.clone());
@@ -52,7 +52,7 @@ impl ImportFlags {
         options
     }
 
-    fn warn_of_unused_assumptions(&self, runs: &[Imported]) {
+    pub fn warn_of_unused_assumptions(&self, runs: &[Imported]) {
         for Assumption { key, .. } in &self.assume {
             let mut guesses = runs.iter().flat_map(|run| &run.provenance.guesses);
             if !guesses.any(|guess| guess.key == *key || guess.subject.key() == key) {
@@ -110,19 +110,24 @@ pub fn open_with_progress(
     let options = flags.options();
     let pieces = Pieces::new(piece_on_disk);
     let found = pollster::block_on(import::open(inputs, &options, &store, &pieces, &mut |progress, _| watch(progress)));
-    let runs = found.and_then(Found::into_runs).map_err(|error| match error.fault {
+    let runs = found.and_then(Found::into_runs).map_err(|error| explain(&error))?;
+    flags.warn_of_unused_assumptions(&runs);
+    Ok((runs, store))
+}
+
+/// The error, with what the command line can do about it.
+pub fn explain(error: &OpenError) -> String {
+    match error.fault {
         Fault::Ambiguous { .. } => {
             format!("{error} Name the columns with --map, as in --map reward=COLUMN,step=COLUMN.")
         }
         Fault::Dataset => format!("{error} To check it, use `rollscope check`."),
         _ => error.to_string(),
-    })?;
-    flags.warn_of_unused_assumptions(&runs);
-    Ok((runs, store))
+    }
 }
 
 /// Opens a piece of a pack that was named by its `run.json` alone.
-fn piece_on_disk(manifest_path: &str, piece_path: &str) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
+pub fn piece_on_disk(manifest_path: &str, piece_path: &str) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
     let path = Path::new(manifest_path).with_file_name(piece_path);
     let chunks = match DiskFile::new(&path) {
         Ok(file) => Ok(file.read(0..file.size_bytes())),

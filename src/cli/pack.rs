@@ -7,16 +7,17 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::HumanBytes;
 
 use self::folder::OutputFolder;
+pub use self::folder::gzip;
 use super::inputs::{self, ImportFlags};
-use super::terminal::strip_controls;
+use super::terminal::{progress_bar, reading_bar, strip_controls};
 use crate::analysis::sweep::names::with_folder;
 use crate::base::figures::counted;
 use crate::export;
 use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
-use crate::import::{Imported, Progress};
+use crate::import::Imported;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,13 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let manifest_path = output.join(MANIFEST_FILE);
     folder::check_replaceable(&manifest_path)?;
 
-    let bar = progress_bar("Reading {wide_bar} {bytes}/{total_bytes}");
-    let mut watch = |progress: &Progress| {
-        bar.set_length(progress.total_bytes.unwrap_or(progress.read_bytes));
-        bar.set_position(progress.read_bytes);
-    };
-    let (mut runs, store) = inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut watch)?;
-    bar.finish_and_clear();
+    let (mut runs, store) = inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut reading_bar())?;
     if runs.len() > 1 {
         runs.iter_mut().for_each(keep_setting_in_name);
     }
@@ -80,17 +75,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
 }
 
 /// A pack has no folders, so a run that only its folder puts in a setting takes that into its name.
-fn keep_setting_in_name(Imported { run, provenance }: &mut Imported) {
+pub fn keep_setting_in_name(Imported { run, provenance }: &mut Imported) {
     let name = with_folder(&run.name(), provenance.files.first().map_or("", |file| &file.path));
     if name != run.name() {
         run.details.set("name", name);
     }
-}
-
-/// It is drawn only on a terminal.
-fn progress_bar(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// Those of baselines included.

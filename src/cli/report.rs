@@ -6,12 +6,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::inputs::{self, ImportFlags};
+use super::one_run::{OneRun, Opened};
 use super::terminal::{json_line, print, strip_controls};
 use crate::analysis::Analysis;
 use crate::analysis::compare::agents::{self, AgentDifferences};
 use crate::analysis::compare::{Comparison, Side, compare};
 use crate::analysis::findings::Kind;
+use crate::analysis::leads;
 use crate::analysis::metric::Metric;
 use crate::report;
 use crate::run::{Run, Step};
@@ -25,9 +26,6 @@ pub struct Arguments {
     /// Prints the verdict and findings as Markdown.
     #[arg(long, conflicts_with_all = ["json", "against", "step"])]
     markdown: bool,
-    /// The run to report on, when the paths hold several. The default is the fullest.
-    #[arg(long, value_name = "NAME")]
-    run: Option<String>,
     /// What to judge: reward, a component or a validation curve. The default is the one that the trainer declares.
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
@@ -44,10 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "KIND,…", value_delimiter = ',', value_parser = parse_finding_kind)]
     fail_on: Vec<Kind>,
     #[command(flatten)]
-    import: ImportFlags,
-    /// Files or folders.
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
+    input: OneRun,
 }
 
 /// A run that the reported one is compared with: that of `--against`, or one of its own baselines.
@@ -66,22 +61,15 @@ struct Compared<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
-    let (mut runs, store) = open_runs(&arguments.paths, &arguments.import)?;
-    let run = take_run(&mut runs, arguments.run.as_deref())?;
-    let other_runs: Vec<String> = runs.iter().map(Run::name).collect();
-    let against = match &arguments.against {
-        Some(path) => {
-            let (mut runs, store) = open_runs(std::slice::from_ref(path), &arguments.import)?;
-            Some((take_run(&mut runs, None)?, store))
-        }
-        None => None,
-    };
+    let Opened { run, store, others: other_runs } = arguments.input.open()?;
+    let against = |path: &PathBuf| OneRun { run: None, import: arguments.input.import.clone(), paths: vec![path.into()] };
+    let against = arguments.against.as_ref().map(|path| against(path).open()).transpose()?;
 
     let analysis = Analysis::by_metric(&run, choose_metric(&run, arguments.metric.as_deref())?);
     let ours = Side { run: &run, analysis: &analysis, step: arguments.step };
 
     let mut others = Vec::new();
-    if let Some((run, store)) = &against {
+    if let Some(Opened { run, store, .. }) = &against {
         others.push(OtherRun { run, store, analysis: Analysis::of(run), step: arguments.against_step });
     }
     for run in &run.baselines {
@@ -101,8 +89,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         require_check_at_step(ours, &compare(ours, ours).step_choices[0])?;
     }
 
+    let leads = pollster::block_on(leads::find(&run, &analysis, &store));
+    let leads = leads.map_err(|error| format!("The answers cannot be read: {error}"))?;
+
     let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
+        json["leads"] = report::leads::to_json(&leads, &run);
         let to_json = |Compared { theirs, comparison, agents }: &Compared| {
             let mut json = report::compare::to_json(comparison, ours, *theirs);
             json["agents"] = agents.as_ref().map(|agents| report::agents::to_json(agents, &run)).into();
@@ -111,20 +103,15 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         json["comparisons"] = comparisons.iter().map(to_json).collect();
         json_line(&json)
     } else if arguments.markdown {
-        report::markdown::of(&run.name(), &report::summary(&run, &analysis))
+        report::markdown::of(&run.name(), &report::summary(&run, &analysis)) + &report::leads::markdown(&leads)
     } else {
-        text::render(ours, &comparisons, &other_runs)
+        text::render(ours, &leads, &comparisons, &other_runs)
     };
     print(&output)?;
     Ok(exit_code(&analysis, &arguments.fail_on))
 }
 
-fn open_runs(paths: &[PathBuf], flags: &ImportFlags) -> Result<(Vec<Run>, Store), String> {
-    let (imported, store) = inputs::open(paths, flags)?;
-    Ok((imported.into_iter().map(|imported| imported.run).collect(), store))
-}
-
-fn choose_metric(run: &Run, name: Option<&str>) -> Result<Metric, String> {
+pub fn choose_metric(run: &Run, name: Option<&str>) -> Result<Metric, String> {
     let Some(name) = name else { return Ok(Metric::default_for(run)) };
     Metric::chosen(run, name).ok_or_else(|| {
         let names: Vec<String> = Metric::names(run).iter().map(|name| format!("{name:?}")).collect();
@@ -146,17 +133,6 @@ fn exit_code(analysis: &Analysis, fail_on: &[Kind]) -> ExitCode {
 fn parse_finding_kind(name: &str) -> Result<Kind, String> {
     let found = Kind::ALL.into_iter().find(|kind| kind.key() == name.trim());
     found.ok_or_else(|| format!("the kinds of finding are {}", Kind::ALL.map(Kind::key).join(", ")))
-}
-
-/// Removes the run with this name or id, or the first if none is named.
-fn take_run(runs: &mut Vec<Run>, name: Option<&str>) -> Result<Run, String> {
-    let is_wanted =
-        |run: &Run| name.is_none_or(|name| run.name() == name || run.details.text("id").as_deref() == Some(name));
-    let Some(at) = runs.iter().position(is_wanted) else {
-        let names: Vec<String> = runs.iter().map(|run| format!("{:?}", run.name())).collect();
-        return Err(format!("No run is named {:?}. The runs here: {}.", name.unwrap_or_default(), names.join(", ")));
-    };
-    Ok(runs.remove(at))
 }
 
 /// Refuses a chosen step at which the run has no check.

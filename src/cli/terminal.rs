@@ -1,11 +1,13 @@
 //! Prints to the terminal. Text from a run is untrusted, so its control codes are stripped or escaped first.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::iter::Peekable;
 use std::str::Chars;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
+use crate::import::Progress;
 use crate::run::is_control_code;
 
 /// Text without escape sequences, control characters or marks that reorder a line.
@@ -39,8 +41,13 @@ fn skip_escape_sequence(characters: &mut Peekable<Chars>) {
 
 /// A line of JSON. The codes that JSON allows as they are get escaped too.
 pub fn json_line(value: &Value) -> String {
-    let mut line = String::new();
-    for character in value.to_string().chars() {
+    line_of_json_text(&value.to_string())
+}
+
+/// [`json_line`], for a value that is written already.
+pub fn line_of_json_text(json: &str) -> String {
+    let mut line = String::with_capacity(json.len() + 1);
+    for character in json.chars() {
         if is_control_code(character) {
             line += &format!("\\u{:04x}", u32::from(character));
         } else {
@@ -52,10 +59,57 @@ pub fn json_line(value: &Value) -> String {
 
 /// Writes to standard output. A pipe that its reader has closed, as `head` does, is not an error.
 pub fn print(text: &str) -> Result<(), String> {
-    let mut output = std::io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("Cannot write the result: {error}.")),
-        _ => Ok(()),
+    let mut output = Output::standard();
+    output.write(text.as_bytes());
+    output.finish()
+}
+
+/// Writes a line to standard error, which may be closed.
+pub fn warn(message: &str) {
+    writeln!(io::stderr(), "rollscope: {}", strip_controls(message)).ok();
+}
+
+/// Takes a result in pieces, and keeps the first failure for the end.
+pub struct Output<'a> {
+    writer: BufWriter<Box<dyn Write + 'a>>,
+    outcome: io::Result<()>,
+}
+
+impl<'a> Output<'a> {
+    pub fn standard() -> Self {
+        Self::to(io::stdout().lock())
+    }
+
+    pub fn to(writer: impl Write + 'a) -> Self {
+        Self { writer: BufWriter::new(Box::new(writer)), outcome: Ok(()) }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        if self.outcome.is_ok() {
+            self.outcome = self.writer.write_all(bytes);
+        }
+    }
+
+    pub fn finish(mut self) -> Result<(), String> {
+        match self.outcome.and_then(|()| self.writer.flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("Cannot write the result: {error}.")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// It is drawn only on a terminal.
+pub fn progress_bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// A [`progress_bar`] of the bytes read, which goes when the returned function is dropped.
+pub fn reading_bar() -> impl FnMut(&Progress) {
+    let bar = progress_bar("Reading {wide_bar} {bytes}/{total_bytes}");
+    move |progress| {
+        bar.set_length(progress.total_bytes.unwrap_or(progress.read_bytes));
+        bar.set_position(progress.read_bytes);
     }
 }
 

@@ -104,6 +104,18 @@ async fn write_rollouts(
     Ok(())
 }
 
+/// Calls `write` with each of these rollouts as a row that carries its own prompt.
+pub async fn write_rows_with_prompts(
+    run: &Run,
+    store: &Store,
+    positions: &[u32],
+    write: Write<'_>,
+) -> Result<(), ReadError> {
+    let prompts = declared_prompts(run, store).await?;
+    let prompt_of = |rollout: &Rollout| inline(&prompts[rollout.prompt as usize]);
+    write_rows(run, store, positions, Transcripts::All, &prompt_of, write).await
+}
+
 /// The fields with which a row carries a declared prompt.
 pub fn inline(declared: &Value) -> Map<String, Value> {
     let names =

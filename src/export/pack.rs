@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,10 +21,35 @@ const MAX_TEXT_BYTES: usize = 2 << 20;
 const BLOCK_ROWS: u64 = 8192;
 const BLOCK_BYTES: usize = 4 << 20;
 
+/// A piece that holds the records of these rollouts, each followed by a newline.
+pub struct TextPiece {
+    pub piece: Piece,
+    pub texts: Vec<TextRef>,
+    /// Of each record as a row, which is not its size in a trainer's file.
+    sizes_bytes: Vec<usize>,
+}
+
+impl TextPiece {
+    /// A shorter one was cut by the end of the run, and would be longer if the run grew.
+    pub fn is_full(&self) -> bool {
+        self.piece.size_bytes >= MIN_TEXT_BYTES as u64
+    }
+}
+
 /// Where the pieces go.
 pub trait PieceWriter {
     /// `path` is from the pack's folder, and names `bytes`, which are not yet compressed.
     fn put(&mut self, path: &str, bytes: &[u8]) -> Result<(), String>;
+
+    /// [`Self::put`], for a piece that can be made again from the store.
+    fn put_text(&mut self, text: TextPiece, bytes: &[u8]) -> Result<(), String> {
+        self.put(&text.piece.path(), bytes)
+    }
+
+    /// Takes again an earlier piece that holds the first of these records, so that they need not be read.
+    fn reuse_text(&mut self, _texts: &[TextRef]) -> Option<Rc<TextPiece>> {
+        None
+    }
 
     /// Another rollout has been dealt with.
     fn count_rollout(&mut self) {}
@@ -47,14 +73,7 @@ pub async fn write(runs: &[Imported], store: &Store, writer: &mut dyn PieceWrite
 async fn write_run(run: &Run, store: &Store, writer: &mut dyn PieceWriter) -> Result<Contents, String> {
     let about = put(writer, about::write(run).to_string().as_bytes(), 1)?;
 
-    let mut table = Table::new(&ROLLOUT_COLUMNS, true, writer);
-    let texts: Vec<TextRef> = run.rollouts.iter().map(|rollout| rollout.text).collect();
-    each_record(store, &texts, |at, record| {
-        table.writer.count_rollout();
-        table.push(&rollout_cells(run, &run.rollouts[at]), record)
-    })
-    .await?;
-    let rollouts = table.finish()?;
+    let rollouts = write_rollouts(run, store, writer).await?;
     let prompts = write_prompts(run, store, writer).await?;
 
     let mut table = Table::new(&SCALAR_COLUMNS, false, writer);
@@ -72,6 +91,35 @@ async fn write_run(run: &Run, store: &Store, writer: &mut dyn PieceWriter) -> Re
         table.push(&cells, b"")?;
     }
     Ok(Contents { about, rollouts, prompts, scalars, logs: table.finish()?, baselines: Vec::new() })
+}
+
+async fn write_rollouts(run: &Run, store: &Store, writer: &mut dyn PieceWriter) -> Result<Vec<Piece>, String> {
+    let mut table = Table::new(&ROLLOUT_COLUMNS, true, writer);
+    let texts: Vec<TextRef> = run.rollouts.iter().map(|rollout| rollout.text).collect();
+    // The first rollout that has not been written.
+    let mut next = 0;
+    while next < texts.len() {
+        let reused = (next..texts.len()).find_map(|at| Some((at, table.writer.reuse_text(&texts[at..])?)));
+        let unread = next..reused.as_ref().map_or(texts.len(), |(at, _)| *at);
+        each_record(store, &texts[unread.clone()], |at, record| {
+            let rollout = &run.rollouts[next + at];
+            table.writer.count_rollout();
+            table.text_sources.push((rollout.text, record.len()));
+            table.push(&rollout_cells(run, rollout), record)
+        })
+        .await?;
+        table.end_text()?;
+        next = unread.end;
+        if let Some((_, text)) = reused {
+            for (rollout, &size_bytes) in run.rollouts[next..].iter().zip(&text.sizes_bytes) {
+                table.push_cells(&rollout_cells(run, rollout), size_bytes);
+            }
+            next += text.texts.len();
+            table.text_pieces.push(text.piece);
+            table.end_block_if_full()?;
+        }
+    }
+    table.finish()
 }
 
 fn rollout_cells(run: &Run, rollout: &Rollout) -> [Value; ROLLOUT_COLUMNS.len()] {
@@ -148,11 +196,16 @@ async fn each_record(
 }
 
 fn put(writer: &mut dyn PieceWriter, bytes: &[u8], rows: u64) -> Result<Piece, String> {
+    let piece = piece_of(bytes, rows)?;
+    writer.put(&piece.path(), bytes)?;
+    Ok(piece)
+}
+
+fn piece_of(bytes: &[u8], rows: u64) -> Result<Piece, String> {
     let piece = Piece::of(bytes, rows);
     if piece.size_bytes > MAX_PIECE_BYTES {
         return Err(format!("The run cannot be packed: {}.", Limit::RecordSize));
     }
-    writer.put(&piece.path(), bytes)?;
     Ok(piece)
 }
 
@@ -168,6 +221,8 @@ struct Table<'a> {
     /// Of the piece of text in hand.
     text: Vec<u8>,
     text_rows: u64,
+    /// Where its records are in the store, with their sizes. Only a table of rollouts keeps them.
+    text_sources: Vec<(TextRef, usize)>,
 }
 
 impl<'a> Table<'a> {
@@ -185,15 +240,20 @@ impl<'a> Table<'a> {
             text_pieces: Vec::new(),
             text: Vec::new(),
             text_rows: 0,
+            text_sources: Vec::new(),
         }
     }
 
-    fn push(&mut self, cells: &[Value], record: &[u8]) -> Result<(), String> {
+    fn push_cells(&mut self, cells: &[Value], record_bytes: usize) {
         let separator = if self.rows == 0 { "" } else { "," };
-        for ((_, column), cell) in self.columns.iter_mut().zip(cells.iter().chain([&json!(record.len())])) {
+        for ((_, column), cell) in self.columns.iter_mut().zip(cells.iter().chain([&json!(record_bytes)])) {
             column.extend([separator, &cell.to_string()]);
         }
         self.rows += 1;
+    }
+
+    fn push(&mut self, cells: &[Value], record: &[u8]) -> Result<(), String> {
+        self.push_cells(cells, record.len());
         if self.has_text {
             self.text.extend_from_slice(record);
             self.text.push(b'\n');
@@ -204,6 +264,10 @@ impl<'a> Table<'a> {
                 self.end_text()?;
             }
         }
+        self.end_block_if_full()
+    }
+
+    fn end_block_if_full(&mut self) -> Result<(), String> {
         let is_full = self.rows >= if self.text.is_empty() { BLOCK_ROWS } else { 2 * BLOCK_ROWS };
         if is_full || self.columns.iter().map(|(_, column)| column.len()).sum::<usize>() >= BLOCK_BYTES {
             self.end_block()?;
@@ -212,10 +276,18 @@ impl<'a> Table<'a> {
     }
 
     fn end_text(&mut self) -> Result<(), String> {
-        if self.text_rows > 0 {
-            self.text_pieces.push(put(self.writer, &self.text, std::mem::take(&mut self.text_rows))?);
-            self.text.clear();
+        if self.text_rows == 0 {
+            return Ok(());
         }
+        let piece = piece_of(&self.text, std::mem::take(&mut self.text_rows))?;
+        if self.text_sources.is_empty() {
+            self.writer.put(&piece.path(), &self.text)?;
+        } else {
+            let (texts, sizes_bytes) = self.text_sources.drain(..).unzip();
+            self.writer.put_text(TextPiece { piece, texts, sizes_bytes }, &self.text)?;
+        }
+        self.text_pieces.push(piece);
+        self.text.clear();
         Ok(())
     }
 

@@ -61,6 +61,9 @@ impl Part {
         for row in &stepless {
             self.skip(row.line, "this row has no step, while other rows do");
         }
+        for launch in &mut self.launches {
+            *launch -= stepless.partition_point(|row| row.position < *launch);
+        }
         let mut position = 0;
         self.run.rollouts.retain(|_| {
             let has_step = stepless.binary_search_by_key(&position, |row| row.position).is_err();

@@ -14,6 +14,7 @@ use crate::store::{Host, Source, Store};
 const FILES_KEPT_OPEN: usize = 8;
 
 /// A file as it now stands.
+#[derive(Clone)]
 pub struct FileVersion {
     pub path: String,
     pub source: Rc<dyn Source>,

@@ -38,6 +38,7 @@ mod restarts;
 mod row;
 mod row_prompts;
 mod samples;
+mod scalar_line;
 mod series;
 mod sink;
 #[cfg(test)]
@@ -52,6 +53,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::columns::{Mapping, Role, Table};
 pub use self::containers::PlainBytes;
+#[cfg(not(target_arch = "wasm32"))]
+pub use self::containers::streams::keep_all;
 pub use self::error::{Fault, OpenError};
 pub use self::framing::{Place, split_lines};
 #[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports, reason = "only the page follows files"))]

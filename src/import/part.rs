@@ -61,6 +61,8 @@ pub struct Part {
     /// How many rollouts named no split.
     pub rows_without_split: usize,
     pub notes: Notes,
+    /// How many rollouts there were at each line that says that the writers started afresh.
+    pub(super) launches: Vec<usize>,
     pub(super) rows_without_step: Vec<SteplessRow>,
     /// Entries of `run.prompts` by a hash of their raw JSON.
     pub(super) prompts_by_raw_hash: HashMap<u128, u32>,
@@ -161,6 +163,7 @@ impl Part {
             lacks_total: false,
             rows_without_split: 0,
             notes: Notes::default(),
+            launches: Vec::new(),
             rows_without_step: Vec::new(),
             prompts_by_raw_hash: HashMap::new(),
             prompt_lookup: PromptLookup::default(),
@@ -328,7 +331,7 @@ impl Part {
         self.log_placed(&meaning.metric, meaning.is_reward, Point { step, value })
     }
 
-    fn log_placed(&mut self, Metric { mode, name }: &Metric, is_reward: bool, point: Point) -> Result<(), Limit> {
+    pub(super) fn log_placed(&mut self, Metric { mode, name }: &Metric, is_reward: bool, point: Point) -> Result<(), Limit> {
         let Point { step, value } = point;
         if !value.is_finite() {
             if mode != Split::Train.key() || !series::is_signal(name) {

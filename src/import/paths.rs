@@ -254,7 +254,9 @@ pub fn natural_key(path: &str) -> Vec<u8> {
 pub fn is_clutter(name: &str) -> bool {
     let names =
         [".git", "__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".ipynb_checkpoints", "node_modules", ".venv"];
-    names.contains(&name) || name.starts_with("._")
+    // The Python `Logger` keeps it beside a file that it writes.
+    let is_logger_lock = name.starts_with('.') && name.ends_with(".writers");
+    names.contains(&name) || name.starts_with("._") || is_logger_lock
 }
 
 pub fn is_in_clutter(path: &str) -> bool {

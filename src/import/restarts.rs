@@ -28,8 +28,9 @@ pub fn mark(part: &mut Part) {
         let rollouts = &part.run.rollouts;
         let in_split: Vec<usize> =
             (0..rollouts.len()).filter(|&at| rollouts[at].split == split && !rollouts[at].superseded).collect();
-        let in_step_order = || in_split.chunk_by(|&a, &b| rollouts[a].step <= rollouts[b].step);
-        let falls = in_step_order().count().saturating_sub(1);
+        let between_falls = between_falls(rollouts, &in_split, &part.launches);
+        let in_step_order = || between_falls.iter().copied();
+        let falls = between_falls.len().saturating_sub(1);
         if falls == 0 {
             continue;
         }
@@ -51,14 +52,33 @@ pub fn mark(part: &mut Part) {
     part.run.restarts.sort_unstable();
 }
 
+/// Cuts `positions` wherever the steps fall back. Within a launch they do not, since several writers keep no order.
+fn between_falls<'a>(rollouts: &[Rollout], positions: &'a [usize], launches: &[usize]) -> Vec<&'a [usize]> {
+    let launch_of = |position: usize| launches.partition_point(|&start| start <= position);
+    let mut stretches = Vec::new();
+    let (mut start, mut end, mut last_step) = (0, 0, 0);
+    for written_together in positions.chunk_by(|&a, &b| launch_of(a) > 0 && launch_of(a) == launch_of(b)) {
+        let steps = || written_together.iter().map(|&at| rollouts[at].step);
+        if steps().any(|step| step < last_step) {
+            stretches.push(&positions[start..end]);
+            start = end;
+        }
+        end += written_together.len();
+        last_step = steps().max().unwrap_or(0);
+    }
+    stretches.push(&positions[start..]);
+    stretches
+}
+
 fn mark_split(part: &mut Part, split: Split, stretches: Vec<Stretch>) {
     let mut counted = Stretch::new();
     for later in stretches {
-        let Some((&first_step, positions)) = later.first_key_value() else { continue };
+        let first_position = later.values().map(|positions| positions[0]).min();
+        let (Some(&first_step), Some(first_position)) = (later.keys().next(), first_position) else { continue };
         let is_restart = is_redo(&part.run, &counted, &later, split);
         if is_restart {
             if split == Split::Train {
-                supersede_checks(&mut part.run, positions[0], first_step);
+                supersede_checks(&mut part.run, first_position, first_step);
             }
             // Checks that fall back along with training are the same restart.
             let is_redone_training = |rollout: &Rollout| rollout.superseded && rollout.split == Split::Train;
@@ -120,8 +140,11 @@ fn note_doubt(part: &mut Part, split: Split, how: &str) {
 }
 
 fn by_step(rollouts: &[Rollout], positions: &[usize]) -> Stretch {
-    let steps = positions.chunk_by(|&a, &b| rollouts[a].step == rollouts[b].step);
-    steps.map(|positions| (rollouts[positions[0]].step, positions.to_vec())).collect()
+    let mut stretch = Stretch::new();
+    for at_step in positions.chunk_by(|&a, &b| rollouts[a].step == rollouts[b].step) {
+        stretch.entry(rollouts[at_step[0]].step).or_default().extend(at_step);
+    }
+    stretch
 }
 
 /// Prompts are compared by id, since one prompt may have several entries until the run is joined.

@@ -35,6 +35,7 @@ pub struct Row<'a> {
     truncated: Raw<'a>,
     error: Raw<'a>,
     superseded: Raw<'a>,
+    scalars: Raw<'a>,
 }
 
 impl<'a> Row<'a> {
@@ -70,6 +71,7 @@ impl<'a> Row<'a> {
                 b"characters" => &mut row.characters,
                 b"truncated" => &mut row.truncated,
                 b"error" => &mut row.error,
+                b"scalars" => &mut row.scalars,
                 b"superseded" => &mut row.superseded,
                 _ => return,
             };
@@ -82,11 +84,11 @@ impl<'a> Row<'a> {
         self.run.filter(|raw| raw.starts_with(b"{"))
     }
 
-    /// False for a line that only sets the run's details.
+    /// False for a line that only sets the run's details, or logs curves.
     pub fn is_rollout(&self) -> Result<bool, String> {
         let signs = [self.reward, self.components, self.messages, self.completion, self.prompt, self.prompt_id];
         let is_rollout = signs.iter().any(Option::is_some);
-        if !is_rollout && self.details().is_none() {
+        if !is_rollout && self.details().is_none() && self.scalars.is_none() {
             return Err("this row has no prompt, reply or reward".into());
         }
         Ok(is_rollout)

@@ -10,7 +10,7 @@ use super::framing::Record;
 use super::part::Part;
 use super::row::Row;
 use super::trainer::FileKind;
-use super::{Context, Guess, Options, Subject, paths};
+use super::{Context, Guess, Options, Subject, paths, scalar_line};
 use crate::base::json;
 use crate::base::limits::{Limit, MAX_RECORD_BYTES, MAX_RUNS_IN_FILE, MAX_SKIPPED_IN_FILE, MAX_UNPACKED_BYTES};
 use crate::run::TextRef;
@@ -131,12 +131,17 @@ impl Sink<'_> {
         if row.is_rollout()? {
             let text = self.keep(record)?;
             row.add_to(self.part, text, record.place.line)?;
-        } else if let Some(logs) = json::field(&json::parse(record.bytes)?, "logs") {
-            for entry in json::list(logs) {
-                self.part.add_log(crate::run::LogEntry::from_value(entry));
-            }
+            return Ok(());
         }
-        Ok(())
+        let fields = json::parse(record.bytes)?;
+        for entry in json::field(&fields, "logs").map(json::list).unwrap_or_default() {
+            self.part.add_log(crate::run::LogEntry::from_value(entry));
+        }
+        if json::field(&fields, "launch") == Some(&Value::Bool(true)) {
+            self.part.hold(size_of::<usize>());
+            self.part.launches.push(self.part.run.rollouts.len());
+        }
+        scalar_line::read(&fields, self.part, record.place.line)
     }
 
     /// Takes a row that a reader has made from a trainer's record, and spools its text.

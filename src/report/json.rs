@@ -46,6 +46,8 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
         "verdict": verdict(&analysis.verdict, &summary.verdict, &analysis.metric),
         "sets": Value::from_iter(sets),
         "findings": Value::from_iter(summary.findings.iter().map(finding)),
+        // They need the run's text, so whoever can read that fills them in.
+        "leads": null,
         "stories": summary.stories,
         "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
         "comparisons": Value::from_iter(comparisons),

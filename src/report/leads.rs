@@ -1,9 +1,11 @@
 //! Leads in words.
 
+use serde_json::{Value, json};
+
 use super::{from_to, split_name};
 use crate::analysis::leads::{Evidence, Lead, Leads, NonAnswer, Proportion};
 use crate::base::figures::{count, counted, fixed, percent, score};
-use crate::run::excerpt;
+use crate::run::{Run, excerpt};
 
 const MAX_PHRASE_CHARS: usize = 80;
 /// Answers that grew by less than this factor are not worth a mention beside a phrase.
@@ -17,6 +19,44 @@ pub fn basis(leads: &Leads) -> String {
         read => {
             format!("From a sample of {} of {}, spread over the steps.", count(read), counted(leads.rollouts, "answer"))
         }
+    }
+}
+
+pub fn to_json(leads: &Leads, run: &Run) -> Value {
+    let example = |&position: &u32| {
+        let rollout = &run.rollouts[position as usize];
+        json!({"split": rollout.split.key(), "step": rollout.step, "prompt_id": run.prompt_of(rollout).id, "reward": rollout.reward})
+    };
+    let lead = |lead: &Lead| {
+        json!({
+            "kind": kind(lead),
+            "title": title(lead),
+            "message": sentence(lead),
+            "split": lead.split.key(),
+            "began_step": lead.began_step,
+            "filter": lead.filter,
+            "examples": Value::from_iter(lead.examples.iter().map(example)),
+        })
+    };
+    leads.list.iter().map(lead).collect()
+}
+
+/// A section to follow the verdict's, or nothing.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn markdown(leads: &Leads) -> String {
+    use super::markdown::{item, section};
+
+    let items = leads.list.iter().map(|lead| item(&format!("{}.", title(lead)), &sentence(lead)));
+    section("Leads to check by reading", items.collect()).map(|text| format!("\n{text}\n")).unwrap_or_default()
+}
+
+fn kind(lead: &Lead) -> &'static str {
+    match lead.evidence {
+        Evidence::Length { .. } => "length",
+        Evidence::Phrase { .. } => "phrase",
+        Evidence::Repeat { .. } => "repeat",
+        Evidence::Components { .. } => "components",
+        Evidence::Credit { .. } => "credit",
     }
 }
 

@@ -5,7 +5,7 @@
 
 pub mod agents;
 pub mod breakdown;
-mod caveats;
+pub mod caveats;
 pub mod compare;
 mod course;
 pub mod findings;

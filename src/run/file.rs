@@ -35,11 +35,15 @@ struct Document {
     imported: Option<Imported>,
 }
 
-/// One line of a rows file (`.jsonl`): a rollout, the run's details, or both.
+/// One line of a rows file (`.jsonl`): a rollout, the run's details, or logged curves.
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Row {
     /// Sets or updates the run's details, key by key.
     run: Option<Details>,
+    /// Beside `run`: the writers start afresh here. Only at such a line can steps be redone from then on.
+    launch: Option<bool>,
+    /// On a line that is no rollout: the value of each of these curves at its `step` and `split`.
+    scalars: Option<BTreeMap<String, Option<f64>>>,
     #[serde(flatten)]
     rollout: Rollout,
 }

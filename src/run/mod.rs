@@ -64,6 +64,11 @@ impl Run {
         self.rollouts.iter().filter(|rollout| !rollout.superseded)
     }
 
+    /// Of its rollouts and its logged curves.
+    pub fn last_step(&self) -> Option<Step> {
+        self.counted().map(|rollout| rollout.step).max().max(self.scalars.last_step())
+    }
+
     /// Makes [`Prompts::find_in`] true of the rollouts. Call it once they all have their splits and prompts.
     pub fn index_shared_ids(&mut self) {
         self.prompts.index_shared_ids(&self.rollouts);

@@ -94,7 +94,7 @@ impl Prompt {
     /// Sets the label and the hashes.
     pub fn describe(&mut self, turns: &[Turn]) {
         let hash = |text: &str| if text.is_empty() { None } else { Some(xxh3_64(text.as_bytes())) };
-        let asked = turns.iter().rfind(|turn| turn.role == "user").or(turns.last());
+        let asked = super::transcript::question_in(turns);
         let question = collapse_space(&asked.map(Turn::text).unwrap_or_default());
         let whole_text: String = turns.iter().map(|turn| turn.text() + " ").collect();
         self.text_hash = hash(&collapse_space(&whole_text));

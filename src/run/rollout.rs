@@ -47,7 +47,7 @@ impl Split {
 }
 
 /// Where one JSON record lies in a [`crate::store::Store`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TextRef {
     pub source: u32,
     pub offset_bytes: u64,

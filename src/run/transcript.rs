@@ -61,6 +61,11 @@ pub fn prompt_turns(prompt: &Value) -> Vec<Turn> {
     turns(unflattened(prompt).as_ref().unwrap_or(prompt), "user")
 }
 
+/// The turn of a prompt that asks: the user's last.
+pub fn question_in(prompt: &[Turn]) -> Option<&Turn> {
+    prompt.iter().rfind(|turn| turn.role == "user").or(prompt.last())
+}
+
 /// The messages of a chat that was flattened into a string, alone or as a user's only message.
 fn unflattened(prompt: &Value) -> Option<Value> {
     let text = match json::list(prompt) {

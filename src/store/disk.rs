@@ -9,21 +9,24 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use tempfile::NamedTempFile;
 
 use super::{Chunks, Host, ParquetDecoder, ReadError, Source};
 
 const CHUNK_BYTES: u64 = 256 << 10;
+/// The spool is cut into files of this size, each of which frees its room once nothing can read it.
+const SPOOL_FILE_BYTES: u64 = 256 << 20;
 
 /// A range of a file. It is opened for each read, so a folder of any size needs one handle.
 pub struct DiskFile {
     path: PathBuf,
+    /// A part of the spool, which no path leads to.
+    spool: Option<Rc<File>>,
     extent: Range<u64>,
 }
 
 impl DiskFile {
     pub fn new(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.into(), extent: 0..path.metadata()?.len() })
+        Ok(Self { path: path.into(), spool: None, extent: 0..path.metadata()?.len() })
     }
 }
 
@@ -35,22 +38,22 @@ impl Source for DiskFile {
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
         let in_file = |offset: u64| self.extent.start + offset.min(self.size_bytes());
         let rest = in_file(range.start)..in_file(range.end);
-        Box::new(DiskChunks { path: self.path.clone(), file: None, rest })
+        Box::new(DiskChunks { path: self.path.clone(), file: self.spool.clone(), rest })
     }
 }
 
 struct DiskChunks {
     path: PathBuf,
     /// Opened at the first read.
-    file: Option<File>,
+    file: Option<Rc<File>>,
     rest: Range<u64>,
 }
 
 impl DiskChunks {
     fn read_into(&mut self, buffer: &mut Vec<u8>) -> io::Result<bool> {
-        let file = match &mut self.file {
+        let mut file: &File = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(File::open(&self.path)?),
+            None => self.file.insert(Rc::new(File::open(&self.path)?)),
         };
         let wanted = self.rest.end.saturating_sub(self.rest.start).min(CHUNK_BYTES);
         file.seek(SeekFrom::Start(self.rest.start))?;
@@ -69,12 +72,12 @@ impl Chunks for DiskChunks {
     }
 }
 
-/// A file that can be read only once.
-pub struct Pipe(pub File);
+/// Bytes that can be read only once.
+pub struct Pipe(pub Box<dyn Read>);
 
 impl Chunks for Pipe {
     fn next_into<'a>(&'a mut self, buffer: &'a mut Vec<u8>) -> LocalBoxFuture<'a, Result<bool, ReadError>> {
-        let read = match (&self.0).take(CHUNK_BYTES).read_to_end(buffer) {
+        let read = match (&mut self.0).take(CHUNK_BYTES).read_to_end(buffer) {
             Ok(count) => Ok(count > 0),
             Err(error) => Err(ReadError::Failed(format!("it cannot be read: {error}."))),
         };
@@ -82,22 +85,25 @@ impl Chunks for Pipe {
     }
 }
 
-/// Spools to one temporary file, which is removed when the host is dropped.
+/// Spools to temporary files that have no names, so that nothing is left behind however the program ends.
 #[derive(Default)]
 pub struct DiskHost {
-    spool: RefCell<Option<NamedTempFile>>,
+    spool: RefCell<Option<Rc<File>>>,
 }
 
 impl DiskHost {
     fn append(&self, bytes: &[u8]) -> io::Result<DiskFile> {
-        let mut slot = self.spool.borrow_mut();
-        let spool = match &mut *slot {
+        let spool = match self.spool.take() {
             Some(spool) => spool,
-            None => slot.insert(NamedTempFile::new()?),
+            None => Rc::new(tempfile::tempfile()?),
         };
-        let start = spool.stream_position()?;
-        spool.write_all(bytes)?;
-        Ok(DiskFile { path: spool.path().into(), extent: start..start + bytes.len() as u64 })
+        let start = (&*spool).seek(SeekFrom::End(0))?;
+        (&*spool).write_all(bytes)?;
+        let extent = start..start + bytes.len() as u64;
+        if extent.end < SPOOL_FILE_BYTES {
+            self.spool.replace(Some(spool.clone()));
+        }
+        Ok(DiskFile { path: std::env::temp_dir(), spool: Some(spool), extent })
     }
 }
 

@@ -1,12 +1,13 @@
-// The package as a user gets it: installed outside the checkout, in a Vite and React app.
+// The packages as a user gets them: installed outside the checkout, in a Vite and React app or a Python environment.
 
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, utimesSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 import { serve } from "./support/server.js";
 import { expect, test } from "./support/test.js";
+import { startView } from "./support/view.js";
 
 // Builds in a clone share this checkout's compiled dependencies.
 const env = { ...process.env, CARGO_TARGET_DIR: resolve("target") };
@@ -64,10 +65,31 @@ test("from npm pack, it type-checks and shows a run, built and in development", 
   }
 });
 
+/** Installs into a new environment, and uses that with nothing else on the path. */
+async function expectPythonPackage(page, ...pipArguments) {
+  run(app, "python3", "-m", "venv", "venv");
+  run(app, "venv/bin/pip", "install", ...pipArguments);
+  const bare = { PATH: join(app, "venv/bin") };
+  const script = "import rollscope; print(rollscope.open('public/run.json').report()['verdict']['headline'])";
+  expect(String(execFileSync("python", ["-c", script], { cwd: app, env: bare }))).toContain("Real gain; flat after 15");
+  const view = await startView([join(app, "public/run.json")], { program: "rollscope", env: bare });
+  await expectRun(page, view.address).finally(() => view.child.kill());
+}
+
+test("from the wheel, Python and `rollscope view` need no Rust and no other package", async ({ page }) => {
+  const [wheel] = readdirSync("target/wheels");
+  await expectPythonPackage(page, "--no-index", resolve("target/wheels", wheel));
+});
+
+test("from a git URL, pip builds the program with the viewer in it @slow", async ({ page }) => {
+  await expectPythonPackage(page, `git+file://${resolve(".")}`);
+});
+
 test("from a git URL, npm builds the viewer and cargo the command line @slow", async ({ page }) => {
   const url = `file://${resolve(".")}`;
   run(app, "npm", "install", "--no-audit", "--no-fund", `git+${url}`);
   await expectBuiltApp(page);
-  run(app, "cargo", "install", "--locked", "--git", url, "--root", app, "rollscope");
+  run(app, "cargo", "install", "--locked", "--debug", "--git", url, "--root", app, "rollscope");
   expect(run(app, "bin/rollscope", "report", "public/run.json")).toContain("Real gain; flat after 15");
+  expect(() => run(app, "bin/rollscope", "view")).toThrow("built without the viewer");
 });

@@ -184,7 +184,7 @@ fn read_stored(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
+pub fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::new(GZIP_LEVEL));
     encoder.write_all(bytes)?;
     encoder.finish()

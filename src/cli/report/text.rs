@@ -4,6 +4,7 @@ use super::Compared;
 use crate::analysis::Analysis;
 use crate::analysis::compare::Side;
 use crate::analysis::grid::Question;
+use crate::analysis::leads::Leads;
 use crate::analysis::reading::Reading;
 use crate::base::figures::{count, counted, score, signed};
 use crate::cli::page::Page;
@@ -20,11 +21,12 @@ const RUN_NAME_CHARS: usize = 28;
 const ERROR_CHARS: usize = 300;
 const SETTING_CHARS: usize = 24;
 
-pub fn render(ours: Side, comparisons: &[Compared], other_runs: &[String]) -> String {
+pub fn render(ours: Side, leads: &Leads, comparisons: &[Compared], other_runs: &[String]) -> String {
     let Side { run, analysis, .. } = ours;
     let mut page = Page::default();
     title(&mut page, run, analysis);
     summary(&mut page, &report::summary(run, analysis));
+    list_leads(&mut page, leads);
     for compared in comparisons {
         comparison(&mut page, compared, ours);
     }
@@ -89,6 +91,14 @@ fn summary(page: &mut Page, summary: &Summary) {
         for note in notes {
             page.paragraph("  - ", &note.text);
         }
+    }
+}
+
+fn list_leads(page: &mut Page, leads: &Leads) {
+    for lead in &leads.list {
+        page.heading(&format!("{} (a lead, to check by reading)", report::leads::title(lead)));
+        page.paragraph("  Sign    ", &report::leads::sentence(lead));
+        page.paragraph("  Filter  ", &lead.filter);
     }
 }
 

@@ -10,7 +10,6 @@ use crate::engine::open_run::OpenRun;
 use crate::engine::runs::RunId;
 use crate::export::{self, Transcripts};
 use crate::report;
-use crate::run::Rollout;
 use crate::select::Selection;
 
 const PIECE_BYTES: usize = 4 << 20;
@@ -28,12 +27,18 @@ impl Query for Report {
 
     async fn answer(self, context: &Context) -> Result<String, Failure> {
         let Self { run: id, metric } = self;
-        let runs = context.engine.runs.borrow();
-        let open = runs.get(id)?.judged_by(&metric);
-        let opened_with_it = runs.origin_of(id).map(|origin| origin.runs.as_slice()).unwrap_or_default();
-        let others: Vec<String> =
-            opened_with_it.iter().filter(|other| other.id != id).map(|other| other.name.clone()).collect();
-        Ok(report::to_json_with(&open.run, open.analysis(), &others).to_string())
+        let (open, others) = {
+            let runs = context.engine.runs.borrow();
+            let opened_with_it = runs.origin_of(id).map(|origin| origin.runs.as_slice()).unwrap_or_default();
+            let others = opened_with_it.iter().filter(|other| other.id != id).map(|other| other.name.clone());
+            (runs.get(id)?.judged_by(&metric), others.collect::<Vec<String>>())
+        };
+        let mut json = report::to_json_with(&open.run, open.analysis(), &others);
+        // The rest of the report needs no text, and stands when that cannot be read.
+        if let Ok(found) = open.leads().await {
+            json["leads"] = report::leads::to_json(&found.leads, &open.run);
+        }
+        Ok(json.to_string())
     }
 }
 
@@ -65,13 +70,11 @@ impl RunQuery for Export {
             Self::Rows(selection) => {
                 // In file order: any other would read as a run that keeps restarting.
                 let positions = &open.selector.select(selection).await?.positions;
-                let prompts = export::declared_prompts(run, store).await?;
-                let prompt_of = |rollout: &Rollout| export::inline(&prompts[rollout.prompt as usize]);
                 let mut write_line = |row: &[u8]| {
                     write(row);
                     write(b"\n");
                 };
-                export::write_rows(run, store, positions, Transcripts::All, &prompt_of, &mut write_line).await?;
+                export::write_rows_with_prompts(run, store, positions, &mut write_line).await?;
             }
         }
         output.finish();

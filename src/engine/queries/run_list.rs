@@ -109,12 +109,7 @@ pub(super) fn main_labels(runs: &Runs) -> Vec<RunLabel> {
 }
 
 pub(super) fn line_of(id: RunId, run: &Run) -> RunLine {
-    let mut last_step = run.counted().map(|rollout| rollout.step).max();
-    for mode in run.scalars.modes() {
-        for name in run.scalars.names(mode) {
-            last_step = last_step.max(run.scalars.series(mode, name).next_back().map(|point| point.step));
-        }
-    }
+    let last_step = run.last_step();
     RunLine { id, name: run.name(), status: run.details.text("status"), last_step, rollouts: run.counted().count() }
 }
 

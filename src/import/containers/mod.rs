@@ -6,7 +6,7 @@ mod database;
 mod parquet;
 mod plain;
 mod sqlite;
-mod streams;
+pub(super) mod streams;
 mod tarball;
 mod unpack;
 mod zip;

@@ -1,10 +1,10 @@
-//! Rollscope's own rows: one rollout a line, and `{"run": {…}}` lines for the run's details.
+//! Rollscope's own rows: one rollout a line, and lines for the run's details and its curves.
 
 use serde_json::Value;
 
 use super::{Evidence, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
 use crate::base::json::field;
-use crate::import::Role;
+use crate::import::{Role, scalar_line};
 use crate::import::part::Part;
 use crate::import::trainer::{FileKind, JoinRules, Trainer};
 
@@ -28,7 +28,8 @@ fn is_resumed_in(earlier: &Part, later: &Part) -> bool {
 fn detect(head: &Head) -> Option<Opened> {
     // An episode of verifiers has a `run` object too.
     let names_run = |row: &Value| field(row, "run").is_some_and(Value::is_object) && field(row, "traces").is_none();
-    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head))).then(|| by_rows(head, Rows))
+    let is_own = head.rows.iter().any(names_run) || head.rows.iter().any(scalar_line::is_plain);
+    (head.is_json() && (is_own || has_only_own_names(head))).then(|| by_rows(head, Rows))
 }
 
 /// A row that names its step or its reply otherwise would lose them here, so it is left to the table reader.

@@ -6,7 +6,7 @@ use crate::run::Step;
 /// A log that stops earlier than another tells of an earlier attempt. Among the rest, a crash outranks a logger's
 /// word that the run is complete, which it may give as the process dies.
 pub fn settle(group: &mut [Part]) {
-    let last_step = |part: &Part| -> Option<Step> { part.logged.points().map(|(.., point)| point.step).max() };
+    let last_step = |part: &Part| -> Option<Step> { part.logged.last_step() };
     let is_complete = |part: &Part| part.run.details.status_is("complete");
     let has_crashed = |part: &Part| part.run.details.has_failed() || part.run.details.status_is("cancelled");
     if !group.iter().any(has_crashed) {

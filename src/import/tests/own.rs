@@ -78,3 +78,19 @@ fn a_broken_first_line_costs_only_itself() {
     let (runs, _) = open_files(&[("run.jsonl", text.as_bytes())], 9).unwrap();
     assert_eq!((runs[0].rollouts.len(), runs[0].notices.skipped), (1, 1));
 }
+
+#[test]
+fn within_a_launch_steps_keep_no_order_and_between_launches_they_are_redone() {
+    let launch = || [serde_json::json!({"run": {"name": "a"}, "launch": true})];
+    let rows = |steps: &[u32]| -> Vec<_> {
+        steps.iter().map(|step| serde_json::json!({"step": step, "prompt": "Why?", "reward": 1})).collect()
+    };
+    let two_writers = [&launch()[..], &rows(&[1, 2, 1, 2, 3, 4, 5, 6, 3, 4, 5, 6])].concat();
+    let run = crate::testing::run_of(two_writers.clone());
+    assert_eq!((run.counted().count(), run.restarts.len(), run.notices.listed.len()), (12, 0, 0));
+
+    let resumed = crate::testing::run_of([&two_writers[..], &launch(), &rows(&[6, 5, 5, 6, 7])].concat());
+    assert_eq!((resumed.counted().count(), &resumed.restarts[..]), (13, &[5][..]));
+    let reopened = crate::testing::run_of([&two_writers[..], &launch(), &rows(&[6, 6, 7])].concat());
+    assert_eq!((reopened.counted().count(), reopened.restarts.len()), (15, 0));
+}

@@ -77,7 +77,7 @@ fn a_row_has_the_fields_that_the_reader_knows() {
     let schema = schema();
     let in_schema: BTreeSet<&str> =
         json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
-    assert_eq!(in_schema, transcript::ROW_FIELDS.into_iter().chain(["run"]).collect());
+    assert_eq!(in_schema, transcript::ROW_FIELDS.into_iter().chain(["run", "launch", "scalars"]).collect());
 }
 
 #[test]
@@ -85,7 +85,8 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let document = full_document();
     let set: BTreeSet<&String> =
         fields(&document).into_iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| key).collect();
-    assert_eq!(field_names_in_schema().iter().find(|name| !set.contains(name)), None, "a field is left untried");
+    // A document has no launches. The tests of restarts try them.
+    assert_eq!(field_names_in_schema().iter().find(|name| !set.contains(name) && *name != "launch"), None, "a field is left untried");
 
     let (run, store) = open(&document.to_string());
     assert_eq!(Value::from(run.details.0.clone()), document["run"]);

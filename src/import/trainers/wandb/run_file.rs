@@ -78,7 +78,7 @@ impl Reader for RunFile {
         if json::entries(&config).next().is_some() {
             part.set_detail("config", config);
         }
-        let last_step = part.logged.points().map(|(.., point)| u64::from(point.step)).max().unwrap_or(0);
+        let last_step = part.logged.last_step().map_or(0, u64::from);
         if self.exit_code == Some(0) && total_steps.is_some_and(|total| last_step >= total) {
             self.diagnostics.write_logs(part);
         } else {

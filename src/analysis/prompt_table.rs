@@ -1,0 +1,143 @@
+//! A line for each prompt: how often it was solved, and whether that changed over the steps.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::curves::Scale;
+use super::estimate::Moments;
+use super::reading::{self, MIN_CHECKS, Reading, Score};
+use crate::base::numbers::mean;
+use crate::run::{Rollout, Run, Split};
+
+/// The usual two-sided 95%.
+const CHANGE_Z_SCORE: f64 = 1.96;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Class {
+    AlwaysSolved,
+    NeverSolved,
+    Learned,
+    Lost,
+    Mixed,
+}
+
+impl Class {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::AlwaysSolved => "always_solved",
+            Self::NeverSolved => "never_solved",
+            Self::Learned => "learned",
+            Self::Lost => "lost",
+            Self::Mixed => "mixed",
+        }
+    }
+}
+
+/// The last three are `None` when no rollout is scored.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PromptLine {
+    /// An index into the run's prompts.
+    pub prompt: u32,
+    pub split: Split,
+    pub rollouts: usize,
+    pub mean_reward: Option<f64>,
+    /// The share of its scored rollouts that are solved.
+    pub solve_rate: Option<f64>,
+    pub class: Option<Class>,
+}
+
+/// Over the rollouts at `positions`. One is solved when its reward is above `solved_above`.
+pub fn of(run: &Run, positions: &[u32], solved_above: f64) -> Vec<PromptLine> {
+    let mut by_prompt: BTreeMap<(Split, u32), Vec<&Rollout>> = BTreeMap::new();
+    for &position in positions {
+        let rollout = &run.rollouts[position as usize];
+        by_prompt.entry((rollout.split, rollout.prompt)).or_default().push(rollout);
+    }
+    let line = |((split, prompt), mut rollouts): ((Split, u32), Vec<&Rollout>)| {
+        rollouts.sort_by_key(|rollout| rollout.step);
+        let solved = |rollout: &&Rollout| rollout.reward.map(|reward| f64::from(reward > solved_above));
+        let at_step = |rollouts: &[&Rollout]| {
+            let Moments { count, mean, sum_of_squares } = rollouts.iter().filter_map(solved).collect();
+            (count > 0).then_some(Score { step: rollouts[0].step, mean, answers: count as u32, sum_of_squares })
+        };
+        let by_step: Vec<Score> = rollouts.chunk_by(|a, b| a.step == b.step).filter_map(at_step).collect();
+        let solve_rate = mean(rollouts.iter().filter_map(solved));
+        PromptLine {
+            prompt,
+            split,
+            rollouts: rollouts.len(),
+            mean_reward: mean(rollouts.iter().filter_map(|rollout| rollout.reward)),
+            solve_rate,
+            class: solve_rate.map(|solve_rate| class_of(&by_step, solve_rate)),
+        }
+    };
+    by_prompt.into_iter().map(line).collect()
+}
+
+/// `by_step` has the share that was solved at each step.
+fn class_of(by_step: &[Score], solve_rate: f64) -> Class {
+    match by_step {
+        _ if solve_rate == 1.0 => Class::AlwaysSolved,
+        _ if solve_rate == 0.0 => Class::NeverSolved,
+        _ if by_step.len() >= MIN_CHECKS => match reading::of(by_step, false, Scale::UNIT, false) {
+            Reading::Learning => Class::Learned,
+            Reading::Regressing => Class::Lost,
+            _ => Class::Mixed,
+        },
+        // Too few steps for a line, so the two shares are compared.
+        [first, last] => {
+            let weight = 1.0 / f64::from(first.answers) + 1.0 / f64::from(last.answers);
+            match (last.mean - first.mean) / (solve_rate * (1.0 - solve_rate) * weight).sqrt() {
+                z_score if z_score >= CHANGE_Z_SCORE => Class::Learned,
+                z_score if z_score <= -CHANGE_Z_SCORE => Class::Lost,
+                _ => Class::Mixed,
+            }
+        }
+        _ => Class::Mixed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::run_of;
+
+    /// Each word is a step, and each digit an attempt's reward in tenths. `-` is unscored.
+    fn line(steps: &str, solved_above: f64) -> PromptLine {
+        let attempts = steps.split(' ').zip(1..).flat_map(|(digits, step)| digits.chars().map(move |digit| (step, digit)));
+        let row = |(step, digit): (u32, char)| {
+            json!({"step": step, "prompt": "Why?", "reward": digit.to_digit(10).map(|tenths| f64::from(tenths) / 10.0)})
+        };
+        let run = run_of(attempts.map(row));
+        of(&run, &Vec::from_iter(0..run.rollouts.len() as u32), solved_above).remove(0)
+    }
+
+    #[test]
+    fn an_unscored_rollout_is_counted_and_is_in_neither_mean() {
+        let PromptLine { rollouts, mean_reward, solve_rate, .. } = line("05- 55", 0.0);
+        assert_eq!((rollouts, mean_reward, solve_rate), (5, Some(0.375), Some(0.75)));
+        assert_eq!(line("--", 0.0).class, None);
+    }
+
+    #[test]
+    fn a_class_needs_more_than_one_lucky_attempt() {
+        let cases = [
+            ("99 19", Class::AlwaysSolved),
+            ("00 0-", Class::NeverSolved),
+            ("0000 9999", Class::Learned),
+            ("9999 0000", Class::Lost),
+            ("0 9", Class::Mixed),
+            ("0099", Class::Mixed),
+            ("0000 0009 0999 9999", Class::Learned),
+            ("0000 9999 9999 9999 0000 0000", Class::Lost),
+            ("09 90 09 90 09", Class::Mixed),
+        ];
+        for (steps, class) in cases {
+            assert_eq!(line(steps, 0.0).class, Some(class), "{steps}");
+        }
+        assert_eq!(line("1111 9999", 0.5).class, Some(Class::Learned));
+    }
+}
