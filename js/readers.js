@@ -14,7 +14,8 @@ const TURN_MS = 10;
  * @returns {Reader}
  */
 export function readBlob(blob, start, end) {
-  const rest = blob.slice(start, end);
+  // Slicing a file costs a call to the browser's own process.
+  const rest = start === 0 && end === blob.size ? blob : blob.slice(start, end);
   if (rest.size > ONE_PIECE_BYTES) {
     const { read, reader } = pieces(rest.stream());
     return {

@@ -12,7 +12,8 @@ use super::terminal::{Output, json_line, print};
 use crate::analysis::prompt_table::{self, Class, PromptLine};
 use crate::base::figures::{count, counted, percent, score};
 use crate::export;
-use crate::run::{Run, Turn, excerpt, transcript};
+use crate::run::transcript::{self, Turn};
+use crate::run::{Run, excerpt};
 use crate::select::{Selector, Sort};
 
 const ID_CHARS: usize = 20;

@@ -9,10 +9,12 @@ use crate::import::{self, Found, GrowingFiles, Input, Options, Progress};
 use crate::run::Run;
 use crate::store::Store;
 
-const PROGRESS_EVERY_MS: f64 = 80.0;
+const PROGRESS_EVERY_MS: f64 = 200.0;
 /// A read that takes longer than this shows the run so far.
 const FIRST_PREVIEW_MS: f64 = 700.0;
-/// Previews are spaced so that they take about a tenth of the time.
+/// Drawing one takes the page far longer than making it takes the engine, and on two cores that slows the read.
+const MIN_PREVIEW_GAP_MS: f64 = 3000.0;
+/// Previews are spaced so that they take at most about a tenth of the engine's time.
 const PREVIEW_SPACING: f64 = 10.0;
 
 /// Whoever waits for a run to be read.
@@ -59,7 +61,7 @@ impl Loader<'_> {
             if now_ms >= preview_due_ms && progress.rollouts > 0 {
                 self.observer.preview(runs_so_far, &store);
                 let done_ms = platform.now_ms();
-                preview_due_ms = done_ms + FIRST_PREVIEW_MS.max((done_ms - now_ms) * PREVIEW_SPACING);
+                preview_due_ms = done_ms + MIN_PREVIEW_GAP_MS.max((done_ms - now_ms) * PREVIEW_SPACING);
             }
         }
     }

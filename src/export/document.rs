@@ -117,7 +117,7 @@ pub async fn write_rows_with_prompts(
 }
 
 /// The fields with which a row carries a declared prompt.
-pub fn inline(declared: &Value) -> Map<String, Value> {
+fn inline(declared: &Value) -> Map<String, Value> {
     let names =
         [("messages", "prompt"), ("reference", "reference"), ("tags", "tags"), ("gold_sources", "gold_sources")];
     names.into_iter().filter_map(|(from, to)| Some((to.into(), json::field(declared, from)?.clone()))).collect()

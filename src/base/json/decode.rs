@@ -112,12 +112,14 @@ pub fn key(inner: &[u8]) -> Cow<'_, str> {
 /// How many characters [`key`] would give for valid UTF-8, without decoding them.
 pub fn char_count(inner: &[u8]) -> usize {
     let mut count = inner.len() - scan::continuation_bytes(inner);
-    let mut rest = inner;
-    while let Some(backslash) = memchr::memchr(b'\\', rest) {
-        let (_, width) = escape(&rest[backslash..]).unwrap_or(('\\', 1));
-        count -= width - 1;
-        rest = &rest[backslash + width..];
-    }
+    let mut escape_end = 0;
+    scan::each_special(inner, false, |backslash| {
+        if backslash >= escape_end {
+            let (_, width) = escape(&inner[backslash..]).unwrap_or(('\\', 1));
+            count -= width - 1;
+            escape_end = backslash + width;
+        }
+    });
     count
 }
 

@@ -6,6 +6,7 @@
 
 mod build;
 mod decode;
+mod encode;
 pub mod scan;
 #[cfg(test)]
 mod tests;
@@ -15,3 +16,4 @@ pub use decode::{
     char_count, entries, field, held_bytes, is_null, key, list, number, number_in, plain_text, take, text, to_text,
     unescape_into, utf8, with_lower_keys,
 };
+pub use encode::write_quoted;

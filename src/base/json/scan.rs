@@ -125,6 +125,30 @@ pub fn find_caseless(bytes: &[u8], needle: &[u8]) -> Option<usize> {
     (at..bytes.len()).find(|&at| is_at(at))
 }
 
+/// Visits each backslash in order and, `with_quotes_and_controls`, all else that a string must escape. Prose has one
+/// in every line, which is too often to begin a search for each.
+pub(super) fn each_special(bytes: &[u8], with_quotes_and_controls: bool, mut visit: impl FnMut(usize)) {
+    let [backslash, quote, last_control] = [b'\\', b'"', 0x1f].map(u8x16::splat);
+    let mut at = 0;
+    while let Some(vector) = vector_at(bytes, at) {
+        let mut found = vector.simd_eq(backslash);
+        if with_quotes_and_controls {
+            found = found | vector.simd_eq(quote) | vector.min(last_control).simd_eq(vector);
+        }
+        let mut places = found.to_bitmask();
+        while places != 0 {
+            visit(at + places.trailing_zeros() as usize);
+            places &= places - 1;
+        }
+        at += 16;
+    }
+    for (at, &byte) in bytes.iter().enumerate().skip(at) {
+        if byte == b'\\' || (with_quotes_and_controls && (byte == b'"' || byte < 0x20)) {
+            visit(at);
+        }
+    }
+}
+
 /// How many bytes of UTF-8 text begin no character.
 pub(super) fn continuation_bytes(bytes: &[u8]) -> usize {
     let top_bits = u8x16::splat(0xc0);

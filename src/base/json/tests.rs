@@ -112,3 +112,15 @@ fn numbers_may_be_quoted_and_may_be_absent() {
     assert_eq!(number(b"Infinity"), Ok(None));
     assert_eq!(number(br#""high""#), Err("\"high\" is not a number".into()));
 }
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(256))]
+
+    #[test]
+    fn quoted_text_reads_back_and_keeps_its_length(text in "[\\x00-\\x7fé😀]{0,70}") {
+        let mut quoted = Vec::new();
+        write_quoted(&text, &mut quoted);
+        prop_assert_eq!(serde_json::from_slice::<String>(&quoted).unwrap(), text.clone());
+        prop_assert_eq!(char_count(&quoted[1..quoted.len() - 1]), text.chars().count());
+    }
+}

@@ -24,7 +24,7 @@ pub fn take(dialect: &mut Dialect, bytes: &[u8], place: &mut Place, is_last: boo
         if place.line > dialect.header_line && !is_blank && !dialect.takes_as_header(&cells) {
             let padding = if place.line <= dialect.header_line + PADDED_LINES { usize::MAX } else { LATER_PADDING };
             match object(dialect, cells, padding, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
-                Ok(row) => emit(Ok(Record::item(row.as_bytes(), *place)))?,
+                Ok(row) => emit(Ok(Record::item(&row, *place)))?,
                 Err(cause) => emit(Err(Unreadable::at(*place, cause)))?,
             }
         }
@@ -39,7 +39,7 @@ pub fn lines_in(row: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', row).count().max(1) as u64
 }
 
-fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool) -> Result<String, String> {
+fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool) -> Result<Vec<u8>, String> {
     let width = dialect.columns.len();
     let is_too_long = cells.iter().skip(width).any(|cell| !cell.trim().is_empty());
     if is_too_long || (cells.len() < width && (cells.len() == 1 || !is_ended)) {
@@ -49,6 +49,7 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
     if !is_ended && ends_in_number && cells.last().is_some_and(|cell| is_cut_number(cell)) {
         return Err("this row is cut off within a number".into());
     }
+    let mut object = Vec::with_capacity(cells.iter().map(|cell| cell.len() * 9 / 8 + 32).sum());
     let cells = cells.into_iter().chain(std::iter::repeat_n(String::new(), padding.min(width)));
     let value =
         |cell: String, is_text: bool| match (!is_text).then(|| numbers::read(&cell, dialect.decimal_mark)).flatten() {
@@ -58,9 +59,20 @@ fn object(dialect: &Dialect, cells: Vec<String>, padding: usize, is_ended: bool)
             _ if cell.trim().is_empty() => Value::Null,
             _ => Value::from(cell),
         };
-    let fields =
-        dialect.columns.iter().zip(cells).map(|(column, cell)| (column.name.clone(), value(cell, column.is_text)));
-    Ok(Value::from_iter(fields).to_string())
+    object.push(b'{');
+    for (position, (column, cell)) in dialect.columns.iter().zip(cells).enumerate() {
+        if position > 0 {
+            object.push(b',');
+        }
+        json::write_quoted(&column.name, &mut object);
+        object.push(b':');
+        match value(cell, column.is_text) {
+            Value::String(text) => json::write_quoted(&text, &mut object),
+            other => object.extend_from_slice(other.to_string().as_bytes()),
+        }
+    }
+    object.push(b'}');
+    Ok(object)
 }
 
 /// As `0.` and `1e-` are.

@@ -46,12 +46,10 @@ fn document(run: &Run, store: &Store, transcripts: Transcripts) -> Files {
 }
 
 fn rows(run: &Run, store: &Store) -> Files {
-    let declared = pollster::block_on(export::declared_prompts(run, store)).unwrap();
-    let inline = |rollout: &Rollout| export::inline(&declared[rollout.prompt as usize]);
     let positions: Vec<u32> = (0..run.rollouts.len() as u32).collect();
     let mut bytes = Vec::new();
     let mut write = |row: &[u8]| bytes.extend([row, b"\n"].concat());
-    pollster::block_on(export::write_rows(run, store, &positions, Transcripts::All, &inline, &mut write)).unwrap();
+    pollster::block_on(export::write_rows_with_prompts(run, store, &positions, &mut write)).unwrap();
     vec![("run.jsonl".into(), bytes)]
 }
 
