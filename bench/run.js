@@ -6,12 +6,13 @@ import { cpus, totalmem } from "node:os";
 
 import { code } from "./code.js";
 import { withBrowser } from "./harness.js";
+import { live } from "./live.js";
 import { million, reading } from "./reading.js";
 import { smoothness } from "./smoothness.js";
 import { sweep } from "./sweep.js";
 import { dumps, files, pack, parquet, removal, trainers } from "./trainers.js";
 
-const PARTS = { code, reading, trainers, million, parquet, dumps, files, removal, pack, smoothness, sweep };
+const PARTS = { code, reading, trainers, live, million, parquet, dumps, files, removal, pack, smoothness, sweep };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 
 console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`);

@@ -1,4 +1,4 @@
-import { check, expect, lines, test } from "./support/test.js";
+import { SITE, check, expect, file, lines, row, test } from "./support/test.js";
 
 /** A growing rows file on a host with ETags and Range. */
 function liveFile(server, details = {}) {
@@ -69,4 +69,83 @@ test("a live run that has gone quiet says so", async ({ page, viewer, server }) 
   liveFile(server, { updated_at: new Date(Date.now() - 3.5 * 3600_000).toISOString() }).check(0);
   await viewer.visit("?run=/live.jsonl");
   await expect(page.getByText("This run has stopped reporting: nothing new for 3 hours.")).toBeVisible();
+});
+
+const freshness = (page) => page.locator("header .freshness");
+
+test("a trainer's log with no status is followed through a 404, and the header says so", async ({ page, viewer, server }) => {
+  const logged = (step) => ({ step, data: { "critic/score/mean": step / 100 } });
+  server.file("/log.jsonl", lines([1, 2].map(logged)));
+  await viewer.visit("?run=/log.jsonl&refresh=0.1");
+  await expect(freshness(page)).toHaveText("Following · no change seen yet");
+  server.route("/log.jsonl", undefined);
+  await expect(freshness(page)).toContainText("Not updating");
+  server.file("/log.jsonl", lines([1, 2, 3].map(logged)));
+  await expect(freshness(page)).toContainText("Following · changed");
+  expect((await viewer.report()).curves.train).toHaveLength(3);
+});
+
+test("rows that are read latest first stay in place while steps arrive", async ({ page, viewer, server }) => {
+  const live = liveFile(server);
+  const train = (step) => live.add(...Array.from({ length: 40 }, (_, at) => row(step, `Prompt ${step}.${at}`, 0.5)));
+  [1, 2, 3].forEach(train);
+  await viewer.visit("?run=/live.jsonl&refresh=0.1#v=1&tab=rollouts&flat=1");
+  await page.getByLabel("Sort").selectOption("Latest first");
+  await expect(page.locator(".list-row").first()).toContainText("Prompt 3.0");
+  await page.locator(".list").evaluate((list) => (list.scrollTop = list.scrollHeight / 2));
+  const read = page.locator(".list-row", { hasText: "Answer to Prompt 2.22" });
+  const before = await read.boundingBox();
+  train(4);
+  await expect(page.locator("header")).toContainText("160 rollouts");
+  await expect.poll(() => read.boundingBox()).toEqual(before);
+});
+
+test("a live run to compare with is followed", async ({ page, viewer, server }) => {
+  const live = liveFile(server);
+  live.check(10);
+  const answers = Array.from({ length: 80 }, (_, at) => check(0, `Question ${at}`, 0.5));
+  server.file("/done.jsonl", lines([{ run: { name: "done", status: "complete" } }, ...answers]));
+  await viewer.visit("?run=/done.jsonl&against=/live.jsonl&refresh=0.1#v=1&tab=compare");
+  await expect(page.getByRole("tabpanel")).toContainText("0.50 against 0.10");
+  await expect(page.getByRole("tabpanel").locator(".freshness")).toContainText("Following");
+  live.check(90);
+  await expect(page.getByRole("tabpanel")).toContainText("0.50 against 0.90");
+});
+
+test("the Stop dialog closes when the run ends", async ({ page, server }) => {
+  const live = liveFile(server);
+  live.check(0);
+  const element = '<rollscope-view src="/live.jsonl" refresh="0.1" stoppable></rollscope-view>';
+  server.file("/host.html", `<!doctype html><script type="module" src="${SITE}rollscope.js"></script>${element}`);
+  await page.goto(`${server.origin}/host.html`);
+  await page.getByRole("button", { name: "Stop run" }).click();
+  await expect(page.getByRole("button", { name: "Stop the run" })).toBeVisible();
+  live.add({ run: { status: "complete" } });
+  await expect(page.getByRole("button", { name: "Stop the run" })).toHaveCount(0);
+});
+
+test("a followed folder that grows and loses a checkpoint leaves the column mapper alone", async ({ page, viewer }) => {
+  await viewer.visit("?run=runs/four-questions.json&refresh=0.1");
+  const checkAt = (step) =>
+    page.evaluate(
+      async ([step, text]) => {
+        const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle("val", { create: true });
+        window.showDirectoryPicker = async () => folder;
+        await folder.removeEntry(`global_step_${step - 5}`, { recursive: true }).catch(() => {});
+        await folder.getDirectoryHandle(`global_step_${step}`, { create: true });
+        const writer = await (await folder.getFileHandle(`${step}.jsonl`, { create: true })).createWritable();
+        await writer.write(text);
+        await writer.close();
+      },
+      [step, lines([{ input: "Why?", output: "Because.", score: 1, step }])],
+    );
+  await checkAt(0);
+  await viewer.menu("Open…", "A folder, followed");
+  await expect(page.locator(".cell.mean")).toHaveCount(1);
+  await viewer.pick(file("scores.csv", "step,question,alpha,beta\n0,Why?,0.25,7\n5,Why?,0.75,9\n"));
+  await page.getByLabel("What alpha holds").selectOption("Reward");
+  await checkAt(5);
+  await expect(page.locator(".cell.mean")).toHaveCount(2);
+  await page.getByRole("button", { name: "Open with these columns" }).click();
+  await expect(page).toHaveTitle(/scores/);
 });
