@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::one_run::{OneRun, Opened};
-use super::terminal::{json_line, print, strip_controls};
+use super::terminal::{json_line, print, strip_controls, warn};
 use crate::analysis::Analysis;
 use crate::analysis::compare::agents::{self, AgentDifferences};
 use crate::analysis::compare::{Comparison, Side, compare};
@@ -90,11 +90,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     }
 
     let leads = pollster::block_on(leads::find(&run, &analysis, &store));
-    let leads = leads.map_err(|error| format!("The answers cannot be read: {error}"))?;
+    // The rest of the report needs no text, and stands when that cannot be read.
+    let leads = leads.inspect_err(|error| warn(&format!("Leads are left out, since the answers cannot be read: {error}")));
 
     let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
-        json["leads"] = report::leads::to_json(&leads, &run);
+        json["leads"] = leads.ok().map(|leads| report::leads::to_json(&leads, &run)).into();
         let to_json = |Compared { theirs, comparison, agents }: &Compared| {
             let mut json = report::compare::to_json(comparison, ours, *theirs);
             json["agents"] = agents.as_ref().map(|agents| report::agents::to_json(agents, &run)).into();
@@ -103,9 +104,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         json["comparisons"] = comparisons.iter().map(to_json).collect();
         json_line(&json)
     } else if arguments.markdown {
-        report::markdown::of(&run.name(), &report::summary(&run, &analysis)) + &report::leads::markdown(&leads)
+        report::markdown::of(&run.name(), &report::summary(&run, &analysis)) + &report::leads::markdown(&leads.unwrap_or_default())
     } else {
-        text::render(ours, &leads, &comparisons, &other_runs)
+        text::render(ours, &leads.unwrap_or_default(), &comparisons, &other_runs)
     };
     print(&output)?;
     Ok(exit_code(&analysis, &arguments.fail_on))

@@ -20,7 +20,7 @@ use crate::analysis::metric::Metric;
 use crate::base::json;
 use crate::base::task_cache::TaskCache;
 use crate::dataset::{Leak, leaks_in_run};
-use crate::import::{Imported, Provenance};
+use crate::import::{Imported, Provenance, pack};
 use crate::run::{Order, Rollout, Run, Split, Step, TextRef};
 use crate::select::Selector;
 use crate::store::{ReadError, Store};
@@ -185,6 +185,16 @@ impl OpenRun {
         let mut cached = self.filtered_grid.borrow_mut();
         cached.take_if(|cached| cached.filter != filter);
         cached.get_or_insert_with(|| Rc::new(FilteredGrid::new(&self.run, self.analysis(), filter))).clone()
+    }
+
+    /// Whether reading text takes requests, and so waits until the user asks.
+    pub fn is_text_remote(&self) -> bool {
+        let is_pack = self.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME));
+        is_pack || self.fetches_transcripts()
+    }
+
+    pub fn has_found_leads(&self) -> bool {
+        self.leads.get().is_some()
     }
 
     pub fn fetches_transcripts(&self) -> bool {

@@ -35,7 +35,9 @@ impl Query for Report {
         };
         let mut json = report::to_json_with(&open.run, open.analysis(), &others);
         // The rest of the report needs no text, and stands when that cannot be read.
-        if let Ok(found) = open.leads().await {
+        if (open.has_found_leads() || !open.is_text_remote())
+            && let Ok(found) = open.leads().await
+        {
             json["leads"] = report::leads::to_json(&found.leads, &open.run);
         }
         Ok(json.to_string())

@@ -99,7 +99,6 @@ impl Query for Summarise {
         let details = &run.details;
         let is_partial = runs.is_preview(id);
         let unfetched_prompts = open.unfetched_prompts().len();
-        let is_pack = open.provenance.files.iter().any(|file| file.format.as_deref() == Some(pack::FORMAT_NAME));
         Ok(Summary {
             line: run_list::line_of(id, run),
             model: details.text("model"),
@@ -108,7 +107,7 @@ impl Query for Summarise {
             has_failed: details.has_failed(),
             is_partial,
             on_demand: open.fetches_transcripts().then(|| report::scope::on_demand(unfetched_prompts)),
-            is_text_remote: open.fetches_transcripts() || is_pack,
+            is_text_remote: open.is_text_remote(),
             unfetched_prompts,
             id: details.text("id"),
             total_steps: details.total_steps(),

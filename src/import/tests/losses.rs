@@ -70,3 +70,21 @@ fn a_host_with_no_room_ends_the_import_and_says_so() {
     let found = pollster::block_on(import::open(files, &Options::default(), &store, &pieces, &mut |_, _| {}));
     assert_eq!(found.err().unwrap().to_string(), "Cannot open \"run/2.csv\": the disk is full.");
 }
+
+#[test]
+fn limits_count_what_is_read() {
+    let dump = |step: u32, score: f64| format!("{}\n", serde_json::json!({"input": "Why?", "output": "So.", "score": score, "step": step}));
+    let images = (0..100_001).map(|number| (format!("run/images/{number}.png"), Vec::new()));
+    let beside_images: Files = images.chain([("run/rollouts/1.jsonl".into(), dump(1, 1.0).into())]).collect();
+    assert_eq!(runs(&beside_images)[0].rollouts.len(), 1);
+
+    let mut sweep = Files::new();
+    for run in 0..2000 {
+        let score = f64::from(run) / 2000.0;
+        let logged = serde_json::json!({"step": 1, "data": {"critic/score/mean": score}});
+        sweep.push((format!("sweep/run{run}/rollouts/1.jsonl"), dump(1, score).into()));
+        sweep.push((format!("sweep/run{run}/validation/0.jsonl"), dump(0, score).into()));
+        sweep.push((format!("sweep/run{run}/logs/metrics.jsonl"), format!("{logged}\n").into()));
+    }
+    assert_eq!(runs(&sweep).len(), 2000);
+}
