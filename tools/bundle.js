@@ -30,7 +30,11 @@ const wrapGlue = {
 };
 
 const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
-await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js" } });
+await build({
+  ...shared,
+  format: "esm",
+  entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js", "rollscope-notebook": "js/notebook.js" },
+});
 await build({
   ...shared,
   format: "iife",
