@@ -13,17 +13,24 @@
 
 /** @typedef {{id: string, status?: number, headers?: Record<string, string>, error?: string}} Answer */
 
+const SLOW_MS = 4000;
+
 export class KernelChannel {
   #model;
+  #onSlow;
   /** Every view of a widget hears every answer, in other browser tabs too. */
   #name = Math.random().toString(36).slice(2);
   #lastId = 0;
   /** @type {Map<string, (answer: Answer, body?: DataView<ArrayBuffer>) => void>} */
   #waiting = new Map();
 
-  /** @param {Model} model */
-  constructor(model) {
+  /**
+   * @param {Model} model
+   * @param {(isSlow: boolean) => void} onSlow Told when an answer is overdue, and when one comes.
+   */
+  constructor(model, onSlow) {
     this.#model = model;
+    this.#onSlow = onSlow;
     model.on("msg:custom", this.#receive);
   }
 
@@ -38,14 +45,21 @@ export class KernelChannel {
   async get(path, signal) {
     signal?.throwIfAborted();
     const id = `${this.#name}-${++this.#lastId}`;
+    try {
+      this.#model.send({ id, path });
+    } catch (cause) {
+      throw new Error("the notebook has lost its kernel. Run the cell again.", { cause });
+    }
+    const timer = setTimeout(() => this.#onSlow(true), SLOW_MS);
     return new Promise((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason), { once: true });
       this.#waiting.set(id, (answer, body) => {
         this.#waiting.delete(id);
+        clearTimeout(timer);
+        this.#onSlow(false);
         if (answer.error) reject(new Error(answer.error));
         else resolve(responseOf(answer, body));
       });
-      this.#model.send({ id, path });
     });
   }
 

@@ -7,10 +7,13 @@ import { KernelChannel } from "./kernel-channel.js";
 /** Stands for the kernel's server, whose address the page never learns. No host can have this name. */
 const KERNEL = "https://kernel.invalid/";
 const REFRESH_SECONDS = 5;
+const WAITING = "Waiting for the kernel. It may be running a cell, or still reading the run.";
 
 /** @param {{model: import("./kernel-channel.js").Model, el: HTMLElement}} widget */
 function render({ model, el }) {
-  const channel = new KernelChannel(model);
+  const note = Object.assign(document.createElement("div"), { role: "status" });
+  note.style.cssText = "padding: 2px 8px; font-size: 12px; line-height: 20px; min-height: 20px; opacity: 0.7";
+  const channel = new KernelChannel(model, (isSlow) => (note.textContent = isSlow ? WAITING : ""));
   const assets = pageAssets();
   assets.add(channel);
   defineElement(assets);
@@ -28,7 +31,7 @@ function render({ model, el }) {
   reportSelection(view, model);
   keepInput(view);
   const themeObserver = followTheme(view);
-  el.append(view);
+  el.append(view, note);
 
   return () => {
     view.remove();

@@ -79,7 +79,7 @@ class Run:
 
         return table(parse_lines(self._ask("scalars")), SCALAR_COLUMNS)
 
-    def show(self, *, height_px: int = 720) -> Viewer:
+    def show(self, *, height_px: int = 680) -> Viewer:
         """The viewer as a notebook's widget, which follows the run as it grows. Make it a cell's last line."""
         require("anywidget", "The viewer in a notebook")
         from ._widget import Viewer
