@@ -73,7 +73,7 @@ class Run:
         return table(parse_lines(self._ask("prompts", filter=filter)), PROMPT_COLUMNS)
 
     def scalars(self) -> pandas.DataFrame:
-        """A row for each point of the logged curves: `split`, `name`, `step` and `value`."""
+        """A row for each point of the curves, logged or computed: `split`, `name`, `step` and `value`."""
         require("pandas", "A table")
         from ._tables import SCALAR_COLUMNS, table
 

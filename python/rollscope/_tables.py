@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pandas
 
-ColumnType = Literal["string", "int64", "Int64", "float64", "bool", "object"]
+ColumnType = Literal["string", "int64", "float64", "bool", "object"]
 
 ROLLOUT_COLUMNS: dict[str, ColumnType] = {
     "split": "string",
@@ -58,4 +58,14 @@ def _flattened(row: Mapping[str, Any]) -> dict[str, Any]:
             flat.update({f"{name}.{key}": item for key, item in value.items()})
         else:
             flat[name] = value
+    if flat.get("completion") is None and isinstance(flat.get("messages"), list):
+        flat["completion"] = _last_reply(flat["messages"])
     return flat
+
+
+def _last_reply(messages: list[Any]) -> str | None:
+    replies = [message for message in messages if isinstance(message, dict) and message.get("role") == "assistant"]
+    content = replies[-1].get("content") if replies else None
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else None

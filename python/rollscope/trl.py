@@ -160,13 +160,16 @@ class _Recorder:
 
 def _reward_fields(names: Sequence[str], weights: Sequence[float], scores: Sequence[float]) -> dict[str, object]:
     """As in TRL, the reward is the weighted sum of the functions that gave a score. One that gave None is NaN here."""
+    given = [(name, weight, score) for name, weight, score in zip(names, weights, scores) if not math.isnan(score)]
+    # Unweighted, as TRL's curves of them are. A function of weight 0, which is only watched, then shows too.
     components: dict[str, float] = {}
-    for name, weight, score in zip(names, weights, scores):
-        if not math.isnan(score):
-            # Two functions can have one name, as lambdas do.
-            components[name] = components.get(name, 0.0) + weight * score
-    rounded = {name: _without_noise(value) for name, value in components.items()}
-    return {"reward": _without_noise(sum(components.values())) if components else None, "components": rounded}
+    for name, _, score in given:
+        # Two functions can have one name, as lambdas do.
+        while name in components:
+            name += "_"
+        components[name] = _without_noise(score)
+    reward = _without_noise(sum(weight * score for _, weight, score in given)) if given else None
+    return {"reward": reward, "components": components}
 
 
 def _without_noise(number: float) -> float:

@@ -15,10 +15,11 @@ from support import log_steps, start_python
 
 @pytest.fixture
 def run(path: Path) -> rollscope.Run:
+    chat = [{"role": "assistant", "content": [{"type": "text", "text": "Paris"}]}]
     with rollscope.Logger(path, name="capitals") as log:
         log.rollout(step=1, prompt_id="007", prompt="Peru?", completion="Lima\u2028é", components={"exact": 1}, tokens=3)
         log.rollout(step=1, prompt_id="007", prompt="Peru?", completion="Cusco", reward=-0.5, truncated=True)
-        log.rollout(step=2, prompt_id=8, prompt="Chad?", completion="Paris", reward=0.25, split="eval")
+        log.rollout(step=2, prompt_id=8, prompt="Chad?", completion=chat, reward=0.25, split="eval")
         log.rollout(step=2, prompt_id=8, prompt="Chad?", completion="", reward=None, split="eval")
         log.scalars(step=1, kl=0.01)
     return rollscope.open(path)
@@ -36,6 +37,13 @@ def test_the_report(run: rollscope.Run) -> None:
     report = run.report()
     assert (report["run"]["name"], report["run"]["status"]) == ("capitals", "complete")
     assert (report["counts"]["rollouts"], report["counts"]["unscored"], report["notices"]) == (4, 1, [])
+
+
+def test_the_verdict_can_go_by_a_component(path: Path) -> None:
+    with rollscope.Logger(path) as log:
+        for step in (0, 5):
+            log.rollout(step=step, split="eval", prompt="q", components={"exact": 1, "brief": 0.5})
+    assert rollscope.open(path, metric="brief").report()["verdict"]["metric"] == "brief"
 
 
 def test_rollouts_are_a_flat_table(run: rollscope.Run) -> None:
@@ -56,7 +64,7 @@ def test_filter_sort_and_limit(run: rollscope.Run) -> None:
 def test_prompts_and_scalars(run: rollscope.Run) -> None:
     [prompt] = run.prompts("split = train").to_dict("records")
     assert (prompt["id"], prompt["text"], prompt["rollouts"], prompt["mean_reward"]) == ("007", "Peru?", 2, 0.25)
-    assert run.scalars().to_dict("records") == [{"split": "train", "name": "kl", "step": 1, "value": 0.01}]
+    assert {"split": "train", "name": "kl", "step": 1, "value": 0.01} in run.scalars().to_dict("records")
 
 
 def test_an_empty_table_keeps_its_columns(run: rollscope.Run) -> None:

@@ -47,7 +47,7 @@ class Trainer:
         self.model.training = True
         self.generate()
         self.state.global_step += 1
-        self.log({"reward": 0.616667, "entropy": 1.5, "kl": None, "clip_ratio/region_mean": 0.25})
+        self.log({"reward": 0.616667, "rewards/concise/mean": 0.75, "kl": None, "clip_ratio/region_mean": 0.25})
 
     def evaluate(self, eval_dataset: object = None, ignore_keys: object = None, metric_key_prefix: str = "eval") -> None:
         if isinstance(eval_dataset, dict):
@@ -78,7 +78,7 @@ def test_a_rollout_has_what_trl_made_of_it(path: Path) -> None:
         "reference": "Lima",
         "tags": {"kind": "capital"},
         "reward": 1,
-        "components": {"correct": 0.7, "concise": 0.3},
+        "components": {"correct": 1, "concise": 1},
         "tokens": 2,
         "truncated": False,
     }
@@ -107,7 +107,7 @@ def test_training_and_validation_of_one_step_stay_apart(path: Path) -> None:
     ]
     assert curves_of(path) == [
         ("eval", 0, {"loss": 0.1, "reward": 0.616667}),
-        ("train", 1, {"reward": 0.616667, "entropy": 1.5, "clip_ratio/region_mean": 0.25}),
+        ("train", 1, {"reward": 0.616667, "rewards/concise/mean": 0.75, "clip_ratio/region_mean": 0.25}),
         ("eval", 1, {"loss": 0.1, "reward": 0.616667}),
     ]
 
@@ -164,5 +164,7 @@ def test_the_program_knows_the_curves_by_trls_names(path: Path) -> None:
         trainer.step()
     report = rollscope.open(path).report()
     assert report["curves"]["train"][0]["mean_reward"] == pytest.approx(0.616667, abs=1e-5)
+    [concise] = report["components"]["concise"]["train"]
+    assert (concise["mean_reward"], concise["max_reward"]) == (0.75, 1)
     assert report["signals"]["clip_fraction"] == [{"step": 1, "value": 0.25}]
     assert report["notices"] == []
