@@ -103,7 +103,7 @@ class Server:
     def _stop(self) -> None:
         if self._process is None:
             return
-        # The server removes its temporary files when asked to end. A forked child may keep its input open.
+        # Closing its input is not enough, since a forked child of the kernel may hold that open.
         with self._process as process:
             process.terminate()
             try:
