@@ -29,9 +29,12 @@ const wrapGlue = {
   },
 };
 
-/** @type {import("esbuild").BuildOptions} */
-const shared = { bundle: true, minify, target: "es2022", outdir: site, loader: { ".html": "text" }, plugins: [wrapGlue] };
-await build({ ...shared, format: "esm", entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js", "rollscope-notebook": "js/notebook.js" } });
+const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
+await build({
+  ...shared,
+  format: "esm",
+  entryPoints: { rollscope: "js/rollscope.js", page: "js/page.js", "rollscope-notebook": "js/notebook.js" },
+});
 await build({
   ...shared,
   format: "iife",
