@@ -55,7 +55,7 @@ unit: setup-test cli
 	python3 tools/check_files.py target/release/rollscope tests/cases tests/formats examples/runs
 
 python: setup-test cli
-	PYTHONPATH=python ROLLSCOPE_PROGRAM=$(CURDIR)/target/release/rollscope $(PYTHON) -m pytest -q python/tests
+	PYTHONPATH=python ROLLSCOPE_PROGRAM=$(CURDIR)/target/release/rollscope $(PYTHON) -m pytest -q -p no:cacheprovider python/tests
 
 browser: setup-test wheel cli
 	npx playwright test --grep-invert '@slow|@missed'

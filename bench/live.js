@@ -51,5 +51,7 @@ export async function live({ page, server }) {
   assert.equal(await rollouts(), before + UPDATES * ROLLOUTS_IN_UPDATE);
   const detail = `${Math.round(median(updatesMs))} ms to ${Math.round(firstLoadMs)} ms`;
   const value = (100 * median(updatesMs)) / firstLoadMs;
-  return [{ what: "A live update of a 200 MB run, against its first load", value, unit: "%", detail, bar: 10, goal: 2 }];
+  return [
+    { what: "A live update of a 200 MB run, against its first load", value, unit: "%", detail, bar: 10, goal: 2 },
+  ];
 }

@@ -2,9 +2,10 @@
 
 import glue from "glue:web";
 
+import { FileBatches } from "./file-batches.js";
 import { fetchThroughPage } from "./host-fetch.js";
 import { ParquetDecoders } from "./parquet.js";
-import { isTurnOver, nextTurn, readBlob, readStream } from "./readers.js";
+import { isTurnOver, nextTurn, readStream } from "./readers.js";
 import { clearEndedSpools } from "./spool-file.js";
 import { Spool } from "./spool.js";
 
@@ -33,13 +34,15 @@ export function serveEngine(post) {
       post({ type: "call", id: lastCall, method, args });
     });
 
+  const files = new FileBatches();
   const spool = new Spool();
   const parquet = new ParquetDecoders(() => callPage("parquet"));
 
   // What `src/web/platform/worker_bridge.rs` calls.
   const bridge = {
     now: () => performance.now(),
-    readBlob,
+    readFile: files.read.bind(files),
+    expectRead: files.expect.bind(files),
     readStream,
     spool: (/** @type {Uint8Array<ArrayBuffer>} */ bytes) => spool.keep(bytes),
     confirmSpool: () => spool.confirm(),
@@ -68,12 +71,12 @@ export function serveEngine(post) {
         if (!earlyFiles.has(message.id)) earlyFiles.set(message.id, []);
         earlyFiles.get(message.id)?.push(...message.files);
       } else if (message.type === "ask") {
-        const files = [...(earlyFiles.get(message.id) ?? []), ...message.files];
+        const allFiles = [...(earlyFiles.get(message.id) ?? []), ...message.files];
         earlyFiles.delete(message.id);
         /** @type {Blob[]} */
         const output = [];
         outputs.set(message.id, output);
-        const bytes = await server?.ask(message.id, message.request, files);
+        const bytes = await server?.ask(message.id, message.request, allFiles);
         outputs.delete(message.id);
         if (bytes) post({ type: "answer", id: message.id, bytes, blob: output.length ? new Blob(output) : undefined });
       } else if (message.type === "cancel") {

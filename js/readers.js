@@ -30,14 +30,12 @@ export function readBlob(blob, start, end) {
       close: () => void reader.cancel().catch(() => {}),
     };
   }
-  // It begins at once, so that a caller can read ahead. A failure is reported when the piece is asked for.
-  let piece = rest.size ? rest.arrayBuffer() : undefined;
-  piece?.catch(() => {});
+  let isRead = !rest.size;
   return {
     async next() {
-      const arriving = piece;
-      piece = undefined;
-      return arriving && takeTurns(new Uint8Array(await arriving));
+      if (isRead) return undefined;
+      isRead = true;
+      return new Uint8Array(await rest.arrayBuffer());
     },
     close() {},
   };

@@ -148,7 +148,10 @@ fn a_pack_of_version_1_still_opens() {
     let frozen = format!("{ROOT}/tests/compatibility/pack-1");
     let report = report(scratch.path(), &frozen);
     assert_eq!(report["run"], json!({"name": "frozen (simulated)", "status": "complete"}));
-    assert_eq!(report["counts"], json!({"prompts": 3, "rollouts": 6, "unscored": 1, "errors": 1, "skipped": 0, "damaged_files": 0}));
+    assert_eq!(
+        report["counts"],
+        json!({"prompts": 3, "rollouts": 6, "unscored": 1, "errors": 1, "skipped": 0, "damaged_files": 0})
+    );
     let means = |split: &str| {
         Value::from_iter(report["curves"][split].as_array().unwrap().iter().map(|it| it["mean_reward"].clone()))
     };

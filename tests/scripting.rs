@@ -87,7 +87,11 @@ fn prompts_are_over_the_rollouts_that_match() {
 #[test]
 fn scalars_are_the_logged_curves_and_those_of_the_rollouts() {
     let points = fields(&["scalars", "--json", "-"], &["split", "name", "step", "value"]);
-    for point in [json!(["train", "kl", 1, 0.01]), json!(["eval", "mean_reward", 0, 0.25]), json!(["eval", "solve_rate", 5, 0.5])] {
+    for point in [
+        json!(["train", "kl", 1, 0.01]),
+        json!(["eval", "mean_reward", 0, 0.25]),
+        json!(["eval", "solve_rate", 5, 0.5]),
+    ] {
         assert!(points.as_array().unwrap().contains(&point), "{point} is not in {points}");
     }
 }
@@ -109,7 +113,10 @@ fn an_export_reopens_to_the_same_report_and_never_replaces_its_input() {
     }
     let judged = |path| fields(&["report", "--json", path], &["verdict", "curves", "questions", "signals"]);
     assert_eq!(judged(saved), judged("-"));
-    assert!(refusal(&["export", "--to", "csv", folder.path().to_str().unwrap(), "-o", saved]).contains("will not be replaced"));
+    assert!(
+        refusal(&["export", "--to", "csv", folder.path().to_str().unwrap(), "-o", saved])
+            .contains("will not be replaced")
+    );
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 
     let grid = "\u{feff}Prompt id,Question,Step 0,Step 5\r\n\"a\",\"Why a?\",0,0\r\n\"b\",\"Why b?\",0.5,1\r\n";

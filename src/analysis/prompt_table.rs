@@ -107,10 +107,9 @@ mod tests {
 
     /// Each word is a step, and each digit an attempt's reward in tenths. `-` is unscored.
     fn line(steps: &str, solved_above: f64) -> PromptLine {
-        let attempts = steps.split(' ').zip(1..).flat_map(|(digits, step)| digits.chars().map(move |digit| (step, digit)));
-        let row = |(step, digit): (u32, char)| {
-            json!({"step": step, "prompt": "Why?", "reward": digit.to_digit(10).map(|tenths| f64::from(tenths) / 10.0)})
-        };
+        let attempts =
+            steps.split(' ').zip(1..).flat_map(|(digits, step)| digits.chars().map(move |digit| (step, digit)));
+        let row = |(step, digit): (u32, char)| json!({"step": step, "prompt": "Why?", "reward": digit.to_digit(10).map(|tenths| f64::from(tenths) / 10.0)});
         let run = run_of(attempts.map(row));
         of(&run, &Vec::from_iter(0..run.rollouts.len() as u32), solved_above).remove(0)
     }

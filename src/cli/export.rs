@@ -94,7 +94,9 @@ fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Stri
     let Ok(existing) = output.canonicalize() else { return Ok(()) };
     let is_page = existing.extension().is_some_and(|extension| extension == "html");
     if !is_page && walk::canonical(inputs).iter().any(|input| existing.starts_with(input)) {
-        return Err(format!("{output:?} is among the files to read, so it will not be replaced. Choose another place."));
+        return Err(format!(
+            "{output:?} is among the files to read, so it will not be replaced. Choose another place."
+        ));
     }
     Ok(())
 }
@@ -113,7 +115,8 @@ fn write_whole(path: &Path, fill: impl FnOnce(&mut Output) -> Result<(), String>
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // It is made as any new file is, so that others can read it as the user's umask allows.
-    let draft = tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft)).map_err(cannot_write)?;
+    let draft =
+        tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft)).map_err(cannot_write)?;
     fill_and_finish(Output::to(draft.as_file()))?;
     draft.persist(&target).map(drop).map_err(|error| cannot_write(error.error))
 }

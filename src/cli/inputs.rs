@@ -127,7 +127,10 @@ pub fn explain(error: &OpenError) -> String {
 }
 
 /// Opens a piece of a pack that was named by its `run.json` alone.
-pub fn piece_on_disk(manifest_path: &str, piece_path: &str) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
+pub fn piece_on_disk(
+    manifest_path: &str,
+    piece_path: &str,
+) -> LocalBoxFuture<'static, Result<Box<dyn Chunks>, ReadError>> {
     let path = Path::new(manifest_path).with_file_name(piece_path);
     let chunks = match DiskFile::new(&path) {
         Ok(file) => Ok(file.read(0..file.size_bytes())),

@@ -16,8 +16,8 @@ use super::terminal::{progress_bar, reading_bar, strip_controls};
 use crate::analysis::sweep::names::with_folder;
 use crate::base::figures::counted;
 use crate::export;
-use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
 use crate::import::Imported;
+use crate::import::pack::{MANIFEST_FILE, PIECES_FOLDER};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,7 +36,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let manifest_path = output.join(MANIFEST_FILE);
     folder::check_replaceable(&manifest_path)?;
 
-    let (mut runs, store) = inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut reading_bar())?;
+    let (mut runs, store) =
+        inputs::open_with_progress(paths, &excluded_paths(output, paths), import, &mut reading_bar())?;
     if runs.len() > 1 {
         runs.iter_mut().for_each(keep_setting_in_name);
     }

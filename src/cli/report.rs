@@ -62,7 +62,8 @@ struct Compared<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     let Opened { run, store, others: other_runs } = arguments.input.open()?;
-    let against = |path: &PathBuf| OneRun { run: None, import: arguments.input.import.clone(), paths: vec![path.into()] };
+    let against =
+        |path: &PathBuf| OneRun { run: None, import: arguments.input.import.clone(), paths: vec![path.into()] };
     let against = arguments.against.as_ref().map(|path| against(path).open()).transpose()?;
 
     let analysis = Analysis::by_metric(&run, choose_metric(&run, arguments.metric.as_deref())?);
@@ -91,7 +92,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
 
     let leads = pollster::block_on(leads::find(&run, &analysis, &store));
     // The rest of the report needs no text, and stands when that cannot be read.
-    let leads = leads.inspect_err(|error| warn(&format!("Leads are left out, since the answers cannot be read: {error}")));
+    let leads =
+        leads.inspect_err(|error| warn(&format!("Leads are left out, since the answers cannot be read: {error}")));
 
     let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
@@ -104,7 +106,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         json["comparisons"] = comparisons.iter().map(to_json).collect();
         json_line(&json)
     } else if arguments.markdown {
-        report::markdown::of(&run.name(), &report::summary(&run, &analysis)) + &report::leads::markdown(&leads.unwrap_or_default())
+        report::markdown::of(&run.name(), &report::summary(&run, &analysis))
+            + &report::leads::markdown(&leads.unwrap_or_default())
     } else {
         text::render(ours, &leads.unwrap_or_default(), &comparisons, &other_runs)
     };

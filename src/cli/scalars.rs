@@ -68,7 +68,14 @@ fn table(scalars: &Scalars) -> String {
             let points = || scalars.series(split, name);
             let (Some(first), Some(last)) = (points().next(), points().next_back()) else { continue };
             let steps = format!("{} to {}", first.step, last.step);
-            rows.push([split.into(), name.into(), count(points().count()), steps, measure(first.value), measure(last.value)]);
+            rows.push([
+                split.into(),
+                name.into(),
+                count(points().count()),
+                steps,
+                measure(first.value),
+                measure(last.value),
+            ]);
         }
     }
     let curve_count = rows.len() - 1;

@@ -104,7 +104,11 @@ impl Walk {
         if metadata.is_file() {
             let age = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
             let modified_ms = age.unwrap_or_default().as_secs_f64() * 1000.0;
-            self.files.push(FileVersion { path: shown.into(), source: Rc::new(DiskFile::new(&canonical)?), modified_ms });
+            self.files.push(FileVersion {
+                path: shown.into(),
+                source: Rc::new(DiskFile::new(&canonical)?),
+                modified_ms,
+            });
         } else if metadata.is_dir() {
             self.add_folder(path, shown)?;
         }
@@ -124,7 +128,8 @@ impl Walk {
             match self.add(&entry.path(), &shown) {
                 Ok(()) => {}
                 // A trainer deletes old checkpoints at any time.
-                Err(_) if entry.path().symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) => {}
+                Err(_)
+                    if entry.path().symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) => {}
                 Err(error) => {
                     let source = Rc::new(Unreadable(ReadError::Failed(format!("it cannot be read: {error}."))));
                     self.files.push(FileVersion { path: shown, source, modified_ms: 0.0 });

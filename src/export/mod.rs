@@ -9,5 +9,7 @@ mod rows;
 mod tests;
 
 pub use csv::grid_csv;
-pub use document::{LEFT_OUT_KEY, SweepMember, declared_prompts, write_document, write_rows_with_prompts, write_sweep_member};
+pub use document::{
+    LEFT_OUT_KEY, SweepMember, declared_prompts, write_document, write_rows_with_prompts, write_sweep_member,
+};
 pub use rows::Transcripts;

@@ -10,9 +10,6 @@ use super::part::Part;
 use super::{Body, Context, Fault, Imported, Input, OpenError, Options, Watcher, join, paths};
 use crate::store::{Source, Store};
 
-/// A browser takes about a millisecond to begin reading a file, however small it is.
-const FILES_READ_AHEAD: usize = 4;
-
 /// It borrows nothing, so it can be held between polls. Every call must be given the same store.
 pub struct Import {
     pub(super) options: Rc<Options>,
@@ -79,12 +76,8 @@ impl Import {
         let earlier_states: Vec<Option<InputState>> = inputs.keys().map(|key| self.inputs.remove(key)).collect();
         self.current = InputState::default();
         let mut reading = Reading::new(self, store, watch, total_bytes, is_final);
-        let sources: Vec<_> = inputs.values().zip(&earlier_states).map(source_to_read_whole).collect();
-        sources.iter().take(FILES_READ_AHEAD).flatten().for_each(|source| source.read_ahead());
-        for (position, ((key, input), earlier)) in inputs.into_iter().zip(earlier_states).enumerate() {
-            if let Some(Some(source)) = sources.get(position + FILES_READ_AHEAD) {
-                source.read_ahead();
-            }
+        inputs.values().zip(&earlier_states).filter_map(source_to_read_whole).for_each(|source| source.read_ahead());
+        for ((key, input), earlier) in inputs.into_iter().zip(earlier_states) {
             let open_file = earlier.and_then(|state| state.open_file);
             reading.is_final = is_final || !reading.import.keeps_open(&key.path);
             reading.read(input, open_file, is_asked_for).await?;

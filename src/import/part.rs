@@ -331,7 +331,12 @@ impl Part {
         self.log_placed(&meaning.metric, meaning.is_reward, Point { step, value })
     }
 
-    pub(super) fn log_placed(&mut self, Metric { mode, name }: &Metric, is_reward: bool, point: Point) -> Result<(), Limit> {
+    pub(super) fn log_placed(
+        &mut self,
+        Metric { mode, name }: &Metric,
+        is_reward: bool,
+        point: Point,
+    ) -> Result<(), Limit> {
         let Point { step, value } = point;
         if !value.is_finite() {
             if mode != Split::Train.key() || !series::is_signal(name) {

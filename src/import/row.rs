@@ -144,6 +144,9 @@ impl<'a> Row<'a> {
                 _ => Length::Unknown,
             },
             (None, Some([b'"', inner @ .., b'"'])) => Length::Characters(json::char_count(inner) as u32),
+            (Some(messages), _) if let Some(characters) = plain_reply_characters(messages) => {
+                Length::Characters(characters)
+            }
             _ => {
                 let reply = transcript::reply_in_row(&json::parse(self.whole)?);
                 let written = reply.iter().filter(|turn| turn.is_assistant()).flat_map(|turn| &turn.parts);
@@ -162,6 +165,23 @@ impl<'a> Row<'a> {
             tags: self.tags,
         }
     }
+}
+
+/// The length of a reply that is one message of plain text, which needs no decoding. `None` for any other.
+fn plain_reply_characters(messages: &[u8]) -> Option<u32> {
+    let [b'[', message @ .., b']'] = messages else { return None };
+    if scan::loose_end(message, 0) != Some(message.len()) {
+        return None;
+    }
+    let (mut is_assistant, mut content, mut has_more) = (false, None, false);
+    scan::fields(message, |name, raw| match (name, raw) {
+        (b"role", role) => is_assistant = role == b"\"assistant\"",
+        (b"content", [b'"', inner @ .., b'"']) => content = Some(inner),
+        (b"id" | b"source" | b"model", _) => {}
+        _ => has_more = true,
+    })
+    .ok()?;
+    content.filter(|_| is_assistant && !has_more).map(|inner| json::char_count(inner) as u32)
 }
 
 /// A column of flags, or of messages that pandas filled up, has many ways to say that there was none.

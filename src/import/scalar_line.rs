@@ -57,14 +57,14 @@ mod tests {
         let curves = [
             json!({"step": 7, "split": "train", "scalars": {"kl": 0.01, "grad_norm": null, "note": "high"}}),
             json!({"step": 7, "split": "val", "scalars": {"reward": 0.5}}),
-            json!({"step": 7, "split": "eval/maths", "scalars": {"mean_reward": "0.25"}}),
+            json!({"step": 7, "split": "profile", "scalars": {"memory": "0.25"}}),
         ];
         let rollout = json!({"step": 1, "prompt": "Why?", "completion": "So.", "reward": 1});
         for rollouts in [0, 1] {
             let run = run_of(std::iter::repeat_n(rollout.clone(), rollouts).chain(curves.clone()));
             let at_7 = |mode, name| run.scalars.get(mode, name, 7);
             assert_eq!([at_7("train", "kl"), at_7("train", "not_finite/grad_norm")], [Some(0.01), Some(1.0)]);
-            assert_eq!([at_7("eval", "mean_reward"), at_7("eval/maths", "mean_reward")], [Some(0.5), Some(0.25)]);
+            assert_eq!([at_7("eval", "mean_reward"), at_7("profile", "memory")], [Some(0.5), Some(0.25)]);
             assert_eq!((run.rollouts.len(), run.notices.skipped), (rollouts, 0));
             assert!(run.notices.listed.iter().any(|notice| notice.message.starts_with("Scalar \"note\" is not")));
         }
@@ -72,7 +72,11 @@ mod tests {
 
     #[test]
     fn a_line_of_scalars_needs_a_step() {
-        let run = run_of([json!({"run": {"name": "a"}}), json!({"scalars": {"kl": 1}}), json!({"step": 2, "scalars": {"kl": 2}})]);
+        let run = run_of([
+            json!({"run": {"name": "a"}}),
+            json!({"scalars": {"kl": 1}}),
+            json!({"step": 2, "scalars": {"kl": 2}}),
+        ]);
         assert_eq!((run.notices.skipped, run.scalars.get("train", "kl", 2)), (1, Some(2.0)));
     }
 }

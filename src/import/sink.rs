@@ -59,7 +59,10 @@ impl FileOutput {
             for notice in parts.iter().flat_map(|part| &part.run.notices.listed) {
                 if let (Some(line), Some(cause)) = (notice.line, notice.message.strip_prefix("Skipped: ")) {
                     let cause = cause.trim_end_matches('.');
-                    return Err(Fault::Broken(format!("no record could be read. On line {line}, {cause}")));
+                    let message = format!("no record could be read. On line {line}, {cause}");
+                    // A summary may have a key such as `rollouts`, and be no damaged run.
+                    let is_other_shape = parts[0].kind() == FileKind::WholeRun && !cause.contains("JSON");
+                    return Err(if is_other_shape { Fault::Unusable(message) } else { Fault::Broken(message) });
                 }
             }
             if !parts.iter().any(|part| part.is_companion || part.kind() == FileKind::WholeRun) {

@@ -10,7 +10,10 @@ use futures::future::{LocalBoxFuture, ready};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
     #[error("{file:?} changed on disk after it was opened. Open it again to see the new steps.")]
-    #[cfg_attr(not(any(test, target_arch = "wasm32")), expect(dead_code, reason = "only a browser refuses a changed file"))]
+    #[cfg_attr(
+        not(any(test, target_arch = "wasm32")),
+        expect(dead_code, reason = "only a browser refuses a changed file")
+    )]
     ChangedOnDisk { file: String },
     #[error("The run's file is shorter than it was when it was opened. Open it again.")]
     Short,
@@ -34,7 +37,7 @@ pub trait Source {
     fn size_bytes(&self) -> u64;
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks>;
 
-    /// Says that all of it is about to be read. A browser can fetch it while the file before it is worked on.
+    /// Says that all of it will be read, after those that were told before it. A browser can then fetch many at once.
     fn read_ahead(&self) {}
 }
 

@@ -73,7 +73,11 @@ test("a live run that has gone quiet says so", async ({ page, viewer, server }) 
 
 const freshness = (page) => page.locator("header .freshness");
 
-test("a trainer's log with no status is followed through a 404, and the header says so", async ({ page, viewer, server }) => {
+test("a trainer's log with no status is followed through a 404, and the header says so", async ({
+  page,
+  viewer,
+  server,
+}) => {
   const logged = (step) => ({ step, data: { "critic/score/mean": step / 100 } });
   server.file("/log.jsonl", lines([1, 2].map(logged)));
   await viewer.visit("?run=/log.jsonl&refresh=0.1");

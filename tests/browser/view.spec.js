@@ -72,7 +72,10 @@ test("it follows a growing verl folder, and then a second run beside it", async 
   await expect(means).toHaveText(["0.00", "0.10", "0.20"]);
   await page.locator("#cell-0-3").click();
   await expect(page.locator(".answer")).toContainText("Answer 0 at step 20.");
-  appendFileSync(join(first, "validation/20.jsonl"), lines([{ input: "Question 8", output: "Late", score: 1, step: 20 }]));
+  appendFileSync(
+    join(first, "validation/20.jsonl"),
+    lines([{ input: "Question 8", output: "Late", score: 1, step: 20 }]),
+  );
   await expect(means.last()).toHaveText("0.29");
 
   verlRun(at("runs/second"), [0, 5]);
@@ -137,7 +140,8 @@ test("it refuses a request without the token, for a foreign host, or to write", 
   const { ask, token, port } = await view([verlRun(at("run"), [0])]);
   const status = async (...args) => (await ask(...args)).status;
   const wrong = token.replace(/.$/, (last) => (last === "0" ? "1" : "0"));
-  for (const path of ["/", "/runs.json", "/packs/1/run.json", `/${wrong}/runs.json`]) expect(await status(path)).toBe(403);
+  for (const path of ["/", "/runs.json", "/packs/1/run.json", `/${wrong}/runs.json`])
+    expect(await status(path)).toBe(403);
 
   const index = `/${token}/runs.json`;
   for (const host of ["example.org", `example.org:${port}`, "localhost.example.org:80"])
@@ -155,7 +159,10 @@ test("it listens on loopback alone, and leaves the run's folder as it was", asyn
   await expect(page.locator(".answer")).toBeVisible();
   expect(new URL(address).hostname).toBe("127.0.0.1");
   if (existsSync("/proc/net/tcp")) {
-    const listening = new RegExp(`(\\w+):${Number(port).toString(16).toUpperCase().padStart(4, "0")} \\w+:0000 0A`, "g");
+    const listening = new RegExp(
+      `(\\w+):${Number(port).toString(16).toUpperCase().padStart(4, "0")} \\w+:0000 0A`,
+      "g",
+    );
     const sockets = [...readFileSync("/proc/net/tcp", "utf8").matchAll(listening)].map(([, host]) => host);
     expect(sockets).toEqual(["0100007F"]);
   }
@@ -170,7 +177,12 @@ test("it serves nothing outside its paths, by dots or by a link", async ({ view 
   symlinkSync(at("private/50.jsonl"), join(folder, "validation/50.jsonl"));
   symlinkSync(at("private"), join(folder, "more"));
   const { ask, token } = await view([folder]);
-  for (const path of ["../private/50.jsonl", "packs/1/../../../private/50.jsonl", "%2e%2e/private/50.jsonl", at("private/50.jsonl")])
+  for (const path of [
+    "../private/50.jsonl",
+    "packs/1/../../../private/50.jsonl",
+    "%2e%2e/private/50.jsonl",
+    at("private/50.jsonl"),
+  ])
     expect((await ask(`/${token}/${path}`)).status).toBe(404);
 
   const { runs } = JSON.parse((await ask(`/${token}/runs.json`)).body);

@@ -74,7 +74,9 @@ mod tests {
         for own in ["localhost", "LOCALHOST:9", "127.0.0.1:8737", "[::1]:1", "hub.example.org:443"] {
             assert!(access.is_own_host(own), "{own}");
         }
-        for foreign in ["", "example.org:8737", "localhost.example.org", "127.0.0.1.example.org", "a@localhost", "192.0.2.1"] {
+        for foreign in
+            ["", "example.org:8737", "localhost.example.org", "127.0.0.1.example.org", "a@localhost", "192.0.2.1"]
+        {
             assert!(!access.is_own_host(foreign), "{foreign}");
         }
         let open = listening_on("0.0.0.0");

@@ -116,7 +116,9 @@ impl Folder {
             };
         }
         let in_packs = path.strip_prefix(PACKS_FOLDER).and_then(|rest| rest.split_once('/'));
-        let Some((Ok(number), file)) = in_packs.map(|(number, file)| (number.parse(), file)) else { return Reply::Missing };
+        let Some((Ok(number), file)) = in_packs.map(|(number, file)| (number.parse(), file)) else {
+            return Reply::Missing;
+        };
         let found = match file {
             MANIFEST_FILE => self.manifest(number),
             _ => self.runs.get(&number).and_then(|run| run.pack.piece(file)),
@@ -187,19 +189,25 @@ impl Folder {
     fn take(&mut self, mut runs: Vec<Imported>) {
         runs.iter_mut().for_each(keep_setting_in_name);
         let mut old = std::mem::take(&mut self.runs);
-        let mut by_name: BTreeMap<String, u32> = old.iter().map(|(&number, run)| (run.imported.run.name(), number)).collect();
+        let mut by_name: BTreeMap<String, u32> =
+            old.iter().map(|(&number, run)| (run.imported.run.name(), number)).collect();
         let namesakes: Vec<_> = runs.iter().map(|new| old.remove_entry(&by_name.remove(&new.run.name())?)).collect();
         let mut names: BTreeSet<String> = namesakes.iter().flatten().map(|(_, run)| run.name.clone()).collect();
         for (imported, namesake) in runs.into_iter().zip(namesakes) {
             let shares_a_file = |_: &u32, run: &mut Served| {
                 let has = |path: &String| imported.provenance.files.iter().any(|file| file.path == *path);
-                !names.contains(&run.name) && run.imported.provenance.files.iter().any(|file| file.format.is_some() && has(&file.path))
+                !names.contains(&run.name)
+                    && run.imported.provenance.files.iter().any(|file| file.format.is_some() && has(&file.path))
             };
             let (number, name, pack) = match namesake.or_else(|| old.extract_if(.., shares_a_file).next()) {
                 Some((number, run)) => (number, run.name, run.pack),
                 None => {
                     self.last_number += 1;
-                    (self.last_number, unused_name(imported.run.name(), &|name| names.contains(name)), LivePack::default())
+                    (
+                        self.last_number,
+                        unused_name(imported.run.name(), &|name| names.contains(name)),
+                        LivePack::default(),
+                    )
                 }
             };
             names.insert(name.clone());

@@ -22,7 +22,9 @@ pub fn address(socket: SocketAddr, token: &str) -> String {
 pub fn advice(socket: SocketAddr) -> Vec<String> {
     let mut lines = Vec::new();
     if !socket.ip().is_loopback() {
-        lines.push("Other machines can connect, and nothing is encrypted. Whoever has the address can read the runs.".into());
+        lines.push(
+            "Other machines can connect, and nothing is encrypted. Whoever has the address can read the runs.".into(),
+        );
     } else if let Some(command) = tunnel_command(socket) {
         lines.push("To open it from your own computer, first run this there:".into());
         lines.push(command);

@@ -101,7 +101,9 @@ impl PieceWriter for Writer<'_> {
         match self.pack.pieces.get_mut(path) {
             Some(Held { content: Content::Gzipped(_), replaced }) => *replaced = None,
             _ => {
-                self.pack.pieces.insert(path.into(), Held { content: Content::Gzipped(gzipped(bytes)?), replaced: None });
+                self.pack
+                    .pieces
+                    .insert(path.into(), Held { content: Content::Gzipped(gzipped(bytes)?), replaced: None });
             }
         }
         Ok(())

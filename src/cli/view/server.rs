@@ -22,7 +22,8 @@ use crate::cli::site::Site;
 const REFRESH_SECONDS: u32 = 3;
 const NO_TOKEN: &str = "This address lacks the server's token. Use the whole address that `rollscope view` printed, \
     which changes each time it starts.";
-const POLICY: &str = "default-src 'self' blob: data:; script-src 'self' 'wasm-unsafe-eval' blob:; connect-src * blob: data:";
+const POLICY: &str =
+    "default-src 'self' blob: data:; script-src 'self' 'wasm-unsafe-eval' blob:; connect-src * blob: data:";
 
 struct Server {
     access: Access,

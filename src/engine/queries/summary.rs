@@ -13,7 +13,7 @@ use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
 use crate::engine::runs::RunId;
 use crate::export::LEFT_OUT_KEY;
-use crate::import::{FileSummary, Guess, Table, pack};
+use crate::import::{FileSummary, Guess, Table};
 use crate::report;
 use crate::run::{Details, LogEntry, Notice, Run, Signal, Split, Step, ValueKind, excerpt, logged};
 

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{Evidence, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, table};
 use crate::base::json::field;
-use crate::import::{Role, scalar_line};
 use crate::import::part::Part;
 use crate::import::trainer::{FileKind, JoinRules, Trainer};
+use crate::import::{Role, scalar_line};
 
 pub const NAME: &str = "Rollscope rows";
 
@@ -14,7 +14,10 @@ pub const TRAINER: Trainer = Trainer {
     name: NAME,
     // The run document's entry names both forms.
     is_listed: false,
-    formats: &[Format::new(NAME, detect).on(Evidence::Generic)],
+    formats: &[
+        Format::new(NAME, detect_scalars).on(Evidence::Signature),
+        Format::new(NAME, detect).on(Evidence::Generic),
+    ],
     joining: JoinRules { kind: FileKind::Rows, may_share_steps: is_resumed_in, ..JoinRules::DEFAULT },
     ..Trainer::DEFAULT
 };
@@ -28,8 +31,12 @@ fn is_resumed_in(earlier: &Part, later: &Part) -> bool {
 fn detect(head: &Head) -> Option<Opened> {
     // An episode of verifiers has a `run` object too.
     let names_run = |row: &Value| field(row, "run").is_some_and(Value::is_object) && field(row, "traces").is_none();
-    let is_own = head.rows.iter().any(names_run) || head.rows.iter().any(scalar_line::is_plain);
-    (head.is_json() && (is_own || has_only_own_names(head))).then(|| by_rows(head, Rows))
+    (head.is_json() && (head.rows.iter().any(names_run) || has_only_own_names(head))).then(|| by_rows(head, Rows))
+}
+
+/// The reader of any log would take these lines, and lose the rollouts among them.
+fn detect_scalars(head: &Head) -> Option<Opened> {
+    (head.is_json() && head.rows.iter().any(scalar_line::is_plain)).then(|| by_rows(head, Rows))
 }
 
 /// A row that names its step or its reply otherwise would lose them here, so it is left to the table reader.

@@ -73,7 +73,9 @@ fn a_host_with_no_room_ends_the_import_and_says_so() {
 
 #[test]
 fn limits_count_what_is_read() {
-    let dump = |step: u32, score: f64| format!("{}\n", serde_json::json!({"input": "Why?", "output": "So.", "score": score, "step": step}));
+    let dump = |step: u32, score: f64| {
+        format!("{}\n", serde_json::json!({"input": "Why?", "output": "So.", "score": score, "step": step}))
+    };
     let images = (0..100_001).map(|number| (format!("run/images/{number}.png"), Vec::new()));
     let beside_images: Files = images.chain([("run/rollouts/1.jsonl".into(), dump(1, 1.0).into())]).collect();
     assert_eq!(runs(&beside_images)[0].rollouts.len(), 1);
@@ -87,4 +89,13 @@ fn limits_count_what_is_read() {
         sweep.push((format!("sweep/run{run}/logs/metrics.jsonl"), format!("{logged}\n").into()));
     }
     assert_eq!(runs(&sweep).len(), 2000);
+}
+
+#[test]
+fn a_summary_with_a_key_of_the_run_file_is_no_loss() {
+    let rows = "{\"step\": 1, \"prompt\": \"Why?\", \"reward\": 1}\n";
+    let damaged_files =
+        |other: &str| runs(&texts(&[("a/run.jsonl", rows), ("a/other.json", other)]))[0].notices.damaged_files;
+    assert_eq!(damaged_files("{\n\"note\": \"x\",\n\"rollouts\": 320\n}"), 0);
+    assert_eq!(damaged_files("{\n\"rollouts\": [\n{\"step\": 1, \"rew"), 1);
 }

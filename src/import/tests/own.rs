@@ -94,3 +94,16 @@ fn within_a_launch_steps_keep_no_order_and_between_launches_they_are_redone() {
     let reopened = crate::testing::run_of([&two_writers[..], &launch(), &rows(&[6, 6, 7])].concat());
     assert_eq!((reopened.counted().count(), reopened.restarts.len()), (15, 0));
 }
+
+#[test]
+fn a_reply_in_messages_is_as_long_as_all_that_the_model_wrote() {
+    use serde_json::json;
+
+    let said = json!({"role": "assistant", "content": "é\n😀"});
+    let replies =
+        [json!([said]), json!([said, said]), json!([{"role": "assistant", "content": "a", "reasoning": "b"}])];
+    let run =
+        crate::testing::run_of(replies.map(|messages| json!({"prompt": "Why?", "messages": messages, "reward": 1})));
+    let lengths: Vec<_> = run.rollouts.iter().map(|rollout| rollout.length).collect();
+    assert_eq!(lengths, [3, 6, 2].map(crate::run::Length::Characters));
+}

@@ -86,7 +86,11 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let set: BTreeSet<&String> =
         fields(&document).into_iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| key).collect();
     // A document has no launches. The tests of restarts try them.
-    assert_eq!(field_names_in_schema().iter().find(|name| !set.contains(name) && *name != "launch"), None, "a field is left untried");
+    assert_eq!(
+        field_names_in_schema().iter().find(|name| !set.contains(name) && *name != "launch"),
+        None,
+        "a field is left untried"
+    );
 
     let (run, store) = open(&document.to_string());
     assert_eq!(Value::from(run.details.0.clone()), document["run"]);
@@ -143,6 +147,7 @@ fn the_reference_names_every_field_and_its_examples_open() {
         }
         let (run, _) = open(text);
         assert_eq!((run.notices.listed, run.extra.len()), (Vec::new(), 0), "{text}");
-        assert_eq!(run.rollouts.len(), text.matches("\"split\"").count(), "{text}");
+        let curve_lines = if language == "jsonl" { text.matches("\"scalars\"").count() } else { 0 };
+        assert_eq!(run.rollouts.len(), text.matches("\"split\"").count() - curve_lines, "{text}");
     }
 }

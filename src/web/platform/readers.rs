@@ -1,6 +1,5 @@
 //! Files, the spool and response bodies as the engine's sources and chunks.
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -21,19 +20,11 @@ pub struct BlobSource {
     bridge: WorkerBridge,
     blob: Blob,
     size_bytes: u64,
-    /// A read of the whole, which is under way.
-    begun: Cell<Option<Reader>>,
 }
 
 impl BlobSource {
     pub fn new(bridge: &WorkerBridge, blob: Blob) -> Self {
-        Self { bridge: bridge.clone(), size_bytes: blob.size() as u64, blob, begun: Cell::default() }
-    }
-
-    fn begin(&self, range: Range<u64>) -> Reader {
-        let reader = self.bridge.read_blob(&self.blob, range.start as f64, range.end as f64);
-        let origin = self.blob.dyn_ref::<File>().cloned().map_or(Origin::Blob, Origin::File);
-        Reader { reader, origin }
+        Self { bridge: bridge.clone(), size_bytes: blob.size() as u64, blob }
     }
 }
 
@@ -43,12 +34,13 @@ impl Source for BlobSource {
     }
 
     fn read(&self, range: Range<u64>) -> Box<dyn Chunks> {
-        let begun = self.begun.take().filter(|_| range == (0..self.size_bytes));
-        Box::new(begun.unwrap_or_else(|| self.begin(range)))
+        let reader = self.bridge.read_file(&self.blob, range.start as f64, range.end as f64);
+        let origin = self.blob.dyn_ref::<File>().cloned().map_or(Origin::Blob, Origin::File);
+        Box::new(Reader { reader, origin })
     }
 
     fn read_ahead(&self) {
-        self.begun.set(Some(self.begin(0..self.size_bytes)));
+        self.bridge.expect_read(&self.blob);
     }
 }
 

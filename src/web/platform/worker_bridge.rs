@@ -12,8 +12,11 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn now(this: &WorkerBridge) -> f64;
 
-    #[wasm_bindgen(method, js_name = readBlob)]
-    pub fn read_blob(this: &WorkerBridge, blob: &Blob, start: f64, end: f64) -> JsReader;
+    #[wasm_bindgen(method, js_name = readFile)]
+    pub fn read_file(this: &WorkerBridge, blob: &Blob, start: f64, end: f64) -> JsReader;
+
+    #[wasm_bindgen(method, js_name = expectRead)]
+    pub fn expect_read(this: &WorkerBridge, blob: &Blob);
 
     #[wasm_bindgen(method, js_name = readStream)]
     pub fn read_stream(this: &WorkerBridge, stream: Option<ReadableStream>) -> JsReader;
