@@ -4,7 +4,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
+import { PYTHON } from "./support/jupyter.js";
 import { expect, test } from "./support/test.js";
+import { PROGRAM, startView } from "./support/view.js";
 
 const PAGES = [
   "README.md",
@@ -17,13 +19,42 @@ const blocks = (path, language) =>
     ([, code]) => code,
   );
 
-test("every command in the manual succeeds", () => {
+function folderWithExamples() {
   const cwd = test.info().outputPath("shell");
   mkdirSync(cwd, { recursive: true });
   symlinkSync(resolve("examples"), join(cwd, "examples"));
+  return cwd;
+}
+
+test("the Python in the manual runs", () => {
+  const cwd = folderWithExamples();
+  const env = { PYTHONPATH: resolve("python"), ROLLSCOPE_PROGRAM: PROGRAM };
+  const printed = blocks("docs/clusters.md", "python").map((code) =>
+    execFileSync(PYTHON, ["-W", "error", "-c", code], { cwd, env }),
+  );
+  expect(String(printed)).toMatch(/\w/);
+  expect(String(execFileSync(PROGRAM, ["report", "run.jsonl"], { cwd }))).toContain("my-run · complete");
+});
+
+test("every `view` in the manual shows a run", async ({ page }) => {
+  const commands = PAGES.flatMap((path) => blocks(path, "sh")).flatMap(
+    (code) => code.match(/^rollscope view .*/gm) ?? [],
+  );
+  expect(commands.length).toBeGreaterThan(1);
+  for (const command of commands) {
+    const view = await startView(command.split(" ").slice(2));
+    await page.goto(view.address);
+    await expect(page.getByRole("tabpanel")).toContainText(/hacked|Validation timeline/);
+    await page.goto("about:blank");
+    view.child.kill();
+  }
+});
+
+test("every other command in the manual succeeds", () => {
+  const cwd = folderWithExamples();
   const commands = PAGES.flatMap((path) => blocks(path, "sh"))
     .flatMap((code) => code.split("\n"))
-    .filter((line) => line.startsWith("rollscope "));
+    .filter((line) => line.startsWith("rollscope ") && !line.startsWith("rollscope view"));
   expect(commands.length).toBeGreaterThan(4);
   for (const command of commands)
     execFileSync("sh", ["-c", command], {

@@ -9,7 +9,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const CACHE = process.env.ROLLSCOPE_CACHE ?? join(homedir(), ".cache/rollscope");
-const PYTHON = join(CACHE, "python/bin/python");
+export const PYTHON = join(CACHE, "python/bin/python");
 const START_TIMEOUT_MS = 60_000;
 
 const OPTIONS = [
