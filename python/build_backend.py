@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import maturin
+import maturin  # type: ignore[import-untyped]
 
 
 def build_wheel(
@@ -18,4 +18,5 @@ def build_wheel(
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     cache = Path(os.environ.get("ROLLSCOPE_CACHE") or user_cache / "rollscope")
     os.environ["PATH"] = os.pathsep.join([str(cache / "toolchain" / "bin"), os.environ["PATH"]])
-    return maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+    name: str = maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+    return name
