@@ -29,7 +29,15 @@ const wrapGlue = {
   },
 };
 
-const shared = { bundle: true, minify, target: "es2022", outdir: site, plugins: [wrapGlue] };
+/** @type {import("esbuild").BuildOptions} */
+const shared = {
+  bundle: true,
+  minify,
+  target: "es2022",
+  outdir: site,
+  loader: { ".html": "text" },
+  plugins: [wrapGlue],
+};
 await build({
   ...shared,
   format: "esm",
