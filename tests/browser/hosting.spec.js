@@ -51,7 +51,8 @@ test("a packed run shows its grid before any transcript is fetched, and then eve
   const [report, found] = [await viewer.report(), await viewer.element.evaluate((view) => view.search("Lima"))];
 
   await viewer.visit(`?run=${store.origin}/run.json`);
-  expect(await viewer.report()).toEqual(report);
+  // Leads take the transcripts, which a pack gives only on request.
+  expect(await viewer.report()).toEqual({ ...report, leads: null });
   await expect(page.getByRole("button", { name: "Look for hints" })).toBeAttached();
   const fetchedForGrid = store.requests.length;
   await page.locator("#cell-0-1").click();

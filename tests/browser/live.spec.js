@@ -95,7 +95,7 @@ test("rows that are read latest first stay in place while steps arrive", async (
   [1, 2, 3].forEach(train);
   await viewer.visit("?run=/live.jsonl&refresh=0.1#v=1&tab=rollouts&flat=1");
   await page.getByLabel("Sort").selectOption("Latest first");
-  await expect(page.locator(".list-row").first()).toContainText("Prompt 3.0");
+  await expect(page.locator("button.list-row").first()).toContainText("Prompt 3.0");
   await page.locator(".list").evaluate((list) => (list.scrollTop = list.scrollHeight / 2));
   const read = page.locator(".list-row", { hasText: "Answer to Prompt 2.22" });
   const before = await read.boundingBox();

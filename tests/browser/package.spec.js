@@ -32,9 +32,10 @@ test.afterEach(() => {
   if (test.info().tags.includes("@slow")) markUncommittedFilesNew();
 });
 
-async function expectRun(page, origin) {
+/** The heading is the React app's own, unless another is given. */
+async function expectRun(page, origin, heading = "Deploy step 15") {
   await page.goto(origin);
-  await expect(page.getByRole("heading", { name: "Deploy step 15" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: heading })).toBeVisible();
   await expect(page.locator(".grid-body .label")).toHaveCount(4);
   await expect(page.locator("[data-engine]")).toHaveAttribute("data-engine", "worker");
 }
@@ -73,7 +74,7 @@ async function expectPythonPackage(page, ...pipArguments) {
   const script = "import rollscope; print(rollscope.open('public/run.json').report()['verdict']['headline'])";
   expect(String(execFileSync("python", ["-c", script], { cwd: app, env: bare }))).toContain("Real gain; flat after 15");
   const view = await startView([join(app, "public/run.json")], { program: "rollscope", env: bare });
-  await expectRun(page, view.address).finally(() => view.child.kill());
+  await expectRun(page, view.address, "Real gain; flat after 15").finally(() => view.child.kill());
 }
 
 test("from the wheel, Python and `rollscope view` need no Rust and no other package", async ({ page }) => {

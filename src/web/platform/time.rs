@@ -9,7 +9,17 @@ use wasm_bindgen_futures::JsFuture;
 const MAX_FRAME_WAIT_MS: f64 = 100.0;
 
 pub async fn sleep(duration_ms: f64) {
-    until_called(|wake| call_after(wake, duration_ms)).await;
+    let mut timer = Timer(JsValue::UNDEFINED);
+    until_called(|wake| timer.0 = call_after(wake, duration_ms)).await;
+}
+
+/// It is cleared when its wait is given up, since it would keep a removed viewer's whole memory alive.
+struct Timer(JsValue);
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        clear_timer(&self.0);
+    }
 }
 
 /// Until the browser is about to draw.
@@ -25,9 +35,11 @@ pub async fn next_frame() {
 extern "C" {
     /// The global one, since a worker has no window.
     #[wasm_bindgen(js_name = setTimeout)]
-    fn call_after(function: &Function, duration_ms: f64);
+    fn call_after(function: &Function, duration_ms: f64) -> JsValue;
+    #[wasm_bindgen(js_name = clearTimeout)]
+    fn clear_timer(timer: &JsValue);
 }
 
-async fn until_called(schedule: impl Fn(&Function)) {
+async fn until_called(mut schedule: impl FnMut(&Function)) {
     let _never_rejects = JsFuture::from(Promise::new(&mut |resolve, _| schedule(&resolve))).await;
 }

@@ -277,11 +277,12 @@ impl App {
     /// Stops for good once the viewer is removed, since its signals are gone by then.
     pub fn while_mounted<T>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
         let mut task: LocalBoxFuture<T> = Box::pin(task);
-        std::future::poll_fn(
-            move |context| {
-                if self.view.is_disposed() { Poll::Pending } else { task.as_mut().poll(context) }
-            },
-        )
+        std::future::poll_fn(move |context| {
+            if self.view.is_disposed() {
+                task = Box::pin(std::future::pending());
+            }
+            task.as_mut().poll(context)
+        })
     }
 
     /// Waits until what is on screen has its answers, and is about to be drawn.
