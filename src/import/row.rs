@@ -6,7 +6,7 @@ use super::error::Reject;
 use super::part::{Part, SteplessRow};
 use super::row_prompts::PromptFields;
 use crate::base::json::{self, scan};
-use crate::run::{Length, NameId, Rollout, Split, TextRef, ValueKind, step_from, transcript};
+use crate::run::{Length, NameId, Rollout, Split, TextRef, ValueKind, advantage, step_from, transcript};
 
 const LONGEST_KEY_BYTES: usize = "components".len();
 
@@ -30,6 +30,7 @@ pub struct Row<'a> {
     reward: Raw<'a>,
     components: Raw<'a>,
     metrics: Raw<'a>,
+    advantage: Raw<'a>,
     tokens: Raw<'a>,
     characters: Raw<'a>,
     truncated: Raw<'a>,
@@ -67,6 +68,7 @@ impl<'a> Row<'a> {
                 b"completion" => &mut row.completion,
                 b"components" => &mut row.components,
                 b"metrics" => &mut row.metrics,
+                b"advantage" => &mut row.advantage,
                 b"tokens" => &mut row.tokens,
                 b"characters" => &mut row.characters,
                 b"truncated" => &mut row.truncated,
@@ -113,6 +115,11 @@ impl<'a> Row<'a> {
             given_reward
         };
         named_numbers(self.metrics, ValueKind::Metric, part, line, &mut entries)?;
+        if let Ok(Some(logged)) = number(advantage::METRIC, self.advantage) {
+            let id = part.run.values.intern(ValueKind::Metric, advantage::METRIC)?;
+            entries.retain(|(name, _)| *name != id);
+            entries.push((id, logged));
+        }
         let rollout = Rollout {
             split,
             step: step.unwrap_or(0),

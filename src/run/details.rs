@@ -125,7 +125,15 @@ impl LogEntry {
             level: if level == "WARN" { "WARNING".into() } else { level },
             message: json::plain_text(value, "message").unwrap_or_else(bare_line),
             traceback: json::plain_text(value, "traceback"),
-            extra: if extra.is_empty() { None } else { Some(Value::Object(extra).to_string()) },
+            extra: if extra.is_empty() { None } else { Some(json::to_text(&Value::Object(extra)).into_owned()) },
+        }
+    }
+
+    /// The `logs` of a row.
+    pub fn all_in(row: &Value) -> Vec<Self> {
+        match json::field(row, "logs") {
+            Some(Value::Array(entries)) => entries.iter().map(Self::from_value).collect(),
+            entry => entry.into_iter().map(Self::from_value).collect(),
         }
     }
 

@@ -33,6 +33,25 @@ struct Document {
     baselines: Option<Vec<Baseline>>,
     logs: Option<Vec<Log>>,
     imported: Option<Imported>,
+    /// A reader's marks and notes, which the viewer's exports carry.
+    review: Option<Vec<Mark>>,
+}
+
+/// On the rollout that it names or, without a `prompt_id`, on the run.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Mark {
+    split: Option<String>,
+    prompt_id: Option<Id>,
+    step: Option<Step>,
+    /// From 1, in file order among the rollouts of that prompt at that step.
+    attempt: Option<u32>,
+    /// `right` or `wrong`.
+    mark: Option<String>,
+    note: Option<String>,
+    /// A hash of the rollout's reward and length. A mark is not shown on a rollout that has others.
+    fingerprint: u32,
+    /// Since 1970. Of two marks on one rollout, the later counts.
+    updated_ms: Option<u64>,
 }
 
 /// One line of a rows file (`.jsonl`): a rollout, the run's details, or logged curves.
@@ -120,6 +139,8 @@ struct Rollout {
     components: Option<BTreeMap<String, Option<f64>>>,
     /// Counters and timings, which are no part of the reward.
     metrics: Option<Map<String, Value>>,
+    /// The trainer's own. Without it, Rollscope takes the reward less the mean of its group.
+    advantage: Option<f64>,
     /// The reply's length in tokens.
     #[schemars(range(min = 0))]
     tokens: Option<f64>,

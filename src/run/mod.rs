@@ -1,9 +1,12 @@
 //! A run in memory: numbers, interned prompts, and references to text that stays outside.
 
+pub mod advantage;
 mod details;
+pub mod episode;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod file;
 mod flattened;
+pub mod marks;
 mod messages;
 mod notices;
 mod order;
@@ -11,6 +14,7 @@ mod prompts;
 mod rollout;
 mod scalars;
 mod signal;
+pub mod sources;
 pub mod transcript;
 mod values;
 
@@ -18,7 +22,7 @@ pub use details::{Checkpoint, Details, LogEntry};
 pub use notices::{Notice, Notices};
 pub use order::{Batch, Order};
 pub use prompts::{Prompt, PromptText, Prompts, collapse_space, excerpt, is_control_code};
-pub use rollout::{Length, Rollout, Split, Step, TextRef, step_from};
+pub use rollout::{Length, Rollout, RolloutKey, Split, Step, TextRef, step_from};
 pub use scalars::{Point, Scalars, logged};
 pub use signal::Signal;
 pub use values::{NameId, ValueKind, Values};

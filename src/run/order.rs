@@ -17,6 +17,12 @@ impl Order {
                 positions.push(position as u32);
             }
         }
+        Self { split, ..Self::of_some(run, positions) }
+    }
+
+    /// Of the rollouts at these positions, which are in file order. Its split is the first one's.
+    pub fn of_some(run: &Run, mut positions: Vec<u32>) -> Self {
+        let split = positions.first().map(|&at| run.rollouts[at as usize].split).unwrap_or_default();
         // A stable sort, which is close to linear on a file that is in step order.
         positions.sort_by_key(|&at| {
             let rollout = &run.rollouts[at as usize];

@@ -46,6 +46,16 @@ impl Split {
     }
 }
 
+/// Names a rollout in a way that survives a reload, and more steps being added.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RolloutKey {
+    pub split: Split,
+    pub prompt: String,
+    pub step: Step,
+    /// From 0, in file order among the rollouts of this prompt at this step.
+    pub attempt: usize,
+}
+
 /// Where one JSON record lies in a [`crate::store::Store`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TextRef {

@@ -5,18 +5,26 @@
 
 use serde_json::{Map, Value};
 
-use super::decode::key;
+use super::decode::{key, to_text};
+use super::literal::NUMBER_MARK;
 use super::scan::{self, ScanError};
 
 /// On both sides of a stand-in's number. Unicode sets this code point aside for a program's own use.
 const MARK: char = '\u{fdd0}';
 const MIN_LONG_BYTES: usize = 128;
 
-/// Builds a whole value. `NaN` and infinities become null, and half a character becomes U+FFFD.
+/// Builds a whole value. `NaN` and infinities become null, half a character becomes U+FFFD, and a whole number beyond
+/// 64 bits becomes a string of its digits.
 pub fn parse(bytes: &[u8]) -> Result<Value, ScanError> {
     // The scan bounds the nesting, so the builder's recursion is bounded too.
     scan::validate_for_building(bytes)?;
     Ok(Builder::new(bytes, &[]).value(false))
+}
+
+/// [`parse`] for a record that will be shown or written again. See [`super::literal`].
+pub fn parse_literal(bytes: &[u8]) -> Result<Value, ScanError> {
+    scan::validate_for_building(bytes)?;
+    Ok(Builder { keeps_numbers: true, ..Builder::new(bytes, &[]) }.value(false))
 }
 
 /// [`parse`], with stand-ins for the long texts in fields of these names, at any depth. A text that begins like JSON
@@ -60,11 +68,12 @@ struct Builder<'a, 'n> {
     long_texts: Vec<&'a [u8]>,
     /// The record's own text has [`MARK`], so stand-ins could not be told from it.
     has_met_mark: bool,
+    keeps_numbers: bool,
 }
 
 impl<'a, 'n> Builder<'a, 'n> {
     fn new(bytes: &'a [u8], long_names: &'n [&'n str]) -> Self {
-        Self { bytes, at: 0, long_names, long_texts: Vec::new(), has_met_mark: false }
+        Self { bytes, at: 0, long_names, long_texts: Vec::new(), has_met_mark: false, keeps_numbers: false }
     }
 
     fn value(&mut self, may_stand_in: bool) -> Value {
@@ -133,9 +142,18 @@ impl<'a, 'n> Builder<'a, 'n> {
         match std::str::from_utf8(&self.bytes[start..self.at]).unwrap_or_default() {
             "true" => Value::Bool(true),
             "false" => Value::Bool(false),
+            "null" => Value::Null,
             word => {
                 let whole = word.parse::<i64>().map(Value::from).or_else(|_| word.parse::<u64>().map(Value::from));
-                whole.or_else(|_| word.parse::<f64>().map(Value::from)).unwrap_or(Value::Null)
+                let is_too_long = whole.is_err() && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+                let number = whole.or_else(|_| word.parse::<f64>().map(Value::from)).unwrap_or(Value::Null);
+                if self.keeps_numbers && to_text(&number) != word {
+                    format!("{NUMBER_MARK}{word}{NUMBER_MARK}").into()
+                } else if is_too_long {
+                    word.into()
+                } else {
+                    number
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use super::literal::{compact, kept_number};
 use super::scan;
 
 /// About how much memory a value takes. It is the same on every target, so that a limit on it is too.
@@ -31,14 +32,18 @@ pub fn text(raw: &[u8]) -> Cow<'_, str> {
 
 /// A string's contents, or any other value as compact JSON.
 pub fn to_text(value: &Value) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
+    match value {
+        Value::String(text) => kept_number(text).unwrap_or(text).into(),
+        _ => compact(value).into(),
+    }
 }
 
 /// A field that is neither absent nor null, in any letter case.
 pub fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     let map = object.as_object()?;
     let in_any_case = || Some(map.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?.1);
-    map.get(name).or_else(in_any_case).filter(|value| !value.is_null())
+    let is_nan = |value: &Value| value.as_str().and_then(kept_number) == Some("NaN");
+    map.get(name).or_else(in_any_case).filter(|value| !value.is_null() && !is_nan(value))
 }
 
 /// Removes a field, in any letter case, and returns it; null when it is absent.
@@ -88,7 +93,7 @@ pub fn number_in(value: &Value) -> Option<f64> {
     match value {
         Value::Number(number) => number.as_f64(),
         Value::Bool(flag) => Some(f64::from(u8::from(*flag))),
-        Value::String(word) => number(word.as_bytes()).ok().flatten(),
+        Value::String(word) => number(kept_number(word).unwrap_or(word).as_bytes()).ok().flatten(),
         _ => None,
     }
 }

@@ -7,13 +7,17 @@
 mod build;
 mod decode;
 mod encode;
+mod literal;
 pub mod scan;
 #[cfg(test)]
 mod tests;
 
-pub use build::{LongTexts, parse, parse_around};
+pub use build::{LongTexts, parse, parse_around, parse_literal};
 pub use decode::{
     char_count, entries, field, held_bytes, is_null, key, list, number, number_in, plain_text, take, text, to_text,
     unescape_into, utf8, with_lower_keys,
 };
 pub use encode::write_quoted;
+#[cfg(any(target_arch = "wasm32", test))]
+pub use literal::indented;
+pub use literal::{leaves, pretty, strict};

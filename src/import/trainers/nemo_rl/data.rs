@@ -44,8 +44,18 @@ fn read_rollout(record: Value, line: u64, sink: &mut Sink) -> Result<(), Reject>
         "prompt": list_or_null(messages), "messages": list_or_null(reply),
         "reward": take(&mut record, if is_filtered { "filtered_rewards" } else { "rewards" }),
         "tokens": sum(&record["token_loss_mask"]).filter(|&count| count > 0.0),
+        "advantage": shared_advantage(&record),
     });
     convert::add(row, record, line, sink)
+}
+
+/// GRPO gives one advantage to all the tokens that it trains on.
+fn shared_advantage(record: &Value) -> Option<f64> {
+    let masked = json::list(&record["advantages"]).iter().zip(json::list(&record["token_loss_mask"]));
+    let mut trained =
+        masked.filter(|(_, mask)| json::number_in(mask) == Some(1.0)).map(|(value, _)| json::number_in(value));
+    let first = trained.next()?;
+    first.filter(|_| trained.all(|value| value == first))
 }
 
 /// Takes each value out of its list of one.
