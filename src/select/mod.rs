@@ -3,11 +3,13 @@
 
 pub mod filter;
 mod needle;
+pub mod questions;
 mod search;
 mod selection;
 mod selector;
 #[cfg(test)]
 mod tests;
+pub mod text_fields;
 pub mod twenty;
 
 pub use self::needle::{contains, match_ranges};

@@ -1,4 +1,4 @@
-//! One pass over a run's text, to find the rollouts whose prompt or reply holds some text.
+//! One pass over a run's text, to find the rollouts whose prompt, reply or logs hold some text.
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -10,8 +10,15 @@ use crate::store::{ReadError, Store};
 /// Whether each of a run's rollouts matches, by position.
 pub type Hits = Rc<[bool]>;
 
-pub async fn search(run: &Run, store: &Store, text: &str) -> Result<Hits, ReadError> {
-    let mut needle = Needle::new(text);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Search {
+    pub text: String,
+    /// A rollout's logs and its error are searched too.
+    pub has_logs: bool,
+}
+
+pub async fn search(run: &Run, store: &Store, wanted: &Search) -> Result<Hits, ReadError> {
+    let mut needle = Needle::new(&wanted.text, wanted.has_logs);
 
     let mut declared_prompts = Vec::new();
     let mut declarations = Vec::new();

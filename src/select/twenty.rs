@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::numbers::{difference, mean};
-use crate::run::{Batch, Order, Run};
+use crate::run::{Batch, Order, Run, Split};
 use crate::store::sampling::SEED;
 
 const WANTED: usize = 20;
@@ -28,12 +28,17 @@ struct Candidate {
     rank: f64,
 }
 
-/// Positions in [`Run::rollouts`]. Each `round` draws another sample. Without any regression there are none.
-pub fn pick(run: &Run, order: &Order, pick: Pick, round: u32) -> Vec<u32> {
+/// Draws from `matches`, which are positions in [`Run::rollouts`] in file order. Each `round` draws another sample.
+/// Without any regression there are none.
+pub fn pick(run: &Run, matches: &[u32], pick: Pick, round: u32) -> Vec<u32> {
     let mut pool = match pick {
-        Pick::Latest => latest(run, order),
-        Pick::TopScoring => top_scoring(run, order),
-        Pick::MostRegressed => most_regressed(run, order),
+        Pick::Latest => latest(run, &Order::of_some(run, matches.into())),
+        Pick::TopScoring => top_scoring(run, &Order::of_some(run, matches.into())),
+        // Whether a prompt fell is judged on all its rollouts.
+        Pick::MostRegressed => {
+            let fallen = Split::BOTH.into_iter().flat_map(|split| most_regressed(run, &Order::new(run, split)));
+            fallen.filter(|candidate| matches.binary_search(&candidate.position).is_ok()).collect()
+        }
     };
     let mut random = fastrand::Rng::with_seed(SEED + u64::from(round));
     // By hand, since `shuffle` draws differently on 32-bit targets.
@@ -123,13 +128,12 @@ mod tests {
 
     use super::*;
     use crate::analysis::fixtures::grid_rows;
-    use crate::run::Split;
     use crate::testing::run_of;
 
     #[test]
     fn a_sample_is_repeatable_and_spread_over_prompts() {
         let run = run_of((0..400).map(|at| json!({"step": at / 100, "prompt_id": at / 4 % 25, "reward": at % 4})));
-        let order = Order::new(&run, Split::Train);
+        let order = Vec::from_iter(0..400);
         let latest = pick(&run, &order, Pick::Latest, 0);
         assert!(latest.iter().all(|&at| at >= 300));
         assert_eq!(latest.iter().map(|at| at / 4).collect::<BTreeSet<_>>().len(), 20);
@@ -141,6 +145,13 @@ mod tests {
     #[test]
     fn the_furthest_fall_comes_first_and_a_gain_not_at_all() {
         let run = run_of(grid_rows(&[[0.9, 0.8], [0.2, 0.6], [1.0, 0.1]]));
-        assert_eq!(pick(&run, &Order::new(&run, Split::Eval), Pick::MostRegressed, 0), [5, 3]);
+        assert_eq!(pick(&run, &Vec::from_iter(0..6), Pick::MostRegressed, 0), [5, 3]);
+    }
+
+    #[test]
+    fn a_sample_is_of_the_matches_alone() {
+        let run = run_of((0..400).map(|at| json!({"step": at / 100, "prompt_id": at % 50, "reward": 1})));
+        let early = pick(&run, &Vec::from_iter(0..200), Pick::Latest, 0);
+        assert!(early.len() == 20 && early.iter().all(|at| (100..200).contains(at)));
     }
 }

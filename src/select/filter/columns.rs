@@ -7,7 +7,7 @@ use std::rc::Rc;
 use lru::LruCache;
 
 use super::NumericField;
-use crate::run::Run;
+use crate::run::{Run, advantage};
 
 const MAX_COLUMNS: NonZeroUsize = NonZeroUsize::new(6).unwrap();
 
@@ -23,7 +23,10 @@ impl Default for Columns {
 impl Columns {
     /// By position, with NaN where a rollout has no such number.
     pub fn of(&self, run: &Run, number: NumericField) -> Rc<Vec<f64>> {
-        let build = || run.rollouts.iter().map(|rollout| number.of(run, rollout).unwrap_or(f64::NAN)).collect();
+        let build = || match number {
+            NumericField::Advantage => advantage::column(run),
+            _ => run.rollouts.iter().map(|rollout| number.of(run, rollout).unwrap_or(f64::NAN)).collect(),
+        };
         self.0.borrow_mut().get_or_insert(number, || Rc::new(build())).clone()
     }
 }

@@ -87,7 +87,7 @@ fn names(fields: &Fields, typed: &str) -> Vec<Completion> {
     for NamedField { prefix, field, .. } in best_matches(fields.iter(), spelling, typed) {
         let Some(mut text) = fields.spell(field) else { continue };
         // Alone in the box, a flag's bare name would be searched for as text.
-        if matches!(field, Field::Flag(_)) {
+        if matches!(field, Field::Flag(_) | Field::Switch(_)) {
             text += " = true";
         }
         items.push(Completion { text, kind: prefix.strip_suffix("s.").unwrap_or("field").into() });
@@ -100,7 +100,8 @@ fn values(field: &Field, typed: &str, run: &Run) -> Vec<Completion> {
     let mut known = BTreeSet::new();
     match field {
         Field::Number(_) => {}
-        Field::Flag(_) => known.extend(["true", "false"]),
+        Field::Flag(_) | Field::Switch(_) => known.extend(["true", "false"]),
+        Field::Mark => known.extend(["right", "wrong"]),
         Field::Split => known.extend(["train", "eval"]),
         Field::PromptId => known.extend(prompts.take(MAX_PROMPT_IDS_SEARCHED).map(|prompt| prompt.id.as_str())),
         Field::Tag(name) => known.extend(prompts.filter_map(|prompt| prompt.tag(name))),

@@ -3,37 +3,71 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use super::formula::Formula;
 use super::operator::is_near;
-use super::{Columns, Operator, Predicate};
-use crate::run::Run;
+use super::{Columns, NumericField, Operator, Predicate};
+use crate::base::numbers::mean;
+use crate::run::{Order, Run, Split};
+
+/// What an expression needs that a run's numbers do not give.
+#[derive(Default)]
+pub struct Readings {
+    /// For each needle, whether each rollout's text holds it.
+    pub hits: Vec<Rc<[bool]>>,
+    pub columns: Vec<(NumericField, Rc<Vec<f64>>)>,
+}
 
 pub struct Evaluation<'a> {
     pub run: &'a Run,
     pub columns: &'a Columns,
-    /// For each needle, whether each rollout's text holds it.
-    pub hits: &'a [Rc<[bool]>],
+    pub readings: &'a Readings,
 }
 
 impl Evaluation<'_> {
+    fn column(&self, field: NumericField) -> Rc<Vec<f64>> {
+        match self.readings.columns.iter().find(|(read, _)| *read == field) {
+            Some((_, column)) => column.clone(),
+            None => self.columns.of(self.run, field),
+        }
+    }
+
+    /// By position, with NaN where it cannot be computed.
+    pub(super) fn values(&self, formula: &Formula) -> Vec<f64> {
+        match formula {
+            Formula::Number(number) => vec![*number; self.run.rollouts.len()],
+            Formula::Field(field) => self.column(*field).to_vec(),
+            Formula::Condition(condition) => self.outcomes(condition).into_iter().map(f64::from).collect(),
+            Formula::Abs(operand) => self.values(operand).into_iter().map(f64::abs).collect(),
+            Formula::GroupMean(operand) => group_means(self.run, &self.values(operand)),
+            Formula::Combined(operation, operands) => {
+                let mut values = self.values(&operands[0]);
+                for (value, right) in values.iter_mut().zip(self.values(&operands[1])) {
+                    *value = operation.apply(*value, right);
+                }
+                values
+            }
+        }
+    }
+
     /// Whether each rollout matches, by position.
     pub(super) fn outcomes(&self, predicate: &Predicate) -> Vec<bool> {
         let rollouts = &self.run.rollouts;
-        let column = |number| self.columns.of(self.run, number);
+        let column = |number| self.column(number);
         match predicate {
             Predicate::All(operands) => self.combine(operands, true, |a, b| a & b),
             Predicate::Any(operands) => self.combine(operands, false, |a, b| a | b),
             Predicate::Not(operand) => self.outcomes(operand).into_iter().map(|outcome| !outcome).collect(),
             &Predicate::Compare(number, operator, bound) => compare_column(&column(number), operator, |_| bound),
-            &Predicate::CompareFields(left, operator, right) => {
-                let bounds = column(right);
-                compare_column(&column(left), operator, |at| bounds[at])
+            Predicate::CompareFormulas(left, operator, right) => {
+                let bounds = self.values(right);
+                compare_column(&self.values(left), *operator, |at| bounds[at])
             }
             Predicate::Missing(number) => column(*number).iter().map(|value| value.is_nan()).collect(),
             Predicate::Flag(flag) => rollouts.iter().map(|rollout| flag.of(rollout)).collect(),
             Predicate::Prompts(outcomes) => {
                 rollouts.iter().map(|rollout| outcomes.get(rollout.prompt as usize) == Some(&true)).collect()
             }
-            Predicate::Needle(index) => self.hits[*index].to_vec(),
+            Predicate::Needle(index) => self.readings.hits[*index].to_vec(),
         }
     }
 
@@ -45,6 +79,18 @@ impl Evaluation<'_> {
         }
         outcomes
     }
+}
+
+fn group_means(run: &Run, values: &[f64]) -> Vec<f64> {
+    let mut means = vec![f64::NAN; values.len()];
+    for split in Split::BOTH {
+        for group in Order::new(run, split).all(run).groups() {
+            let positions = || group.positions.iter().map(|&position| position as usize);
+            let mean = mean(positions().map(|position| values[position]).filter(|value| !value.is_nan()));
+            positions().for_each(|position| means[position] = mean.unwrap_or(f64::NAN));
+        }
+    }
+    means
 }
 
 /// A missing number is neither below, at nor above anything.

@@ -3,12 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::lex::{quote_name, quote_text};
+use crate::run::episode::Measure;
 use crate::run::{Length, NameId, Rollout, Run, Split, ValueKind};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Field {
     Number(NumericField),
     Flag(Flag),
+    /// A number that is 1 or 0, and is written as a flag is.
+    Switch(NumericField),
+    /// `right` or `wrong`.
+    Mark,
     Split,
     PromptId,
     Tag(String),
@@ -23,6 +28,15 @@ pub enum NumericField {
     Tokens,
     /// A component or a metric.
     Value(NameId),
+    Advantage,
+    /// A [`crate::select::Selector`] reads this and the rest from the records or the marks.
+    Episode(Measure),
+    /// How many gold sources were cited, only retrieved, or never retrieved: 0, 1 or 2.
+    Sources(usize),
+    /// 1 for right and 0 for wrong.
+    Mark,
+    Marked,
+    Noted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,8 +48,9 @@ pub enum Flag {
     In(Split),
 }
 
-const BUILT_IN: [(&str, Field); 10] = [
+const BUILT_IN: [(&str, Field); 11] = [
     ("reward", Field::Number(NumericField::Reward)),
+    ("advantage", Field::Number(NumericField::Advantage)),
     ("step", Field::Number(NumericField::Step)),
     ("length", Field::Number(NumericField::Length)),
     ("tokens", Field::Number(NumericField::Tokens)),
@@ -47,7 +62,25 @@ const BUILT_IN: [(&str, Field); 10] = [
     ("superseded", Field::Flag(Flag::Superseded)),
 ];
 
+pub const SOURCE_BANDS: [&str; 3] = ["gold_cited", "gold_only_retrieved", "gold_never_retrieved"];
+
+/// A component, metric or tag of the same name comes before these.
+const DERIVED: [(&str, Field); 10] = [
+    (Measure::Turns.key(), Field::Number(NumericField::Episode(Measure::Turns))),
+    (Measure::ToolCalls.key(), Field::Number(NumericField::Episode(Measure::ToolCalls))),
+    (Measure::ToolErrors.key(), Field::Number(NumericField::Episode(Measure::ToolErrors))),
+    (Measure::Unanswered.key(), Field::Switch(NumericField::Episode(Measure::Unanswered))),
+    ("mark", Field::Mark),
+    ("marked", Field::Switch(NumericField::Marked)),
+    ("noted", Field::Switch(NumericField::Noted)),
+    (SOURCE_BANDS[0], Field::Number(NumericField::Sources(0))),
+    (SOURCE_BANDS[1], Field::Number(NumericField::Sources(1))),
+    (SOURCE_BANDS[2], Field::Number(NumericField::Sources(2))),
+];
+pub const DERIVED_PREFIX: &str = "rollscope.";
+
 impl NumericField {
+    /// `None` too for a field that takes more than the rollout's own numbers.
     pub fn of(self, run: &Run, rollout: &Rollout) -> Option<f64> {
         match (self, rollout.length) {
             (Self::Reward, _) => rollout.reward,
@@ -55,7 +88,7 @@ impl NumericField {
             (Self::Value(name), _) => run.values.get(rollout, name),
             (Self::Length | Self::Tokens, Length::Tokens(tokens)) => Some(tokens.into()),
             (Self::Length, Length::Characters(characters)) => Some(characters.into()),
-            (Self::Length | Self::Tokens, _) => None,
+            _ => None,
         }
     }
 }
@@ -73,7 +106,7 @@ impl Flag {
 }
 
 pub struct NamedField<'a> {
-    /// `components.`, `metrics.` or `tags.`, which may be written before the name. Empty for a built-in field.
+    /// `components.`, `metrics.`, `tags.` or `rollscope.`, which may be written before the name. Empty for a built-in field.
     pub prefix: &'static str,
     pub name: &'a str,
     pub field: Field,
@@ -100,6 +133,7 @@ impl<'a> Fields<'a> {
         for name in tag_names {
             fields.push(NamedField { prefix: "tags.", name, field: Field::Tag(name.into()) });
         }
+        fields.extend(DERIVED.map(|(name, field)| NamedField { prefix: DERIVED_PREFIX, name, field }));
         Self(fields)
     }
 
@@ -115,6 +149,15 @@ impl<'a> Fields<'a> {
         let matches_bare = |known: &&NamedField| is_same(typed, known.name);
         let found = self.iter().find(matches_with_prefix).or_else(|| self.iter().find(matches_bare))?;
         Some(&found.field)
+    }
+
+    /// The size of the longest name that `text` begins with, which ends at white space, one of `signs`, or the end.
+    pub fn longest_name_at_start(&self, text: &str, signs: &[char]) -> Option<usize> {
+        /// More than any name has, so that a long text costs little.
+        const MAX_PIECES: usize = 12;
+
+        let ends = text.match_indices(|next: char| next.is_whitespace() || signs.contains(&next)).map(|(at, _)| at);
+        ends.chain([text.len()]).take(MAX_PIECES).filter(|&end| self.find(&text[..end]).is_some()).last()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &NamedField<'a>> {
@@ -167,6 +210,12 @@ pub fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Op
 pub fn quote_score(run: &Run, name: Option<NameId>) -> String {
     name.and_then(|id| Fields::of(run).spell(&Field::Number(NumericField::Value(id))))
         .unwrap_or_else(|| "reward".into())
+}
+
+/// How an expression names a field that Rollscope derives, such as `turns`, in a run that may have its own.
+pub fn quote_derived(run: &Run, name: &str) -> String {
+    let field = DERIVED.into_iter().find(|(known, _)| *known == name);
+    field.and_then(|(_, field)| Fields::of(run).spell(&field)).unwrap_or_else(|| name.into())
 }
 
 /// The expression for the prompts whose tag has a value, or that lack the tag.

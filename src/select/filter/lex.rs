@@ -74,6 +74,20 @@ pub fn tokens(text: &str) -> Vec<Token> {
     tokens
 }
 
+/// The tokens that stand in no parentheses, each with its index. A closing one that was never opened is among them.
+pub fn outside_parentheses(tokens: &[Token]) -> impl Iterator<Item = (usize, &Kind)> {
+    let mut depth = 0_usize;
+    tokens.iter().map(|token| &token.kind).enumerate().filter(move |(_, kind)| {
+        let was_outside = depth == 0;
+        match kind {
+            Kind::Open => depth += 1,
+            Kind::Close => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0
+    })
+}
+
 /// The token at the start of a text.
 struct Lexeme {
     kind: Kind,
@@ -111,7 +125,10 @@ fn quoted(text: &str) -> Option<Lexeme> {
 }
 
 fn word(text: &str) -> Lexeme {
-    let ends = |&(at, next): &(usize, char)| next.is_whitespace() || next == '"' || symbol(&text[at..]).is_some();
+    let ends = |&(at, next): &(usize, char)| {
+        let is_name_after_sign = next == '`' && text[..at].ends_with(super::formula::SIGNS);
+        next.is_whitespace() || next == '"' || is_name_after_sign || symbol(&text[at..]).is_some()
+    };
     let end = text.char_indices().skip(1).find(ends).map_or(text.len(), |(at, _)| at);
     let kind = match text[..end].to_ascii_lowercase().as_str() {
         "and" => Kind::And,

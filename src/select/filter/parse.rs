@@ -6,42 +6,47 @@
 use std::ops::Range;
 
 use super::fields::{Field, Fields, Flag, NumericField, nearest};
-use super::lex::{Kind, Token, number, quote_text};
-use super::{Filter, FilterError, Operator, Predicate};
+use super::formula::{Formula, SIGNS};
+use super::lex::{Kind, Token, number, outside_parentheses, quote_text};
+use super::{Filter, FilterError, Needs, Operator, Predicate, Score};
+use crate::run::marks::Judgement;
 use crate::run::{Prompt, Run, Split, excerpt};
 
-const MAX_DEPTH: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
 const MAX_TOKENS: usize = 512;
 /// Of what was typed, when an error quotes it.
 const MAX_QUOTED_CHARS: usize = 40;
 const MAX_VALUES_SEARCHED_FOR_TYPO: usize = 10_000;
 
-type Parsed<T = Predicate> = Result<T, FilterError>;
+pub(super) type Parsed<T = Predicate> = Result<T, FilterError>;
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
+    pub text: &'a str,
+    pub fields: Fields<'a>,
     rest: &'a [Token],
     end_bytes: usize,
     run: &'a Run,
-    fields: Fields<'a>,
-    needles: Vec<String>,
+    needs: Needs,
 }
 
-pub fn filter(tokens: &[Token], run: &Run) -> Parsed<Filter> {
-    if let Some(excess) = tokens.get(MAX_TOKENS) {
-        return fail(&excess.range_bytes, format!("A filter may have {MAX_TOKENS} words and signs at most."));
-    }
-    let end_bytes = tokens.last().map_or(0, |token| token.range_bytes.end);
-    let mut parser = Parser { rest: tokens, end_bytes, run, fields: Fields::of(run), needles: Vec::new() };
-    let predicate = parser.disjunction(0)?;
-    match parser.rest.first() {
-        None => Ok(Filter { predicate, needles: parser.needles }),
-        Some(Token { kind: Kind::Close, .. }) => parser.fail_here("This parenthesis was never opened."),
-        Some(_) => parser.fail_here("Join two conditions with “and” or “or”."),
-    }
+pub fn filter(text: &str, tokens: &[Token], run: &Run) -> Parsed<Filter> {
+    let mut parser = Parser::new(text, tokens, run)?;
+    let predicate = parser.whole_condition(tokens, parser.end_bytes, 0)?;
+    Ok(Filter { predicate, needs: parser.needs })
+}
+
+pub fn score(text: &str, tokens: &[Token], run: &Run) -> Parsed<Score> {
+    let mut parser = Parser::new(text, tokens, run)?;
+    let formula = if outside_parentheses(tokens).any(|(_, kind)| matches!(kind, Kind::Operator(_))) {
+        Formula::Condition(Box::new(parser.whole_condition(tokens, parser.end_bytes, 0)?))
+    } else {
+        parser.formula(tokens, parser.end_bytes, 0)?
+    };
+    Ok(Score { formula, needs: parser.needs })
 }
 
 /// Whether tokens that do not parse were meant to, so that an error helps more than a search would.
-pub fn looks_like_expression(tokens: &[Token], run: &Run) -> bool {
+pub fn looks_like_expression(text: &str, tokens: &[Token], run: &Run) -> bool {
     let fields = Fields::of(run);
     for start in 0..tokens.len().min(MAX_TOKENS) {
         let (before, rest) = tokens.split_at(start);
@@ -52,7 +57,12 @@ pub fn looks_like_expression(tokens: &[Token], run: &Run) -> bool {
             }
         }
     }
-    false
+    let words = tokens.iter().take(MAX_TOKENS).filter_map(|token| token.kind.spelling());
+    let names_a_number =
+        words.flat_map(|word| word.split(SIGNS)).any(|name| matches!(fields.find(name), Some(Field::Number(_))));
+    let compares = tokens.iter().any(|token| matches!(token.kind, Kind::Operator(_)));
+    let is_arithmetic = text.contains(['+', '*', '×']) || text.contains(" - ") || text.contains(" / ");
+    names_a_number && is_arithmetic && (compares || score(text, tokens, run).is_ok())
 }
 
 /// Whether `tokens` begin as a condition does. `is_first` says that no other condition comes before it.
@@ -88,8 +98,16 @@ pub fn take_name(rest: &mut &[Token]) -> Option<Name> {
     Some(Name { text: words.join(" "), range_bytes: taken[0].range_bytes.start..taken[count - 1].range_bytes.end })
 }
 
-fn fail<T>(range_bytes: &Range<usize>, message: impl Into<String>) -> Parsed<T> {
+pub(super) fn fail<T>(range_bytes: &Range<usize>, message: impl Into<String>) -> Parsed<T> {
     Err(FilterError { range_bytes: range_bytes.clone(), message: message.into() })
+}
+
+fn truth(text: &str, range: &Range<usize>) -> Parsed<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "1" => Ok(true),
+        "false" | "no" | "0" | "null" => Ok(false),
+        _ => fail(range, "Write true or false here."),
+    }
 }
 
 fn negated_if(is_negated: bool, predicate: Predicate) -> Predicate {
@@ -97,6 +115,84 @@ fn negated_if(is_negated: bool, predicate: Predicate) -> Predicate {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str, tokens: &'a [Token], run: &'a Run) -> Parsed<Self> {
+        if let Some(excess) = tokens.get(MAX_TOKENS) {
+            return fail(&excess.range_bytes, format!("A filter may have {MAX_TOKENS} words and signs at most."));
+        }
+        let end_bytes = tokens.last().map_or(0, |token| token.range_bytes.end);
+        Ok(Self { text, rest: tokens, end_bytes, run, fields: Fields::of(run), needs: Needs::default() })
+    }
+
+    /// All of `tokens` as one condition. The parser then goes on from where it was.
+    pub(super) fn whole_condition(&mut self, tokens: &'a [Token], end_bytes: usize, depth: usize) -> Parsed {
+        let outer = (self.rest, self.end_bytes);
+        (self.rest, self.end_bytes) = (tokens, end_bytes);
+        let predicate = self.disjunction(depth)?;
+        match self.rest.first() {
+            None => {
+                (self.rest, self.end_bytes) = outer;
+                Ok(predicate)
+            }
+            Some(Token { kind: Kind::Close, .. }) => self.fail_here("This parenthesis was never opened."),
+            Some(_) => self.fail_here("Join two conditions with “and” or “or”."),
+        }
+    }
+
+    /// The sides of the comparison that comes next, if there is arithmetic in it.
+    fn sides_with_arithmetic(&self) -> Option<Vec<&'a [Token]>> {
+        let mut sides = Vec::new();
+        let (mut start, mut end) = (0, self.rest.len());
+        for (at, kind) in outside_parentheses(self.rest) {
+            match kind {
+                Kind::Operator(_) => sides.push(&self.rest[std::mem::replace(&mut start, at + 1)..at]),
+                Kind::And | Kind::Or | Kind::Close => {
+                    end = at;
+                    break;
+                }
+                _ => {}
+            }
+        }
+        sides.push(&self.rest[start..end]);
+        let as_name = |mut side: &[Token]| take_name(&mut side).filter(|_| side.is_empty()).map(|name| name.text);
+        let first_field = as_name(sides[0]).and_then(|name| self.fields.find(&name));
+        let is_about_numbers = matches!(first_field, None | Some(Field::Number(_)));
+        let is_arithmetic = |side: &&[Token]| {
+            let is_plain =
+                as_name(side).is_some_and(|name| number(&name).is_some() || self.fields.find(&name).is_some());
+            let has_sign = |token: &Token| match &token.kind {
+                Kind::Word(word) => word.contains(SIGNS),
+                kind => *kind == Kind::Open,
+            };
+            !is_plain && side.iter().any(has_sign)
+        };
+        // On its own, what begins with a parenthesis is a condition within it.
+        let is_group = sides.len() == 1 && sides[0].first().is_some_and(|token| token.kind == Kind::Open);
+        (is_about_numbers && !is_group && sides.iter().any(is_arithmetic)).then_some(sides)
+    }
+
+    /// `a < b`, or a chain such as `a < b < c`.
+    fn compare_formulas(&mut self, sides: Vec<&'a [Token]>, depth: usize) -> Parsed {
+        let start_bytes = self.rest[0].range_bytes.start;
+        let mut comparisons = Vec::new();
+        let mut left: Option<(Formula, Operator)> = None;
+        for side in sides {
+            self.rest = &self.rest[side.len()..];
+            let end_bytes = self.rest.first().map_or(self.end_bytes, |token| token.range_bytes.start);
+            let formula = self.formula(side, end_bytes, depth)?;
+            if let Some((left, operator)) = left {
+                if left.is_constant() && formula.is_constant() {
+                    return fail(&(start_bytes..end_bytes), "This names nothing of a rollout.");
+                }
+                comparisons.push(Predicate::CompareFormulas(left, operator, formula.clone()));
+            }
+            left = self.take_operator().map(|operator| (formula, operator));
+        }
+        if comparisons.is_empty() {
+            return self.fail_here("Compare this with something, using <, <=, =, !=, >= or >.");
+        }
+        Ok(Predicate::All(comparisons))
+    }
+
     fn fail_here<T>(&self, message: &str) -> Parsed<T> {
         match self.rest.first() {
             Some(Token { kind: Kind::Unclosed(_), range_bytes }) => fail(range_bytes, "This quote is never closed."),
@@ -141,6 +237,9 @@ impl<'a> Parser<'a> {
         if self.take(&Kind::Not).is_some() {
             return Ok(Predicate::Not(Box::new(self.operand(depth + 1)?)));
         }
+        if let Some(sides) = self.sides_with_arithmetic() {
+            return self.compare_formulas(sides, depth);
+        }
         let Some(open) = self.take(&Kind::Open) else { return self.condition() };
         let predicate = self.disjunction(depth + 1)?;
         match self.take(&Kind::Close) {
@@ -160,9 +259,13 @@ impl<'a> Parser<'a> {
             (Some(Kind::Text(_)), None, _) if name.is_empty() => fail(&range, "There is no text between these quotes."),
             (Some(Kind::Text(_)), None, _) => Ok(self.needle(name)),
             (Some(Kind::Word(_)), Some(operator), Some(bound)) => self.bound_first(bound, operator),
-            (_, Some(operator), _) => self.comparison(self.field(&name, &range)?, operator),
-            (_, None, _) => match self.fields.find(&name) {
-                Some(Field::Flag(flag)) => Ok(Predicate::Flag(*flag)),
+            (_, Some(operator), _) => {
+                let field = self.field(&name, &range)?;
+                self.comparison(field, operator)
+            }
+            (_, None, _) => match self.use_field(&name) {
+                Some(Field::Flag(flag)) => Ok(Predicate::Flag(flag)),
+                Some(Field::Switch(field)) => Ok(Predicate::Compare(field, Operator::Equal, 1.0)),
                 Some(_) => fail(&range, format!("Compare {name} with something, using <, <=, =, !=, >= or >.")),
                 None => fail(
                     &range,
@@ -172,17 +275,30 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn needle(&mut self, text: String) -> Predicate {
-        if let Some(index) = self.needles.iter().position(|needle| *needle == text) {
+    pub(super) fn needle(&mut self, text: String) -> Predicate {
+        let needles = &mut self.needs.needles;
+        if let Some(index) = needles.iter().position(|needle| *needle == text) {
             return Predicate::Needle(index);
         }
-        self.needles.push(text);
-        Predicate::Needle(self.needles.len() - 1)
+        needles.push(text);
+        Predicate::Needle(needles.len() - 1)
     }
 
-    fn field(&self, name: &str, range: &Range<usize>) -> Parsed<Field> {
-        if let Some(field) = self.fields.find(name) {
-            return Ok(field.clone());
+    /// Finds a field, and notes that the expression needs it.
+    fn use_field(&mut self, name: &str) -> Option<Field> {
+        let field = self.fields.find(name)?.clone();
+        match field {
+            Field::Number(number) | Field::Switch(number) => self.needs.fields.push(number),
+            Field::Mark => self.needs.fields.push(NumericField::Mark),
+            Field::Flag(Flag::Superseded) => self.needs.names_superseded = true,
+            _ => {}
+        }
+        Some(field)
+    }
+
+    pub(super) fn field(&mut self, name: &str, range: &Range<usize>) -> Parsed<Field> {
+        if let Some(field) = self.use_field(name) {
+            return Ok(field);
         }
         let hint = self.fields.nearest(name).map(|name| format!(" Did you mean {name}?")).unwrap_or_default();
         let name = excerpt(name, MAX_QUOTED_CHARS);
@@ -230,18 +346,22 @@ impl<'a> Parser<'a> {
                 Some(split) => Ok(negated_if(is_unequal, Predicate::Flag(Flag::In(split)))),
                 None => fail(range, "A split is train or eval."),
             },
-            Field::Flag(flag) => match text.to_ascii_lowercase().as_str() {
-                "true" | "yes" | "1" => Ok(negated_if(is_unequal, Predicate::Flag(flag))),
-                "false" | "no" | "0" | "null" => Ok(negated_if(!is_unequal, Predicate::Flag(flag))),
-                _ => fail(range, "Write true or false here."),
+            Field::Mark if is_null => Ok(negated_if(is_unequal, Predicate::Missing(NumericField::Mark))),
+            Field::Mark => match Judgement::named(text) {
+                Some(mark) => Ok(Predicate::Compare(NumericField::Mark, operator, f64::from(mark == Judgement::Right))),
+                None => fail(range, "A mark is right or wrong."),
             },
+            Field::Flag(flag) => Ok(negated_if(truth(text, range)? == is_unequal, Predicate::Flag(flag))),
+            Field::Switch(field) => Ok(Predicate::Compare(field, operator, truth(text, range)?.into())),
         }
     }
 
-    fn numeric(&self, field: NumericField, operator: Operator, text: &str, range: &Range<usize>) -> Parsed {
-        match (number(text), self.fields.find(text)) {
+    fn numeric(&mut self, field: NumericField, operator: Operator, text: &str, range: &Range<usize>) -> Parsed {
+        match (number(text), self.use_field(text)) {
             (Some(bound), _) => Ok(Predicate::Compare(field, operator, bound)),
-            (None, Some(Field::Number(other))) => Ok(Predicate::CompareFields(field, operator, *other)),
+            (None, Some(Field::Number(other))) => {
+                Ok(Predicate::CompareFormulas(Formula::Field(field), operator, Formula::Field(other)))
+            }
             _ => fail(range, format!("“{}” is not a number. Write one like 0.5.", excerpt(text, MAX_QUOTED_CHARS))),
         }
     }

@@ -52,10 +52,47 @@ fn expressions_pick_the_rollouts_they_describe() {
 }
 
 #[test]
+fn arithmetic_is_cut_against_the_runs_own_names() {
+    let cases: [(&str, &[u32]); 9] = [
+        ("0.6*correct + judge > 1.2", &[2]),
+        ("judge-correct>0.5", &[1]),
+        ("tools/calls/2 = 1", &[2]),
+        ("(judge + correct) / 2 < 0.6 and (step < 3)", &[1]),
+        ("reward < judge - 1e-1", &[2]),
+        ("0.1 < abs(correct - 1) <= 2*`answer quality`", &[1]),
+        ("2 * answer quality > 1.1", &[1]),
+        ("reward / (step - 1) > 0", &[2]),
+        ("not (reward - (step > 1)) > 0", &[2, 3]),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(steps(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_score_is_computed_for_each_rollout_that_has_its_numbers() {
+    let run = run();
+    let values = |text| {
+        let values = Score::read(text, &run).unwrap().values(&run, &Columns::default(), &Readings::default());
+        values.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect::<Vec<_>>()
+    };
+    assert_eq!(values("reward - tokens / 40"), [Some(0.75), Some(-1.5), None]);
+    assert_eq!(values("-min(step, 2, reward + 1) * (1 - truncated)"), [Some(-1.0), Some(0.0), None]);
+    assert_eq!(values("kind = lookup"), [Some(1.0), Some(0.0), Some(0.0)]);
+}
+
+#[test]
 fn plain_text_is_no_expression() {
     let texts =
         ["", "because", "error", "2 + 2 = 4", "cats and dogs", "x > 3", "total = 12", "<reward>", "I don't (know"];
-    for text in texts.into_iter().chain(["\"answer\": 5", "not sure", "step by step", "an error and a step"]) {
+    for text in texts.into_iter().chain([
+        "\"answer\": 5",
+        "not sure",
+        "step by step",
+        "an error and a step",
+        "step-by-step proof",
+        "the reward (if any)",
+    ]) {
         assert_eq!(Filter::read(text, &run()), Ok(None), "{text}");
     }
 }
@@ -72,6 +109,11 @@ fn errors_point_at_the_place() {
         ("reward > 1 and \"oh", 15..18, "never closed"),
         ("reward > 1 and because", 15..22, "in quotes"),
         ("kind = lokup", 7..12, "Did you mean \"lookup\"?"),
+        ("0.6*corect + judge > 1", 4..10, "Did you mean correct?"),
+        ("judge + > 1", 8..8, "is missing"),
+        ("judge + correct", 15..15, "Compare this"),
+        ("2 * kind + step > 1", 4..8, "no number"),
+        ("mark = good", 7..11, "right or wrong"),
     ];
     for (text, range, words) in cases {
         let error = Filter::read(text, &run()).unwrap_err();
@@ -91,9 +133,11 @@ fn a_typo_is_measured_in_characters() {
 fn text_combines_with_numbers() {
     let run = run();
     let filter = Filter::read(r#"step = 1 or step = 2 and "\boxed{""#, &run).unwrap().unwrap();
-    let outcomes = |has_text| filter.outcomes(&run, &Columns::default(), &[[has_text; 3].into()]);
+    let outcomes = |has_text| {
+        filter.outcomes(&run, &Columns::default(), &Readings { hits: vec![[has_text; 3].into()], columns: Vec::new() })
+    };
     assert_eq!([outcomes(false), outcomes(true)], [[true, false, false], [true, true, false]]);
-    assert_eq!(filter.needles(), [r"\boxed{"]);
+    assert_eq!(filter.needs.needles, [r"\boxed{"]);
 }
 
 #[test]
@@ -113,10 +157,13 @@ proptest! {
 
     #[test]
     fn no_input_panics_and_ranges_can_be_sliced(
-        text in r#"(reward|kind|split|error|and|or|not|null|0\.5|[ ()<>=!"'`“”\\é≤]|\PC){0,14}"#,
+        text in r#"(reward|kind|split|error|and|or|not|null|min|abs|0\.5|[-+*/, ()<>=!"'`“”\\é≤]|\PC){0,14}"#,
         cursor in 0_usize..60,
     ) {
         let run = run();
+        if let Err(error) = Score::read(&text, &run) {
+            prop_assert!(text.get(error.range_bytes).is_some());
+        }
         match Filter::read(&text, &run) {
             Err(error) => prop_assert!(text.get(error.range_bytes).is_some()),
             Ok(Some(filter)) => prop_assert!(filter.matching(&run, |_| true).len() <= run.rollouts.len()),
@@ -131,6 +178,6 @@ proptest! {
         let expression = [quote_score(&run, Some(0)) + " = 1", quote_tag(&text, Some(&text)), quote_text(&text)];
         let filter = Filter::read(&expression.join(" and "), &run).unwrap().unwrap();
         prop_assert!(std::ptr::eq(filter.matching(&run, |_| true)[0], &run.rollouts[0]));
-        prop_assert_eq!(filter.needles(), [text]);
+        prop_assert_eq!(filter.needs.needles, [text]);
     }
 }
