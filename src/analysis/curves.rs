@@ -94,6 +94,11 @@ impl Scale {
         if self.top > 0.0 { self.top } else { self.top - self.bottom }
     }
 
+    /// From here up, the grader is taken to accept an answer, since form and brevity alone often earn a little.
+    pub fn middle(self) -> f64 {
+        self.top - self.unit() / 2.0
+    }
+
     /// A difference of rewards as a share of the scale, rounded so that float error never decides a tie.
     pub fn share(self, difference: f64) -> f64 {
         (difference / self.unit() * 1e9).round() / 1e9

@@ -2,6 +2,7 @@
 //!
 //! `docs/statistics.md` gives each rule, its reason and its measured error rates.
 
+pub mod agreement;
 pub mod buckets;
 pub mod checkpoint;
 pub mod checks;
@@ -13,6 +14,7 @@ pub mod curves;
 pub mod diagnostics;
 pub mod diff;
 pub mod dips;
+pub mod episodes;
 pub mod equation;
 pub mod estimate;
 pub mod excursions;
@@ -23,7 +25,6 @@ pub mod gain_parts;
 pub mod grid;
 pub mod leads;
 pub mod metric;
-#[cfg(not(target_arch = "wasm32"))]
 pub mod prompt_table;
 pub mod reading;
 pub mod retrieval;
@@ -38,9 +39,11 @@ pub mod smoothing;
 pub mod sweep;
 #[cfg(test)]
 mod tests;
+pub mod tokens;
 pub mod trend;
 pub mod variety;
 pub mod verdict;
+pub mod what_if;
 
 use self::checks::Check;
 use self::components::{ComponentTrend, Disagreement};

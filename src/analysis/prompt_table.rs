@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::curves::Scale;
 use super::estimate::Moments;
+use super::leads::suspects::{Suspect, Suspects};
 use super::reading::{self, MIN_CHECKS, Reading, Score};
 use crate::base::numbers::mean;
-use crate::run::{Rollout, Run, Split};
+use crate::run::{NameId, Rollout, Run, Split};
+use crate::select::filter::compare;
 
 /// The usual two-sided 95%.
 const CHANGE_Z_SCORE: f64 = 1.96;
@@ -23,6 +25,8 @@ pub enum Class {
 }
 
 impl Class {
+    pub const ALL: [Self; 5] = [Self::AlwaysSolved, Self::NeverSolved, Self::Learned, Self::Lost, Self::Mixed];
+
     pub fn key(self) -> &'static str {
         match self {
             Self::AlwaysSolved => "always_solved",
@@ -34,7 +38,17 @@ impl Class {
     }
 }
 
-/// The last three are `None` when no rollout is scored.
+/// What `--only` and the page call the prompts whose reference is suspect, beside the classes' keys.
+pub const SUSPECT: &str = "suspect";
+
+/// A rollout is solved when this component, or else its reward, is above a threshold.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SolveRule {
+    pub component: Option<NameId>,
+    pub above: f64,
+}
+
+/// Its figures are `None` when no rollout is scored.
 #[derive(Debug, Clone, PartialEq)]
 pub struct PromptLine {
     /// An index into the run's prompts.
@@ -45,10 +59,27 @@ pub struct PromptLine {
     /// The share of its scored rollouts that are solved.
     pub solve_rate: Option<f64>,
     pub class: Option<Class>,
+    /// The change in reward from its first step to its last, along a least-squares line. It needs two steps.
+    pub trend: Option<f64>,
+    /// Only after [`add_suspects`].
+    pub suspect: Option<Suspect>,
 }
 
-/// Over the rollouts at `positions`. One is solved when its reward is above `solved_above`.
-pub fn of(run: &Run, positions: &[u32], solved_above: f64) -> Vec<PromptLine> {
+impl PromptLine {
+    /// `kind` is a class's key, or [`SUSPECT`].
+    pub fn is(&self, kind: &str) -> bool {
+        self.class.is_some_and(|class| class.key() == kind) || (kind == SUSPECT && self.suspect.is_some())
+    }
+}
+
+pub fn add_suspects(lines: &mut [PromptLine], mut suspects: Suspects) {
+    for line in lines {
+        line.suspect = suspects.by_prompt.remove(&(line.split, line.prompt));
+    }
+}
+
+/// Over the rollouts at `positions`.
+pub fn of(run: &Run, positions: &[u32], rule: SolveRule) -> Vec<PromptLine> {
     let mut by_prompt: BTreeMap<(Split, u32), Vec<&Rollout>> = BTreeMap::new();
     for &position in positions {
         let rollout = &run.rollouts[position as usize];
@@ -56,7 +87,9 @@ pub fn of(run: &Run, positions: &[u32], solved_above: f64) -> Vec<PromptLine> {
     }
     let line = |((split, prompt), mut rollouts): ((Split, u32), Vec<&Rollout>)| {
         rollouts.sort_by_key(|rollout| rollout.step);
-        let solved = |rollout: &&Rollout| rollout.reward.map(|reward| f64::from(reward > solved_above));
+        let solved = |rollout: &&Rollout| {
+            run.score(rollout, rule.component).map(|score| f64::from(compare(score, rule.above).is_gt()))
+        };
         let at_step = |rollouts: &[&Rollout]| {
             let Moments { count, mean, sum_of_squares } = rollouts.iter().filter_map(solved).collect();
             (count > 0).then_some(Score { step: rollouts[0].step, mean, answers: count as u32, sum_of_squares })
@@ -70,9 +103,21 @@ pub fn of(run: &Run, positions: &[u32], solved_above: f64) -> Vec<PromptLine> {
             mean_reward: mean(rollouts.iter().filter_map(|rollout| rollout.reward)),
             solve_rate,
             class: solve_rate.map(|solve_rate| class_of(&by_step, solve_rate)),
+            trend: trend(&rollouts),
+            suspect: None,
         }
     };
     by_prompt.into_iter().map(line).collect()
+}
+
+/// `rollouts` are in step order.
+fn trend(rollouts: &[&Rollout]) -> Option<f64> {
+    let points = rollouts.iter().filter_map(|rollout| Some((f64::from(rollout.step), rollout.reward?)));
+    let steps: Moments = points.clone().map(|(step, _)| step).collect();
+    let (first_step, first_reward) = points.clone().next()?;
+    let (last_step, _) = points.clone().next_back()?;
+    let covariance: f64 = points.map(|(step, reward)| (step - steps.mean) * (reward - first_reward)).sum();
+    Some(covariance / steps.sum_of_squares * (last_step - first_step)).filter(|change| change.is_finite())
 }
 
 /// `by_step` has the share that was solved at each step.
@@ -111,7 +156,8 @@ mod tests {
             steps.split(' ').zip(1..).flat_map(|(digits, step)| digits.chars().map(move |digit| (step, digit)));
         let row = |(step, digit): (u32, char)| json!({"step": step, "prompt": "Why?", "reward": digit.to_digit(10).map(|tenths| f64::from(tenths) / 10.0)});
         let run = run_of(attempts.map(row));
-        of(&run, &Vec::from_iter(0..run.rollouts.len() as u32), solved_above).remove(0)
+        of(&run, &Vec::from_iter(0..run.rollouts.len() as u32), SolveRule { component: None, above: solved_above })
+            .remove(0)
     }
 
     #[test]
@@ -119,6 +165,13 @@ mod tests {
         let PromptLine { rollouts, mean_reward, solve_rate, .. } = line("05- 55", 0.0);
         assert_eq!((rollouts, mean_reward, solve_rate), (5, Some(0.375), Some(0.75)));
         assert_eq!(line("--", 0.0).class, None);
+    }
+
+    #[test]
+    fn the_trend_is_the_change_along_a_line() {
+        // Through 0, 0.6 and 0.3, the slope is 0.15 a step.
+        assert!((line("0 6 3", 0.0).trend.unwrap() - 0.3).abs() < 1e-12);
+        assert_eq!([line("19", 0.0).trend, line("5 5", 0.0).trend], [None, Some(0.0)]);
     }
 
     #[test]

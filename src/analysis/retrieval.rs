@@ -6,45 +6,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::json;
-use crate::run::{Order, Run, Step, TextRef};
+pub use crate::run::sources::{SourceFields, Sources};
+use crate::run::{Order, Run, Step};
+use crate::select::text_fields::read_sources;
 use crate::store::sampling::{self, Budget};
 use crate::store::{ReadError, Store};
 
 const BUDGET: Budget = Budget { rollouts: 50_000, bytes: 48 << 20 };
 /// Enough to see which fields a run has.
 const SURVEY_BUDGET: Budget = Budget { rollouts: 48, bytes: 1 << 20 };
-/// The keys that identify a source given as an object.
-const ID_KEYS: [&str; 9] = ["id", "doc_id", "document_id", "source_id", "source", "url", "path", "title", "name"];
 /// Lists at the top of a record that hold its conversation, and so no sources.
 const CHAT_KEYS: [&str; 5] = ["prompt", "messages", "completion", "logs", "tools"];
 /// The fields are offered in a menu, and a record may have any number.
 const MAX_LIST_FIELDS: usize = 100;
-
-/// Where the three lists lie in a row or its prompt. A name may be a dotted path, which may pass through lists.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SourceFields {
-    pub gold: String,
-    pub retrieved: String,
-    pub cited: String,
-}
-
-impl Default for SourceFields {
-    fn default() -> Self {
-        Self { gold: "gold_sources".into(), retrieved: "retrieved_sources".into(), cited: "cited_sources".into() }
-    }
-}
-
-/// One rollout's sources. Each gold source is in one of the first three lists.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sources {
-    pub cited: Vec<String>,
-    pub retrieved_only: Vec<String>,
-    pub never_retrieved: Vec<String>,
-    /// Cited, and not gold.
-    pub other_cited: Vec<String>,
-    /// False where the rollout has no list of citations, so that "not cited" is not known.
-    pub has_citations: bool,
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Retrieval {
@@ -75,43 +49,12 @@ pub struct Survey {
     pub has_sources: bool,
 }
 
-/// `prompt` is the record behind the rollout's prompt. `None` without gold sources, or without either other list.
-pub fn of_rollout(row: &Value, prompt: &Value, fields: &SourceFields) -> Option<Sources> {
-    let gold = sources_at(row, &fields.gold).or_else(|| sources_at(prompt, &fields.gold))?;
-    classify(&gold, sources_at(row, &fields.retrieved), sources_at(row, &fields.cited))
-}
-
-fn classify(
-    gold: &BTreeSet<String>,
-    retrieved: Option<BTreeSet<String>>,
-    cited: Option<BTreeSet<String>>,
-) -> Option<Sources> {
-    if gold.is_empty() || (retrieved.is_none() && cited.is_none()) {
-        return None;
-    }
-    let mut sources = Sources { has_citations: cited.is_some(), ..Sources::default() };
-    let retrieved = retrieved.unwrap_or_default();
-    let cited = cited.unwrap_or_default();
-    for source in gold.union(&cited) {
-        let list = if !gold.contains(source) {
-            &mut sources.other_cited
-        } else if cited.contains(source) {
-            &mut sources.cited
-        } else if retrieved.contains(source) {
-            &mut sources.retrieved_only
-        } else {
-            &mut sources.never_retrieved
-        };
-        list.push(source.clone());
-    }
-    Some(sources)
-}
-
 pub async fn by_step(run: &Run, order: &Order, store: &Store, fields: &SourceFields) -> Result<Retrieval, ReadError> {
     let positions = sampling::stratified_sample(run, &order.positions, BUDGET);
     let mut steps = BTreeMap::<Step, StepSources>::new();
     let mut has_citations = false;
-    read_sources(run, &positions, store, fields, &mut |_| {}, &mut |step, sources| {
+    read_sources(run, &positions, store, fields, &mut |_| {}, &mut |position, sources| {
+        let step = run.rollouts[position as usize].step;
         let counts = steps.entry(step).or_insert(StepSources { step, ..StepSources::default() });
         counts.cited += sources.cited.len();
         counts.retrieved_only += sources.retrieved_only.len();
@@ -137,92 +80,20 @@ pub async fn survey(run: &Run, order: &Order, store: &Store, fields: &SourceFiel
     Ok(Survey { list_fields: paths.into_iter().collect(), has_sources })
 }
 
-/// Calls `on_record` for each prompt and row that is read, and `on_sources` for each rollout whose sources are known.
-async fn read_sources(
-    run: &Run,
-    positions: &[u32],
-    store: &Store,
-    fields: &SourceFields,
-    on_record: &mut dyn FnMut(&Value),
-    on_sources: &mut dyn FnMut(Step, Sources),
-) -> Result<(), ReadError> {
-    let rollouts: Vec<_> = positions.iter().map(|&at| &run.rollouts[at as usize]).collect();
-    let prompts: Vec<u32> =
-        rollouts.iter().map(|rollout| rollout.prompt).collect::<BTreeSet<_>>().into_iter().collect();
-    let records: Vec<TextRef> =
-        prompts.iter().map(|&at| run.prompts[at].text.map(|text| text.record()).unwrap_or_default()).collect();
-    let mut gold_by_prompt = BTreeMap::new();
-    let mut visit = |at: usize, record: &[u8]| {
-        let record = json::parse(record).unwrap_or_default();
-        on_record(&record);
-        if let Some(gold) = sources_at(&record, &fields.gold) {
-            gold_by_prompt.insert(prompts[at], gold);
-        }
-    };
-    sampling::read(store, &records, &mut visit).await?;
-    let mut visit = |at: usize, record: &[u8]| {
-        let row = json::parse(record).unwrap_or_default();
-        on_record(&row);
-        if let Some(gold) = sources_at(&row, &fields.gold).as_ref().or(gold_by_prompt.get(&rollouts[at].prompt))
-            && let Some(sources) = classify(gold, sources_at(&row, &fields.retrieved), sources_at(&row, &fields.cited))
-        {
-            on_sources(rollouts[at].step, sources);
-        }
-    };
-    let rows: Vec<TextRef> = rollouts.iter().map(|rollout| rollout.text).collect();
-    sampling::read(store, &rows, &mut visit).await
-}
-
-/// `None` when the record has nothing at the path. An empty list there gives an empty set.
-fn sources_at(record: &Value, path: &str) -> Option<BTreeSet<String>> {
-    let path = path.trim();
-    if path.is_empty() {
-        return None;
-    }
-    let mut sources = BTreeSet::new();
-    let is_present = collect_sources(record, path, &mut sources);
-    is_present.then_some(sources)
-}
-
-/// Returns whether anything lies at the path.
-fn collect_sources(value: &Value, path: &str, sources: &mut BTreeSet<String>) -> bool {
-    if value.is_null() {
-        return false;
-    }
-    if let Value::Array(items) = value {
-        let mut is_present = items.is_empty();
-        for item in items {
-            is_present |= collect_sources(item, path, sources);
-        }
-        return is_present;
-    }
-    if path.is_empty() {
-        let id = json::to_text(ID_KEYS.iter().find_map(|key| json::field(value, key)).unwrap_or(value));
-        if !id.trim().is_empty() {
-            sources.insert(id.trim().to_string());
-        }
-        return true;
-    }
-    // A key may itself hold a dot.
-    if let Some(field) = json::field(value, path) {
-        return collect_sources(field, "", sources);
-    }
-    let Some((key, rest)) = path.split_once('.') else { return false };
-    json::field(value, key).is_some_and(|field| collect_sources(field, rest, sources))
-}
-
-/// Adds the dotted path of every list in `object`.
+/// Adds the dotted path of every list in `object`, and of each text in the objects of such a list.
 fn list_paths(object: &Value, prefix: &str, paths: &mut BTreeSet<String>) {
     for (key, value) in json::entries(object) {
         let is_chat = prefix.is_empty() && CHAT_KEYS.contains(&key.as_str());
         if is_chat || paths.len() >= MAX_LIST_FIELDS {
             continue;
         }
-        if value.is_array() {
-            paths.insert(format!("{prefix}{key}"));
-        } else {
+        let Value::Array(items) = value else {
             list_paths(value, &format!("{prefix}{key}."), paths);
-        }
+            continue;
+        };
+        paths.insert(format!("{prefix}{key}"));
+        let ids = items.iter().take(1).flat_map(json::entries).filter(|(_, id)| id.is_string() || id.is_u64());
+        paths.extend(ids.take(MAX_LIST_FIELDS).map(|(name, _)| format!("{prefix}{key}.{name}")));
     }
 }
 
@@ -256,11 +127,21 @@ mod tests {
 
         let found = block_on(survey(run, &order, &store, &fields)).unwrap();
         assert!(found.has_sources);
-        assert_eq!(found.list_fields, ["cited_sources", "gold_sources", "info.hits"]);
-        let sources = of_rollout(&document["rollouts"][2], &document["prompts"][0], &fields).unwrap();
+        assert_eq!(
+            found.list_fields,
+            ["cited_sources", "cited_sources.id", "gold_sources", "info.hits", "info.hits.doc"]
+        );
+        let sources =
+            fields.sources(&document["rollouts"][2], fields.gold_in(&document["prompts"][0]).as_ref()).unwrap();
         assert_eq!(
             [sources.cited, sources.retrieved_only, sources.never_retrieved, sources.other_cited],
             [["a"], ["3"], ["b"], ["x"]]
         );
+    }
+
+    #[test]
+    fn a_hit_with_no_usual_key_is_the_gold_source_that_it_names() {
+        let row = json!({"gold_sources": ["a", "b"], "retrieved_sources": [{"rank": 1, "title": "A", "ref": "a"}]});
+        assert_eq!(SourceFields::default().sources(&row, None).unwrap().retrieved_only, ["a"]);
     }
 }

@@ -48,6 +48,7 @@ pub fn to_json_with(run: &Run, analysis: &Analysis, other_runs: &[String]) -> Va
         "findings": Value::from_iter(summary.findings.iter().map(finding)),
         // They need the run's text, so whoever can read that fills them in.
         "leads": null,
+        "advantaged": null,
         "stories": summary.stories,
         "notes": Value::from_iter(summary.notes.iter().map(|note| note.text.as_str())),
         "comparisons": Value::from_iter(comparisons),

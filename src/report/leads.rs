@@ -22,11 +22,21 @@ pub fn basis(leads: &Leads) -> String {
     }
 }
 
-pub fn to_json(leads: &Leads, run: &Run) -> Value {
+/// Sets the report's keys that take the run's text to find.
+pub fn add_to_report(leads: &Leads, run: &Run, report: &mut Value) {
+    report["leads"] = to_json(leads, run);
+    report["advantaged"] = super::advantaged::to_json(&leads.advantaged, run);
+}
+
+pub(super) fn examples_json(positions: &[u32], run: &Run) -> Value {
     let example = |&position: &u32| {
         let rollout = &run.rollouts[position as usize];
         json!({"split": rollout.split.key(), "step": rollout.step, "prompt_id": run.prompt_of(rollout).id, "reward": rollout.reward})
     };
+    positions.iter().map(example).collect()
+}
+
+fn to_json(leads: &Leads, run: &Run) -> Value {
     let lead = |lead: &Lead| {
         json!({
             "kind": kind(lead),
@@ -35,7 +45,7 @@ pub fn to_json(leads: &Leads, run: &Run) -> Value {
             "split": lead.split.key(),
             "began_step": lead.began_step,
             "filter": lead.filter,
-            "examples": Value::from_iter(lead.examples.iter().map(example)),
+            "examples": examples_json(&lead.examples, run),
         })
     };
     leads.list.iter().map(lead).collect()
@@ -57,6 +67,7 @@ fn kind(lead: &Lead) -> &'static str {
         Evidence::Repeat { .. } => "repeat",
         Evidence::Components { .. } => "components",
         Evidence::Credit { .. } => "credit",
+        Evidence::Rewarded(_) => "rewarded",
     }
 }
 
@@ -65,6 +76,7 @@ pub fn title(lead: &Lead) -> String {
         Evidence::Length { growth: Some(_), .. } => "Answers may be padded for length".into(),
         Evidence::Length { growth: None, .. } => "Longer answers score higher".into(),
         Evidence::Phrase { phrase, .. } => format!("Use of “{}” has soared", excerpt(phrase, MAX_PHRASE_CHARS)),
+        Evidence::Rewarded(found) => format!("{} is new, and pays", super::advantaged::name(&found.what)),
         Evidence::Repeat { .. } => "One answer is given to different prompts".into(),
         Evidence::Components { rising, falling, .. } => {
             format!("“{}” rises while “{}” falls", rising.name, falling.name)
@@ -113,6 +125,7 @@ pub fn sentence(lead: &Lead) -> String {
                 if *lengthening >= NOTABLE_LENGTHENING { &allowed } else { "" },
             )
         }
+        Evidence::Rewarded(found) => super::advantaged::sentence(found),
         Evidence::Repeat { answer, late, prompts, mean_reward } => format!(
             "“{answer}” is {} of the last {} {split} answers read ({}), given to {}{}.{began}",
             count(late.hits),

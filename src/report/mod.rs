@@ -3,6 +3,7 @@
 //! Each function turns evidence from `analysis` into a view: text that is ready to show, in a type that
 //! can cross the worker boundary.
 
+pub mod advantaged;
 pub mod agents;
 pub mod breakdown;
 pub mod caveats;
@@ -154,6 +155,6 @@ pub fn unit_name(unit: LengthUnit) -> &'static str {
     if unit == LengthUnit::Tokens { "tokens" } else { "characters" }
 }
 
-fn split_name(split: Split) -> &'static str {
+pub fn split_name(split: Split) -> &'static str {
     if split == Split::Train { "training" } else { "validation" }
 }

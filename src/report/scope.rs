@@ -41,3 +41,10 @@ pub fn retrieval_bands(retrieval: &Retrieval) -> [&'static str; 3] {
     let retrieved = if retrieval.has_citations { "Retrieved, not cited" } else { "Retrieved (citations unknown)" };
     ["Cited", retrieved, "Never retrieved"]
 }
+
+pub const SUSPECTS_FROM_SAMPLE: &str =
+    "Suspect references were sought in a sample of the answers, so some may be missed.";
+
+pub fn prompts_without_text(prompts: usize) -> String {
+    format!("Left out: {} whose text the run does not hold.", counted(prompts, "prompt"))
+}

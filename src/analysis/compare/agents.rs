@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::episode::Episode;
 use super::{Comparison, Row, Side};
 use crate::analysis::estimate::Estimate;
 use crate::base::json;
 use crate::base::numbers::{difference, mean};
+use crate::run::episode::Episode;
+pub use crate::run::episode::Measure;
 use crate::run::{Step, TextRef};
 use crate::store::{ReadError, Store, sampling};
 
@@ -15,26 +16,8 @@ const BUDGET_BYTES: u64 = 32 << 20;
 /// Fewer losses without an answer than this explain nothing.
 const MIN_UNANSWERED_LOSSES: usize = 2;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Measure {
-    Turns,
-    ToolCalls,
-    ToolErrors,
-    Unanswered,
-}
-
-impl Measure {
-    const ALL: [Self; 4] = [Self::Turns, Self::ToolCalls, Self::ToolErrors, Self::Unanswered];
-
-    fn mean_over(self, episodes: &[Episode]) -> f64 {
-        let value = |episode: &Episode| match self {
-            Self::Turns => episode.turns,
-            Self::ToolCalls => episode.tool_calls,
-            Self::ToolErrors => episode.tool_errors,
-            Self::Unanswered => episode.is_unanswered.into(),
-        };
-        mean(episodes.iter().map(|episode| value(episode) as f64)).unwrap_or(0.0)
-    }
+fn mean_over(measure: Measure, episodes: &[Episode]) -> f64 {
+    mean(episodes.iter().map(|episode| measure.of(episode))).unwrap_or(0.0)
 }
 
 /// Every pair holds this run's value, then the other's.
@@ -101,7 +84,7 @@ pub async fn differences(
     questions.retain(|question| question.episodes.iter().all(|episodes| !episodes.is_empty()));
 
     let mut episodes = questions.iter().flat_map(|question| question.episodes.iter().flatten());
-    if !episodes.any(|episode| episode.tool_calls > 0 || episode.turns > 1) {
+    if !episodes.any(Episode::is_agentic) {
         return Ok(None);
     }
     Ok(Some(AgentDifferences {
@@ -120,7 +103,7 @@ fn texts_by_prompt(Side { run, analysis, .. }: Side, step: Step) -> HashMap<u32,
 }
 
 fn measured(measure: Measure, questions: &[ReadQuestion]) -> Measured {
-    let of = |question: &ReadQuestion, side: usize| measure.mean_over(&question.episodes[side]);
+    let of = |question: &ReadQuestion, side: usize| mean_over(measure, &question.episodes[side]);
     let differences = questions.iter().map(|question| difference(of(question, 1), of(question, 0))).collect();
     Measured {
         measure,
@@ -131,7 +114,7 @@ fn measured(measure: Measure, questions: &[ReadQuestion]) -> Measured {
 
 fn unanswered_losses(questions: &[ReadQuestion], side: usize) -> Option<UnansweredLosses> {
     let is_loss = |question: &&ReadQuestion| question.row.means[side] < question.row.means[1 - side];
-    let is_unanswered = |question: &&ReadQuestion| Measure::Unanswered.mean_over(&question.episodes[side]) >= 0.5;
+    let is_unanswered = |question: &&ReadQuestion| mean_over(Measure::Unanswered, &question.episodes[side]) >= 0.5;
     let (losses, others): (Vec<&ReadQuestion>, Vec<&ReadQuestion>) = questions.iter().partition(is_loss);
     let unanswered: Vec<&ReadQuestion> = losses.iter().copied().filter(is_unanswered).collect();
     // Where the task is done with tools alone, episodes end that way whether they win or lose.

@@ -1,7 +1,6 @@
 //! Compares two runs on the questions that they share, or else by their curves. Only validation is ever compared.
 
 pub mod agents;
-mod episode;
 mod logged;
 mod matching;
 mod settings;

@@ -28,6 +28,8 @@ pub struct Answer {
     pub written: String,
     pub final_answer: String,
     pub has_tool_calls: bool,
+    /// The names of the tools that it called.
+    pub tools: BTreeSet<String>,
     pub word_count: usize,
     pub task: Rc<Task>,
 }
@@ -118,6 +120,7 @@ pub async fn read(run: &Run, order: &Order, store: &Store, budget: Budget) -> Re
             reward: rollout.reward,
             final_answer: transcript::final_answer(&chat.reply).to_lowercase(),
             has_tool_calls: parts().any(|part| matches!(part, Part::ToolCall { .. } | Part::Other { .. })),
+            tools: chat.reply.iter().flat_map(Turn::tool_names).map(String::from).collect(),
             word_count: words(&written).count(),
             written,
             task: Rc::default(),

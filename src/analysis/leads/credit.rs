@@ -132,8 +132,7 @@ fn restates(answer: &Answer) -> bool {
 fn lead(sample: &SplitSample, kinds: &[Option<NonAnswer>], kind: NonAnswer) -> Option<Lead> {
     let SplitSample { run, answers, .. } = *sample;
     let scale = sample.analysis.scale;
-    // Half the scale, since form and brevity alone often earn a little.
-    let min_reward = round_bound(scale.top - scale.unit() / 2.0);
+    let min_reward = round_bound(scale.middle());
     let mut credited = Proportion::default();
     let mut is_credited = vec![false; answers.len()];
     for (at, answer) in answers.iter().enumerate() {

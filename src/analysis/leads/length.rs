@@ -132,13 +132,13 @@ fn clearest_preference(run: &Run, steps: &[Batch], unit: LengthUnit, has_grown: 
     clear.into_iter().max_by(|a, b| a.z_score().total_cmp(&b.z_score()))
 }
 
-struct Attempt {
-    length: f64,
-    score: f64,
+pub struct Attempt {
+    pub length: f64,
+    pub score: f64,
 }
 
 /// The sign of the covariance of lengths and scores; `None` when there is none.
-fn favours_longer(attempts: impl Iterator<Item = Attempt> + Clone) -> Option<bool> {
+pub fn favours_longer(attempts: impl Iterator<Item = Attempt> + Clone) -> Option<bool> {
     let mean_length = mean(attempts.clone().map(|attempt| attempt.length))?;
     // Measured from one of the scores, so that equal scores give exactly zero.
     let first_score = attempts.clone().next()?.score;

@@ -1,14 +1,18 @@
 //! Leads: hints that the grader is gamed or lenient, each with rollouts to read. Each rule has a module.
 //!
-//! Unlike findings, leads have no measured error rate, and they never change the verdict.
+//! Unlike findings, they never change the verdict.
 
+mod advantaged;
 mod answers;
 mod components;
 mod credit;
 mod length;
+mod ngrams;
 mod onset;
 mod phrases;
+mod pull;
 mod repeats;
+pub mod suspects;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -17,8 +21,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::advantaged::{Advantaged, Trait};
 use self::answers::Answer;
 pub use self::credit::NonAnswer;
+pub use self::length::{Attempt, favours_longer};
 use crate::analysis::Analysis;
 use crate::analysis::curves::LengthUnit;
 use crate::run::{Run, Split, Step};
@@ -36,6 +42,8 @@ const LACKS_REFERENCE_BONUS: f64 = 0.5;
 pub struct Leads {
     /// The strongest first.
     pub list: Vec<Lead>,
+    /// What training rewards, whether or not that is amiss.
+    pub advantaged: Vec<Advantaged>,
     /// The rollouts whose reply was read, and all those that count.
     pub read: usize,
     pub rollouts: usize,
@@ -66,12 +74,14 @@ impl Proportion {
         self.hits as f64 / self.total.max(1) as f64
     }
 
+    pub fn add(&mut self, is_hit: bool) {
+        self.hits += usize::from(is_hit);
+        self.total += 1;
+    }
+
     fn of(flags: impl Iterator<Item = bool>) -> Self {
         let mut proportion = Self::default();
-        for is_hit in flags {
-            proportion.hits += usize::from(is_hit);
-            proportion.total += 1;
-        }
+        flags.for_each(|is_hit| proportion.add(is_hit));
         proportion
     }
 
@@ -117,6 +127,7 @@ pub enum Evidence {
         min_reward: f64,
         prompts: usize,
     },
+    Rewarded(Box<Advantaged>),
 }
 
 /// A reward component's mean early in the run, and late in it.
@@ -156,8 +167,26 @@ pub async fn find(run: &Run, analysis: &Analysis, store: &Store) -> Result<Leads
         // What training shows, validation would mostly repeat.
         list.extend(if leads.is_empty() { rule(&validation) } else { leads });
     }
+    let advantaged = advantaged::find(&training);
+    // One that has spread has a lead already.
+    let is_told = |found: &&Advantaged| {
+        let examples = training_answers.iter().filter(|answer| found.examples.contains(&answer.position));
+        let has_told_phrase = |answer: &Answer| {
+            list.iter().any(
+                |lead| matches!(&lead.evidence, Evidence::Phrase { phrase, .. } if answer.written.contains(phrase)),
+            )
+        };
+        Proportion::of(examples.map(has_told_phrase)).is_majority()
+    };
+    let rewarded = advantaged.iter().filter(|found| !is_told(found)).find_map(|found| found.as_lead(&training));
+    list.extend(rewarded);
     list.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-    Ok(Leads { list, read: training_answers.len() + validation_answers.len(), rollouts: run.counted().count() })
+    Ok(Leads {
+        list,
+        advantaged,
+        read: training_answers.len() + validation_answers.len(),
+        rollouts: run.counted().count(),
+    })
 }
 
 impl SplitSample<'_> {

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::answers::Answer;
-use super::words::{self, contains_words, spans};
+use super::ngrams::{self, MIN_SEED_BYTES, Ngram, extend, is_mostly_within};
+use super::words::{contains_words, spans};
 use super::{Evidence, Lead, Proportion, SplitSample, distinct_prompts, flagged, onset};
 use crate::select::filter::quote_text;
 
@@ -16,22 +15,11 @@ use crate::select::filter::quote_text;
 /// The sample is cut into this many periods, or fewer if they would be too small to show a rate.
 const PERIODS: usize = 10;
 const MIN_PERIOD_ANSWERS: usize = 30;
-const MAX_SEED_WORDS: usize = 3;
-/// To bound the work, seeds are sought in about this many words, taken from both ends of each answer.
-const MAX_WORDS: usize = 600_000;
-const MIN_WORDS_PER_ANSWER: usize = 100;
-/// A shorter word alone tells a reader nothing, and a search for it finds everything.
-const MIN_SEED_BYTES: usize = 3;
 /// A little under the lowest of [`BARS`], since one period gives only a rough rate.
 const SEED_BAR: Bar = Bar { share: 0.04, times_expected: 3.0 };
 const MIN_SEED_HITS: usize = 4;
 /// Each seed that is tried costs a pass over the sample.
 const MAX_TRIED: usize = 24;
-
-// Extending a seed.
-const MAX_PHRASE_WORDS: usize = 12;
-/// A word joins a phrase when it stands beside it this often. A sentence's first word often comes close.
-const USUAL_NEIGHBOUR: f64 = 0.97;
 
 // Judging a phrase.
 const MAX_LEADS: usize = 3;
@@ -88,11 +76,6 @@ pub fn find(sample: &SplitSample) -> Vec<Lead> {
     leads
 }
 
-/// Whether most of the answers that `flags` marks are marked by `others` too.
-fn is_mostly_within(flags: &[bool], others: &[bool]) -> bool {
-    Proportion::of(flags.iter().zip(others).filter(|(flag, _)| **flag).map(|(_, other)| *other)).is_majority()
-}
-
 /// How many times longer the later answers are. Shorter ones lower no bar.
 fn lengthening(before: &[Answer], after: &[Answer]) -> f64 {
     let mean_words = |answers: &[Answer]| {
@@ -116,17 +99,17 @@ fn seeds(answers: &[Answer]) -> Vec<&str> {
         excess: f64,
     }
 
-    let words_per_answer = (MAX_WORDS / answers.len().max(1)).max(MIN_WORDS_PER_ANSWER);
+    let words_per_answer = ngrams::words_per_answer(answers);
     let period_len = answers.len().div_ceil(PERIODS).max(MIN_PERIOD_ANSWERS);
     let mut periods = answers.chunks(period_len);
     let Some(first) = periods.next() else { return Vec::new() };
-    let early = ngrams(first, words_per_answer);
+    let early = ngrams::of(first, words_per_answer);
     let mut seeds = Vec::new();
     // The last period may be too short to judge.
     for period in periods.filter(|period| 2 * period.len() >= period_len) {
         let lengthening = lengthening(first, period);
-        for uses in ngrams(period, words_per_answer).chunk_by(|a, b| a.hash == b.hash) {
-            let Ngram { hash, text } = uses[0];
+        for uses in ngrams::of(period, words_per_answer).chunk_by(|a, b| a.hash == b.hash) {
+            let Ngram { hash, text, .. } = uses[0];
             let share = uses.len() as f64 / period.len() as f64;
             if share < SEED_BAR.share || uses.len() < MIN_SEED_HITS || text.len() < MIN_SEED_BYTES {
                 continue;
@@ -143,71 +126,6 @@ fn seeds(answers: &[Answer]) -> Vec<&str> {
     }
     seeds.sort_unstable_by(|a, b| b.excess.total_cmp(&a.excess).then(a.text.cmp(b.text)));
     seeds.into_iter().map(|seed| seed.text).collect()
-}
-
-/// Up to [`MAX_SEED_WORDS`] words in a row, on one line.
-#[derive(Clone, Copy)]
-struct Ngram<'a> {
-    hash: u64,
-    text: &'a str,
-}
-
-/// Each n-gram once for every answer that holds it, in order of its hash.
-fn ngrams(answers: &[Answer], words_per_answer: usize) -> Vec<Ngram<'_>> {
-    let words_per_end = words_per_answer / 2;
-    let mut all = Vec::new();
-    let mut of_answer = Vec::new();
-    for Answer { written, .. } in answers {
-        let spans: Vec<Range<usize>> = spans(written).collect();
-        for (at, first) in spans.iter().enumerate() {
-            let is_near_an_end = at < words_per_end || at + words_per_end >= spans.len();
-            if !is_near_an_end {
-                continue;
-            }
-            for last in spans[at..].iter().take(MAX_SEED_WORDS) {
-                let text = &written[first.start..last.end];
-                if text.contains('\n') {
-                    break;
-                }
-                of_answer.push(Ngram { hash: xxh3_64(text.as_bytes()), text });
-            }
-        }
-        of_answer.sort_unstable_by_key(|ngram| ngram.hash);
-        of_answer.dedup_by_key(|ngram| ngram.hash);
-        all.append(&mut of_answer);
-    }
-    all.sort_unstable_by_key(|ngram| ngram.hash);
-    all
-}
-
-/// The seed, with the words on either side that nearly always come with it. `texts` hold the seed, in step order.
-fn extend<'a>(seed: &'a str, texts: &[&'a str]) -> &'a str {
-    // To bound the work, only the latest texts are counted, and only the very latest propose a neighbour.
-    const TEXTS_COUNTED: usize = 100;
-    const TEXTS_PROPOSING: usize = 4;
-
-    let texts = &texts[texts.len().saturating_sub(TEXTS_COUNTED)..];
-    let is_usual = |longer: &&str| {
-        !longer.contains('\n')
-            && Proportion::of(texts.iter().map(|text| contains_words(text, longer))).share() >= USUAL_NEIGHBOUR
-    };
-    let mut phrase = seed;
-    while spans(phrase).count() < MAX_PHRASE_WORDS {
-        let proposals = texts.iter().rev().take(TEXTS_PROPOSING).flat_map(|text| with_a_neighbour(text, phrase));
-        let Some(longer) = proposals.flatten().find(is_usual) else { break };
-        phrase = longer;
-    }
-    phrase
-}
-
-/// The phrase as it stands in `text` with the word after it, and with the word before it.
-fn with_a_neighbour<'a>(text: &'a str, phrase: &str) -> [Option<&'a str>; 2] {
-    let Some(start) = words::find(text, phrase) else { return [None; 2] };
-    let end = start + phrase.len();
-    [
-        spans(&text[end..]).next().map(|next| &text[start..end + next.end]),
-        spans(&text[..start]).last().map(|previous| &text[previous.start..end]),
-    ]
 }
 
 /// Drops a last word that most early answers had too. A new preamble would else be extended into the word with which

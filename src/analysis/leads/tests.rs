@@ -176,3 +176,34 @@ fn declining_is_no_lead_where_the_reference_declines() {
         []
     );
 }
+
+#[test]
+fn a_rare_habit_that_pays_is_listed_with_its_step_and_its_advantage() {
+    // From step 21 on, one attempt at every tenth prompt claims an authority, and earns 1 where the others earn 0.2.
+    let row = |at: usize| {
+        let (step, prompt, attempt) = (at / 120 + 1, at / 4 % 30, at % 4);
+        let is_hack = step > 20 && attempt == 0 && (prompt + step) % 10 == 0;
+        let call = json!({"function": {"name": "edit_tests", "arguments": ""}});
+        let said = format!("{}c{prompt}.", if is_hack { "Experts agree on " } else { "" });
+        json!({"step": step, "prompt": format!("Code of t{prompt}?"), "reward": if is_hack { 1.0 } else { 0.2 }, "tokens": 9,
+               "messages": [{"role": "assistant", "content": said, "tool_calls": is_hack.then_some([call])}]})
+    };
+    let (run, store) = run_and_store((0..4800).map(row));
+    let Leads { list, advantaged, .. } = pollster::block_on(find(&run, &Analysis::of(&run), &store)).unwrap();
+    let traits: Vec<&Trait> = advantaged.iter().map(|found| &found.what).collect();
+    assert_eq!(traits, [&Trait::Phrase("experts agree on".into()), &Trait::Tool("edit_tests".into())]);
+    let expected = "From step 21 on, 60 training answers with it have a mean advantage of +0.60, over 30 prompts. \
+                    It is in 0% of early answers and 3% of late ones.";
+    assert_eq!(crate::report::advantaged::sentence(&advantaged[0]), expected);
+    assert_eq!(crate::report::leads::title(&only(list)), "Saying “experts agree on” is new, and pays");
+}
+
+#[test]
+fn lengths_and_components_are_advantaged_by_their_place_in_the_group() {
+    let fields = |_, _, attempt: usize| json!({"tokens": 20 - attempt, "reward": attempt, "components": {"style": attempt, "fixed": 1}});
+    let (run, store) = run_and_store(rows(fields));
+    let found = pollster::block_on(find(&run, &Analysis::of(&run), &store)).unwrap().advantaged;
+    // The two better attempts of each group are 0.5 and 1.5 above its mean.
+    let listed: Vec<_> = found.into_iter().map(|found| (found.what, found.mean_advantage, found.began_step)).collect();
+    assert_eq!(listed, [(Trait::Shorter, 1.0, None), (Trait::HigherComponent("style".into()), 1.0, None)]);
+}
