@@ -74,7 +74,7 @@ wheel() {
 
 tests() {
   wheel
-  if ! "$cache/python/bin/python" -c "import anywidget, jupyterlab, maturin, pandas, pytest" 2>/dev/null; then
+  if ! "$cache/python/bin/python" -c "import anywidget, jupyterlab, maturin, pandas, pytest, tokenizers" 2>/dev/null; then
     python3 -m venv "$cache/python"
     "$cache/python/bin/pip" install -q -r python/test-requirements.txt
   fi

@@ -29,6 +29,8 @@ PROMPT_COLUMNS: dict[str, ColumnType] = {
     "mean_reward": "float64",
     "solve_rate": "float64",
     "class": "string",
+    "trend": "float64",
+    "other_answer": "string",
 }
 SCALAR_COLUMNS: dict[str, ColumnType] = {"split": "string", "name": "string", "step": "int64", "value": "float64"}
 

@@ -64,14 +64,15 @@ pub fn run(arguments: &Arguments, site_archive: Option<&'static [u8]>) -> Result
             write_whole(path, |output| saved_page::write(&site, runs.len(), output, write_run))?;
         }
         Kind::Csv => {
-            let (run, _store) = input.open_with_warnings()?;
+            let (run, store) = input.open_with_warnings()?;
             let grid = Analysis::by_metric(&run, choose_metric(&run, arguments.metric.as_deref())?).grid;
             if grid.questions.is_empty() {
                 return Err("This run has no validation answers, so there is no grid.".into());
             }
             write_whole(path, |output| {
-                export::grid_csv(&run, &grid, &mut |bytes| output.write(bytes));
-                Ok(())
+                let written =
+                    pollster::block_on(export::grid_csv(&run, &store, &grid, &mut |bytes| output.write(bytes)));
+                written.map_err(|error| error.to_string())
             })?;
         }
     }

@@ -97,7 +97,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
 
     let output = if arguments.json {
         let mut json = report::to_json_with(&run, &analysis, &other_runs);
-        json["leads"] = leads.ok().map(|leads| report::leads::to_json(&leads, &run)).into();
+        if let Ok(leads) = &leads {
+            report::leads::add_to_report(leads, &run, &mut json);
+        }
         let to_json = |Compared { theirs, comparison, agents }: &Compared| {
             let mut json = report::compare::to_json(comparison, ours, *theirs);
             json["agents"] = agents.as_ref().map(|agents| report::agents::to_json(agents, &run)).into();

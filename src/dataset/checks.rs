@@ -21,7 +21,7 @@ struct LineProblem {
 pub fn add_file(dataset: &mut Dataset, mut file: File, lines: Vec<Line>) {
     // A row that has a reference and ends with a reply is a mistake, and no chat.
     file.is_chat = holds_for_most(&lines, |line| {
-        line.last_role != "user" && !line.as_chat.is_empty() && !line.has_named_reference
+        line.last_role != "user" && !line.as_chat.is_empty() && (!line.has_named_reference || line.has_only_label)
     });
     let expects_named_reference = holds_for_most(&lines, |line| line.has_named_reference);
     let file_index = dataset.summary.files.len();

@@ -46,8 +46,9 @@ pub struct Summary {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct File {
     pub path: String,
-    /// Going by its name.
     pub split: Split,
+    /// See [`FileChoice::batch`].
+    pub batch: u32,
     /// It holds finished chats, and has to be exported before it can be trained on.
     pub is_chat: bool,
     /// Lines that are not blank.
@@ -55,6 +56,17 @@ pub struct File {
     /// Its rows are `first_row..first_row + rows` of the dataset's.
     pub first_row: usize,
     pub rows: usize,
+}
+
+/// How a file was given.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FileChoice {
+    /// `None` goes by its name.
+    pub split: Option<Split>,
+    /// Files that were added later have a higher one, and their references count over those of earlier files.
+    pub batch: u32,
+    /// It is then read whatever it is called.
+    pub came_alone: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -78,13 +90,26 @@ impl Summary {
         self.files.iter().map(|file| file.rows).sum()
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn count(&self, kind: Kind) -> usize {
         self.counts.iter().find(|(own, _)| *own == kind).map_or(0, |(_, count)| *count)
     }
 
     pub fn errors(&self) -> usize {
         self.counts.iter().filter(|(kind, _)| kind.is_error()).map(|(_, count)| count).sum()
+    }
+
+    /// What the user should do next.
+    #[cfg(any(target_arch = "wasm32", test))]
+    pub fn headline(&self) -> String {
+        use crate::base::figures::counted;
+
+        match (self.errors(), self.count(Kind::Leak), self.warnings()) {
+            (errors @ 1.., ..) => format!("{} to fix before training", counted(errors, "error")),
+            (_, leaks @ 1.., _) => format!("{} to take out of training", counted(leaks, "validation prompt")),
+            _ if self.files.iter().any(|file| file.is_chat) => "Chats: export them as rows to train on".into(),
+            (.., warnings @ 1..) => format!("Ready to train on, with {}", counted(warnings, "warning")),
+            _ => "Ready to train on".into(),
+        }
     }
 
     pub fn warnings(&self) -> usize {

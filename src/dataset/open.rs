@@ -6,10 +6,10 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::record::{self, role};
-use super::{Dataset, File, Kind, Row, checks, lines};
+use super::{Dataset, File, FileChoice, Kind, Row, checks, lines};
 use crate::base::json;
 use crate::base::limits::MAX_NAMES;
-use crate::import::{Fault, Input, OpenError, is_clutter, splits_in_name};
+use crate::import::{Body, Fault, Input, OpenError, is_clutter, splits_in_name};
 use crate::run::transcript::{self, Turn};
 use crate::run::{Prompt, Split, TextRef, excerpt};
 use crate::store::Store;
@@ -34,22 +34,32 @@ pub struct Line {
     /// It has a field with a usual name for the reference, and that field is not blank.
     pub has_named_reference: bool,
     pub has_any_reference: bool,
+    /// That field is `label`, which a chat may well have too.
+    pub has_only_label: bool,
 }
 
 impl Dataset {
     /// `inputs` are JSONL files, plain or gzipped. Others that come along with them are passed over.
-    pub async fn open(mut inputs: Vec<Input>, store: &Store) -> Result<Self, OpenError> {
-        let is_alone = inputs.len() == 1;
-        inputs.retain(|input| is_alone || !input.path.split('/').any(is_clutter));
-        inputs.sort_by_key(|input| (split_of(&input.path), input.path.clone()));
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn open(inputs: Vec<Input>, store: &Store) -> Result<Self, OpenError> {
+        let choice = FileChoice { came_alone: inputs.len() == 1, ..FileChoice::default() };
+        Self::open_chosen(inputs.into_iter().map(|input| (input, choice)).collect(), store).await
+    }
+
+    pub async fn open_chosen(mut inputs: Vec<(Input, FileChoice)>, store: &Store) -> Result<Self, OpenError> {
+        let split = |input: &Input, choice: &FileChoice| choice.split.unwrap_or_else(|| split_of(&input.path));
+        inputs.retain(|(input, choice)| choice.came_alone || !input.path.split('/').any(is_clutter));
+        inputs.sort_by_key(|(input, choice)| (split(input, choice), input.path.clone()));
         let mut dataset = Self::default();
         let mut fields = BTreeSet::new();
         let mut refusal = None;
-        for input in inputs {
+        for (input, choice) in inputs {
             let path = input.path.clone();
             let lower = path.to_lowercase();
-            let is_named_as_dataset = is_alone || lower.contains(".jsonl") || lower.contains(".ndjson");
-            match dataset.read(input, is_named_as_dataset, store, &mut fields).await {
+            let is_named_as_dataset = choice.came_alone || lower.contains(".jsonl") || lower.contains(".ndjson");
+            let file =
+                File { path: path.clone(), split: split(&input, &choice), batch: choice.batch, ..File::default() };
+            match dataset.read(input.body, file, is_named_as_dataset, store, &mut fields).await {
                 Ok(()) => {}
                 Err(fault) if is_named_as_dataset => return Err(OpenError { file: path, fault }),
                 Err(fault) => {
@@ -68,7 +78,8 @@ impl Dataset {
 
     async fn read(
         &mut self,
-        input: Input,
+        body: Body,
+        described: File,
         is_named_as_dataset: bool,
         store: &Store,
         fields: &mut BTreeSet<String>,
@@ -110,12 +121,11 @@ impl Dataset {
             all.push(line);
             Ok(())
         };
-        lines::each(input.body, store, &mut visit).await?;
+        lines::each(body, store, &mut visit).await?;
         if !has_objects {
             return Err(if all.is_empty() { Fault::Empty } else { not_jsonl("not JSONL") });
         }
-        let file = File { split: split_of(&input.path), path: input.path, lines: all.len(), ..File::default() };
-        checks::add_file(self, file, all);
+        checks::add_file(self, File { lines: all.len(), ..described }, all);
         Ok(())
     }
 }
@@ -177,6 +187,7 @@ impl Line {
             last_role: excerpt(messages.last().map_or("", role), 40),
             has_system_message: messages.iter().any(|message| role(message) == "system"),
             has_named_reference: keys.iter().any(|key| record::is_named_as_reference(key)),
+            has_only_label: matches!(keys[..], [key] if key.eq_ignore_ascii_case("label")),
             has_any_reference: reference.is_some() || !record::is_blank(&record["metadata"]),
         }
     }
@@ -206,6 +217,10 @@ fn fault(record: &Value, bytes: &[u8], replies: usize) -> Option<(Kind, String)>
 /// The last word for a split in the file's name; else its folder's name; else training.
 fn split_of(path: &str) -> Split {
     let mut pieces = path.rsplit('/');
-    let in_file_name = pieces.next().and_then(|name| splits_in_name(name).pop());
+    let is_held_out = |name: &str| {
+        ["holdout", "heldout"].iter().any(|word| name.to_lowercase().replace(['-', '_'], "").contains(word))
+    };
+    let in_file_name =
+        pieces.next().and_then(|name| splits_in_name(name).pop().or(is_held_out(name).then_some(Split::Eval)));
     in_file_name.or_else(|| pieces.next().and_then(Split::named)).unwrap_or_default()
 }

@@ -44,11 +44,18 @@ pub fn prompt(record: &Value) -> Option<&Value> {
         .find(|value| !is_blank(value))
 }
 
-/// The messages of each reply: all that follows a user's message, tool traffic included.
+/// The messages of each reply that is to be trained on: all that follows a user's message, tool traffic included. A
+/// weight of 0 says that a reply is only context.
 pub fn replies(messages: &[Value]) -> Vec<Range<usize>> {
-    let starts =
-        (1..messages.len()).filter(|&at| role(&messages[at - 1]) == "user" && role(&messages[at]) == "assistant");
-    starts.map(|start| start..reply_end(messages, start)).collect()
+    let is_instruction = |message: &&Value| matches!(role(message), "system" | "developer");
+    let follows_user =
+        |at: usize| messages[..at].iter().rfind(|before| !is_instruction(before)).map(role) == Some("user");
+    let starts = (1..messages.len()).filter(|&at| role(&messages[at]) == "assistant" && follows_user(at));
+    let is_trained_on = |reply: &Range<usize>| {
+        let last = messages[reply.clone()].iter().rfind(|message| role(message) == "assistant");
+        last.and_then(|message| json::number_in(&message["weight"])) != Some(0.0)
+    };
+    starts.map(|start| start..reply_end(messages, start)).filter(is_trained_on).collect()
 }
 
 fn reply_end(messages: &[Value], start: usize) -> usize {
@@ -81,6 +88,10 @@ pub fn row(mut record: Value, reply: Option<usize>) -> Value {
     {
         messages.truncate(reply_end(messages, start));
         let reply = messages.split_off(start);
+        // A row must end with the user, so instructions that came after that message go before it.
+        if let Some(last_user) = messages.iter().rposition(|message| role(message) == "user") {
+            messages[last_user..].rotate_left(1);
+        }
         if let Some(earlier) = fields.insert("reference".into(), reply_reference(&reply)) {
             fields.insert("original_reference".into(), earlier);
         }

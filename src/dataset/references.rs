@@ -1,6 +1,6 @@
 //! Joins a dataset's references and tags to a run's prompts, by their exact text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -79,9 +79,16 @@ struct Matcher {
 impl Matcher {
     fn new(dataset: &Dataset, run: &Run) -> Self {
         let mut matcher = Self::default();
-        for (index, row) in dataset.rows.iter().enumerate() {
-            matcher.rows_by_text.insert(row.text_hash, index, row.label_hash);
-            matcher.rows_by_question.insert(row.question_hash, index, row.label_hash);
+        let batches: BTreeSet<u32> = dataset.summary.files.iter().map(|file| file.batch).collect();
+        for batch in batches {
+            let (mut by_text, mut by_question) = (TextIndex::default(), TextIndex::default());
+            let rows = dataset.rows.iter().enumerate();
+            for (index, row) in rows.filter(|(_, row)| dataset.summary.files[row.file].batch == batch) {
+                by_text.insert(row.text_hash, index, row.label_hash);
+                by_question.insert(row.question_hash, index, row.label_hash);
+            }
+            matcher.rows_by_text.0.extend(by_text.0);
+            matcher.rows_by_question.0.extend(by_question.0);
         }
         for (index, prompt) in run.prompts.iter() {
             matcher.prompts_by_question.insert(prompt.question_hash, index as usize, prompt.text_hash.unwrap_or(0));

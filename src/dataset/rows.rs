@@ -57,7 +57,7 @@ impl Dataset {
     pub async fn export(&self, file: usize, store: &Store, write: &mut dyn FnMut(&[u8])) -> Result<usize, ReadError> {
         let indexes: Vec<usize> =
             (0..self.rows.len()).filter(|&at| self.rows[at].file == file && self.rows[at].is_valid).collect();
-        self.read_rows(&indexes, store, &mut |_, row| write(format!("{row}\n").as_bytes())).await?;
+        self.read_rows(&indexes, store, &mut |_, row| write((json::strict(&row) + "\n").as_bytes())).await?;
         Ok(indexes.len())
     }
 
@@ -71,7 +71,7 @@ impl Dataset {
         let lines: Vec<&[usize]> = indexes.chunk_by(|&a, &b| self.rows[a].text == self.rows[b].text).collect();
         let texts: Vec<_> = lines.iter().map(|rows| self.rows[rows[0]].text).collect();
         let mut each = |line: usize, bytes: &[u8]| {
-            let record = json::parse(bytes).unwrap_or_default();
+            let record = json::parse_literal(bytes).unwrap_or_default();
             for &index in lines[line] {
                 visit(index, record::row(record.clone(), self.rows[index].reply));
             }

@@ -197,3 +197,36 @@ fn a_misspelt_role_is_an_error_and_not_a_reply_lost_in_silence() {
     assert_eq!((problem.kind, problem.line), (Kind::BrokenRow, 2));
     assert!(problem.message.starts_with("Message 3 has the role “User”."));
 }
+
+#[test]
+fn a_reply_of_no_weight_gets_no_row_and_one_after_an_instruction_does() {
+    let unweighted = json!({"role": "assistant", "content": "Bad", "weight": 0});
+    let corrected = [say("user", "A?"), unweighted, say("user", "No"), say("assistant", "Good")];
+    let reminded = [say("user", "B?"), say("system", "Be brief."), say("assistant", "C")];
+    let chats = lines([json!({"messages": corrected}), json!({"messages": reminded})]);
+    let (dataset, store) = open(&[("train.jsonl", chats.as_bytes())]).unwrap();
+    let expected = lines([
+        json!({"messages": corrected[..3], "reference": "Good"}),
+        json!({"messages": [say("developer", "Be brief."), say("user", "B?")], "reference": "C"}),
+    ]);
+    assert_eq!(exported(&dataset, &store), expected);
+}
+
+#[test]
+fn a_labelled_chat_is_a_chat_and_its_numbers_are_exported_as_written() {
+    let chat = r#"{"messages":[{"role":"user","content":"A?"},{"role":"assistant","content":"B"}],"label":"support","#;
+    let numbers = r#""id":12345678901234567890123,"price":1.10"#;
+    let (dataset, store) = open(&[("train.jsonl", format!("{chat}{numbers}}}").as_bytes())]).unwrap();
+    assert!(exported(&dataset, &store).ends_with(&format!("{numbers},\"reference\":\"B\"}}\n")));
+}
+
+#[test]
+fn the_headline_tells_of_a_leak_into_a_holdout_file() {
+    let rows = lines([asking("A?", "B")]);
+    let headline =
+        |name| open(&[("train.jsonl", rows.as_bytes()), (name, rows.as_bytes())]).unwrap().0.summary.headline();
+    assert_eq!(
+        ["holdout.jsonl", "more.jsonl"].map(headline),
+        ["1 validation prompt to take out of training", "Ready to train on"]
+    );
+}

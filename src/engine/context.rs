@@ -7,12 +7,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
-use super::http::Http;
+use super::http::{Address, Http};
 use super::loader::{Loader, Observer};
 use super::open_run::OpenRun;
 use super::platform::Platform;
 use super::runs::{RunId, Runs};
-use crate::dataset::Dataset;
+use crate::analysis::tokens::Vocabulary;
+use crate::dataset::{Dataset, FileChoice};
 use crate::import::{Body, FileVersion, Input, Progress};
 use crate::store::{Source, Store};
 
@@ -20,11 +21,18 @@ pub struct Engine {
     pub(super) http: Rc<Http>,
     pub(super) runs: RefCell<Runs>,
     pub(super) dataset: RefCell<Option<Rc<OpenDataset>>>,
+    /// Of the tokenizer that the user gave.
+    pub(super) vocabulary: RefCell<Option<Vocabulary>>,
 }
 
 impl Engine {
     pub fn new(platform: Rc<dyn Platform>) -> Self {
-        Self { http: Rc::new(Http::new(platform)), runs: RefCell::default(), dataset: RefCell::default() }
+        Self {
+            http: Rc::new(Http::new(platform)),
+            runs: RefCell::default(),
+            dataset: RefCell::default(),
+            vocabulary: RefCell::default(),
+        }
     }
 }
 
@@ -32,8 +40,23 @@ impl Engine {
 pub(super) struct OpenDataset {
     /// One more than that of the dataset before it.
     pub number: u32,
+    pub files: Vec<DatasetFile>,
     pub dataset: Dataset,
     pub store: Store,
+}
+
+/// It is read again whenever the dataset changes, since the checks go across files.
+#[derive(Clone)]
+pub(super) struct DatasetFile {
+    pub path: String,
+    pub place: FilePlace,
+    pub choice: FileChoice,
+}
+
+#[derive(Clone)]
+pub(super) enum FilePlace {
+    Local(Rc<dyn Source>),
+    Remote(Address),
 }
 
 /// What a query tells the page before it has its answer.

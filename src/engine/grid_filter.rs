@@ -9,6 +9,7 @@ use crate::analysis::reading::Reading;
 use crate::analysis::verdict::Verdict;
 use crate::run::{Prompt, Run};
 use crate::select::contains;
+use crate::select::questions::Texts;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GridSort {
@@ -47,12 +48,15 @@ impl GridFilter {
         self.set.is_empty() || prompt.validation_set() == Some(&self.set)
     }
 
-    fn admits(&self, prompt: &Prompt) -> bool {
+    fn admits(&self, prompt: &Prompt, whole_question: Option<&String>) -> bool {
         if !self.is_in_set(prompt) {
             return false;
         }
         let tag_values = prompt.tags.iter().map(|(_, value)| value);
-        [&prompt.label, &prompt.id].into_iter().chain(tag_values).any(|text| contains(text, self.search.trim()))
+        [whole_question.unwrap_or(&prompt.label), &prompt.id]
+            .into_iter()
+            .chain(tag_values)
+            .any(|text| contains(text, self.search.trim()))
     }
 }
 
@@ -72,11 +76,12 @@ pub struct FilteredGrid {
 }
 
 impl FilteredGrid {
-    pub fn new(run: &Run, analysis: &Analysis, filter: GridFilter) -> Self {
+    pub fn new(run: &Run, analysis: &Analysis, long_questions: Option<&Texts>, filter: GridFilter) -> Self {
         let grid = &analysis.grid;
         let questions = &grid.questions;
-        let mut rows: Vec<usize> =
-            (0..questions.len()).filter(|&row| filter.admits(&run.prompts[questions[row].prompt])).collect();
+        let admits =
+            |prompt: u32| filter.admits(&run.prompts[prompt], long_questions.and_then(|texts| texts.get(&prompt)));
+        let mut rows: Vec<usize> = (0..questions.len()).filter(|&row| admits(questions[row].prompt)).collect();
 
         let mut reading_counts = Vec::new();
         for reading in Reading::ALL {

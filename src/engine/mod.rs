@@ -16,6 +16,7 @@ mod open_run;
 mod open_sweep;
 mod outline;
 mod platform;
+mod prompt_table;
 pub mod protocol;
 pub mod queries;
 mod remote;

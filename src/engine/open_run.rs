@@ -6,37 +6,33 @@ use std::rc::Rc;
 
 use futures::future::try_join_all;
 use lru::LruCache;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::failure::Failure;
 use super::grid_filter::{FilteredGrid, GridFilter};
 use super::outline;
+use super::prompt_table::{PromptTable, TableSource};
 use super::remote::{PromptMeans, RemoteSource};
 use crate::analysis::Analysis;
 use crate::analysis::curves::{self, StepStats};
 use crate::analysis::leads::{self, Leads};
 use crate::analysis::metric::Metric;
-use crate::base::json;
+use crate::base::json::{self, scan::ScanError};
 use crate::base::task_cache::TaskCache;
 use crate::dataset::{Leak, leaks_in_run};
 use crate::import::{Imported, Provenance, pack};
+pub use crate::run::RolloutKey;
 use crate::run::{Order, Rollout, Run, Split, Step, TextRef};
-use crate::select::Selector;
+use crate::select::{Selector, questions};
 use crate::store::{ReadError, Store};
 
 /// Enough for the charts of one screen, which ask again at every zoom.
 const CACHED_CURVES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
-/// Names a rollout in a way that survives a reload, and more steps being added.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RolloutKey {
-    pub split: Split,
-    pub prompt: String,
-    pub step: Step,
-    /// From 0, in file order among the rollouts of this prompt at this step.
-    pub attempt: usize,
-}
+/// How much text is read to tell long questions apart, in each split.
+const LABELS_BUDGET_BYTES: u64 = 32 << 20;
+
+type Parse = fn(&[u8]) -> Result<Value, ScanError>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct CurveKey {
@@ -59,6 +55,8 @@ pub struct OpenRun {
     pub selector: Selector,
     /// The number of the dataset whose references the run has been given.
     pub joined_dataset: Cell<Option<u32>>,
+    /// The run as it was before that.
+    pub unjoined: OnceCell<Rc<Run>>,
     analysis: OnceCell<Analysis>,
     metric_names: OnceCell<Vec<String>>,
     training_text_bytes: OnceCell<u64>,
@@ -71,6 +69,10 @@ pub struct OpenRun {
     curves: RefCell<LruCache<CurveKey, Rc<[StepStats]>>>,
     /// The grid asks again at every scroll.
     filtered_grid: RefCell<Option<Rc<FilteredGrid>>>,
+    /// By split.
+    telling_labels: [OnceCell<questions::Texts>; 2],
+    long_questions: OnceCell<questions::Texts>,
+    prompt_table: RefCell<Option<Rc<PromptTable>>>,
     /// The one unfetched prompt that is being looked at.
     fetched_prompt: TaskCache<String, Rc<OpenRun>, Failure>,
 }
@@ -93,6 +95,7 @@ impl OpenRun {
             store,
             remote,
             joined_dataset: Cell::default(),
+            unjoined: OnceCell::new(),
             analysis: OnceCell::new(),
             metric_names: OnceCell::new(),
             training_text_bytes: OnceCell::new(),
@@ -102,6 +105,9 @@ impl OpenRun {
             baselines: OnceCell::new(),
             curves: RefCell::new(LruCache::new(CACHED_CURVES)),
             filtered_grid: RefCell::default(),
+            telling_labels: Default::default(),
+            long_questions: OnceCell::new(),
+            prompt_table: RefCell::default(),
             fetched_prompt: TaskCache::new(1),
         })
     }
@@ -181,10 +187,51 @@ impl OpenRun {
         self.curves.borrow_mut().get_or_insert(key, compute).clone()
     }
 
-    pub fn filtered_grid(&self, filter: GridFilter) -> Rc<FilteredGrid> {
+    pub async fn filtered_grid(&self, filter: GridFilter) -> Result<Rc<FilteredGrid>, ReadError> {
+        if !filter.search.is_empty() && self.long_questions.get().is_none() {
+            let prompts = self.analysis().grid.questions.iter().map(|question| question.prompt);
+            let texts = questions::beyond_labels(&self.run, &self.store, prompts).await?;
+            self.long_questions.get_or_init(|| texts);
+        }
         let mut cached = self.filtered_grid.borrow_mut();
         cached.take_if(|cached| cached.filter != filter);
-        cached.get_or_insert_with(|| Rc::new(FilteredGrid::new(&self.run, self.analysis(), filter))).clone()
+        let filter_anew = || Rc::new(FilteredGrid::new(&self.run, self.analysis(), self.long_questions.get(), filter));
+        Ok(cached.get_or_insert_with(filter_anew).clone())
+    }
+
+    pub async fn prompt_table(&self, source: TableSource) -> Result<Rc<PromptTable>, ReadError> {
+        if let Some(cached) = self.prompt_table.borrow().as_ref().filter(|cached| cached.source == source) {
+            return Ok(cached.clone());
+        }
+        let table = PromptTable::new(&self.run, &self.store, &self.selector, self.analysis().scale, source).await?;
+        Ok(self.prompt_table.borrow_mut().insert(Rc::new(table)).clone())
+    }
+
+    /// What tells a prompt from the others of its split, in a line. Where its text cannot be read, that is its start.
+    pub async fn label(&self, split: Split, prompt: u32) -> &str {
+        let cached = &self.telling_labels[split as usize];
+        if cached.get().is_none() {
+            let mut prompts: Vec<u32> = self.order(split).all(&self.run).rollouts().map(|each| each.prompt).collect();
+            prompts.dedup();
+            prompts.sort_unstable();
+            prompts.dedup();
+            let budget_bytes = if split == Split::Train && self.is_text_remote() { 0 } else { LABELS_BUDGET_BYTES };
+            if let Ok(labels) = questions::telling_labels(&self.run, &self.store, &prompts, budget_bytes).await {
+                cached.get_or_init(|| labels);
+            }
+        }
+        cached.get().and_then(|labels| labels.get(&prompt)).map_or(self.run.prompts[prompt].title(), String::as_str)
+    }
+
+    /// All that a prompt asks.
+    pub async fn question(&self, prompt: u32) -> Result<String, ReadError> {
+        let whole = questions::beyond_labels(&self.run, &self.store, [prompt]).await?.remove(&prompt);
+        Ok(whole.unwrap_or_else(|| self.run.prompts[prompt].title().into()))
+    }
+
+    /// Training, unless it has no rollouts.
+    pub fn main_split(&self) -> Split {
+        if self.order(Split::Train).positions.is_empty() { Split::Eval } else { Split::Train }
     }
 
     /// Whether reading text takes requests, and so waits until the user asks.
@@ -268,26 +315,31 @@ impl OpenRun {
     }
 
     pub async fn record(&self, text: TextRef) -> Result<Value, Failure> {
-        self.decode(&self.store.read(text).await?).await
+        self.decode(&self.store.read(text).await?, json::parse).await
+    }
+
+    /// [`Self::record`], with its numbers as they were written.
+    pub async fn literal_record(&self, text: TextRef) -> Result<Value, Failure> {
+        self.decode(&self.store.read(text).await?, json::parse_literal).await
     }
 
     /// The records of some rollouts, in fewer reads than one each.
     pub async fn records(&self, positions: &[u32]) -> Result<Vec<Value>, Failure> {
         let texts: Vec<TextRef> = positions.iter().map(|&position| self.rollout(position).text).collect();
         let records = self.store.read_each(&texts).await?;
-        try_join_all(records.iter().map(|record| self.decode(record))).await
+        try_join_all(records.iter().map(|record| self.decode(record, json::parse_literal))).await
     }
 
     /// The record that holds a prompt's text, or null.
     pub async fn prompt_record(&self, prompt: u32) -> Result<Value, Failure> {
         match self.run.prompts[prompt].text {
-            Some(text) => self.record(text.record()).await,
+            Some(text) => self.literal_record(text.record()).await,
             None => Ok(Value::Null),
         }
     }
 
-    async fn decode(&self, record: &[u8]) -> Result<Value, Failure> {
-        let mut record = json::parse(record).map_err(|error| format!("The text cannot be read: {error}."))?;
+    async fn decode(&self, record: &[u8], parse: Parse) -> Result<Value, Failure> {
+        let mut record = parse(record).map_err(|error| format!("The text cannot be read: {error}."))?;
         if let Some(remote) = &self.remote {
             remote.complete_record(&mut record).await?;
         }

@@ -7,8 +7,8 @@ use super::context::{About, Context, Query};
 use super::failure::Failure;
 use super::http::Access;
 use super::queries::{
-    answers, breakdown, compare, dataset, difference, export, grid, heatmap, leads, listing, logs, matches, open, plot,
-    refresh, summary, sweep, transcript, verdict,
+    answers, breakdown, compare, dataset, difference, export, grid, group, heatmap, leads, listing, logs, marks,
+    matches, open, plot, prompt_table, refresh, summary, sweep, tokens, transcript, verdict, what_if,
 };
 
 const DIFFERENT_BUILDS: &str = "The page and its engine are from different builds. Reload the page.";
@@ -63,6 +63,17 @@ requests! {
     ReadTranscript(About<transcript::ReadTranscript>),
     RawRecord(About<transcript::RawRecord>),
     Difference(About<difference::Difference>),
+    ReadGroup(About<group::ReadGroup>),
+    ReadTokens(About<tokens::ReadTokens>),
+    LoadTokenizer(tokens::LoadTokenizer),
+    SubjectOf(About<marks::SubjectOf>),
+    TallyMarks(About<marks::TallyMarks>),
+    TryReward(About<what_if::TryReward>),
+    PromptWindow(About<prompt_table::PromptWindow>),
+    ExportPrompts(About<prompt_table::ExportPrompts>),
+    NearestStep(About<matches::NearestStep>),
+    HasEpisodes(About<breakdown::HasEpisodes>),
+    SliceEpisodes(About<breakdown::SliceEpisodes>),
     HeatmapWindow(About<heatmap::HeatmapWindow>),
     ListWindow(About<listing::ListWindow>),
     CountMatches(About<matches::CountMatches>),
@@ -74,7 +85,7 @@ requests! {
     Retrieval(About<breakdown::Retrieval>),
     RolloutSources(About<breakdown::RolloutSources>),
     LogsPage(About<logs::LogsPage>),
-    LoadDataset(dataset::LoadDataset),
+    ChangeDataset(dataset::ChangeDataset),
     DatasetRows(dataset::DatasetRows),
     ExportDataset(dataset::ExportDataset),
     JoinReferences(About<dataset::JoinReferences>),

@@ -3,14 +3,18 @@
 use crate::analysis::grid::Grid;
 use crate::base::spreadsheet;
 use crate::run::Run;
+use crate::select::questions;
+use crate::store::{ReadError, Store};
 
-pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
+pub async fn grid_csv(run: &Run, store: &Store, grid: &Grid, write: &mut dyn FnMut(&[u8])) -> Result<(), ReadError> {
+    let whole = questions::beyond_labels(run, store, grid.questions.iter().map(|question| question.prompt)).await?;
     let steps: String = grid.steps.iter().map(|step| format!(",Step {step}")).collect();
     // The byte-order mark is what tells Excel that the file is UTF-8.
     write(format!("\u{feff}Prompt id,Question{steps}\r\n").as_bytes());
     for question in &grid.questions {
         let prompt = &run.prompts[question.prompt];
-        let mut line = format!("{},{}", text_cell(&prompt.id), text_cell(&prompt.label));
+        let mut line =
+            format!("{},{}", text_cell(&prompt.id), text_cell(whole.get(&question.prompt).unwrap_or(&prompt.label)));
         for check in 0..grid.steps.len() {
             line.push(',');
             if let Some(mean) = question.cell(check).and_then(|cell| cell.mean) {
@@ -19,8 +23,9 @@ pub fn grid_csv(run: &Run, grid: &Grid, write: &mut dyn FnMut(&[u8])) {
         }
         write((line + "\r\n").as_bytes());
     }
+    Ok(())
 }
 
-fn text_cell(text: &str) -> String {
+pub(super) fn text_cell(text: &str) -> String {
     format!("\"{}\"", spreadsheet::escape_formula(text).replace('"', "\"\""))
 }

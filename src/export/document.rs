@@ -1,12 +1,14 @@
 //! The run document, streamed. It reopens to the same report, whatever the run was imported from.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use serde_json::{Map, Value, json};
 
 use super::rows::{Transcripts, write_rows};
 use crate::base::json;
-use crate::run::{Checkpoint, LogEntry, Notice, Prompt, PromptText, Rollout, Run, TextRef, transcript};
+use crate::run::marks::{self, Mark};
+use crate::run::{Checkpoint, LogEntry, Notice, Prompt, PromptText, Run, TextRef, transcript};
 use crate::store::{ReadError, Store};
 
 /// The detail that an export without training transcripts carries.
@@ -98,13 +100,15 @@ async fn write_rollouts(
         write(std::mem::replace(&mut separator, b",\n"));
         write(row);
     };
-    let added = |rollout: &Rollout| inline_prompts.get(rollout.prompt as usize).map(inline).unwrap_or_default();
+    let added = |position: u32| {
+        inline_prompts.get(run.rollouts[position as usize].prompt as usize).map(inline).unwrap_or_default()
+    };
     write_rows(run, store, &positions, transcripts, &added, &mut write_row).await?;
     write(b"]");
     Ok(())
 }
 
-/// Calls `write` with each of these rollouts as a row that carries its own prompt.
+/// Calls `write` with each of these rollouts as a row that carries its own prompt, and any mark and note on it.
 pub async fn write_rows_with_prompts(
     run: &Run,
     store: &Store,
@@ -112,8 +116,17 @@ pub async fn write_rows_with_prompts(
     write: Write<'_>,
 ) -> Result<(), ReadError> {
     let prompts = declared_prompts(run, store).await?;
-    let prompt_of = |rollout: &Rollout| inline(&prompts[rollout.prompt as usize]);
-    write_rows(run, store, positions, Transcripts::All, &prompt_of, write).await
+    let all_marks = marks::in_file(run);
+    let marked: HashMap<u32, &Mark> = marks::placed(run, &all_marks).into_iter().collect();
+    let added = |position: u32| {
+        let mut fields = inline(&prompts[run.rollouts[position as usize].prompt as usize]);
+        if let Some(mark) = marked.get(&position) {
+            fields.extend(mark.judgement.map(|judgement| ("mark".into(), judgement.key().into())));
+            fields.extend((!mark.note.is_empty()).then(|| ("note".into(), mark.note.as_str().into())));
+        }
+        fields
+    };
+    write_rows(run, store, positions, Transcripts::All, &added, write).await
 }
 
 /// The fields with which a row carries a declared prompt.

@@ -14,13 +14,13 @@ pub enum Transcripts {
     ValidationOnly,
 }
 
-/// Calls `write` with each row, in the order of `positions`. `added` gives fields for a row that lacks them.
+/// Calls `write` with each row, in the order of `positions`. `added` gives fields for the row at a position, if it lacks them.
 pub async fn write_rows(
     run: &Run,
     store: &Store,
     positions: &[u32],
     transcripts: Transcripts,
-    added: &dyn Fn(&Rollout) -> Map<String, Value>,
+    added: &dyn Fn(u32) -> Map<String, Value>,
     write: &mut dyn FnMut(&[u8]),
 ) -> Result<(), ReadError> {
     let rollout = |at: usize| &run.rollouts[positions[at] as usize];
@@ -29,7 +29,7 @@ pub async fn write_rows(
     let mut visit = |at: usize, record: &[u8]| {
         let keeps_text = transcripts == Transcripts::All || rollout(at).split == Split::Eval;
         row.clear();
-        rewrite(run, rollout(at), if keeps_text { record } else { b"{}" }, added(rollout(at)), &mut row);
+        rewrite(run, rollout(at), if keeps_text { record } else { b"{}" }, added(positions[at]), &mut row);
         write(&row);
         ControlFlow::Continue(())
     };
@@ -78,7 +78,8 @@ fn rewrite(run: &Run, rollout: &Rollout, record: &[u8], mut added: Map<String, V
     row.pop();
     for (key, raw) in kept {
         // Through a value, since the record may hold what only a lenient reader accepts.
-        let value = json::parse(raw).map_or_else(|_too_large| json::utf8(raw), |value| value.to_string().into());
+        let value =
+            json::parse_literal(raw).map_or_else(|_too_large| json::utf8(raw), |value| json::strict(&value).into());
         let field = format!(",{}:{value}", json!(json::key(key)));
         row.extend_from_slice(field.as_bytes());
     }

@@ -15,9 +15,9 @@ fn document(run: &Run, store: &Store, transcripts: Transcripts) -> Vec<u8> {
     bytes
 }
 
-fn csv(run: &Run) -> Vec<u8> {
+fn csv(run: &Run, store: &Store) -> Vec<u8> {
     let mut bytes = Vec::new();
-    grid_csv(run, &Analysis::of(run).grid, &mut |piece| bytes.extend(piece));
+    pollster::block_on(grid_csv(run, store, &Analysis::of(run).grid, &mut |piece| bytes.extend(piece))).unwrap();
     bytes
 }
 
@@ -58,7 +58,7 @@ fn every_case_reopens_from_its_exports() {
                 }
             }
             if !cells(run).is_empty() {
-                assert_eq!(cells(&reopened(&csv(run))), cells(run), "{case:?}");
+                assert_eq!(cells(&reopened(&csv(run, &store))), cells(run), "{case:?}");
             }
             tried += 1;
         }
@@ -74,8 +74,8 @@ fn awkward_text_survives_the_grid_and_is_never_a_formula() {
         let id = if text.is_empty() || *text == "Total" { format!("q{index}") } else { (*text).into() };
         [0, 1000].map(|step| json!({"split": "eval", "step": step, "prompt_id": id, "prompt": text, "reward": 1.125}))
     });
-    let (run, _) = run_and_store(rows);
-    let bytes = csv(&run);
+    let (run, store) = run_and_store(rows);
+    let bytes = csv(&run, &store);
     assert!(["\"=", "\"-", "\"@"].iter().all(|start| !String::from_utf8_lossy(&bytes).contains(start)));
     assert_eq!(cells(&run).len(), texts.len());
     assert_eq!(cells(&reopened(&bytes)), cells(&run));

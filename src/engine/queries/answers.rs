@@ -81,7 +81,7 @@ impl RunQuery for QuestionAnswers {
             reference = reference_in(&open.record(open.rollout(*first).text).await?);
         }
         Ok(Answers {
-            question: open.run.prompts[prompt].title().into(),
+            question: open.question(prompt).await?,
             reference,
             steps: all_checks.iter().map(|attempts| step_of(attempts)).collect(),
             checks,

@@ -1,8 +1,11 @@
 //! The rollouts of one prompt, ranked, and the pairs of them that are worth comparing.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::engine::open_run::{OpenRun, RolloutKey};
+use crate::run::advantage::{Advantage, Group};
 use crate::run::{Rollout, Split, Step};
 use crate::select::Sort;
 
@@ -35,13 +38,32 @@ pub fn first_and_last(open: &OpenRun, prompt: u32, split: Split) -> Option<[Roll
     Some([median(first)?, median(last)?])
 }
 
+/// The positions of the rollouts of its group that count.
+pub fn group_of(open: &OpenRun, rollout: &Rollout) -> Vec<u32> {
+    let is_member =
+        |position: &&u32| open.rollout(**position).group == rollout.group && !open.rollout(**position).superseded;
+    open.attempts(rollout.prompt, rollout.split, rollout.step).iter().filter(is_member).copied().collect()
+}
+
+pub fn advantage(open: &OpenRun, rollout: &Rollout) -> Option<Advantage> {
+    Group::of(&open.run, group_of(open, rollout).iter().map(|&position| open.rollout(position))).advantage(rollout)
+}
+
+/// The same for each of one prompt's attempts at one step.
+pub fn advantages(open: &OpenRun, attempts: &[u32]) -> Vec<Option<Advantage>> {
+    let rollouts = attempts.iter().map(|&position| open.rollout(position));
+    let mut groups = BTreeMap::new();
+    let of = |rollout: &Rollout| {
+        let members = rollouts.clone().filter(|other| other.group == rollout.group && !other.superseded);
+        groups.entry(rollout.group).or_insert_with(|| Group::of(&open.run, members)).advantage(rollout)
+    };
+    rollouts.clone().map(of).collect()
+}
+
 /// Within a rollout's group; `None` when all score alike.
 pub fn worst_and_best(open: &OpenRun, rollout: &Rollout) -> Option<[RolloutKey; 2]> {
-    let mut group = ranked(open, open.attempts(rollout.prompt, rollout.split, rollout.step));
-    group.retain(|&position| {
-        let other = open.rollout(position);
-        other.group == rollout.group && other.reward.is_some()
-    });
+    let mut group = ranked(open, &group_of(open, rollout));
+    group.retain(|&position| open.rollout(position).reward.is_some());
     let [best, .., worst] = group[..] else { return None };
     if open.rollout(best).reward == open.rollout(worst).reward {
         return None;

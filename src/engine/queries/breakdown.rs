@@ -1,17 +1,20 @@
-//! Breakdowns of a run: by score band, by a tag, and by whether gold sources were retrieved and cited.
+//! Breakdowns of a run: by score band, by a tag, by an agent's episodes, and by whether gold sources were retrieved and cited.
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::retrieval::{self, SourceFields};
-use crate::analysis::{buckets, slices};
+use crate::analysis::{buckets, episodes, slices};
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::{OpenRun, RolloutKey};
 use crate::report;
 use crate::report::scope;
+use crate::run::episode::Measure;
 use crate::run::{Split, Step, ValueKind};
+use crate::select::Selection;
+use crate::select::filter::{NumericField, SOURCE_BANDS, quote_derived};
 
 const MAX_STACKS: usize = 100;
 
@@ -123,11 +126,13 @@ impl RunQuery for Retrieval {
             return Ok(Retrieved { list_fields: survey.list_fields, stacks: None });
         }
         let found = retrieval::by_step(&open.run, open.order(split), &open.store, &self.0).await?;
+        let names = scope::retrieval_bands(&found);
+        let filter = |band: usize| format!("{} > 0", quote_derived(&open.run, SOURCE_BANDS[band]));
         let stacks = Stacks {
             stacks: stacks(
                 found.steps.iter().map(|at| (at.step, [at.cited, at.retrieved_only, at.never_retrieved])).collect(),
             ),
-            bands: scope::retrieval_bands(&found).map(|name| (name.into(), String::new())),
+            bands: [0, 1, 2].map(|band| (names[band].into(), filter(band))),
             split,
             note: scope::retrieval(&found),
         };
@@ -148,6 +153,39 @@ impl RunQuery for RolloutSources {
         let rollout = open.rollout_at(&key)?;
         let record = open.record(rollout.text).await?;
         let prompt_record = open.prompt_record(rollout.prompt).await?;
-        Ok(retrieval::of_rollout(&record, &prompt_record, &fields))
+        Ok(fields.sources(&record, fields.gold_in(&prompt_record).as_ref()))
+    }
+}
+
+/// Whether the run is an agent's, going by a few of its rollouts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HasEpisodes;
+
+impl RunQuery for HasEpisodes {
+    type Answer = bool;
+
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<bool, Failure> {
+        Ok(episodes::has_any(&open.run, open.order(open.main_split()), &open.store).await?)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SliceEpisodes(pub Measure, pub Split);
+
+impl RunQuery for SliceEpisodes {
+    /// Each with the filter that lists its rollouts.
+    type Answer = Vec<(episodes::Slice, String)>;
+
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
+        let Self(measure, split) = self;
+        let column = open.selector.read_column(NumericField::Episode(measure), &Selection::default()).await?;
+        let advantages = open.selector.column(NumericField::Advantage);
+        let name = quote_derived(&open.run, measure.key());
+        let with_filter = |slice: episodes::Slice| match slice.values {
+            (only, _) if measure == Measure::Unanswered => (slice, format!("{name} = {}", only == 1)),
+            (least, most) if least == most => (slice, format!("{name} = {least}")),
+            (least, most) => (slice, format!("{least} <= {name} <= {most}")),
+        };
+        Ok(episodes::slices(&open.run, open.order(split), &column, &advantages).into_iter().map(with_filter).collect())
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::curves::LengthUnit;
 use crate::engine::runs::RunId;
-use crate::run::{Split, Step};
+use crate::run::{Split, Step, episode};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Measure {
@@ -39,6 +39,12 @@ pub enum Subject {
     },
     Diagnostic(Diagnostic),
     Metric(String),
+    Episodes(episode::Measure),
+    /// The recorded reward, and that of a formula.
+    WhatIf {
+        formula: String,
+        split: Split,
+    },
     Scalar {
         mode: String,
         name: String,

@@ -7,18 +7,20 @@ use crate::analysis::curves::{self, LengthUnit, StepStats};
 use crate::analysis::diagnostics::{self, StepDiagnostics};
 use crate::analysis::metric::Source;
 use crate::analysis::sets::worst_first;
-use crate::analysis::slices;
 use crate::analysis::verdict::Verdict;
+use crate::analysis::{episodes, slices, what_if};
 use crate::engine::context::Context;
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
 use crate::report;
-use crate::run::{Point, Split, Step, ValueKind};
+use crate::run::{Point, Split, Step, ValueKind, episode};
+use crate::select::Selection;
+use crate::select::filter::NumericField;
 
 /// `None` is a gap.
 type Points = Vec<(Step, Option<f64>)>;
 
-pub fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Result<(Vec<Line>, Unit), Failure> {
+pub async fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Result<(Vec<Line>, Unit), Failure> {
     Ok(match subject {
         Subject::Verdict { set } => (verdict_lines(open, set), Unit::Reward),
         Subject::Curve { measure, component, solve_threshold } => {
@@ -29,6 +31,15 @@ pub fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) -> Resul
         }
         Subject::Diagnostic(diagnostic) => (diagnostic_lines(open, *diagnostic), Unit::Share),
         Subject::Metric(name) => (metric_lines(open, name)?, Unit::Plain),
+        Subject::Episodes(measure) => {
+            let column = open.selector.read_column(NumericField::Episode(*measure), &Selection::default()).await?;
+            let line = |split| Line::of_split(split, points_of(episodes::curve(&open.run, open.order(split), &column)));
+            (
+                Split::BOTH.map(line).into(),
+                if *measure == episode::Measure::Unanswered { Unit::Share } else { Unit::Plain },
+            )
+        }
+        Subject::WhatIf { formula, split } => (what_if_lines(open, formula, *split).await?, Unit::Reward),
         Subject::Scalar { mode, name } => {
             let points = points_of(open.run.scalars.series(mode, name));
             (vec![Line::new(mode, Stroke::Main, Split::named(mode), points)], Unit::Plain)
@@ -138,6 +149,16 @@ fn metric_lines(open: &OpenRun, name: &str) -> Result<Vec<Line>, Failure> {
         Line::of_split(split, measured(open, split, &curve, Measure::Mean))
     };
     Ok(Split::BOTH.map(line).into())
+}
+
+/// A formula that cannot be read has none.
+async fn what_if_lines(open: &OpenRun, formula: &str, split: Split) -> Result<Vec<Line>, Failure> {
+    let Ok(scores) = super::what_if::scores(open, formula).await? else { return Ok(Vec::new()) };
+    let [recorded, other] = what_if::curves(&open.run, open.order(split), &scores).map(points_of);
+    Ok(vec![
+        Line { name: "as recorded".into(), ..Line::of_split(split, recorded) },
+        Line::new("what if", Stroke::Nth(1), Some(split), other),
+    ])
 }
 
 fn slice_lines(open: &OpenRun, tag: &str, split: Split) -> Vec<Line> {

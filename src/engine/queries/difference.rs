@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::attempts::{self, StepAttempts};
-use super::excerpt::{Outcome, reply_of, whole_text};
+use super::excerpt::{Outcome, labelled_text, reply_of};
 use super::transcript::reference_in;
 use crate::analysis::diff::{self, Diff};
 use crate::engine::context::{Context, RunQuery};
@@ -33,10 +33,10 @@ impl RunQuery for Difference {
         let open = open.holding(before_key.split, &before_key.prompt).await?;
         let before = open.rollout_at(before_key)?;
         let after = open.rollout_at(after_key)?;
-        let rows = [open.record(before.text).await?, open.record(after.text).await?];
-        let [old, new] = rows.each_ref().map(|row| whole_text(&reply_of(row), "\n\n"));
+        let rows = [open.literal_record(before.text).await?, open.literal_record(after.text).await?];
+        let [old, new] = rows.each_ref().map(|row| labelled_text(&reply_of(row)));
         Ok(AnswerDiff {
-            question: open.run.prompt_of(after).title().into(),
+            question: open.question(after.prompt).await?,
             reference: reference_in(&rows[1]).or(reference_in(&open.prompt_record(after.prompt).await?)),
             outcomes: [before.into(), after.into()],
             diff: diff::words(&old, &new),

@@ -10,6 +10,7 @@ use crate::engine::open_run::OpenRun;
 use crate::engine::runs::RunId;
 use crate::export::{self, Transcripts};
 use crate::report;
+use crate::run::marks::{StoredMark, with_stored};
 use crate::select::Selection;
 
 const PIECE_BYTES: usize = 4 << 20;
@@ -38,7 +39,7 @@ impl Query for Report {
         if (open.has_found_leads() || !open.is_text_remote())
             && let Ok(found) = open.leads().await
         {
-            json["leads"] = report::leads::to_json(&found.leads, &open.run);
+            report::leads::add_to_report(&found.leads, &open.run, &mut json);
         }
         Ok(json.to_string())
     }
@@ -47,9 +48,9 @@ impl Query for Report {
 /// Its file comes back as the query's output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Export {
-    Document { has_training_text: bool },
+    Document { has_training_text: bool, marks: Vec<StoredMark> },
     Grid,
-    Rows(Selection),
+    Rows { selection: Selection, marks: Vec<StoredMark> },
 }
 
 impl RunQuery for Export {
@@ -61,22 +62,29 @@ impl RunQuery for Export {
         let mut output = Output::new(context);
         let mut write = |bytes: &[u8]| output.write(bytes);
         match self {
-            Self::Document { has_training_text } => {
+            Self::Document { has_training_text, marks } => {
                 let transcripts = if has_training_text { Transcripts::All } else { Transcripts::ValidationOnly };
-                export::write_document(run, store, transcripts, &mut write).await?;
+                export::write_document(&with_stored(run, &marks), store, transcripts, &mut write).await?;
             }
             Self::Grid if open.analysis().grid.questions.is_empty() => {
                 return Err("This run has no validation answers, so there is no grid.".into());
             }
-            Self::Grid => export::grid_csv(run, &open.analysis().grid, &mut write),
-            Self::Rows(selection) => {
+            Self::Grid => export::grid_csv(run, store, &open.analysis().grid, &mut write).await?,
+            Self::Rows { selection, marks } => {
+                let selected = open.selector.select(selection).await?;
+                if let Some(error) = &selected.error {
+                    return Err(format!("The filter cannot be read. {error}").into());
+                }
                 // In file order: any other would read as a run that keeps restarting.
-                let positions = &open.selector.select(selection).await?.positions;
+                let positions = &selected.positions;
+                if positions.is_empty() {
+                    return Err("No rollout matches.".into());
+                }
                 let mut write_line = |row: &[u8]| {
                     write(row);
                     write(b"\n");
                 };
-                export::write_rows_with_prompts(run, store, positions, &mut write_line).await?;
+                export::write_rows_with_prompts(&with_stored(run, &marks), store, positions, &mut write_line).await?;
             }
         }
         output.finish();

@@ -15,7 +15,7 @@ pub use crate::engine::grid_filter::{GridFilter, GridSort, reading_key};
 use crate::engine::open_run::OpenRun;
 use crate::report;
 use crate::report::readings::{self, ReadingView};
-use crate::run::Step;
+use crate::run::{Split, Step};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct GridWindow {
@@ -75,9 +75,9 @@ impl RunQuery for GridWindow {
         let analysis = open.analysis();
         let grid = &analysis.grid;
         let columns = &self.columns;
-        let filtered = open.filtered_grid(self.filter);
+        let filtered = open.filtered_grid(self.filter).await?;
         let steps = window(&grid.steps, columns);
-        let row = |&index: &usize| {
+        let row = |index: usize, label: &str| {
             let question = &grid.questions[index];
             let prompt = &open.run.prompts[question.prompt];
             let cell = |(check, &step)| match question.cell(check) {
@@ -86,7 +86,7 @@ impl RunQuery for GridWindow {
             };
             GridRow {
                 id: prompt.id.clone(),
-                text: prompt.title().into(),
+                text: label.into(),
                 reading: readings::view(question, analysis),
                 first_column: columns.start,
                 cells: (columns.start..).zip(steps).map(cell).collect(),
@@ -104,7 +104,10 @@ impl RunQuery for GridWindow {
             means: window(&filtered.means, columns).into(),
             means_without_ceilings: filtered.means_without_ceilings.as_ref().map(|means| window(means, columns).into()),
         };
-        let rows = window(&filtered.rows, &self.rows).iter().map(row).collect();
+        let mut rows = Vec::new();
+        for &index in window(&filtered.rows, &self.rows) {
+            rows.push(row(index, open.label(Split::Eval, grid.questions[index].prompt).await));
+        }
         Ok(GridPart { head, row_count: filtered.rows.len(), first_row: self.rows.start, rows })
     }
 }

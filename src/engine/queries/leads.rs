@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::leads::Lead;
+use crate::analysis::leads::{Advantaged, Lead};
 use crate::dataset::Leak;
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
@@ -22,6 +22,7 @@ pub struct FindLeads;
 pub struct LeadsView {
     /// The strongest first.
     pub leads: Vec<LeadView>,
+    pub advantaged: Vec<LeadView>,
     pub basis: String,
     pub leaked_questions: usize,
     /// An expression for the first of them, in both splits.
@@ -51,7 +52,16 @@ impl RunQuery for FindLeads {
             examples: lead.examples.iter().map(|&position| open.key_of(position)).collect(),
             filter: lead.filter.clone(),
         };
+        let advantaged = |found: &Advantaged| LeadView {
+            title: report::advantaged::name(&found.what),
+            sentence: report::advantaged::sentence(found),
+            split: Split::Train,
+            began_step: found.began_step,
+            examples: found.examples.iter().map(|&position| open.key_of(position)).collect(),
+            filter: found.filter.clone(),
+        };
         Ok(LeadsView {
+            advantaged: leads.advantaged.iter().map(advantaged).collect(),
             leads: leads.list.iter().map(view).collect(),
             basis: report::leads::basis(leads),
             leaked_questions: leaks.len(),

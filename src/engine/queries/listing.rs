@@ -13,6 +13,7 @@ use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::{OpenRun, RolloutKey};
 use crate::engine::remote::PromptMeans;
+use crate::run::marks::Subject;
 use crate::run::{Length, Point, Rollout, Split, collapse_space, excerpt};
 use crate::select::{Selection, Sort, contains};
 
@@ -52,6 +53,7 @@ pub struct Listing {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListRow {
+    /// When listing by prompt, its reward is the mean of the prompt's matches.
     pub rollout: RolloutExcerpt,
     /// The prompt's mean reward over the steps, when listing by prompt.
     pub trend: Vec<f32>,
@@ -72,10 +74,15 @@ impl RunQuery for ListWindow {
         let first_row = self.rows.start.saturating_add_signed(shift_rows);
         let shown = window(all, &(first_row..first_row + self.rows.len()));
         let mut rows = Vec::new();
-        for (&position, rollout) in
+        for (&position, mut rollout) in
             shown.iter().zip(read_excerpts(open, shown, &selected.needles, EXCERPT_CHARS).await?)
         {
-            let trend = if self.by_prompt { prompt_trend(open, open.rollout(position)) } else { Vec::new() };
+            let mut trend = Vec::new();
+            if self.by_prompt {
+                trend = prompt_trend(open, open.rollout(position));
+                let reward = selector.prompt_mean(&selected, position);
+                rollout.outcome = Outcome { reward, errored: false, superseded: false };
+            }
             rows.push(ListRow { rollout, trend });
         }
         Ok(Listing {
@@ -122,6 +129,7 @@ impl ListWindow {
         let row = |&(prompt, latest): &(&PromptMeans, Point)| ListRow {
             rollout: RolloutExcerpt {
                 key: RolloutKey { split: Split::Train, prompt: prompt.id.clone(), step: latest.step, attempt: 0 },
+                subject: Subject { rollout: None, fingerprint: 0 },
                 outcome: Outcome { reward: Some(latest.value), errored: false, superseded: false },
                 length: Length::Unknown,
                 prompt: collapse_space(&excerpt(prompt.text.as_ref().unwrap_or(&prompt.id), EXCERPT_CHARS)),
@@ -148,7 +156,7 @@ fn select_unfetched<'a>(prompts: &'a [PromptMeans], selection: &Selection) -> Ve
     let mut selected = Vec::new();
     for prompt in prompts {
         if let Some(&latest) = prompt.means.iter().filter(is_in_steps).max_by_key(|point| point.step)
-            && selection.reward_range().is_none_or(|rewards| rewards.contains(&latest.value))
+            && selection.admits_reward(latest.value)
             && contains(prompt.text.as_deref().unwrap_or_default(), &selection.text)
         {
             selected.push((prompt, latest));

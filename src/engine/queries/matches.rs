@@ -105,3 +105,19 @@ impl RunQuery for Complete {
         Ok(items.map(|item| Suggestion { text: format!("{kept}{}", item.text), kind: item.kind }).collect())
     }
 }
+
+/// Asks for the step nearest to this one at which a split has rollouts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NearestStep(pub Split, pub Step);
+
+impl RunQuery for NearestStep {
+    type Answer = Option<Step>;
+
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
+        let Self(split, wanted) = self;
+        let positions = &open.order(split).positions;
+        let later = positions.partition_point(|&position| open.rollout(position).step < wanted);
+        let neighbours = positions.iter().skip(later.saturating_sub(1)).take(2);
+        Ok(neighbours.map(|&position| open.rollout(position).step).min_by_key(|step| step.abs_diff(wanted)))
+    }
+}

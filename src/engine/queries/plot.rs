@@ -27,7 +27,7 @@ impl RunQuery for Plot {
     type Answer = Lines;
 
     async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<Lines, Failure> {
-        let (mut lines, unit) = chart_lines::of_subject(open, &self.subject, context)?;
+        let (mut lines, unit) = chart_lines::of_subject(open, &self.subject, context).await?;
         lines.retain(Line::has_values);
         // A training line with no validation line beside it is the main one.
         if let [only] | [only, Line { stroke: Stroke::Recomputed, .. }] = &mut lines[..]

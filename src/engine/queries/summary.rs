@@ -15,6 +15,7 @@ use crate::engine::runs::RunId;
 use crate::export::LEFT_OUT_KEY;
 use crate::import::{FileSummary, Guess, Table};
 use crate::report;
+use crate::run::marks::{self, Mark, Subject};
 use crate::run::{Details, LogEntry, Notice, Run, Signal, Split, Step, ValueKind, excerpt, logged};
 
 const MAX_PROPERTIES: usize = 2000;
@@ -79,6 +80,10 @@ pub struct Summary {
     pub feeds: Vec<Feed>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
+    /// What its marks are stored under, what a note on it is on, and the marks that came with its file.
+    pub storage_name: String,
+    pub subject: Subject,
+    pub marks: Vec<Mark>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -135,6 +140,9 @@ impl Query for Summarise {
             comparables: if is_partial { Vec::new() } else { run_list::comparables(&runs, id, &run.baselines) },
             feeds: if is_partial { Vec::new() } else { feeds::of(&runs, id, &*context.engine.http.platform) },
             training_text_bytes: open.training_text_bytes(),
+            storage_name: marks::storage_name(run),
+            subject: Subject::of_run(run),
+            marks: marks::in_file(run),
         })
     }
 }
@@ -149,7 +157,8 @@ fn split_summary(open: &OpenRun, split: Split) -> SplitSummary {
 
 fn flat_details(run: &Run) -> Vec<(String, String)> {
     let mut flat = Vec::new();
-    for (name, value) in run.details.0.iter().chain(&run.extra) {
+    let is_shown_as_marks = |name: &str| name == marks::DOCUMENT_KEY && !marks::in_file(run).is_empty();
+    for (name, value) in run.details.0.iter().chain(run.extra.iter().filter(|(name, _)| !is_shown_as_marks(name))) {
         flatten(name, value, &mut flat);
     }
     for checkpoint in &run.checkpoints {
@@ -184,7 +193,7 @@ fn other_scalars(run: &Run, signals: &[SignalCurve]) -> Vec<(String, Vec<String>
 }
 
 /// Adds each leaf of `value` to `flat`, under its dotted name.
-pub fn flatten(name: &str, value: &Value, flat: &mut Vec<(String, String)>) {
+fn flatten(name: &str, value: &Value, flat: &mut Vec<(String, String)>) {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
             for (key, inner) in fields {

@@ -7,14 +7,17 @@ use serde_json::Value;
 
 use super::attempts::{self, StepAttempts};
 use super::excerpt::Outcome;
-use super::summary::flatten;
 use crate::analysis::equation;
+use crate::analysis::tokens::TokenLists;
 use crate::base::figures::measure;
 use crate::base::json::{self, field};
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::{OpenRun, RolloutKey};
-use crate::run::transcript::{self, Conversation};
+use crate::run::advantage::{self, Advantage};
+use crate::run::episode::{self, OutlineTurn};
+use crate::run::marks::Subject;
+use crate::run::transcript::{self, Conversation, RowFields};
 use crate::run::{Length, LogEntry, PromptText, Rollout, ValueKind};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,7 +30,10 @@ pub struct ReadTranscript {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Transcript {
     pub key: RolloutKey,
+    pub subject: Subject,
     pub outcome: Outcome,
+    pub advantage: Option<Advantage>,
+    pub group_size: usize,
     pub length: Length,
     pub is_truncated: bool,
     pub components: Vec<(String, f64)>,
@@ -35,11 +41,16 @@ pub struct Transcript {
     pub unscored_components: Vec<String>,
     pub sum: Sum,
     pub conversation: Conversation,
+    pub outline: Vec<OutlineTurn>,
+    /// It has numbers for each token.
+    pub has_tokens: bool,
     pub reference: Option<String>,
     pub error: Option<String>,
     pub logs: Vec<LogEntry>,
     /// Ids, metrics, tags and the fields that Rollscope does not know.
     pub properties: Vec<(String, String)>,
+    /// The fields that are shown in other ways too, exactly as the record has them.
+    pub recorded: Vec<(String, String)>,
     /// Each step at which the prompt has rollouts, and how many.
     pub steps: Vec<StepAttempts>,
     pub first_and_last: Option<[RolloutKey; 2]>,
@@ -67,7 +78,7 @@ impl RunQuery for ReadTranscript {
         let open = &open.holding(self.key.split, &self.key.prompt).await?;
         let rollout = open.rollout_at(&self.key)?;
         let (row, prompt_record) =
-            futures::future::try_join(open.record(rollout.text), open.prompt_record(rollout.prompt)).await?;
+            futures::future::try_join(open.literal_record(rollout.text), open.prompt_record(rollout.prompt)).await?;
 
         let mut prompt = transcript::prompt_in_row(&row);
         if prompt.is_null()
@@ -75,26 +86,28 @@ impl RunQuery for ReadTranscript {
         {
             prompt = text.within(&prompt_record);
         }
-        let mut conversation = transcript::conversation(&prompt, &row);
-        if self.is_raw && conversation.was_split {
-            conversation.prompt = transcript::turns(&prompt, "user");
-            conversation.reply = transcript::reply_in_row(&row);
-        }
-
+        let conversation = transcript::whole_conversation(&prompt, &row, self.is_raw);
+        let RowFields { known, unknown } = RowFields::of(&row);
         let components = components(open, rollout, &row);
         Ok(Transcript {
+            subject: Subject::of_rollout(self.key.clone(), rollout),
             key: self.key,
+            advantage: attempts::advantage(open, rollout),
+            group_size: attempts::group_of(open, rollout).len(),
             outcome: rollout.into(),
             length: rollout.length,
             is_truncated: rollout.truncated == Some(true),
             sum: sum(&components, rollout.reward),
             unscored_components: unscored_components(&row, &components),
             components,
+            outline: episode::outline(&conversation.reply, &row),
+            has_tokens: TokenLists::of(&row).is_some(),
             conversation,
             reference: reference_in(&row).or_else(|| reference_in(&prompt_record)),
             error: if rollout.errored { field(&row, "error").map(readable) } else { None },
-            logs: logs(&row),
-            properties: properties(open, rollout, &row, &prompt_record),
+            logs: LogEntry::all_in(&row),
+            properties: [properties(open, rollout, &row, &prompt_record), unknown].concat(),
+            recorded: known,
             steps: attempts::by_step(open, rollout),
             first_and_last: attempts::first_and_last(open, rollout.prompt, rollout.split),
             worst_and_best: attempts::worst_and_best(open, rollout),
@@ -123,14 +136,6 @@ fn unscored_components(row: &Value, scored: &[(String, f64)]) -> Vec<String> {
     unscored
 }
 
-fn logs(row: &Value) -> Vec<LogEntry> {
-    match field(row, "logs") {
-        Some(Value::Array(entries)) => entries.iter().map(LogEntry::from_value).collect(),
-        Some(entry) => vec![LogEntry::from_value(entry)],
-        None => Vec::new(),
-    }
-}
-
 fn sum(components: &[(String, f64)], total: Option<f64>) -> Sum {
     let parts: Vec<f64> = components.iter().map(|&(_, value)| value).collect();
     match total.filter(|&total| equation::adds_up(&parts, total)) {
@@ -142,7 +147,7 @@ fn sum(components: &[(String, f64)], total: Option<f64>) -> Sum {
 }
 
 fn readable(value: &Value) -> String {
-    value.as_str().map_or_else(|| format!("{value:#}"), String::from)
+    if value.is_string() { json::to_text(value).into_owned() } else { json::pretty(value) }
 }
 
 pub(super) fn reference_in(record: &Value) -> Option<String> {
@@ -152,12 +157,14 @@ pub(super) fn reference_in(record: &Value) -> Option<String> {
 fn properties(open: &OpenRun, rollout: &Rollout, row: &Value, prompt_record: &Value) -> Vec<(String, String)> {
     let prompt = open.run.prompt_of(rollout);
     let mut flat = Vec::new();
-    for (name, value) in open.run.values.named(rollout, ValueKind::Metric) {
+    for (name, value) in
+        open.run.values.named(rollout, ValueKind::Metric).filter(|(name, _)| *name != advantage::METRIC)
+    {
         flat.push((name.into(), measure(value)));
     }
     for (name, value) in field(row, "metrics").into_iter().flat_map(json::entries) {
         if json::number_in(value).is_none() {
-            flatten(name, value, &mut flat);
+            json::leaves(name, value, &|_| false, &mut flat);
         }
     }
     flat.extend(prompt.tags.iter().cloned());
@@ -169,12 +176,10 @@ fn properties(open: &OpenRun, rollout: &Rollout, row: &Value, prompt_record: &Va
             flat.push((name.into(), text));
         }
     }
-    let mut records = vec![row];
     if matches!(prompt.text, Some(PromptText::Declared(_))) {
-        records.push(prompt_record);
-    }
-    for (name, value) in records.into_iter().flat_map(transcript::unknown_fields) {
-        flatten(&name, &value, &mut flat);
+        for (name, value) in transcript::unknown_fields(prompt_record) {
+            json::leaves(&name, &value, &|_| false, &mut flat);
+        }
     }
     flat
 }
@@ -189,7 +194,7 @@ impl RunQuery for RawRecord {
     async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<String, Failure> {
         let Self(key) = self;
         let open = open.holding(key.split, &key.prompt).await?;
-        let record = open.record(open.rollout_at(&key)?.text).await?;
-        Ok(format!("{record:#}"))
+        let record = open.literal_record(open.rollout_at(&key)?.text).await?;
+        Ok(json::pretty(&record))
     }
 }

@@ -9,7 +9,7 @@ use crate::engine::queries::export::Export;
 use crate::import::pack::tests::packed;
 use crate::testing::files_in;
 
-const WHOLE: Export = Export::Document { has_training_text: true };
+const WHOLE: Export = Export::Document { has_training_text: true, marks: Vec::new() };
 
 /// Calls `check` with each run of each sample on screen, and fails with all that it complains of.
 fn each_sample(check: impl Fn(&Page, &Files) -> Option<String>) {

@@ -197,7 +197,7 @@ fn an_index_that_is_caught_half_written_is_tried_again() {
 #[test]
 fn an_exported_sweep_reopens_to_its_ranking_and_tells_of_the_run_that_it_lacks() {
     let page = listing(&["a_seed0", "a_seed1", "gone", "b_seed0", "b_seed1"]);
-    let sizes = page.ask(ExportSweep { has_training_text: false }).unwrap();
+    let sizes = page.ask(ExportSweep { has_training_text: false, marks: Vec::new() }).unwrap();
     let mut rest = page.output();
     let document = |(at, size): (usize, u64)| (format!("run-{at}.json"), rest.drain(..size as usize).collect());
     let reopened = in_folder(&sizes.into_iter().enumerate().map(document).collect());

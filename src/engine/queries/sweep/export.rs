@@ -11,11 +11,13 @@ use crate::engine::queries::open::fetch_listed;
 use crate::export::{self, Transcripts};
 use crate::import::Imported;
 use crate::run::Notices;
+use crate::run::marks::{StoredMark, with_stored};
 
 /// The documents come back one after another as the query's output. It answers with the size of each, in bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ExportSweep {
     pub has_training_text: bool,
+    pub marks: Vec<StoredMark>,
 }
 
 impl Query for ExportSweep {
@@ -35,6 +37,8 @@ impl Query for ExportSweep {
         let mut output = Output::new(context);
         let mut sizes_bytes = Vec::new();
         let mut write = async |member: export::SweepMember<'_>| {
+            let run = with_stored(member.run, &self.marks);
+            let member = export::SweepMember { run: &run, ..member };
             let mut size_bytes = 0;
             let mut counting = |bytes: &[u8]| {
                 size_bytes += bytes.len() as u64;
