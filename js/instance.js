@@ -9,6 +9,7 @@ import { EngineLink } from "./engine-link.js";
 import { Picked, canFollowFolder, dropped, followFolder } from "./files.js";
 import { writeSavedPage } from "./saved-page.js";
 import { chartImage, copy, save } from "./saving.js";
+import { followMarks, storeMark, storedMarks } from "./stored-marks.js";
 
 /** @typedef {import("glue:web").Viewer} Viewer */
 
@@ -44,6 +45,7 @@ export class Instance {
     host.shadowRoot?.replaceChildren(this.#frame);
     this.#starting = this.#start(assets);
     this.#followPrinting();
+    followMarks(() => this.set("marks", ""), this.#closing.signal);
   }
 
   #printMedia = matchMedia("print");
@@ -160,6 +162,8 @@ export class Instance {
       save,
       copy: (/** @type {string} */ text) => copy(text, this.#frame),
       chartImage,
+      storedMarks,
+      storeMark,
       savedPage: (/** @type {Blob[]} */ runs, /** @type {string} */ state) => writeSavedPage(assets, runs, state),
       async markdownNodes(/** @type {string} */ text) {
         const markdown = markdownGlue();

@@ -75,6 +75,18 @@ export interface RollscopeEvents {
   "rollscope-error": CustomEvent<{ message: string }>;
   /** The user opened a prompt, a cell or a rollout. `attempt` counts from 1. */
   "rollscope-select": CustomEvent<{ split: Split; promptId: string; step: number | null; attempt: number | null }>;
+  /** The user changed a mark or a note. For the run's own note, the four that name a rollout are null. */
+  "rollscope-mark": CustomEvent<{
+    run: string;
+    split: Split | null;
+    promptId: string | null;
+    step: number | null;
+    attempt: number | null;
+    mark: "right" | "wrong" | null;
+    note: string;
+    /** False when the browser's storage refused it. */
+    saved: boolean;
+  }>;
   /** The user changed the view. With `replace`, it deserves no entry of its own in the history. */
   "rollscope-state": CustomEvent<{ state: string; replace: boolean }>;
   /** A run was opened to compare with. */

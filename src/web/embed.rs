@@ -63,6 +63,7 @@ impl Viewer {
         let value = value.unwrap_or_default();
         match name {
             "state" => app.set_link(&value),
+            "marks" => app.load_marks(),
             "died" => app.engine_died(&value),
             "printing" => app.is_printing.set(is_set),
             "against" if value.is_empty() => app.opening.against_url.set(None),

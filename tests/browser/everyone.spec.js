@@ -22,7 +22,9 @@ const DATASET = lines([
 const VIEWS = [
   "tab=validation&question=eval-fact-15",
   "tab=validation&rollout=eval:90:1:eval-fact-15&before=eval:0:1:eval-fact-15",
-  "tab=training&by=correct",
+  "tab=training&by=correct&what_if=correct-length%2F100",
+  "tab=rollouts&table=1",
+  "tab=rollouts&prompt=train:train-fact-37&advantage=1&rollout=train:19:1:train-fact-37&attempts=1",
   "tab=rollouts&q=correct%20%3C%200.3&flat=1",
   "tab=rollouts&prompt=train:train-fact-37&rollout=train:19:1:train-fact-37",
   "tab=compare&pair=eval-fact-15",

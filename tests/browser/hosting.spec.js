@@ -52,7 +52,7 @@ test("a packed run shows its grid before any transcript is fetched, and then eve
 
   await viewer.visit(`?run=${store.origin}/run.json`);
   // Leads take the transcripts, which a pack gives only on request.
-  expect(await viewer.report()).toEqual({ ...report, leads: null });
+  expect(await viewer.report()).toEqual({ ...report, leads: null, advantaged: null });
   await expect(page.getByRole("button", { name: "Look for hints" })).toBeAttached();
   const fetchedForGrid = store.requests.length;
   await page.locator("#cell-0-1").click();

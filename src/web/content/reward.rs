@@ -22,6 +22,11 @@ pub fn ramp_class(reward: Option<f64>, scale: Scale) -> &'static str {
     }
 }
 
+/// Green above zero and red below. `largest` is the size of the largest among those that it is seen beside.
+pub fn advantage_class(advantage: Option<f64>, largest: f64) -> &'static str {
+    ramp_class(advantage, Scale { top: largest, bottom: -largest, is_inferred: false })
+}
+
 pub fn outcome_class(outcome: Outcome, scale: Scale) -> String {
     let mut class = ramp_class(outcome.reward, scale).to_string();
     if outcome.errored {

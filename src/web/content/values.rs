@@ -14,7 +14,11 @@ pub fn format_value(value: f64, unit: Unit) -> String {
 }
 
 pub fn steps_text((first, last): (Step, Step)) -> String {
-    if first == last { format!("Step {first}") } else { format!("Steps {first} to {last}") }
+    match last {
+        Step::MAX => format!("From step {first}"),
+        _ if first == last => format!("Step {first}"),
+        _ => format!("Steps {first} to {last}"),
+    }
 }
 
 /// How much of a stacked bar one band fills, from 0 to 1.

@@ -10,4 +10,5 @@ pub mod overlay;
 pub mod points;
 pub mod scrolling;
 pub mod timeline;
+pub mod token_plot;
 pub mod tooltip;

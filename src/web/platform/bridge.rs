@@ -39,6 +39,10 @@ extern "C" {
     pub fn save(this: &Bridge, blob: &Blob, name: &str);
     #[wasm_bindgen(method, catch)]
     pub async fn copy(this: &Bridge, text: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, js_name = storedMarks)]
+    pub fn stored_marks(this: &Bridge) -> Vec<String>;
+    #[wasm_bindgen(method, catch, js_name = storeMark)]
+    pub fn store_mark(this: &Bridge, key: &str, text: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = chartImage)]
     pub async fn chart_image(this: &Bridge, chart: &Element, title: &str, kind: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = savedPage)]

@@ -8,12 +8,13 @@ use leptos::prelude::*;
 use serde_json::{Value, json};
 
 use super::live::Live;
+use super::marks::Marks;
 use super::opening::Opening;
 use crate::analysis::curves::Scale;
 use crate::engine::protocol::Request;
 use crate::engine::queries::summary::Summary;
 use crate::engine::{About, Failure, RunId, RunQuery};
-use crate::select::Selection;
+use crate::select::{Selection, contains};
 use crate::web::memo::Memo;
 use crate::web::platform::{Bridge, Client, time};
 use crate::web::view::palette::Palette;
@@ -75,6 +76,7 @@ pub struct App {
     pub revision: RwSignal<u32>,
     pub opening: Opening,
     pub live: Live,
+    pub marks: Marks,
     pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
     /// How many of the run's prompts the dataset matched, in words.
     pub join_summary: RwSignal<Option<String>>,
@@ -105,6 +107,7 @@ impl App {
             revision: RwSignal::default(),
             opening: Opening::default(),
             live: Live::default(),
+            marks: Marks::default(),
             dataset: RwSignal::default(),
             join_summary: RwSignal::default(),
             dialog: RwSignal::default(),
@@ -219,7 +222,19 @@ impl App {
     }
 
     pub fn selection(self) -> Selection {
-        self.view.read().selection(self.default_scope())
+        let mut selection = self.view.read().selection(self.default_scope());
+        // Any other list must stay as it is while the reader marks its rollouts.
+        if ["mark", "noted"].iter().any(|field| contains(&selection.text, field)) {
+            let mut marks = self.current_marks();
+            // A filter asks only whether there is a note, so typing one changes nothing more.
+            for mark in &mut marks {
+                mark.note = mark.note.trim().chars().take(1).collect();
+                mark.updated_ms = 0.0;
+            }
+            marks.sort_by_key(|mark| mark.subject.fingerprint);
+            selection.marks = Some(marks);
+        }
+        selection
     }
 
     /// Changes the view as a step that Back undoes.

@@ -52,11 +52,12 @@ impl App {
         {
             return self.export_sweep(has_training_text).await;
         }
+        let marks = self.marks.stored.get_untracked();
         let query = match kind {
-            ExportKind::Json => Export::Document { has_training_text: true },
+            ExportKind::Json => Export::Document { has_training_text: true, marks },
             ExportKind::Csv => Export::Grid,
-            ExportKind::Rows => Export::Rows(untrack(|| self.selection())),
-            ExportKind::Html { has_training_text } => Export::Document { has_training_text },
+            ExportKind::Rows => Export::Rows { selection: untrack(|| self.selection()), marks },
+            ExportKind::Html { has_training_text } => Export::Document { has_training_text, marks },
         };
         let run = self.shown_or_failure().map_err(|failure| failure.message)?;
         let ((), blob) = self
@@ -88,7 +89,10 @@ impl App {
 
     async fn export_sweep(self, has_training_text: bool) -> Result<Blob, String> {
         let view = self.view.read_untracked().of_sweep_alone();
-        let exported = self.client().ask_for_file(ExportSweep { has_training_text }).await;
+        let exported = self
+            .client()
+            .ask_for_file(ExportSweep { has_training_text, marks: self.marks.stored.get_untracked() })
+            .await;
         let (sizes_bytes, all) = exported.map_err(|failure| failure.message)?;
         let all = all.ok_or("No run could be read.")?;
         let documents = Array::new();

@@ -99,12 +99,21 @@ fn level_class(level: &str) -> &'static str {
 
 /// The entries as a list; of very many, the newest.
 pub fn log_lines(entries: &[LogEntry]) -> AnyView {
+    marked_log_lines(entries, &[])
+}
+
+/// [`log_lines`], with the matches of `needles` marked.
+pub fn marked_log_lines(entries: &[LogEntry], needles: &[String]) -> AnyView {
     let hidden = entries.len().saturating_sub(MAX_LINES);
     let hint = (hidden > 0).then(|| {
         let text = format!("{} earlier entries are in the JSON only.", count(hidden));
         view! { <p class="hint">{text}</p> }
     });
-    let lines = entries[hidden..].iter().cloned().map(|entry| view! { <LogLine entry /> }).collect_view();
+    let lines = entries[hidden..]
+        .iter()
+        .cloned()
+        .map(|entry| view! { <LogLine entry needles=needles.to_vec() /> })
+        .collect_view();
     view! {
         {hint}
         <ol class="log">{lines}</ol>
@@ -113,11 +122,11 @@ pub fn log_lines(entries: &[LogEntry]) -> AnyView {
 }
 
 #[component]
-fn LogLine(entry: LogEntry) -> impl IntoView {
+fn LogLine(entry: LogEntry, needles: Vec<String>) -> impl IntoView {
     let LogEntry { time, level, message, traceback, extra } = entry;
     let time = time.map(|time| view! { <span class="muted">{time}</span> });
     let class = format!("level {}", level_class(&level));
-    let extra = extra.map(|text| view! { <LongText text class="text muted" /> });
+    let extra = extra.map(|text| view! { <LongText text needles=needles.clone() class="text muted" /> });
     let traceback = traceback.map(|text| {
         view! {
             <details>
@@ -129,7 +138,7 @@ fn LogLine(entry: LogEntry) -> impl IntoView {
     view! {
         <li>
             {time} <span class=class>{level}</span> <div>
-                <LongText text=message />
+                <LongText text=message needles />
                 {extra}
                 {traceback}
             </div>

@@ -8,6 +8,7 @@ mod exporting;
 mod inspector;
 mod live;
 mod logs;
+mod marks;
 mod opening;
 mod problems;
 mod query_result;

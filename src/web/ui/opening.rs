@@ -97,7 +97,10 @@ impl Opening {
 impl App {
     /// For a click: the outcome is shown, and nobody waits for it.
     pub fn start_opening(self, source: Source, purpose: Purpose) {
-        self.retry(Attempt { source, purpose, options: Options::default() });
+        match source.as_tokenizer() {
+            Some(picked) => self.spawn(async move { self.open_tokenizer(picked).await.unwrap_or_default() }),
+            None => self.retry(Attempt { source, purpose, options: Options::default() }),
+        }
     }
 
     pub fn retry(self, attempt: Attempt) {

@@ -21,6 +21,13 @@ impl Source {
         matches!(self, Self::Files(picked) if picked.paths().iter().any(|path| path.contains('/')))
     }
 
+    /// A lone `tokenizer.json`, which is no run. A browser may have numbered it.
+    pub fn as_tokenizer(&self) -> Option<Picked> {
+        let Self::Files(picked) = self else { return None };
+        let is_named_so = |path: &str| path.to_ascii_lowercase().contains("tokenizer") && path.ends_with(".json");
+        matches!(&picked.paths()[..], [path] if is_named_so(path)).then(|| picked.clone())
+    }
+
     /// Whether these are local files that the browser lets us read again after they change.
     pub fn can_follow_files(&self) -> bool {
         matches!(self, Self::Files(picked) if picked.can_follow())

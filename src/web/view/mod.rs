@@ -18,6 +18,7 @@ use self::link::{LinkValue, link_names};
 use crate::analysis::sweep::axis::Axis;
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::GridSort;
+use crate::run::sources::SourceFields;
 use crate::run::{Split, Step};
 use crate::select::twenty::Pick;
 use crate::select::{Selection, Sort};
@@ -73,6 +74,9 @@ link::view_state! {
     /// The component that solve rate goes by, in place of the total.
     solve_by: String = "by",
 
+    /// A formula for another reward.
+    what_if: String = "what_if",
+
     scope: Option<Scope> = "split",
     search: String = "q",
     is_literal: bool = "literal",
@@ -82,12 +86,22 @@ link::view_state! {
     sort: Sort = "sort",
     /// List the rollouts themselves, not their prompts.
     is_flat: bool = "flat",
+    /// The prompt table, in place of either list.
+    shows_table: bool = "table",
+    /// The classes that the prompt table keeps, parted by commas. Empty for all.
+    prompt_kinds: String = "class",
+    colours_by_advantage: bool = "advantage",
     /// The prompt whose heatmap is open.
     prompt: Option<(Split, String)> = "prompt",
     /// The rollout in the inspector.
     rollout: Option<RolloutKey> = "rollout",
     /// Another rollout of its prompt, to show what changed.
     before: Option<RolloutKey> = "before",
+    /// The rollout's whole group, in place of the rollout.
+    shows_group: bool = "attempts",
+    shows_tokens: bool = "tokens",
+    /// Empty for the first.
+    token_series: String = "series",
     renders_markdown: bool = "markdown",
     sample: Option<(Pick, u32)> = "twenty",
 
@@ -156,7 +170,26 @@ impl ViewState {
             steps: self.steps,
             sort: self.sort,
             sample: self.sample,
+            marks: None,
+            source_fields: self.source_fields(),
         }
+    }
+
+    pub fn source_fields(&self) -> SourceFields {
+        let defaults = SourceFields::default();
+        let chosen_or = |chosen: &str, default: String| if chosen.is_empty() { default } else { chosen.into() };
+        SourceFields {
+            gold: chosen_or(&self.gold_field, defaults.gold),
+            retrieved: chosen_or(&self.retrieved_field, defaults.retrieved),
+            cited: chosen_or(&self.cited_field, defaults.cited),
+        }
+    }
+
+    /// Adds a class to those that the prompt table keeps, or takes it out.
+    pub fn toggle_prompt_kind(&mut self, kind: &str) {
+        let was_chosen = self.prompt_kinds.split(',').any(|chosen| chosen == kind);
+        let others = self.prompt_kinds.split(',').filter(|&chosen| chosen != kind && !chosen.is_empty());
+        self.prompt_kinds = others.chain((!was_chosen).then_some(kind)).collect::<Vec<_>>().join(",");
     }
 
     /// Goes to the Rollouts tab, with these rollouts listed.
@@ -170,6 +203,7 @@ impl ViewState {
         self.steps = selection.steps;
         self.sort = selection.sort;
         self.is_flat = true;
+        self.shows_table = false;
         self.sample = selection.sample;
         self.close_panels();
     }
@@ -183,8 +217,10 @@ impl ViewState {
         self.dataset_row = None;
     }
 
-    /// Only answers to one prompt are compared, so `before` goes when the open rollout is of another.
+    /// Only answers to one prompt are compared, so `before` goes when the open rollout is of another. A group goes
+    /// with its rollout.
     pub fn drop_unrelated_before(&mut self) {
+        self.shows_group &= self.rollout.is_some();
         let is_same_prompt = match (&self.before, &self.rollout) {
             (Some(before), Some(after)) => before.split == after.split && before.prompt == after.prompt,
             _ => false,

@@ -6,6 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, PointerEvent};
 
+use crate::engine::queries::matches::NearestStep;
 use crate::engine::queries::plot::Lines;
 use crate::run::{Split, Step};
 use crate::select::{Selection, Sort};
@@ -126,10 +127,18 @@ impl Interaction {
     fn list_rollouts(self, y_px: f64) {
         let Some(split) = untrack(|| self.split_nearest(y_px)) else { return };
         let Some(step) = self.marked_step.get_untracked() else { return };
-        let selection =
-            Selection { split: Some(split), steps: Some((step, step)), sort: Sort::Highest, ..Selection::default() };
-        self.app.crosshair.set(None);
-        self.app.navigate(|view| view.list_rollouts(selection));
+        let app = self.app;
+        app.crosshair.set(None);
+        app.spawn(async move {
+            // A trainer may log its curves at every step, and its rollouts at only some.
+            let nearest = app.ask(NearestStep(split, step)).await.ok().flatten().unwrap_or(step);
+            if nearest != step {
+                app.show_toast(format!("Step {step} has no rollouts. These are of step {nearest}, the nearest."));
+            }
+            let steps = Some((nearest, nearest));
+            let selection = Selection { split: Some(split), steps, sort: Sort::Highest, ..Selection::default() };
+            app.navigate(|view| view.list_rollouts(selection));
+        });
     }
 
     fn pointer(self, event: &PointerEvent) -> Option<Pointer> {

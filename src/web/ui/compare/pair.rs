@@ -11,7 +11,7 @@ use crate::engine::queries::transcript::ReadTranscript;
 use crate::engine::{About, RolloutKey, RunId};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::inspector::{SidePanel, conversation, reference, reward_sum};
+use crate::web::ui::inspector::{PAGE_TURNS, SidePanel, conversation, reference, reward_sum};
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{RewardChip, describe_outcome, failure};
 
@@ -72,7 +72,7 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
         let transcript = shown_transcript.get()?;
         Some(view! {
             {reward_sum(&transcript)}
-            {conversation(&transcript.conversation, &[])}
+            {conversation(&transcript.conversation, &[], RwSignal::new(PAGE_TURNS))}
             {transcript.reference.clone().map(reference)}
         })
     };

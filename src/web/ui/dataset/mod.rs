@@ -11,9 +11,10 @@ use self::rows::{RowPanel, Rows};
 use super::app::app;
 use super::shell::Pickers;
 use super::validation::tiles;
-use super::widgets::{button, empty_state, pill};
+use super::widgets::{Select, button, empty_state, pill};
 use crate::base::figures::{count, counted};
 use crate::dataset::{File, Kind, Problem, Summary};
+use crate::engine::queries::dataset::ChangeDataset;
 use crate::report::{Tile, Tone};
 use crate::run::{Split, excerpt};
 
@@ -59,13 +60,7 @@ fn Invitation() -> impl IntoView {
 fn Overview(summary: Arc<Summary>) -> impl IntoView {
     let app = app();
     let pickers = expect_context::<Pickers>();
-    let headline = if summary.errors() > 0 {
-        format!("{} to fix before training", counted(summary.errors(), "error"))
-    } else if summary.files.iter().any(|file| file.is_chat) {
-        "Chats: export them as rows to train on".into()
-    } else {
-        "Ready to train on".into()
-    };
+    let headline = summary.headline();
     let joined = move || {
         let sentence = app.join_summary.get()?;
         Some(view! { <p class="advice">"References and tags, joined to the run by exact prompt text: "{sentence}</p> })
@@ -86,7 +81,7 @@ fn Overview(summary: Arc<Summary>) -> impl IntoView {
         <section class="card verdict-text" aria-label="Dataset">
             <div class="card-head">
                 <h2>{headline}</h2>
-                {button("button", "Open another…", move || pickers.dataset())}
+                {button("button", "Add files…", move || pickers.dataset())}
             </div>
             {joined}
             {tiles(figures)}
@@ -103,20 +98,26 @@ fn tile(number: usize, label: &str, tone_unless_zero: Tone) -> Tile {
 #[component]
 fn FileLine(index: usize, file: File) -> impl IntoView {
     let app = app();
-    let split = if file.split == Split::Train { "training" } else { "validation" };
     let content = if file.is_chat {
         format!("{} become {}", counted(file.lines, "chat"), counted(file.rows, "row"))
     } else {
         counted(file.rows, "row")
     };
-    let path = file.path.clone();
-    let export = button("link", "Export as reinforcement JSONL", move || app.export_dataset(index, &path));
+    let path = StoredValue::new(file.path.clone());
+    let export = button("link", "Export as reinforcement JSONL", move || app.export_dataset(index, &path.get_value()));
+    let remove =
+        button("link", "Remove", move || app.start_changing_dataset(ChangeDataset::Remove { path: path.get_value() }));
+    let choose = move |index: usize| {
+        app.start_changing_dataset(ChangeDataset::SetSplit { path: path.get_value(), split: Split::BOTH[index] });
+    };
+    let options = Vec::from(["training", "validation"].map(String::from));
     view! {
-        <li>
-            <b dir="auto">{file.path}</b>
-            <span class="aside">{format!("{split} · {content}")}</span>
-            " "
+        <li class="dataset-file">
+            <b dir="auto">{file.path.clone()}</b>
+            <Select label=format!("Split of {}", file.path) options chosen=file.split as usize choose />
+            <span class="aside">{content}</span>
             {export}
+            {remove}
         </li>
     }
 }

@@ -2,45 +2,58 @@
 
 use std::sync::Arc;
 
+use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::engine::queries::dataset::{ExportDataset, JoinReferences, LoadDataset};
+use crate::engine::queries::dataset::{ChangeDataset, ExportDataset, JoinReferences};
 use crate::web::ui::problems::Offer;
 use crate::web::ui::{App, Source};
 use crate::web::view::Tab;
 
 impl App {
-    /// Where its references match the open run, the view stays; otherwise it goes to the dataset.
+    /// Adds to the open dataset. Where its references match the open run, the view stays; otherwise it goes there.
     pub async fn open_dataset(self, source: Source) -> Result<(), String> {
         let (location, files) = source.location();
+        let matched = self.change_dataset(ChangeDataset::Add(location), &files).await?;
+        if let Some(sentence) = self.join_summary.get_untracked() {
+            self.show_toast(format!("References: {sentence}"));
+        }
+        if matched == 0 {
+            self.navigate(|view| view.tab = Some(Tab::Dataset));
+        }
+        Ok(())
+    }
+
+    /// For a click. A failure is shown on the page.
+    pub(super) fn start_changing_dataset(self, change: ChangeDataset) {
+        self.spawn(async move { drop(self.change_dataset(change, &Array::new()).await) });
+    }
+
+    /// Says how many of the run's prompts it now matches.
+    async fn change_dataset(self, change: ChangeDataset, files: &Array) -> Result<usize, String> {
         self.opening.problem.set(None);
-        let summary = match self.client().ask_with_files(LoadDataset(location), &files, None).await {
+        let summary = match self.client().ask_with_files(change, files, None).await {
             Ok(summary) => summary,
             Err(failure) => {
                 self.show_problem(failure.message.clone(), Offer::None);
                 return Err(failure.message);
             }
         };
-        self.dataset.set(Some(Arc::new(summary)));
-        let matched = self.join_references().await;
+        self.adjust(|view| view.dataset_row = None);
+        self.dataset.set(summary.map(Arc::new));
+        let matched = self.join_dataset().await;
         self.summarise(false).await;
-        if let Some(sentence) = self.join_summary.get_untracked() {
-            self.show_toast(format!("References: {sentence}"));
+        Ok(matched)
+    }
+
+    pub async fn join_references(self) {
+        if self.dataset.read_untracked().is_some() {
+            self.join_dataset().await;
         }
-        self.navigate(|view| {
-            view.dataset_row = None;
-            if matched == 0 {
-                view.tab = Some(Tab::Dataset);
-            }
-        });
-        Ok(())
     }
 
     /// Says how many prompts it matched just now.
-    pub async fn join_references(self) -> usize {
-        if self.dataset.read_untracked().is_none() {
-            return 0;
-        }
+    async fn join_dataset(self) -> usize {
         let Ok(Some(outcome)) = self.ask(JoinReferences).await else { return 0 };
         self.join_summary.set(Some(outcome.sentence));
         outcome.matched_prompts

@@ -9,7 +9,7 @@ use crate::run::transcript::Turn;
 use crate::run::{collapse_space, excerpt};
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, reference, turn};
-use crate::web::ui::widgets::{RowList, failure, pill, properties};
+use crate::web::ui::widgets::{RowList, failure, fields, pill};
 
 /// Asked for before the list has been measured.
 const FIRST_ROWS: usize = 24;
@@ -63,14 +63,14 @@ pub fn RowPanel() -> impl IntoView {
     let index = app.of_view(|view| view.dataset_row.unwrap_or(0) as usize);
     let window = app.watch_any(move || Some(DatasetRows(index.get()..index.get().saturating_add(1))));
     let row = window.part(|rows| rows.first().cloned());
-    let body = move |RowView { file, line, prompt, reference: expected, fields, .. }: RowView| {
+    let body = move |RowView { file, line, prompt, reference: expected, fields: others, .. }: RowView| {
         let path =
             app.dataset.read_untracked().as_ref().and_then(|summary| Some(summary.files.get(file)?.path.clone()));
         view! {
             <p class="facts">{path}{format!(", line {line}")}</p>
-            {prompt.iter().map(|each| turn(each, &[])).collect_view()}
+            {prompt.iter().enumerate().map(|(index, each)| turn(each, index, &[])).collect_view()}
             {expected.map(reference)}
-            {properties(fields.into_iter().map(|(name, value)| (name, excerpt(&value, 4000))).collect())}
+            {fields(others, &[])}
         }
     };
     let title = Signal::derive(move || format!("Row {}", count(index.get().saturating_add(1))));

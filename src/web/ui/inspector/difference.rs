@@ -8,15 +8,15 @@ use crate::base::figures::counted;
 use crate::engine::RolloutKey;
 use crate::engine::queries::attempts::StepAttempts;
 use crate::engine::queries::difference::{AnswerDiff, Difference};
-use crate::run::excerpt;
+use crate::web::content::passages::{Passage, fitting, passages};
 use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
-use crate::web::ui::widgets::{RewardChip, Select, button, failure};
+use crate::web::ui::widgets::{LongText, RewardChip, Select, TextKind, button, failure, folded};
 
-/// A passage is a stretch of words that were all kept, all removed or all added.
-const PAGE_PASSAGES: usize = 2000;
-const MAX_PASSAGE_CHARS: usize = 20_000;
+/// How much is shown of the start at first, and of the end, where the answer is.
+const PAGE_BYTES: usize = 120_000;
+const END_BYTES: usize = 12_000;
 const COARSE_HINT: &str = "These differ too much to match word by word, so a stretch is shown as replaced whole.";
 
 /// Its value is its index in the engine's pairs.
@@ -43,14 +43,9 @@ pub fn DifferencePanel() -> impl IntoView {
     let result = app.watch(move || keys.get().map(Difference));
     let difference = result.part(|difference| Some(difference.clone()));
     let steps = result.part(|difference| difference.steps.clone());
-    let limit = RwSignal::new(PAGE_PASSAGES);
+    let limit = RwSignal::new(PAGE_BYTES);
 
-    let question = move || difference.read().as_ref().map(|difference| difference.question.clone());
-    let more_button = move || {
-        let left = difference.read().as_ref()?.diff.runs.len().saturating_sub(limit.get());
-        let label = format!("Show more ({} left)", counted(left, "passage"));
-        (left > 0).then(|| button("button more", label, move || limit.update(|limit| *limit += PAGE_PASSAGES)))
-    };
+    let question = move || difference.read().as_ref().map(|found| folded(found.question.clone(), &[], TextKind::Prose));
     let footer = move || {
         let difference = difference.get()?;
         let hint = difference.diff.is_coarse.then(|| view! { <p class="hint">{COARSE_HINT}</p> });
@@ -63,14 +58,11 @@ pub fn DifferencePanel() -> impl IntoView {
     view! {
         <SidePanel title="What changed" controls=().into_any() close>
             {failure(result.failure)}
-            <p class="question" dir="auto">
-                {question}
-            </p>
+            <div class="question">{question}</div>
             <div class="beside">
                 <Answer side=Side::Before keys difference steps limit />
                 <Answer side=Side::After keys difference steps limit />
             </div>
-            {more_button}
             {footer}
         </SidePanel>
     }
@@ -112,7 +104,7 @@ fn Answer(
         let outcome = difference.read().as_ref()?.outcomes[side as usize];
         Some(view! { <RewardChip outcome /> })
     };
-    let text = move || difference.read().as_ref().map(|difference| marked_passages(difference, side, limit.get()));
+    let text = move || difference.read().as_ref().map(|difference| marked_passages(difference, side, limit));
     let position = if side == Side::Before { "left" } else { "right" };
     view! {
         <div>
@@ -140,15 +132,32 @@ fn Answer(
     }
 }
 
-fn marked_passages(difference: &AnswerDiff, side: Side, limit: usize) -> Vec<AnyView> {
-    let passage = |(edit, text): &(Edit, String)| {
-        let text = excerpt(text, MAX_PASSAGE_CHARS);
-        match (edit, side) {
-            (Edit::Same, _) => Some(text.into_any()),
-            (Edit::Removed, Side::Before) => Some(view! { <del>{text}</del> }.into_any()),
-            (Edit::Added, Side::After) => Some(view! { <ins>{text}</ins> }.into_any()),
-            _ => None,
+/// `limit` is how many bytes are shown from the start.
+fn marked_passages(difference: &AnswerDiff, side: Side, limit: RwSignal<usize>) -> Vec<AnyView> {
+    let all = passages(&difference.diff.runs);
+    let (start, rest) = all.split_at(fitting(all.iter(), limit.get()));
+    let (hidden, end) = rest.split_at(rest.len() - fitting(rest.iter().rev(), END_BYTES));
+    let passage = |passage: &Passage| match (passage.clone(), side) {
+        (Passage::Shown(Edit::Same, text), _) => Some(text.into_any()),
+        (Passage::Shown(Edit::Removed, text), Side::Before) => Some(view! { <del>{text}</del> }.into_any()),
+        (Passage::Shown(Edit::Added, text), Side::After) => Some(view! { <ins>{text}</ins> }.into_any()),
+        (Passage::Shown(..), _) => None,
+        (Passage::Folded(text), _) => Some(equal_stretch(text)),
+    };
+    let label = format!("Show more ({} left)", counted(hidden.len(), "passage"));
+    let gap = (!hidden.is_empty()).then(|| button("link gap", label, move || limit.update(|limit| *limit *= 3)));
+    start.iter().filter_map(passage).chain(gap).chain(end.iter().filter_map(passage)).collect()
+}
+
+fn equal_stretch(text: String) -> AnyView {
+    let is_open = RwSignal::new(false);
+    let label = format!("{} the same in both", counted(text.chars().count(), "character"));
+    let content = move || {
+        if is_open.get() {
+            view! { <LongText text=text.clone() class="unfolded" /> }.into_any()
+        } else {
+            button("link gap", label.clone(), move || is_open.set(true))
         }
     };
-    difference.diff.runs.iter().take(limit).filter_map(passage).collect()
+    content.into_any()
 }

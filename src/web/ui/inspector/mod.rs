@@ -1,26 +1,36 @@
 //! The rollout deepdive: one rollout's reward, conversation and logs.
 
 mod difference;
+mod group;
 mod markdown;
 mod messages;
 mod navigation;
+mod outline;
 mod panel;
 mod reward;
+mod tokens;
 
+use leptos::html::Div;
 use leptos::prelude::*;
 
 use self::difference::DifferencePanel;
 pub use self::difference::compare_button;
-pub use self::messages::{conversation, reference, turn};
+use self::group::GroupPanel;
+pub use self::messages::{PAGE_TURNS, conversation, reference, turn};
 pub use self::navigation::Navigator;
 use self::navigation::SamplePosition;
+use self::outline::outline;
 pub use self::panel::SidePanel;
-pub use self::reward::reward_sum;
+use self::panel::scroll_to;
+use self::reward::advantage_line;
+pub use self::reward::{advantage_text, reward_sum};
+use self::tokens::TokenView;
 use super::app::app;
-use super::logs::log_lines;
+use super::logs::marked_log_lines;
+use super::marks::MarkEditor;
 use super::query_result::QueryResult;
 use super::why::Sources;
-use super::widgets::{LongText, button, failure, pill, properties, symbol_button, toggle};
+use super::widgets::{LongText, button, failure, fields, folded_fields, pill, symbol_button, toggle};
 use crate::base::figures::counted;
 use crate::engine::queries::transcript::{RawRecord, ReadTranscript, Transcript};
 use crate::run::{Length, Split};
@@ -34,9 +44,12 @@ pub fn Inspector(
     needles: Signal<Vec<String>>,
 ) -> impl IntoView {
     let is_comparing = app().of_view(|view| view.before.is_some());
+    let shows_group = app().of_view(|view| view.shows_group);
     move || {
         if is_comparing.get() {
             view! { <DifferencePanel /> }.into_any()
+        } else if shows_group.get() {
+            view! { <GroupPanel needles /> }.into_any()
         } else {
             view! { <RolloutPanel needles /> }.into_any()
         }
@@ -70,17 +83,37 @@ fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let close = move || app.navigate(|view| view.rollout = None);
     let has_answers_behind = app.of_view(|view| !view.question.is_empty());
     let back_link = move || has_answers_behind.get().then(|| button("link back", "← Back to the answers", close));
+    let scroller = NodeRef::<Div>::new();
+    let subject = transcript.part(|transcript| Some(transcript.subject.clone()));
+    // Another rollout opens at its top, or at what was searched for.
+    Effect::new(move |_| {
+        subject.track();
+        let is_searched = !needles.read().is_empty();
+        let Some(scroller) = scroller.get() else { return };
+        scroller.set_scroll_top(0);
+        if is_searched {
+            app.spawn_until_cleanup(async move {
+                app.settled().await;
+                scroll_to(&scroller, "mark");
+            });
+        }
+    });
+    let is_by_token = app.of_view(|view| view.shows_tokens);
+    let has_tokens = transcript.part(|transcript| transcript.has_tokens);
+    let tokens = move || (is_by_token.get() && has_tokens.get()).then(|| view! { <TokenView /> });
     let content = move || match record.get() {
         Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
-        None => shown.get().map(|transcript| body(&transcript, &needles.get())).into_any(),
+        None => shown.get().map(|transcript| body(&transcript, &needles.get(), scroller)).into_any(),
     };
     view! {
-        <SidePanel title controls=controls.into_any() close>
+        <SidePanel title controls=controls.into_any() close body=scroller>
             {back_link}
             <SampleProgress />
             {failure(transcript.failure)}
-            {move || shown.get().map(|transcript| facts(&transcript))}
+            {move || shown.get().map(|transcript| facts(&transcript, &needles.get()))}
+            <MarkEditor open=subject />
             <Actions transcript record shows_json shows_raw_text />
+            {tokens}
             {content}
             <Sources />
         </SidePanel>
@@ -134,11 +167,18 @@ fn Actions(
     let set_markdown = move |is_on| app.navigate(|view| view.renders_markdown = is_on);
     let first_and_last = transcript.part(|transcript| transcript.first_and_last.clone());
     let worst_and_best = transcript.part(|transcript| transcript.worst_and_best.clone());
+    let has_group = transcript.part(|transcript| transcript.group_size > 1);
+    let show_group = move || app.navigate(|view| view.shows_group = true);
+    let has_tokens = transcript.part(|transcript| transcript.has_tokens);
+    let shows_tokens = app.of_view(|view| view.shows_tokens);
+    let set_tokens = move |is_on| app.navigate(|view| view.shows_tokens = is_on);
     view! {
         <div class="actions">
             {button("button small", "Copy", copy)} {toggle_of("Raw JSON", shows_json)}
             {move || was_split.get().then(|| toggle_of("Raw text", shows_raw_text))}
             {toggle("Markdown", renders_markdown.into(), Box::new(set_markdown))}
+            {move || has_tokens.get().then(|| toggle("Tokens", shows_tokens.into(), Box::new(set_tokens)))}
+            {move || has_group.get().then(|| button("button small", "Whole group", show_group))}
             {move || first_and_last.get().map(|pair| compare_button(app, "button small", "First vs last", pair))}
             {move || worst_and_best.get().map(|pair| compare_button(app, "button small", "Worst vs best", pair))}
         </div>
@@ -153,7 +193,7 @@ pub fn length_text(length: Length) -> String {
     }
 }
 
-fn facts(transcript: &Transcript) -> AnyView {
+fn facts(transcript: &Transcript, needles: &[String]) -> AnyView {
     let split = if transcript.key.split == Split::Train { "Training" } else { "Validation" };
     let length = match transcript.length {
         Length::Unknown => None,
@@ -163,7 +203,7 @@ fn facts(transcript: &Transcript) -> AnyView {
         view! {
             <div class="turn error">
                 <h3>"error"</h3>
-                <LongText text />
+                <LongText text needles=needles.to_vec() />
             </div>
         }
     };
@@ -173,12 +213,26 @@ fn facts(transcript: &Transcript) -> AnyView {
             {transcript.outcome.superseded.then(|| pill("neutral", "Redone after a restart: not counted"))}
         </p>
         {reward_sum(transcript)}
+        {advantage_line(transcript)}
         {transcript.error.clone().map(error)}
     }
     .into_any()
 }
 
-fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
+fn body(transcript: &Transcript, needles: &[String], scroller: NodeRef<Div>) -> AnyView {
+    let app = app();
+    let shown_turns = RwSignal::new(PAGE_TURNS);
+    let prompt_turns = transcript.conversation.prompt.len();
+    let jump = Callback::new(move |in_reply: usize| {
+        let index = prompt_turns + in_reply;
+        shown_turns.update(|shown| *shown = (*shown).max(index + PAGE_TURNS));
+        app.spawn(async move {
+            app.settled().await;
+            if let Some(scroller) = scroller.try_get_untracked().flatten() {
+                scroll_to(&scroller, &format!("[data-turn='{index}']"));
+            }
+        });
+    });
     let section = |title: &'static str, content: AnyView| {
         view! {
             <h3 class="section">{title}</h3>
@@ -186,10 +240,13 @@ fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
         }
     };
     view! {
-        {conversation(&transcript.conversation, needles)}
+        {outline(transcript.outline.clone(), jump)}
+        {conversation(&transcript.conversation, needles, shown_turns)}
         {transcript.reference.clone().map(reference)}
-        {(!transcript.logs.is_empty()).then(|| section("Logs", log_lines(&transcript.logs)))}
-        {(!transcript.properties.is_empty()).then(|| section("Details", properties(transcript.properties.clone())))}
+        {(!transcript.logs.is_empty()).then(|| section("Logs", marked_log_lines(&transcript.logs, needles)))}
+        {(!transcript.properties.is_empty())
+            .then(|| section("Details", fields(transcript.properties.clone(), needles)))}
+        {folded_fields("Exact values, as recorded".into(), transcript.recorded.clone(), &[])}
     }
     .into_any()
 }
@@ -197,7 +254,7 @@ fn body(transcript: &Transcript, needles: &[String]) -> AnyView {
 /// For the clipboard.
 fn plain_text(transcript: &Transcript) -> String {
     let turns = transcript.conversation.prompt.iter().chain(&transcript.conversation.reply);
-    let mut blocks: Vec<String> = turns.map(|turn| format!("{}:\n{}", turn.role, turn.text())).collect();
+    let mut blocks: Vec<String> = turns.map(|turn| format!("{}:\n{}", turn.role, turn.labelled_text())).collect();
     if let Some(reference) = &transcript.reference {
         blocks.push(format!("reference:\n{reference}"));
     }

@@ -12,9 +12,11 @@ pub fn SidePanel(
     #[prop(into)] title: Signal<String>,
     controls: AnyView,
     #[prop(into)] close: Callback<()>,
+    /// The part that scrolls.
+    #[prop(optional)]
+    body: NodeRef<Div>,
     children: Children,
 ) -> impl IntoView {
-    let body = NodeRef::<Div>::new();
     Effect::new(move |_| {
         let Some(body) = body.get() else { return };
         // The focus comes here only when it is within the viewer and what had it is gone or covered.
@@ -34,6 +36,19 @@ pub fn SidePanel(
                 {children()}
             </div>
         </aside>
+    }
+}
+
+/// Scrolls a panel's body, and not the host's page, until the first match of `selector` is near its top.
+pub fn scroll_to(body: &Element, selector: &str) {
+    const MARGIN_PX: f64 = 40.0;
+
+    let Ok(Some(target)) = body.query_selector(selector) else { return };
+    let pinned = body.query_selector(".outline").ok().flatten();
+    let covered_px = pinned.map_or(0.0, |pinned| pinned.get_bounding_client_rect().height());
+    let (frame, area) = (body.get_bounding_client_rect(), target.get_bounding_client_rect());
+    if area.top() < frame.top() + covered_px || area.top() + MARGIN_PX > frame.bottom() {
+        body.set_scroll_top(body.scroll_top() + (area.top() - frame.top() - covered_px - MARGIN_PX) as i32);
     }
 }
 

@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 
-use crate::base::figures::{fixed, score};
+use crate::base::figures::{fixed, score, signed};
 use crate::engine::queries::transcript::{Sum, Transcript};
+use crate::run::advantage::Advantage;
 
 pub fn reward_sum(transcript: &Transcript) -> AnyView {
     let unscored = transcript.unscored_components.join(", ");
@@ -36,6 +37,22 @@ pub fn reward_sum(transcript: &Transcript) -> AnyView {
     .into_any()
 }
 
+pub fn advantage_text(advantage: Advantage) -> String {
+    let source = if matches!(advantage, Advantage::Logged(_)) { "logged " } else { "" };
+    format!("{source}advantage {}", signed(advantage.value()))
+}
+
+pub(super) fn advantage_line(transcript: &Transcript) -> Option<AnyView> {
+    let advantage = transcript.advantage?;
+    let source = match advantage {
+        Advantage::Logged(_) => ", as the trainer logged it".into(),
+        Advantage::Computed { group_mean, .. } => {
+            format!(": its reward less {}, the mean of its group of {}", score(group_mean), transcript.group_size)
+        }
+    };
+    Some(view! { <p class="advantage">"Advantage "<b>{signed(advantage.value())}</b>{source}</p> }.into_any())
+}
+
 fn equation(components: &[(String, f64)], total: f64, decimals: usize) -> AnyView {
     let mut terms = Vec::new();
     for (name, value) in components {
@@ -49,7 +66,7 @@ fn equation(components: &[(String, f64)], total: f64, decimals: usize) -> AnyVie
     view! { <p class="sum">{terms}" "<span class="term">"= "<b>{fixed(total, decimals)}</b></span></p> }.into_any()
 }
 
-fn component_list(components: &[(String, f64)]) -> AnyView {
+pub(super) fn component_list(components: &[(String, f64)]) -> AnyView {
     let mut terms = Vec::new();
     for (name, value) in components {
         let separator = if terms.is_empty() { "" } else { ", " };

@@ -7,11 +7,11 @@ use super::twenty::{TwentyBar, TwentyMenu};
 use crate::base::figures::counted;
 use crate::engine::queries::matches::{Complete, CountMatches, Matches, Suggestion};
 use crate::select::Sort;
-use crate::select::filter::{FilterError, quote_name};
+use crate::select::filter::{quote_name, quote_text};
 use crate::web::ui::ExportKind;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{NumberField, SearchBox, Segments, Select, button, steps_text};
+use crate::web::ui::widgets::{NumberField, SearchBox, Segments, Select, button, expression_error, steps_text};
 use crate::web::view::Scope;
 
 const SCOPES: [Scope; 3] = [Scope::Train, Scope::Eval, Scope::Both];
@@ -36,17 +36,21 @@ pub fn Filters() -> impl IntoView {
     let steps = app.of_view(|view| view.steps);
 
     let error = matches.part(|matches| matches.error.clone());
-    let error_notice = move || error.get().map(|(text, error)| view! { <FilterErrorNotice text error /> });
+    let search_as_text = move || app.navigate(|view| view.search = quote_text(&view.search));
+    let error_notice = move || {
+        let (text, error) = error.get()?;
+        Some(expression_error(&text, error, button("link", "Search for it as text", search_as_text)))
+    };
     let steps_chip = move || {
         let label = format!("{} ×", steps_text(steps.get()?));
         Some(button("pill info", label, move || app.navigate(|view| view.steps = None)))
     };
     let export_link = move || {
-        let is_filtered = is_searched.get() || steps.get().is_some();
+        let is_filtered = is_searched.get() || steps.get().is_some() || is_sampled.get();
         is_filtered.then(|| button("link", "Export rows", move || app.download(ExportKind::Rows)))
     };
     let hits = move || {
-        let is_wanted = is_searched.get() && steps.get().is_none();
+        let is_wanted = is_searched.get() && steps.get().is_none() && !is_sampled.get();
         is_wanted.then(|| view! { <Hits bins=matches.part(|matches| matches.bins.clone()) /> })
     };
     view! {
@@ -105,36 +109,21 @@ fn Search() -> impl IntoView {
     }
 }
 
-/// The filter as typed, with the part at fault marked.
-#[component]
-fn FilterErrorNotice(text: String, error: FilterError) -> impl IntoView {
-    let app = app();
-    let FilterError { range_bytes, message } = error;
-    let piece = |range| text.get(range).map(String::from).unwrap_or_default();
-    let before = piece(0..range_bytes.start);
-    let after = piece(range_bytes.end..text.len());
-    let mut at_fault = piece(range_bytes);
-    if at_fault.is_empty() {
-        // Something is missing, so the mark shows where it belongs.
-        at_fault = "\u{a0}\u{a0}".into();
-    }
-    view! {
-        <p class="filter-error" role="alert">
-            <code>{before}<mark>{at_fault}</mark>{after}</code>
-            " "
-            {message}
-            " "
-            {button("link", "Search for it as text", move || app.navigate(|view| view.is_literal = true))}
-        </p>
-    }
-}
-
 #[component]
 fn GroupingChoice() -> impl IntoView {
     let app = app();
-    let chosen = app.of_view(|view| usize::from(view.is_flat));
-    let choose = move |index: usize| app.navigate(|view| view.is_flat = index == 1);
-    view! { <Segments label="List" options=&["Prompts", "Rollouts"] chosen choose /> }
+    let chosen = app.of_view(|view| if view.shows_table { 2 } else { usize::from(view.is_flat) });
+    let choose = move |index: usize| {
+        app.navigate(|view| {
+            view.is_flat = index == 1;
+            view.shows_table = index == 2;
+            if view.shows_table {
+                view.sample = None;
+                view.close_panels();
+            }
+        });
+    };
+    view! { <Segments label="List" options=&["Prompts", "Rollouts", "Prompt table"] chosen choose /> }
 }
 
 #[component]

@@ -1,16 +1,19 @@
-//! One prompt's rollouts: a step a column, an attempt a row, bolder green for more reward.
+//! One prompt's rollouts: a step a column, an attempt a row, bolder green for more reward or more advantage.
 
 use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{HtmlDivElement, KeyboardEvent, MouseEvent};
 
 use crate::analysis::curves::Scale;
-use crate::base::figures::score;
+use crate::base::figures::{score, signed};
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
+use crate::run::advantage::Advantage;
 use crate::run::{Split, Step};
+use crate::web::content::reward::advantage_class;
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
+use crate::web::ui::inspector::advantage_text;
 use crate::web::ui::widgets::{
     Cursor, data_index, describe_outcome, failure, items_in_view, outcome_class, px, scroll_offset_for, use_viewport,
 };
@@ -24,6 +27,12 @@ const FOOT_PX: f64 = 48.0;
 const SCROLL_BAR_PX: f64 = 16.0;
 /// Rows and columns are asked for this many at a time.
 const BLOCK: usize = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Colours {
+    Reward(Scale),
+    Advantage { largest: f64 },
+}
 
 #[component]
 pub fn Heatmap(
@@ -88,7 +97,16 @@ pub fn Heatmap(
         }
     };
     let shown = heatmap.part(|heatmap| Some(heatmap.clone()));
-    let content = move || shown.read().as_ref().map(|heatmap| grid_content(heatmap, app.scale(), selected.get()));
+    let by_advantage = app.of_view(|view| view.colours_by_advantage);
+    let largest_advantage = heatmap.part(|heatmap| heatmap.largest_advantage);
+    let colours = Memo::new(move || {
+        if by_advantage.get() {
+            Colours::Advantage { largest: largest_advantage.get() }
+        } else {
+            Colours::Reward(app.scale())
+        }
+    });
+    let content = move || shown.read().as_ref().map(|heatmap| grid_content(heatmap, colours.get(), selected.get()));
     view! {
         <div class="heatmap">
             <div
@@ -109,7 +127,7 @@ pub fn Heatmap(
             >
                 {content}
             </div>
-            <Legend />
+            <Legend colours />
             {failure(heatmap.failure)}
         </div>
     }
@@ -133,27 +151,55 @@ fn reveal_cell(scroller: &HtmlDivElement, cell: Cursor) {
 }
 
 #[component]
-fn Legend() -> impl IntoView {
+fn Legend(colours: Memo<Colours>) -> impl IntoView {
     let app = app();
-    let ramp = ["r0", "r3", "r6", "r8", "r10"].map(|class| view! { <i class=format!("cell {class}")></i> });
-    let special =
-        [("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")].map(|(class, label)| {
+    let swatches =
+        |classes: &[&str]| classes.iter().map(|class| view! { <i class=format!("cell {class}")></i> }).collect_view();
+    let special = |kinds: &[(&str, &'static str)]| {
+        let kind = |&(class, label): &(&str, &'static str)| {
             view! {
                 <i class=format!("cell apart {class}")></i>
                 {label}
             }
-        });
-    view! {
-        <p class="heatmap-legend" aria-hidden="true">
-            "0"
+        };
+        kinds.iter().map(kind).collect_view()
+    };
+    let key = move || {
+        let (low, ramp, high, others) = match colours.get() {
+            Colours::Reward(scale) => (
+                "0".into(),
+                swatches(&["r0", "r3", "r6", "r8", "r10"]),
+                score(scale.top),
+                special(&[("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")]),
+            ),
+            Colours::Advantage { largest } => (
+                signed(-largest),
+                swatches(&["negative n3", "negative", "r0", "r5", "r10"]),
+                signed(largest),
+                special(&[("unscored", "none")]),
+            ),
+        };
+        view! {
+            {low}
             {ramp}
-            {move || score(app.scale().top)}
-            {special}
+            {high}
+            {others}
+        }
+    };
+    let flip = move || app.navigate(|view| view.colours_by_advantage = !view.colours_by_advantage);
+    let label =
+        move || if matches!(colours.get(), Colours::Reward(_)) { "Colour by advantage" } else { "Colour by reward" };
+    view! {
+        <p class="heatmap-legend">
+            <span aria-hidden="true">{key}</span>
+            <button type="button" class="link" on:click=move |_| flip()>
+                {label}
+            </button>
         </p>
     }
 }
 
-fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Cursor>) -> AnyView {
+fn grid_content(heatmap: &heatmap::Heatmap, colours: Colours, selected: Option<Cursor>) -> AnyView {
     let columns = heatmap.first_column..heatmap.first_column + heatmap.cells.len();
     let row_count = heatmap.cells.iter().map(Vec::len).max().unwrap_or(0);
     let rows = heatmap.first_row..heatmap.first_row + row_count;
@@ -174,7 +220,7 @@ fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Curso
             Some(&cell) => {
                 let step = heatmap.steps[place.column];
                 let is_selected = selected == Some(place);
-                view! { <RewardCell cell place step scale is_selected /> }.into_any()
+                view! { <RewardCell cell place step colours is_selected /> }.into_any()
             }
             None => view! { <div class="cell blank" role="gridcell" aria-colindex=place.column + 2></div> }.into_any(),
         }
@@ -211,11 +257,16 @@ fn grid_content(heatmap: &heatmap::Heatmap, scale: Scale, selected: Option<Curso
 }
 
 #[component]
-fn RewardCell(cell: HeatmapCell, place: Cursor, step: Step, scale: Scale, is_selected: bool) -> impl IntoView {
-    let HeatmapCell { outcome, is_match } = cell;
-    let label = format!("Step {step}, attempt {}: {}", place.row + 1, describe_outcome(outcome));
+fn RewardCell(cell: HeatmapCell, place: Cursor, step: Step, colours: Colours, is_selected: bool) -> impl IntoView {
+    let HeatmapCell { outcome, advantage, is_match } = cell;
+    let mut label = format!("Step {step}, attempt {}: {}", place.row + 1, describe_outcome(outcome));
+    label.extend(advantage.map(|advantage| format!(", {}", advantage_text(advantage))));
     let dimming = if is_match || outcome.superseded { "" } else { " unmatched" };
-    let class = format!("cell {}{dimming}", outcome_class(outcome, scale));
+    let colour = match colours {
+        Colours::Reward(scale) => outcome_class(outcome, scale),
+        Colours::Advantage { largest } => advantage_class(advantage.map(Advantage::value), largest).into(),
+    };
+    let class = format!("cell {colour}{dimming}");
     view! {
         <div
             class=class

@@ -14,6 +14,7 @@ use crate::engine::RolloutKey;
 use crate::engine::queries::listing::{Anchor, ListRow, ListWindow, Listing};
 use crate::engine::queries::summary::Summary;
 use crate::run::Split;
+use crate::select::Selection;
 use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
@@ -76,8 +77,10 @@ pub fn List(
         scroll.heatmap_row.set(listing.filter(|listing| listing.by_prompt).and_then(|listing| listing.located));
     });
     Effect::new(move |_| needles.set(list.needles.get()));
+    // A list of what is not yet marked keeps its place as rows are marked.
+    let asked = Memo::new(move || Selection { marks: None, ..selection.get() });
     Effect::new(move |earlier_run: Option<()>| {
-        selection.track();
+        asked.track();
         wants_prompts.track();
         if earlier_run.is_some() {
             scroll.scroll_to_top();

@@ -4,6 +4,7 @@ mod filters;
 mod heatmap;
 mod hits;
 mod list;
+mod prompt_table;
 mod rows;
 mod scroll;
 mod twenty;
@@ -12,8 +13,10 @@ use leptos::prelude::*;
 
 use self::filters::Filters;
 use self::list::List;
+use self::prompt_table::PromptTable;
 use super::app::app;
 use super::inspector::Inspector;
+use super::marks::Review;
 use super::widgets::empty_state;
 
 const NEEDS_ROLLOUTS: &str = "These files hold only logged curves. \
@@ -26,9 +29,15 @@ pub fn RolloutsTab() -> impl IntoView {
     let has_selection = app.of_view(|view| view.rollout.is_some());
     let is_flat = app.of_view(|view| view.is_flat);
     let needles = RwSignal::new(Vec::new());
+    let shows_table = app.of_view(|view| view.shows_table);
+    let list = move || {
+        if shows_table.get() { view! { <PromptTable /> }.into_any() } else { view! { <List needles /> }.into_any() }
+    };
     let side_panel = move || {
         if has_selection.get() {
             view! { <Inspector needles /> }.into_any()
+        } else if shows_table.get() {
+            ().into_any()
         } else {
             view! { <IdleInspector is_flat=is_flat.get() /> }.into_any()
         }
@@ -41,7 +50,8 @@ pub fn RolloutsTab() -> impl IntoView {
         view! {
             <section class="card listing" aria-label="Rollouts">
                 <Filters />
-                <List needles />
+                {list}
+                <Review />
             </section>
             {side_panel}
         }

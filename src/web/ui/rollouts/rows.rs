@@ -7,6 +7,7 @@ use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::run::Split;
 use crate::web::ui::App;
 use crate::web::ui::inspector::length_text;
+use crate::web::ui::marks::MarkBadge;
 use crate::web::ui::widgets::{RewardChip, highlighted};
 use crate::web::view::sparkline;
 
@@ -17,7 +18,7 @@ pub fn head(by_prompt: bool, total: usize) -> AnyView {
             <span>{if by_prompt { "Latest completion" } else { "Completion" }}</span>
             <span class="extra">{if by_prompt { "Trend" } else { "Length" }}</span>
             <span class="figure">"Step"</span>
-            <span class="figure">"Reward"</span>
+            <span class="figure">{if by_prompt { "Mean" } else { "Reward" }}</span>
         </div>
     }
     .into_any()
@@ -40,6 +41,7 @@ pub fn row_content(
     view! {
         <span class="prompt">
             {is_prompt.then(|| view! { <span class="caret" aria-hidden="true"></span> })}
+            {(!is_prompt).then(|| view! { <MarkBadge subject=rollout.subject /> })}
             {shows_split.then(|| view! { <span class="tag">{split}</span> })}
             <span dir="auto">{highlighted(&rollout.prompt, needles)}</span>
         </span>

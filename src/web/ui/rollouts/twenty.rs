@@ -17,10 +17,8 @@ pub fn TwentyMenu() -> impl IntoView {
     let app = app();
     let start = move |(pick, label)| {
         button("", label, move || {
-            let split = untrack(|| app.selection()).split;
-            app.navigate(|view| {
-                view.list_rollouts(Selection { split, sample: Some((pick, 0)), ..Selection::default() })
-            });
+            let selection = Selection { sample: Some((pick, 0)), ..untrack(|| app.selection()) };
+            app.navigate(|view| view.list_rollouts(selection));
         })
     };
     view! { <Menu label="Read twenty">{PICKS.map(start)}</Menu> }
@@ -69,7 +67,13 @@ pub fn TwentyBar() -> impl IntoView {
                 <kbd>"J"</kbd>
                 " next, "
                 <kbd>"K"</kbd>
-                " previous"
+                " previous, "
+                <kbd>"R"</kbd>
+                " right, "
+                <kbd>"W"</kbd>
+                " wrong, "
+                <kbd>"N"</kbd>
+                " note"
             </span>
             <span class="last">{button("button small", "Another twenty", another)}</span>
             {button("button small", "Done", move || app.navigate(|view| view.sample = None))}

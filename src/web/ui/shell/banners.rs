@@ -12,6 +12,7 @@ use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::live::LiveBanners;
 use crate::web::ui::logs::log_lines;
+use crate::web::ui::marks::UnsavedMarksBanner;
 use crate::web::ui::problems::{Offer, Problem};
 use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::view::Tab;
@@ -30,6 +31,7 @@ pub fn Banners(tab: Memo<Tab>) -> impl IntoView {
         <LiveBanners />
         {move || is_on_one_run.get().then(|| view! { <OnDemandBanner /> })}
         <TranscriptsLeftOutBanner />
+        <UnsavedMarksBanner />
     }
 }
 

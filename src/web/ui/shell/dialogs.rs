@@ -14,7 +14,7 @@ use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::ui::{ExportKind, Source};
 
-const SHORTCUTS: [(&str, &str); 11] = [
+const SHORTCUTS: [(&str, &str); 13] = [
     ("1 to 7", "Go to a tab"),
     ("/", "Search"),
     ("← → ↑ ↓", "Move in the grid, a list or a chart"),
@@ -22,6 +22,8 @@ const SHORTCUTS: [(&str, &str); 11] = [
     ("← →", "With a rollout open: the earlier or later step"),
     ("↑ ↓", "With a rollout open: the previous or next attempt"),
     ("J K", "While reading twenty: the next or previous rollout"),
+    ("R W", "With a rollout open: mark it right or wrong, or take that back"),
+    ("N", "With a rollout open: write a note, and Enter to leave it"),
     ("Shift + click", "On a heatmap: compare that cell with the open one"),
     ("+ −", "On a chart: zoom in, or reset the zoom"),
     ("Esc", "Close the panel or the dialog"),

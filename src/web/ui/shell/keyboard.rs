@@ -48,7 +48,7 @@ impl Shortcuts {
             }
             // A long transcript must scroll by keyboard.
             "ArrowUp" | "ArrowDown" if is_scrollable_panel(&target) => return,
-            key if navigator.handle_key(key) => {}
+            key if navigator.handle_key(key) || app.handle_mark_key(key) => {}
             key => match numbered_tab(app, key) {
                 Some(tab) if app.settings.read_untracked().panel.is_none() => choose_tab(app, tab),
                 _ => return,
@@ -61,6 +61,8 @@ impl Shortcuts {
 fn close_innermost_panel(view: &mut ViewState) {
     if view.before.is_some() {
         view.before = None;
+    } else if view.shows_group {
+        view.shows_group = false;
     } else if view.rollout.is_some() {
         view.rollout = None;
     } else {

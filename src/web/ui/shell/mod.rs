@@ -47,6 +47,7 @@ pub fn Root(app: App) -> impl IntoView {
     keep_focus(app, root);
     open_run_to_compare(app);
     follow_runs(app);
+    app.load_marks();
 
     let has_run = Memo::new(move || app.summary.read().is_some());
     let tab = Memo::new(move || app.tab());

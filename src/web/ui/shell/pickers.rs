@@ -15,6 +15,7 @@ pub struct Pickers {
     files: NodeRef<Input>,
     folder: NodeRef<Input>,
     dataset: NodeRef<Input>,
+    tokenizer: NodeRef<Input>,
     /// What the picker or address dialog that is open was opened for.
     pub(super) purpose: StoredValue<Purpose>,
 }
@@ -26,6 +27,7 @@ impl Pickers {
             files: NodeRef::new(),
             folder: NodeRef::new(),
             dataset: NodeRef::new(),
+            tokenizer: NodeRef::new(),
             purpose: StoredValue::new(Purpose::Show),
         }
     }
@@ -40,6 +42,10 @@ impl Pickers {
 
     pub fn dataset(self) {
         self.pick(self.dataset, Purpose::Show);
+    }
+
+    pub fn tokenizer(self) {
+        self.pick(self.tokenizer, Purpose::Show);
     }
 
     pub fn address(self, purpose: Purpose) {
@@ -69,6 +75,9 @@ pub fn FileInputs() -> impl IntoView {
             pickers.purpose.set_value(Purpose::Show);
             if pickers.dataset.get_untracked().as_ref() == Some(&input) {
                 app.spawn(async move { app.open_dataset(source).await.unwrap_or_default() });
+            } else if pickers.tokenizer.get_untracked().as_ref() == Some(&input) {
+                let picked = app.bridge().picked(&files);
+                app.spawn(async move { app.open_tokenizer(picked).await.unwrap_or_default() });
             } else if purpose == Purpose::Reload {
                 app.reopen(|attempt| attempt.source = source);
             } else {
@@ -81,6 +90,7 @@ pub fn FileInputs() -> impl IntoView {
     view! {
         <input type="file" multiple hidden node_ref=pickers.files on:change=on_change />
         <input type="file" multiple hidden node_ref=pickers.dataset on:change=on_change />
+        <input type="file" accept=".json" hidden node_ref=pickers.tokenizer on:change=on_change />
         <input type="file" prop:webkitdirectory=true hidden node_ref=pickers.folder on:change=on_change />
     }
 }

@@ -8,19 +8,26 @@ use crate::web::ui::widgets::{ComponentChoice, NumberField, button};
 
 #[component]
 pub fn Controls() -> impl IntoView {
+    view! {
+        <div class="toolbar">
+            <SmoothingSlider />
+            <SolveRuleChoice />
+            <ZoomReset />
+        </div>
+    }
+}
+
+#[component]
+pub fn SolveRuleChoice() -> impl IntoView {
     let app = app();
     let component = app.of_view(|view| view.solve_by.clone());
     let set_component = move |name: String| app.navigate(|view| view.solve_by = name);
     let threshold = app.of_view(|view| Some(view.solve_threshold));
     let set_threshold = move |value: Option<f64>| app.navigate(|view| view.solve_threshold = value.unwrap_or(0.0));
     view! {
-        <div class="toolbar">
-            <SmoothingSlider />
-            <div class="together">
-                "Solved when" <ComponentChoice label="What solve rate goes by" value=component set=set_component />
-                "is above" <NumberField label="Solve threshold" placeholder="0" value=threshold set=set_threshold />
-            </div>
-            <ZoomReset />
+        <div class="together">
+            "Solved when" <ComponentChoice label="What solve rate goes by" value=component set=set_component />
+            "is above" <NumberField label="Solve threshold" placeholder="0" value=threshold set=set_threshold />
         </div>
     }
 }

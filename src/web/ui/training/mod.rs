@@ -9,13 +9,13 @@ mod signals;
 use leptos::prelude::*;
 
 use self::controls::Controls;
-pub use self::controls::ZoomReset;
+pub use self::controls::{SolveRuleChoice, ZoomReset};
 use self::curves::{ComponentSections, HealthSection, RewardCharts};
 use self::scalars::ScalarSections;
 use self::signals::SignalCharts;
 use super::app::app;
 use super::validation::{Breakdown, use_onset_marks};
-use super::why::BucketsCard;
+use super::why::{AdvantagedCard, BucketsCard, EpisodesCard, WhatIfCard, use_text_access};
 use super::widgets::empty_state;
 use crate::engine::queries::verdict::Judge;
 
@@ -35,8 +35,12 @@ pub fn TrainingTab() -> impl IntoView {
         Some(view! { <Breakdown summary /> })
     };
     let marks = use_onset_marks(judgement);
+    let may_read = use_text_access(app);
     let details = move || {
         view! {
+            <AdvantagedCard may_read />
+            <WhatIfCard />
+            <EpisodesCard may_read />
             <BucketsCard />
             <ComponentSections />
             <HealthSection marks />

@@ -8,6 +8,7 @@ use crate::engine::queries::excerpt::RolloutExcerpt;
 use crate::run::Step;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::{SidePanel, compare_button, reference};
+use crate::web::ui::marks::MarkBadge;
 use crate::web::ui::widgets::{RewardChip, button, failure, symbol_button};
 
 const PAGE: usize = 40;
@@ -68,7 +69,7 @@ fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> im
     let checks = checks.into_iter().map(|check| view! { <Check check is_timeline /> }).collect_view();
     let show_more = move || limit.update(|limit| *limit += PAGE);
     view! {
-        <div class="pinned">
+        <div class="pinned" tabindex="0" role="region" aria-label="The question">
             <p class="question" dir="auto">
                 {question}
             </p>
@@ -105,13 +106,14 @@ fn Check(check: CheckAnswers, is_timeline: bool) -> impl IntoView {
 #[component]
 fn AnswerButton(rollout: RolloutExcerpt) -> impl IntoView {
     let app = app();
-    let RolloutExcerpt { key, outcome, answer, .. } = rollout;
+    let RolloutExcerpt { key, subject, outcome, answer, .. } = rollout;
     let open = move |_| app.navigate(|view| view.rollout = Some(key.clone()));
     let is_empty = answer.is_empty();
     let text = if is_empty { "(no text)".into() } else { answer };
     view! {
         <button type="button" class="answer" on:click=open>
             <RewardChip outcome />
+            <MarkBadge subject />
             <span dir="auto" class:muted=is_empty>
                 {text}
             </span>

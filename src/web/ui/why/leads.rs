@@ -1,4 +1,4 @@
-//! Leads: hints of a gamed or lenient grader. They are shown apart from the findings, which are calibrated.
+//! Leads: hints of a gamed or lenient grader, shown apart from the findings. And what training rewards.
 
 use leptos::prelude::*;
 
@@ -9,11 +9,12 @@ use crate::select::{Selection, Sort};
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{button, failure, pill};
+use crate::web::ui::widgets::{Disclosure, button, failure, pill};
+use crate::web::view::Tab;
 
 const LEADS_AT_FIRST: usize = 2;
 const MAX_EXAMPLES: usize = 3;
-const CAUTION: &str = "Hints to check by reading. Unlike findings, they are not calibrated.";
+const CAUTION: &str = "Hints to check by reading. They do not change the verdict.";
 
 pub fn use_leads(app: App, may_read: RwSignal<bool>) -> QueryResult<LeadsView> {
     let has_rollouts = app.of_summary(|summary| summary.train.rollouts + summary.eval.rollouts > 0);
@@ -25,22 +26,34 @@ pub fn LeadsCard(leads: QueryResult<LeadsView>) -> impl IntoView {
     let found = leads.part(|found| Some(found.clone()));
     let shown = RwSignal::new(LEADS_AT_FIRST);
     let show_all = move || shown.set(usize::MAX);
+    let app = app();
+    let try_reward = move || {
+        app.navigate(|view| {
+            view.tab = Some(Tab::Training);
+            view.close_panels();
+            if view.what_if.is_empty() {
+                view.what_if = "reward".into();
+            }
+        });
+    };
     move || {
-        let LeadsView { leads, basis, leaked_questions, leak_filter } = found.get()?;
+        let LeadsView { leads, basis, leaked_questions, leak_filter, .. } = found.get()?;
         if leads.is_empty() && leaked_questions == 0 {
             return None;
         }
         let leak = (leaked_questions > 0).then(|| view! { <Leak questions=leaked_questions filter=leak_filter /> });
         let hidden = leads.len().saturating_sub(shown.get());
         let more = (hidden > 0).then(|| button("link", counted(hidden, "more lead"), show_all));
-        let leads = leads.into_iter().take(shown.get()).map(|lead| view! { <Lead lead /> }).collect_view();
+        let leads = leads.into_iter().take(shown.get()).map(|lead| view! { <Lead lead tone="warn" /> }).collect_view();
         Some(view! {
             <section class="card leads" aria-label="Leads">
                 <div class="card-head">
                     <h2>"Leads" <span class="aside">{CAUTION}</span></h2>
                 </div>
                 <ul class="findings">{leak}{leads}</ul>
-                <p class="caveats">{basis}" "{more}</p>
+                <p class="caveats">
+                    {basis}" "{more}{(hidden > 0).then_some(" · ")}{button("link", "Try another reward", try_reward)}
+                </p>
             </section>
         })
     }
@@ -64,13 +77,19 @@ fn Leak(questions: usize, filter: String) -> impl IntoView {
 }
 
 #[component]
-fn Lead(lead: LeadView) -> impl IntoView {
+fn Lead(lead: LeadView, tone: &'static str) -> impl IntoView {
     let app = app();
     let LeadView { title, sentence, split, examples, filter, .. } = lead;
+    let selection = Selection { split: Some(split), text: filter, sort: Sort::Highest, ..Selection::default() };
     let example = |(index, key): (usize, RolloutKey)| {
+        let selection = selection.clone();
         let label = if index == 0 { "Read an example".into() } else { format!("example {}", index + 1) };
         let open = move || {
+            let has_inspector = untrack(|| app.tab()) == Tab::Validation;
             app.navigate(|view| {
+                if !has_inspector {
+                    view.list_rollouts(selection.clone());
+                }
                 view.close_panels();
                 view.rollout = Some(key.clone());
             });
@@ -81,9 +100,8 @@ fn Lead(lead: LeadView) -> impl IntoView {
         }
     };
     let examples = examples.into_iter().take(MAX_EXAMPLES).enumerate().map(example).collect_view();
-    let selection = Selection { split: Some(split), text: filter, sort: Sort::Highest, ..Selection::default() };
     let list_all = move || app.navigate(|view| view.list_rollouts(selection.clone()));
-    view! { <li>{pill("warn", title)} <p>{sentence}" "{examples}{button("link", "all like these", list_all)}</p></li> }
+    view! { <li>{pill(tone, title)} <p>{sentence}" "{examples}{button("link", "all like these", list_all)}</p></li> }
 }
 
 /// Says that the search for leads found none; or offers to search, where that means a download.
@@ -104,6 +122,50 @@ pub fn NoLeads(leads: QueryResult<LeadsView>, may_read: RwSignal<bool>) -> impl 
     view! {
         {none_found}
         {offer}
+        {failure(leads.failure)}
+    }
+}
+
+#[component]
+pub fn AdvantagedCard(may_read: RwSignal<bool>) -> impl IntoView {
+    let has_training = app().of_summary(|summary| summary.train.rollouts > 0);
+    move || {
+        has_training.get().then(|| {
+            view! {
+                <Disclosure title="What training rewards" aside="what is advantaged within groups, and since when">
+                    <AdvantagedList may_read />
+                </Disclosure>
+            }
+        })
+    }
+}
+
+#[component]
+fn AdvantagedList(may_read: RwSignal<bool>) -> impl IntoView {
+    const HOW_TO_READ: &str = "A model learns from how an attempt did against the others at the same prompt. \
+        A trait may be advantaged only because good answers tend to have it.";
+    const NONE: &str =
+        "Nothing is clearly advantaged. That takes groups of several attempts, over some twenty prompts.";
+
+    // Opening the card is asking for it.
+    may_read.set(true);
+    let leads = use_leads(app(), may_read);
+    let found = leads.part(|found| Some((found.advantaged.clone(), found.basis.clone())));
+    let list = move || {
+        let Some((advantaged, basis)) = found.get() else {
+            return leads.is_busy.get().then(|| view! { <p class="hint">"Reading the answers…"</p> }).into_any();
+        };
+        let note = if advantaged.is_empty() { NONE } else { HOW_TO_READ };
+        view! {
+            <ul class="findings">
+                {advantaged.into_iter().map(|lead| view! { <Lead lead tone="info" /> }).collect_view()}
+            </ul>
+            <p class="hint">{note}" "{basis}</p>
+        }
+        .into_any()
+    };
+    view! {
+        {list}
         {failure(leads.failure)}
     }
 }

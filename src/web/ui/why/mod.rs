@@ -1,15 +1,20 @@
-//! Cards that help to explain a curve: leads, slices by tag, answer quality and retrieval sources.
+//! Cards that help to explain a curve: leads, what training rewards, another reward, episodes, slices by tag, answer
+//! quality and retrieval sources.
 
 mod buckets;
+mod episodes;
 mod leads;
 mod retrieval;
 mod slices;
 mod stacks;
+mod what_if;
 
 pub use buckets::BucketsCard;
-pub use leads::{LeadsCard, NoLeads, use_leads};
+pub use episodes::EpisodesCard;
+pub use leads::{AdvantagedCard, LeadsCard, NoLeads, use_leads};
 pub use retrieval::{RetrievalCard, Sources};
 pub use slices::SlicesCard;
+pub use what_if::WhatIfCard;
 
 use leptos::prelude::*;
 

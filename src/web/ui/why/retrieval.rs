@@ -6,7 +6,6 @@ use super::stacks::StackedBars;
 use crate::analysis::retrieval::SourceFields;
 use crate::engine::queries::breakdown::{Retrieval, RolloutSources};
 use crate::web::memo::Memo;
-use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::{Disclosure, Select, failure, properties};
 use crate::web::view::ViewState;
@@ -48,22 +47,10 @@ impl SourceList {
     }
 }
 
-fn use_fields(app: App) -> Memo<SourceFields> {
-    app.of_view(|view| {
-        let defaults = SourceFields::default();
-        let chosen_or = |chosen: &str, default: String| if chosen.is_empty() { default } else { chosen.into() };
-        SourceFields {
-            gold: chosen_or(&view.gold_field, defaults.gold),
-            retrieved: chosen_or(&view.retrieved_field, defaults.retrieved),
-            cited: chosen_or(&view.cited_field, defaults.cited),
-        }
-    })
-}
-
 #[component]
 pub fn RetrievalCard(may_read: RwSignal<bool>) -> impl IntoView {
     let app = app();
-    let fields = use_fields(app);
+    let fields = app.of_view(ViewState::source_fields);
     let retrieved = app.watch(move || may_read.get().then(|| Retrieval(fields.get())));
     let names = retrieved.part(|retrieved| retrieved.list_fields.clone());
     let stacks = retrieved.part(|retrieved| retrieved.stacks.clone());
@@ -119,7 +106,7 @@ fn FieldChoice(list: SourceList, names: Memo<Vec<String>>, fields: Memo<SourceFi
 #[component]
 pub fn Sources() -> impl IntoView {
     let app = app();
-    let fields = use_fields(app);
+    let fields = app.of_view(ViewState::source_fields);
     let key = app.of_view(|view| view.rollout.clone());
     let sources = app.watch(move || Some(RolloutSources(key.get()?, fields.get()))).part(Option::clone);
     move || {

@@ -51,7 +51,7 @@ pub fn SearchBox(
     }
 }
 
-/// Empty, or anything but a number, is `None`.
+/// Empty is `None`. Anything else that is no number sets nothing, and says so.
 #[component]
 pub fn NumberField(
     label: &'static str,
@@ -60,7 +60,28 @@ pub fn NumberField(
     #[prop(into)] set: Callback<(Option<f64>,)>,
 ) -> impl IntoView {
     let text = move || value.get().map(|number| number.to_string()).unwrap_or_default();
-    let on_change = move |event| set.run((parse_number(&event_target_value(&event)),));
+    let is_invalid = RwSignal::new(false);
+    Effect::new(move |_| {
+        value.track();
+        is_invalid.set(false);
+    });
+    let on_change = move |event| {
+        let typed = event_target_value(&event);
+        let number = parse_number(&typed);
+        is_invalid.set(number.is_none() && !typed.trim().is_empty());
+        if !is_invalid.get_untracked() {
+            set.run((number,));
+        }
+    };
+    let complaint = move || {
+        is_invalid.get().then(|| {
+            view! {
+                <span class="not-a-number" role="alert">
+                    "Not a number"
+                </span>
+            }
+        })
+    };
     view! {
         <input
             type="text"
@@ -68,9 +89,11 @@ pub fn NumberField(
             class="field number"
             aria-label=label
             placeholder=placeholder
+            aria-invalid=move || is_invalid.get().then_some("true")
             prop:value=text
             on:change=on_change
         />
+        {complaint}
     }
 }
 
