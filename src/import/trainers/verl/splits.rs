@@ -32,10 +32,11 @@ pub fn guess(parts: &mut [Part], options: &Options) -> Result<(), Fault> {
         folders.entry(folder).or_default().push(part);
     }
     let all_paths: Vec<String> = folders.keys().map(|folder| folder.path.clone()).collect();
+    let has_named_validation = folders.keys().any(|folder| folder.split_in_path == Some(Split::Eval));
     for (folder, dumps) in folders {
         let (split, reason) = match folder.split_in_path {
             Some(split) => (split, "It is taken from the name of the folder or file."),
-            None => split_by_content(&dumps),
+            None => split_by_content(&dumps, has_named_validation),
         };
         let has_several_guesses = all_paths.iter().filter(|path| **path == folder.path).count() > 1;
         let about = if has_several_guesses { dumps[0].path.clone() } else { folder.path };
@@ -47,12 +48,14 @@ pub fn guess(parts: &mut [Part], options: &Options) -> Result<(), Fault> {
 }
 
 /// The split, and the reason for it.
-fn split_by_content(dumps: &[&mut Part]) -> (Split, &'static str) {
+fn split_by_content(dumps: &[&mut Part], has_named_validation: bool) -> (Split, &'static str) {
     let steps: BTreeSet<Step> = dumps.iter().flat_map(|dump| &dump.run.rollouts).map(|rollout| rollout.step).collect();
     let has_gaps = steps.len() > 1 && steps.iter().zip(steps.iter().skip(1)).all(|(step, next)| next - step > 1);
     let has_reward_fields = dumps.iter().all(|dump| has_reward_field(dump));
     if steps.contains(&0) {
         (Split::Eval, "There is a step 0, and training starts at step 1.")
+    } else if has_gaps && has_named_validation && !has_reward_fields {
+        (Split::Train, "Another folder is named as validation, and these rows lack its reward field.")
     } else if has_gaps {
         (Split::Eval, "There are gaps between the steps, and training dumps every step.")
     } else if has_reward_fields && steps.len() < 3 {
