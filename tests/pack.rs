@@ -53,7 +53,7 @@ fn a_real_run_gives_the_same_report_from_under_two_percent_of_its_bytes() {
     printed(here, &["pack", "run.jsonl", "-o", "site"]);
 
     let manifest = fs::read_to_string(here.join("site/run.json")).unwrap();
-    // The pieces that the manifest does not name hold text, which a report must not need.
+    // The pieces that the manifest does not name hold text, which a report needs only for its leads.
     for path in pieces(&here.join("site")).into_keys() {
         if !manifest.contains(path.file_name().unwrap().to_str().unwrap()) {
             fs::remove_file(path).unwrap();
@@ -61,7 +61,8 @@ fn a_real_run_gives_the_same_report_from_under_two_percent_of_its_bytes() {
     }
     let needed_bytes: u64 = pieces(&here.join("site")).keys().map(|path| path.metadata().unwrap().len()).sum();
     assert!((needed_bytes as usize + manifest.len()) * 50 < original.len(), "{needed_bytes}");
-    let expected = report(here, "run.jsonl");
+    let mut expected = report(here, "run.jsonl");
+    (expected["leads"], expected["advantaged"]) = (Value::Null, Value::Null);
     assert!(report(here, "site") == expected && report(here, "site/run.json") == expected);
 }
 

@@ -61,7 +61,8 @@ impl FileOutput {
                     let cause = cause.trim_end_matches('.');
                     let message = format!("no record could be read. On line {line}, {cause}");
                     // A summary may have a key such as `rollouts`, and be no damaged run.
-                    let is_other_shape = parts[0].kind() == FileKind::WholeRun && !cause.contains("JSON");
+                    let is_unreadable = cause.contains("JSON") || cause.contains("cut off");
+                    let is_other_shape = parts[0].kind() == FileKind::WholeRun && !is_unreadable;
                     return Err(if is_other_shape { Fault::Unusable(message) } else { Fault::Broken(message) });
                 }
             }

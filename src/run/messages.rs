@@ -133,6 +133,10 @@ fn first_field<'a>(object: &'a Value, names: &[&str]) -> Option<&'a Value> {
     names.iter().find_map(|name| field(object, name))
 }
 
+fn indented(json: String) -> String {
+    json::indented(&json).unwrap_or(json)
+}
+
 /// Reads one message, and notes which of its values went into the parts.
 #[derive(Default)]
 struct MessageReader<'a> {
@@ -157,7 +161,7 @@ impl<'a> MessageReader<'a> {
 
     fn push_message(&mut self, message: &'a Value, content: Option<&'a Value>, is_result: bool) {
         let reasoning = first_field(message, &["reasoning_content", "reasoning", "thinking"]);
-        let reasoning = reasoning.map(|value| self.inner_text(value)).filter(|text| !text.is_empty());
+        let reasoning = reasoning.map(|value| self.inner_text(value, indented)).filter(|text| !text.is_empty());
         self.parts.extend(reasoning.map(Part::Reasoning));
         self.flagged_errors += usize::from(message["is_error"] == true || (is_result && has_error(message)));
         match content {
@@ -183,7 +187,7 @@ impl<'a> MessageReader<'a> {
                 }
             }
             (_, "reasoning" | "thinking") => {
-                let text = self.inner_text(content);
+                let text = self.inner_text(content, indented);
                 self.parts.push(Part::Reasoning(text));
             }
             (_, "tool_use" | "tool_call" | "function_call") => self.push_call(content),
@@ -201,7 +205,7 @@ impl<'a> MessageReader<'a> {
                 self.parts.push(Part::Other { kind, json });
             }
             _ => {
-                let text = self.inner_text(content);
+                let text = self.inner_text(content, indented);
                 if !text.is_empty() {
                     self.parts.push(if content["thought"] == true { Part::Reasoning(text) } else { Part::Text(text) });
                 }
@@ -212,7 +216,7 @@ impl<'a> MessageReader<'a> {
     fn push_result(&mut self, result: &'a Value, content: &'a Value) {
         let id = ["tool_use_id", "tool_call_id", "call_id"].iter().find_map(|name| plain_text(result, name));
         let name = self.show_first(result, &["name", "function"]);
-        let text = self.inner_text(content);
+        let text = self.inner_text(content, std::convert::identity);
         self.parts.push(Part::ToolResult { id, name, text });
     }
 
@@ -236,20 +240,22 @@ impl<'a> MessageReader<'a> {
     }
 
     /// The text within a string, a typed part or a list of them. A part that is an image is left among the fields.
-    fn inner_text(&mut self, value: &'a Value) -> String {
+    /// `lay_out` is given the JSON of a value that has no text.
+    fn inner_text(&mut self, value: &'a Value, lay_out: fn(String) -> String) -> String {
         let is_part = |value: &Value| value.is_string() || field(value, "type").is_some();
         let is_image = |part: &Value| part["type"].as_str().is_some_and(|kind| kind.contains("image"));
         match value {
             Value::Array(list) if list.iter().all(is_part) => {
-                let texts = list.iter().filter(|part| !is_image(part)).map(|part| self.inner_text(part));
+                let texts = list.iter().filter(|part| !is_image(part)).map(|part| self.inner_text(part, indented));
                 texts.collect::<Vec<_>>().join("\n")
             }
             Value::Object(map) if is_part(value) || map.len() == 1 || value["thought"].is_boolean() => {
                 match first_field(value, &["text", "reasoning", "thinking", "summary", "content", "output"]) {
-                    Some(inner) => self.inner_text(inner),
-                    None => self.show(value),
+                    Some(inner) => self.inner_text(inner, lay_out),
+                    None => lay_out(self.show(value)),
                 }
             }
+            Value::Array(_) | Value::Object(_) => lay_out(self.show(value)),
             _ => self.show(value),
         }
     }
@@ -259,9 +265,10 @@ impl<'a> MessageReader<'a> {
         json::to_text(value).into_owned()
     }
 
-    /// The first of these fields that is not empty.
+    /// The first of these fields that is a text, and not empty.
     fn show_first(&mut self, object: &'a Value, names: &[&str]) -> Option<String> {
-        let value = names.iter().filter_map(|name| field(object, name)).find(|value| **value != "")?;
+        let value =
+            names.iter().filter_map(|name| field(object, name)).find(|value| value.is_string() && **value != "")?;
         Some(self.show(value))
     }
 }

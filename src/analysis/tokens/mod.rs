@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::lists::{Kind, Series, Token, TokenLists};
+#[cfg(any(target_arch = "wasm32", test))]
+pub use self::lists::Kind;
+pub use self::lists::{Series, Token, TokenLists};
 pub use self::vocabulary::Vocabulary;
 use crate::base::json;
 

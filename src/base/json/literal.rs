@@ -83,7 +83,6 @@ pub fn leaves(name: &str, value: &Value, is_shown: &dyn Fn(&Value) -> bool, foun
 
 /// A JSON object or list with a value on each line, and the escapes in its strings undone. Nothing else changes,
 /// not even a key that repeats. `None` for any other text.
-#[cfg(any(target_arch = "wasm32", test))]
 pub fn indented(text: &str) -> Option<String> {
     use super::decode::{key, utf8};
 

@@ -18,6 +18,4 @@ pub use decode::{
     unescape_into, utf8, with_lower_keys,
 };
 pub use encode::write_quoted;
-#[cfg(any(target_arch = "wasm32", test))]
-pub use literal::indented;
-pub use literal::{leaves, pretty, strict};
+pub use literal::{indented, leaves, pretty, strict};

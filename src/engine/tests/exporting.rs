@@ -81,6 +81,7 @@ fn a_pack_gives_the_same_report_and_the_same_export() {
         reopened.open_files(&packed(files)).unwrap();
         reopened.show(&page.summary().line.name).unwrap();
         let exported = |page: &Page| serde_json::from_slice::<Value>(&page.export(WHOLE).unwrap()).unwrap();
-        difference(&page.report(), &reopened.report()).or_else(|| difference(&exported(page), &exported(&reopened)))
+        difference(&page.report_of_numbers(), &reopened.report_of_numbers())
+            .or_else(|| difference(&exported(page), &exported(&reopened)))
     });
 }

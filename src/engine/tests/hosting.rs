@@ -33,7 +33,7 @@ fn a_pack_opens_without_its_text_and_fetches_each_piece_once() {
     let (page, files) = (Page::new(), pack_of(3000));
     upload(&page, files.clone());
     page.open(PACK).unwrap();
-    assert_eq!(page.report(), Page::showing("run.jsonl", rows("a", 3000)).report());
+    assert_eq!(page.report(), Page::showing("run.jsonl", rows("a", 3000)).report_of_numbers());
     let mut urls = page.urls();
     assert!(urls.len() == 4 && files.len() > 7, "{urls:?}");
 

@@ -350,6 +350,13 @@ impl Page {
         serde_json::from_str(&self.ask(Report { run: self.shown(), metric: String::new() }).unwrap()).unwrap()
     }
 
+    /// Without the keys that come from the run's text, which a pack's report leaves unfetched.
+    pub fn report_of_numbers(&self) -> Value {
+        let mut report = self.report();
+        (report["leads"], report["advantaged"]) = (Value::Null, Value::Null);
+        report
+    }
+
     pub fn count(&self, text: &str) -> usize {
         self.ask_shown(CountMatches(Selection { text: text.into(), is_literal: true, ..Selection::default() }))
             .unwrap()

@@ -38,12 +38,14 @@ fn full_document() -> Value {
              "error": "timeout", "retrieved_sources": ["d"], "cited_sources": ["d"], "logs": [log]},
             {"step": 1, "prompt": "Chad?", "reference": "N'Djamena", "tags": {"kind": "hard"}, "gold_sources": ["e"],
              "completion": "Lomé", "reward": 0.0, "superseded": true},
-            {"step": 1, "prompt_id": "q1", "characters": 40, "reward": 1.0},
+            {"step": 1, "prompt_id": "q1", "characters": 40, "reward": 1.0, "advantage": 0.5},
         ],
         "scalars": {"train": {"kl": [{"step": 1, "value": 0.25}]}},
         "checkpoints": [{"step": 5, "id": "ckpt-5", "elapsed_seconds": 900}],
         "baselines": [{"name": "large", "rollouts": [{"prompt_id": "q1", "reward": 2.0}]}],
         "logs": [log],
+        "review": [{"split": "eval", "prompt_id": "q1", "step": 5, "attempt": 1, "mark": "wrong", "note": "Guessed.",
+                    "fingerprint": 7, "updated_ms": 1000}],
         "imported": {"restarts": [1], "skipped": 3, "damaged_files": 1,
                      "notices": [{"file": "a.jsonl", "line": 2, "message": "Cut off."}]},
     });
@@ -77,7 +79,10 @@ fn a_row_has_the_fields_that_the_reader_knows() {
     let schema = schema();
     let in_schema: BTreeSet<&str> =
         json::entries(&schema["$defs"]["Row"]["properties"]).map(|(name, _)| name.as_str()).collect();
-    assert_eq!(in_schema, transcript::ROW_FIELDS.into_iter().chain(["run", "launch", "scalars"]).collect());
+    assert_eq!(
+        in_schema,
+        transcript::ROW_FIELDS.into_iter().chain(["run", "launch", "scalars", "advantage"]).collect()
+    );
 }
 
 #[test]
@@ -95,13 +100,14 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let (run, store) = open(&document.to_string());
     assert_eq!(Value::from(run.details.0.clone()), document["run"]);
     assert_eq!((run.name().as_str(), run.details.total_steps(), run.details.is_live()), ("capitals", Some(20), true));
-    assert!(run.extra.is_empty() && run.checkpoints[0].extra.is_empty() && run.logs[0].extra.is_none());
+    assert!(run.extra.keys().eq(["review"]) && run.checkpoints[0].extra.is_empty() && run.logs[0].extra.is_none());
 
     let [checked, redone, bare] = &run.rollouts[..] else { panic!("{:?}", run.rollouts) };
     assert_eq!((checked.split, checked.step, checked.reward), (Split::Eval, 5, Some(1.5)));
     assert_eq!((checked.truncated, checked.errored, checked.group != 0), (Some(true), true, true));
     assert_eq!(run.values.named(checked, ValueKind::Component).collect::<Vec<_>>(), [("exact", 1.0)]);
     assert_eq!(run.values.named(checked, ValueKind::Metric).collect::<Vec<_>>(), [("calls", 1.0)]);
+    assert_eq!(run.values.named(bare, ValueKind::Metric).collect::<Vec<_>>(), [("advantage", 0.5)]);
     let lengths = [Length::Tokens(12.0), Length::Characters(4), Length::Characters(40)];
     assert_eq!([checked.length, redone.length, bare.length], lengths);
     assert_eq!((redone.superseded, bare.superseded, &run.restarts[..]), (true, false, &[1][..]));
@@ -119,7 +125,7 @@ fn every_field_takes_effect_and_none_is_unknown() {
     let mut bytes = Vec::new();
     pollster::block_on(write_document(&run, &store, Transcripts::All, &mut |piece| bytes.extend(piece))).unwrap();
     let exported = serde_json::to_value(serde_json::from_slice::<Document>(&bytes).unwrap()).unwrap();
-    for place in ["/prompts/0", "/rollouts/0", "/scalars", "/checkpoints", "/logs", "/imported"] {
+    for place in ["/prompts/0", "/rollouts/0", "/scalars", "/checkpoints", "/logs", "/review", "/imported"] {
         assert_eq!(exported.pointer(place), document.pointer(place), "{place}");
     }
 }

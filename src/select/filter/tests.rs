@@ -146,7 +146,7 @@ fn names_and_values_complete() {
         let found = complete(text, text.len(), &run());
         (found.range_bytes, found.items.into_iter().map(|item| item.text).collect::<Vec<_>>().join(", "))
     };
-    assert_eq!(offers("step > 1 and ans"), (13..16, "`answer quality`".into()));
+    assert_eq!(offers("step > 1 and ans"), (13..16, "`answer quality`, unanswered = true".into()));
     assert_eq!(offers("len"), (0..3, "length, components.length".into()));
     assert_eq!(offers("kind = "), (7..7, "lookup, \"multi hop\"".into()));
     assert_eq!(offers("cats re").1, "");
