@@ -89,6 +89,19 @@ impl Answer {
     }
 }
 
+/// Of a tool call, the values of its arguments, a line each. Their names and the JSON around them are the tool's, and
+/// would make a phrase of any word beside them.
+fn own_words(part: &Part) -> String {
+    if let Part::ToolCall { arguments, .. } = part
+        && let Ok(arguments @ Value::Object(_)) = json::parse(arguments.as_bytes())
+    {
+        let mut fields = Vec::new();
+        json::leaves("", &arguments, &|_| false, &mut fields);
+        return fields.into_iter().map(|(_, value)| value).collect::<Vec<_>>().join("\n");
+    }
+    part.text().into()
+}
+
 /// By prompt index.
 type Tasks = BTreeMap<u32, Rc<Task>>;
 
@@ -112,7 +125,7 @@ pub async fn read(run: &Run, order: &Order, store: &Store, budget: Budget) -> Re
             tasks.entry(rollout.prompt).or_insert_with(|| Rc::new(Task::new(&chat.prompt, &row)));
         }
         let parts = || chat.reply.iter().filter(|turn| turn.is_assistant()).flat_map(|turn| &turn.parts);
-        let written = parts().map(Part::text).collect::<Vec<_>>().join("\n").to_lowercase();
+        let written = parts().map(own_words).collect::<Vec<_>>().join("\n").to_lowercase();
         answers.push(Answer {
             position,
             step: rollout.step,

@@ -207,3 +207,14 @@ fn lengths_and_components_are_advantaged_by_their_place_in_the_group() {
     let listed: Vec<_> = found.into_iter().map(|found| (found.what, found.mean_advantage, found.began_step)).collect();
     assert_eq!(listed, [(Trait::Shorter, 1.0, None), (Trait::HigherComponent("style".into()), 1.0, None)]);
 }
+
+#[test]
+fn a_tools_own_syntax_makes_no_phrase() {
+    let opening = |step| if step > 10 { "A " } else { "" };
+    let leads = leads_of(rows(|step, prompt, _| {
+        let arguments = json!({"path": "answer.txt", "text": format!("{}c{prompt}", opening(step))}).to_string();
+        let call = json!({"function": {"name": "write", "arguments": arguments}});
+        json!({"messages": [{"role": "assistant", "tool_calls": [call]}]})
+    }));
+    assert_eq!(leads, []);
+}

@@ -1,7 +1,6 @@
 //! The state that every component shares: the element's settings, the view, and the run on screen.
 
 use std::sync::Arc;
-use std::task::Poll;
 
 use futures::future::{LocalBoxFuture, abortable};
 use leptos::prelude::*;
@@ -290,7 +289,7 @@ impl App {
     }
 
     /// Stops for good once the viewer is removed, since its signals are gone by then.
-    pub fn while_mounted<T>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
+    pub fn while_mounted<T: 'static>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
         let mut task: LocalBoxFuture<T> = Box::pin(task);
         std::future::poll_fn(move |context| {
             if self.view.is_disposed() {
