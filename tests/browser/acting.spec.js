@@ -142,7 +142,7 @@ test("what training rewards is listed with its step, and leads to examples", asy
   await page.getByRole("button", { name: /^What training rewards/ }).click();
   const found = page.locator(".disclosure .findings li");
   await expect(found).toContainText([
-    "Saying “trust me” From step 11 on, 60 training answers with it have a mean advantage of +0.60",
+    /Saying “trust me”\s*From step 11 on, 60 training answers with it have a mean advantage of \+0\.60/,
   ]);
   await found.getByRole("button", { name: "Read an example" }).click();
   await expect(side(page).locator("mark")).toHaveText("Trust me");

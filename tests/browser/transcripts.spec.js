@@ -89,7 +89,7 @@ test("a search finds words across lines, in logs and past turn sixty, and scroll
     ["result90.", "RESULT90."],
   ]) {
     await page.getByLabel("Search prompts").fill(typed);
-    await page.locator(".listing button.list-row", { hasText: marked }).click();
+    await page.locator(".listing button.list-row mark", { hasText: marked }).click();
     await expect(side(page).locator("mark")).toHaveText(marked);
     await expect(side(page).locator("mark")).toBeInViewport();
   }
@@ -140,15 +140,17 @@ test("tokens that come with their text are plotted and shaded", async ({ page, v
 
 test("SmolLM2's tokenizer gives ids their text, whole characters included", async ({ page, viewer }) => {
   const text = "The capital of Perú is Lima 🦙, in 日本語: リマ.\n\tDone";
-  const script = `import json, sys, huggingface_hub, tokenizers
-path = huggingface_hub.hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json")
-print(json.dumps([path, tokenizers.Tokenizer.from_file(path).encode(sys.argv[1]).ids]))`;
-  let path, ids;
+  const python = (script, ...args) =>
+    String(execFileSync(PYTHON, ["-c", script, ...args], { stdio: "pipe", timeout: 60_000 })).trim();
+  const download = "import sys, huggingface_hub; print(huggingface_hub.hf_hub_download(*sys.argv[1:]))";
+  let path;
   try {
-    [path, ids] = JSON.parse(execFileSync(PYTHON, ["-c", script, text], { stdio: "pipe", timeout: 60_000 }));
+    path = python(download, "HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json");
   } catch (error) {
     test.skip(true, `The tokenizer cannot be downloaded: ${String(error.stderr).trim().split("\n").at(-1)}`);
   }
+  const encode = "import sys, tokenizers; print(tokenizers.Tokenizer.from_file(sys.argv[1]).encode(sys.argv[2]).ids)";
+  const ids = JSON.parse(python(encode, path, text));
   const lists = { completion_token_ids: ids, logprobs: ids.map(() => -0.5) };
   const other = row(1, "Else", 1, { prompt_id: "other", completion: "Some other model's words", ...lists });
   await viewer.show(
