@@ -9,6 +9,7 @@ use super::filtering::FilterFlags;
 use super::one_run::OneRun;
 use super::page::Page;
 use super::terminal::{Output, line_of_json_text, print, warn};
+use crate::analysis::Analysis;
 use crate::analysis::curves::Scale;
 use crate::analysis::leads::suspects;
 use crate::analysis::prompt_table::{self, Class, PromptLine, SUSPECT, SolveRule};
@@ -60,6 +61,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
     };
     let component = arguments.solved_by.as_ref().map(find).transpose()?;
     let mut lines = prompt_table::of(&run, &selected.positions, SolveRule { component, above: arguments.solved_above });
+    if component.is_none() && arguments.solved_above == 0.0 && Analysis::of(&run).saturation.is_some() {
+        warn("Weak answers still earn some reward here, so most count as solved. Set a higher threshold.");
+    }
     let suspects = pollster::block_on(suspects::find(&run, &selected.positions, Scale::of(&run), &store));
     let suspects = suspects.map_err(|error| error.to_string())?;
     if suspects.is_sampled {

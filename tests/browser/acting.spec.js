@@ -187,6 +187,14 @@ test("the prompt table has classes over a range of steps, flags a reference, and
   );
 });
 
+test("the prompt table says when partial credit makes everything solved", async ({ page, viewer }) => {
+  await viewer.visit("?run=runs/hacked.jsonl.gz#tab=rollouts");
+  await page.getByRole("button", { name: "Prompt table" }).click();
+  await page.getByRole("button", { name: "Use a threshold of 0.75 instead" }).click();
+  await expect(page.getByRole("button", { name: /^Learned \d+/ })).toBeVisible();
+  await expect(page.getByText("Weak answers still earn")).toHaveCount(0);
+});
+
 test("an agent's episodes are plotted, and a slice lists its rollouts", async ({ page, viewer }) => {
   const call = { role: "assistant", tool_calls: [{ function: { name: "search", arguments: "{}" } }] };
   const messages = (at) => ({

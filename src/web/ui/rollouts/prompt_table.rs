@@ -6,6 +6,7 @@ use crate::analysis::prompt_table::{Class, SUSPECT};
 use crate::base::figures::{count, percent, score, signed};
 use crate::engine::About;
 use crate::engine::queries::prompt_table::{ExportPrompts, PromptRow, PromptWindow, TableSource};
+use crate::engine::queries::verdict::Judge;
 use crate::export::PromptsForm;
 use crate::report::scope;
 use crate::run::Step;
@@ -14,7 +15,7 @@ use crate::select::filter::quote_text;
 use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
-use crate::web::ui::training::SolveRuleChoice;
+use crate::web::ui::training::{SaturationHint, SolveRuleChoice};
 use crate::web::ui::widgets::{Menu, NumberField, RowList, button, empty_state, failure, pill};
 
 /// Asked for before the list has been measured.
@@ -38,6 +39,7 @@ pub fn PromptTable() -> impl IntoView {
     let kinds = app.of_view(|view| view.prompt_kinds.clone());
     let rows = RwSignal::new(0..FIRST_ROWS);
     let table = app.watch(move || Some(PromptWindow { source: source.get(), kinds: kinds.get(), rows: rows.get() }));
+    let judgement = app.watch(|| Some(Judge::default()));
     let total = table.part(|table| table.total);
     let counts = table.part(|table| table.counts.clone());
     let is_sampled = table.part(|table| table.are_suspects_sampled);
@@ -69,6 +71,7 @@ pub fn PromptTable() -> impl IntoView {
             <StepRange />
             <SolveRuleChoice />
         </div>
+        <SaturationHint judgement />
         <div class="toolbar">
             <div class="chips">{pills}</div>
             {suspects_offer}

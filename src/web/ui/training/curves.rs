@@ -42,6 +42,23 @@ fn solve_rate_hint(rule: SolveRule) -> String {
     )
 }
 
+/// Says so when nearly everything counts as solved, and offers a rule that tells more.
+#[component]
+pub fn SaturationHint(judgement: QueryResult<Judgement>) -> impl IntoView {
+    let rule = use_solve_rule();
+    let saturation_note =
+        judgement.part(|judgement| judgement.summary.notes.iter().find(|note| note.offer.is_some()).cloned());
+    move || {
+        let note = saturation_note.get()?;
+        // The note is about the default rule.
+        if rule.get() != SolveRule::default() {
+            return None;
+        }
+        let offer = note.offer.map(|offer| view! { <SolveRateOffer offer /> });
+        Some(view! { <p class="hint">{note.text}" "{offer}</p> })
+    }
+}
+
 #[component]
 pub fn RewardCharts(judgement: QueryResult<Judgement>) -> impl IntoView {
     let rule = use_solve_rule();
@@ -52,17 +69,6 @@ pub fn RewardCharts(judgement: QueryResult<Judgement>) -> impl IntoView {
         Subject::Curve { measure: Measure::SolveRate, component, solve_threshold: threshold }
     });
     let solve_hint = Signal::derive(move || solve_rate_hint(rule.get()));
-    let saturation_note =
-        judgement.part(|judgement| judgement.summary.notes.iter().find(|note| note.offer.is_some()).cloned());
-    let saturation = move || {
-        let note = saturation_note.get()?;
-        // The note is about the default rule.
-        if rule.get() != SolveRule::default() {
-            return None;
-        }
-        let offer = note.offer.map(|offer| view! { <SolveRateOffer offer /> });
-        Some(view! { <p class="hint">{note.text}" "{offer}</p> })
-    };
     view! {
         <div class="charts two">
             <div class="card">
@@ -103,7 +109,7 @@ pub fn RewardCharts(judgement: QueryResult<Judgement>) -> impl IntoView {
                     hint=solve_hint
                     is_optional=true
                 >
-                    {saturation}
+                    <SaturationHint judgement />
                 </Chart>
             </div>
         </div>

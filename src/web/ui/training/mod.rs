@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use self::controls::Controls;
 pub use self::controls::{SolveRuleChoice, ZoomReset};
+pub use self::curves::SaturationHint;
 use self::curves::{ComponentSections, HealthSection, RewardCharts};
 use self::scalars::ScalarSections;
 use self::signals::SignalCharts;

@@ -127,7 +127,10 @@ pub fn SolveRateOffer(offer: Offer) -> impl IntoView {
     };
     button("link", offer.label, move || {
         app.navigate(|view| {
-            view.tab = Some(Tab::Training);
+            // The prompt table goes by the rule too.
+            if view.tab != Some(Tab::Rollouts) {
+                view.tab = Some(Tab::Training);
+            }
             view.solve_by = component.clone();
             view.solve_threshold = threshold;
         });

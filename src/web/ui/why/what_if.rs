@@ -154,7 +154,7 @@ fn ranking(formula: String, Rescoring { split, reranking, examples, rollouts, le
     view! {
         <p>{pill("info", "What if")}" "{CAUTION}{left_out}</p>
         {if groups > 0 { tiles(figures) } else { no_groups() }}
-        <p>{examples}{button("link", "the rollouts that would score lower", list_lower)}</p>
+        <p>{examples}{button("link", "List the rollouts that would score lower", list_lower)}</p>
     }
     .into_any()
 }
