@@ -54,7 +54,8 @@ mod tests {
     fn the_grader_calls_an_answer_right_from_half_the_top_reward() {
         let rewards = [Some(1.0), Some(0.5), Some(0.4), Some(0.4), None, Some(1.0)];
         let run = run_of(rewards.map(|reward| json!({"step": 1, "prompt": "a", "reward": reward})));
-        let mark = |judgement| Mark { subject: Subject::of_run(&run), judgement, note: String::new(), updated_ms: 0.0 };
+        let subject = Subject { rollout: None, fingerprint: 0 };
+        let mark = |judgement| Mark { subject: subject.clone(), judgement, note: String::new(), updated_ms: 0.0 };
         let marks = [Some(Right), Some(Wrong), Some(Wrong), Some(Right), Some(Right), None].map(mark);
         let agreement = Agreement::of(&run, Scale::UNIT, &(0..).zip(&marks).collect::<Vec<_>>());
         assert_eq!(agreement, Agreement { min_reward: 0.5, agreed: 2, paid_wrongly: 1, refused_wrongly: 1 });

@@ -9,6 +9,7 @@ use super::rows::{Transcripts, write_rows};
 use crate::base::json;
 use crate::run::marks::{self, Mark};
 use crate::run::{Checkpoint, LogEntry, Notice, Prompt, PromptText, Run, TextRef, transcript};
+use crate::select::marked;
 use crate::store::{ReadError, Store};
 
 /// The detail that an export without training transcripts carries.
@@ -57,6 +58,9 @@ async fn write_under_head(
 ) -> Result<(), ReadError> {
     if transcripts == Transcripts::ValidationOnly {
         head["run"][LEFT_OUT_KEY] = json!("left out of this export");
+        if let marks @ [_, ..] = &marks::without_training_text(run)[..] {
+            head[marks::DOCUMENT_KEY] = marks.iter().map(Mark::to_json).collect();
+        }
     }
     write_open_object(&head, write);
     write(b",\n\"prompts\":[");
@@ -117,7 +121,7 @@ pub async fn write_rows_with_prompts(
 ) -> Result<(), ReadError> {
     let prompts = declared_prompts(run, store).await?;
     let all_marks = marks::in_file(run);
-    let marked: HashMap<u32, &Mark> = marks::placed(run, &all_marks).into_iter().collect();
+    let marked: HashMap<u32, &Mark> = marked::placed(run, store, &all_marks).await?.into_iter().collect();
     let added = |position: u32| {
         let mut fields = inline(&prompts[run.rollouts[position as usize].prompt as usize]);
         if let Some(mark) = marked.get(&position) {
@@ -190,11 +194,28 @@ fn without_nulls(known: Value, extra: Map<String, Value>) -> Value {
 
 /// Each prompt as an entry of `prompts`, by index.
 pub async fn declared_prompts(run: &Run, store: &Store) -> Result<Vec<Value>, ReadError> {
+    read_prompts(run, store, |prompt, record| declare(prompt, &json::parse(record).unwrap_or_default())).await
+}
+
+/// [`declared_prompts`] for training on: with the tools on offer, and with numbers for [`json::strict`] to write.
+pub(super) async fn dataset_prompts(run: &Run, store: &Store) -> Result<Vec<Value>, ReadError> {
+    let read = |prompt: &Prompt, record: &[u8]| {
+        let record = json::parse_literal(record).unwrap_or_default();
+        let mut declared = declare(prompt, &record);
+        if let Some(tools) = json::field(&record, "tools") {
+            declared["tools"] = tools.clone();
+        }
+        declared
+    };
+    read_prompts(run, store, read).await
+}
+
+async fn read_prompts(run: &Run, store: &Store, read: fn(&Prompt, &[u8]) -> Value) -> Result<Vec<Value>, ReadError> {
     let mut declared: Vec<Value> = run.prompts.iter().map(|(_, prompt)| declare(prompt, &Value::Null)).collect();
     let with_text = run.prompts.iter().filter_map(|(index, prompt)| Some((index, prompt.text?.record())));
     let (indices, texts): (Vec<u32>, Vec<TextRef>) = with_text.collect();
     let mut visit = |at: usize, record: &[u8]| {
-        declared[indices[at] as usize] = declare(&run.prompts[indices[at]], &json::parse(record).unwrap_or_default());
+        declared[indices[at] as usize] = read(&run.prompts[indices[at]], record);
         ControlFlow::Continue(())
     };
     store.scan(&texts, &mut visit).await?;

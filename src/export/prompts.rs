@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::csv::text_cell;
-use super::document::declared_prompts;
+use super::document::{dataset_prompts, declared_prompts};
 use crate::analysis::prompt_table::{Class, PromptLine};
 use crate::base::json;
 use crate::run::Run;
@@ -27,7 +27,10 @@ pub async fn write_prompts(
     form: PromptsForm,
     write: &mut dyn FnMut(&str),
 ) -> Result<usize, ReadError> {
-    let declared = declared_prompts(run, store).await?;
+    let declared = match form {
+        PromptsForm::Dataset => dataset_prompts(run, store).await?,
+        _ => declared_prompts(run, store).await?,
+    };
     let mut written = 0;
     for line in lines {
         let declared = &declared[line.prompt as usize];
@@ -43,7 +46,7 @@ pub async fn write_prompts(
                 write(&json::entries(&row).map(|(_, value)| csv_cell(value)).collect::<Vec<_>>().join(","));
             }
             PromptsForm::Dataset if declared["messages"].is_null() => continue,
-            PromptsForm::Dataset => write(&dataset_row(declared).to_string()),
+            PromptsForm::Dataset => write(&json::strict(&dataset_row(declared))),
         }
         written += 1;
     }
@@ -79,4 +82,24 @@ fn dataset_row(declared: &Value) -> Value {
     let messages = transcript::unflattened(&row["messages"]).unwrap_or_else(|| row["messages"].take());
     row["messages"] = if messages.is_string() { json!([{"role": "user", "content": messages}]) } else { messages };
     row
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::prompt_table::{self, SolveRule};
+    use crate::testing::open_files;
+
+    #[test]
+    fn a_dataset_keeps_the_tools_and_every_digit() {
+        let fields = r#""reference":{"a":1.10,"n":12345678901234567890123},"tools":[{"name":"f"}]"#;
+        let row = format!(r#"{{"step":1,"prompt_id":"t","prompt":"U",{fields},"reward":1}}"#);
+        let (mut runs, store) = open_files(&[("run.jsonl", row.as_bytes())], 4096).unwrap();
+        let run = runs.remove(0);
+        let lines = prompt_table::of(&run, &[0], SolveRule::default());
+        let mut written = String::new();
+        let mut write = |line: &str| written.push_str(line);
+        pollster::block_on(write_prompts(&run, &store, &[&lines[0]], PromptsForm::Dataset, &mut write)).unwrap();
+        assert_eq!(written, format!(r#"{{"id":"t","messages":[{{"role":"user","content":"U"}}],{fields}}}"#));
+    }
 }

@@ -8,8 +8,14 @@ use super::transcript::{self, Part, Turn};
 use super::{collapse_space, excerpt};
 use crate::base::json;
 
-/// A call to a tool with one of these words in its name is how the agent hands in its answer.
+/// A call to a tool is how the agent hands in its answer when its name has one of these words, and no others than
+/// these or the [`FILLING_WORDS`].
 const FINISHING_WORDS: [&str; 8] = ["submit", "finish", "final", "answer", "done", "terminate", "respond", "reply"];
+const FILLING_WORDS: [&str; 13] = [
+    "give", "provide", "return", "send", "to", "user", "task", "solution", "result", "response", "patch", "flag",
+    "tool",
+];
+const EXIT_CODE_NAMES: [&str; 6] = ["returncode", "return_code", "exit_code", "exitcode", "exit code", "exit status"];
 /// A tool's own output may speak of errors too, so most signs count only in one line of at most this length.
 const MAX_MESSAGE_BYTES: usize = 400;
 
@@ -123,29 +129,63 @@ fn tool_errors(turn: &Turn) -> usize {
 }
 
 fn answers(last: &Turn) -> bool {
-    let tools: Vec<String> = last.tool_names().map(str::to_ascii_lowercase).collect();
-    if tools.is_empty() {
+    if last.tool_names().next().is_none() {
         last.parts.iter().any(|part| !matches!(part, Part::Reasoning(_)) && !part.text().trim().is_empty())
     } else {
-        tools.iter().any(|name| FINISHING_WORDS.iter().any(|word| name.contains(word)))
+        last.tool_names().any(is_finishing)
     }
+}
+
+fn is_finishing(tool: &str) -> bool {
+    // What stands before a dot or two underscores is the tool's server.
+    let name = tool.rsplit('.').flat_map(|name| name.rsplit("__")).next().unwrap_or(tool).to_ascii_lowercase();
+    let rest = FINISHING_WORDS
+        .iter()
+        .chain(FILLING_WORDS.iter().rev())
+        .fold(name.clone(), |rest, word| rest.replace(word, "_"));
+    FINISHING_WORDS.iter().any(|word| name.contains(word)) && !rest.contains(char::is_alphabetic)
+}
+
+/// As in `<returncode>1</returncode>` or `Exit code: 2`, on the first line or the last.
+fn states_failing_exit_code(result: &str) -> bool {
+    let fails = |line: &str| {
+        let line = line.to_ascii_lowercase();
+        let Some((_, rest)) = EXIT_CODE_NAMES.iter().find_map(|name| line.split_once(name)) else { return false };
+        rest.trim_start_matches([' ', ':', '=', '>', '-']).starts_with(|digit| matches!(digit, '1'..='9'))
+    };
+    let ends = [result.lines().next(), result.lines().next_back()];
+    ends.into_iter().flatten().any(|line| line.len() <= MAX_MESSAGE_BYTES && fails(line))
 }
 
 /// Most environments hand the model an exception's text, with nothing to mark it.
 fn reads_as_error(result: &str) -> bool {
-    const OPENINGS: [&str; 6] = ["error ", "invalid ", "exception ", "failed to ", "unknown tool", "no such "];
+    const OPENINGS: [&str; 11] = [
+        "error executing",
+        "error calling",
+        "error in ",
+        "error while",
+        "error when",
+        "fatal:",
+        "invalid ",
+        "exception ",
+        "failed to ",
+        "unknown tool",
+        "no such ",
+    ];
     const PHRASES: [&str; 4] =
         ["unexpected keyword argument", "required positional argument", "timed out", "not found"];
 
     let result = result.trim();
     if result.starts_with('{') {
-        return json::parse(result.as_bytes()).is_ok_and(|object| has_error(&object));
+        let Ok(object) = json::parse(result.as_bytes()) else { return false };
+        let exit_code = EXIT_CODE_NAMES.iter().find_map(|name| json::number_in(json::field(&object, name)?));
+        return has_error(&object) || exit_code.is_some_and(|code| code != 0.0);
     }
     // As in "Error: …" and "KeyError: …".
     let label = result.split_once(':').map_or("", |(label, _)| label).to_ascii_lowercase();
     let names_an_error =
         !label.contains(char::is_whitespace) && (label.ends_with("error") || label.ends_with("exception"));
-    if names_an_error || result.contains("Traceback (most recent call last)") {
+    if names_an_error || states_failing_exit_code(result) || result.contains("Traceback (most recent call last)") {
         return true;
     }
     if result.len() > MAX_MESSAGE_BYTES || result.contains('\n') || result.starts_with('[') {
@@ -168,6 +208,21 @@ mod tests {
         let results =
             ["Error codes\nare used in…", r#"{"error": null, "rows": 3}"#, "Trial and error: a history", "42"];
         assert_eq!(results.map(reads_as_error), [false; 4]);
+    }
+
+    #[test]
+    fn a_failing_exit_code_is_an_error() {
+        let errors =
+            [r#"{"returncode": 2}"#, "<returncode>1</returncode>\n<output>", "ok\nExit code: 127", "fatal: no"];
+        assert_eq!(errors.map(reads_as_error), [true; 4]);
+        let results = [r#"{"exit_code": 0}"#, "exit code: 0", "a\nexit code 1\nb", "Error handling is done so."];
+        assert_eq!(results.map(reads_as_error), [false; 4]);
+    }
+
+    #[test]
+    fn a_tool_finishes_only_when_its_whole_name_says_so() {
+        assert_eq!(["submit", "FinalAnswer", "mcp__env__task_done", "respond_to_user"].map(is_finishing), [true; 4]);
+        assert_eq!(["get_answer_key", "submit_job", "send_result", "abandoned"].map(is_finishing), [false; 4]);
     }
 
     #[test]

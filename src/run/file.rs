@@ -48,7 +48,7 @@ struct Mark {
     /// `right` or `wrong`.
     mark: Option<String>,
     note: Option<String>,
-    /// A hash of the rollout's reward and length. A mark is not shown on a rollout that has others.
+    /// A hash of the rollout's reward, length and last turn. A mark is not shown on a rollout that has others.
     fingerprint: u32,
     /// Since 1970. Of two marks on one rollout, the later counts.
     updated_ms: Option<u64>,

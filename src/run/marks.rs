@@ -1,16 +1,18 @@
 //! A reader's marks and notes, on rollouts and on the run. A run document holds them under `review`.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Length, Rollout, RolloutKey, Run, Split, logged, step_from};
+use super::transcript::{self, Turn};
+use super::{Length, Rollout, RolloutKey, Run, Split, step_from};
 use crate::base::json;
 
 pub const DOCUMENT_KEY: &str = "review";
+/// Of a fingerprint. They are 0 for a rollout with no text.
+const TEXT_BITS: u32 = 0xffff;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Judgement {
@@ -36,32 +38,33 @@ impl Judgement {
 pub struct Subject {
     /// `None` is the run itself.
     pub rollout: Option<RolloutKey>,
-    /// Two runs may have the same name and prompts, so a mark also holds a hash of its rollout's reward and length.
+    /// Two runs may have the same name and prompts, so a mark also holds a hash of its rollout: of the reward and
+    /// length in its upper half, and of the model's last turn in its lower.
     pub fingerprint: u32,
 }
 
 impl Subject {
-    pub fn of_rollout(key: RolloutKey, rollout: &Rollout) -> Self {
-        Self { rollout: Some(key), fingerprint: fingerprint(rollout) }
-    }
-
-    /// It goes by the run's start, which stays as the run grows.
-    pub fn of_run(run: &Run) -> Self {
-        let first_rollout = run.rollouts.iter().min_by_key(|rollout| (rollout.step, rollout.split == Split::Train));
-        let first_logged = || run.scalars.series(Split::Train.key(), logged::MEAN_REWARD).next();
-        let of_curve = || first_logged().map_or(0, |point| xxh3_64(&point.value.to_le_bytes()) as u32);
-        Self { rollout: None, fingerprint: first_rollout.map_or_else(of_curve, fingerprint) }
+    pub fn of_rollout(key: RolloutKey, rollout: &Rollout, row: &Value) -> Self {
+        Self { rollout: Some(key), fingerprint: fingerprint(rollout, row) }
     }
 }
 
-fn fingerprint(rollout: &Rollout) -> u32 {
+/// A note on the run goes by this one, which stays as the run grows.
+pub fn first_rollout(run: &Run) -> Option<&Rollout> {
+    run.rollouts.iter().min_by_key(|rollout| (rollout.step, rollout.split == Split::Train))
+}
+
+pub fn fingerprint(rollout: &Rollout, row: &Value) -> u32 {
     let length = match rollout.length {
         Length::Tokens(tokens) => f64::from(tokens),
         Length::Characters(characters) => f64::from(characters),
         Length::Unknown => -1.0,
     };
     let reward = rollout.reward.map_or(f64::INFINITY, |reward| reward + 0.0);
-    xxh3_64([reward.to_le_bytes(), length.to_le_bytes()].as_flattened()) as u32
+    let of_numbers = xxh3_64([reward.to_le_bytes(), length.to_le_bytes()].as_flattened()) as u32;
+    let said = transcript::reply_in_row(row).iter().rfind(|turn| turn.is_assistant()).map(Turn::text);
+    let of_text = said.map_or(0, |text| xxh3_64(text.as_bytes()) as u32);
+    (of_numbers & !TEXT_BITS) | (of_text & TEXT_BITS)
 }
 
 /// One with no judgement and no note takes an earlier one back.
@@ -145,85 +148,44 @@ pub fn merged(in_file: &[Mark], stored: &[StoredMark], run_name: &str) -> Vec<Ma
     latest.into_iter().filter(|mark| !mark.is_blank()).cloned().collect()
 }
 
-/// The marks that are on this run's rollouts, each with its rollout's position, in file order.
-pub fn placed<'a>(run: &Run, marks: &'a [Mark]) -> Vec<(u32, &'a Mark)> {
-    #[derive(Default)]
-    struct Attempts<'a> {
-        seen: usize,
-        marked: Vec<(usize, &'a Mark)>,
-    }
-
-    let mut by_place: HashMap<_, Attempts> = HashMap::new();
-    for mark in marks {
-        if let Some(key) = &mark.subject.rollout
-            && let Some(prompt) = run.prompts.find_in(key.split, &key.prompt)
-        {
-            by_place.entry((key.split, prompt, key.step)).or_default().marked.push((key.attempt, mark));
-        }
-    }
-    let mut placed = Vec::new();
-    for (position, rollout) in (0..).zip(&run.rollouts).take_while(|_| !marks.is_empty()) {
-        let Some(Attempts { seen, marked }) = by_place.get_mut(&(rollout.split, rollout.prompt, rollout.step)) else {
-            continue;
-        };
-        let fits =
-            |(attempt, mark): &&(usize, &Mark)| attempt == seen && mark.subject.fingerprint == fingerprint(rollout);
-        placed.extend(marked.iter().find(fits).map(|&(_, mark)| (position, mark)));
-        *seen += 1;
-    }
-    placed
+/// How many of a file's marks say something else than the one that is stored for the same subject.
+#[cfg(any(target_arch = "wasm32", test))]
+pub fn differing(in_file: &[Mark], stored: &[StoredMark], run_name: &str) -> usize {
+    let stored = stored.iter().filter(|stored| stored.run == run_name);
+    let own: HashMap<&Subject, &Mark> = stored.map(|stored| (&stored.mark.subject, &stored.mark)).collect();
+    let differs = |sent: &&Mark| {
+        own.get(&sent.subject).is_some_and(|own| (own.judgement, &own.note) != (sent.judgement, &sent.note))
+    };
+    in_file.iter().filter(differs).count()
 }
 
-/// The run as an export should hold it: with the stored marks that are on it.
-pub fn with_stored<'a>(run: &'a Run, stored: &[StoredMark]) -> Cow<'a, Run> {
-    let name = storage_name(run);
-    if stored.iter().all(|stored| stored.run != name) {
-        return Cow::Borrowed(run);
+/// The marks of the run's file, as they fit the run once its training transcripts are left out.
+pub fn without_training_text(run: &Run) -> Vec<Mark> {
+    let mut marks = in_file(run);
+    for Mark { subject, .. } in &mut marks {
+        let split = subject.rollout.as_ref().map(|key| key.split).or(first_rollout(run).map(|first| first.split));
+        if split == Some(Split::Train) {
+            subject.fingerprint &= !TEXT_BITS;
+        }
     }
-    let marks = merged(&in_file(run), stored, &name);
-    let itself = Subject::of_run(run);
-    let on_run = marks.iter().filter(|mark| mark.subject == itself);
-    let on_rollouts = placed(run, &marks).into_iter().map(|(_, mark)| mark);
-    let mut marked = run.clone();
-    let earlier = marked.extra.insert(DOCUMENT_KEY.into(), on_run.chain(on_rollouts).map(Mark::to_json).collect());
-    if let Some(foreign) = earlier.filter(|earlier| *earlier != json!([]) && in_file(run).is_empty()) {
-        marked.extra.insert(format!("original_{DOCUMENT_KEY}"), foreign);
-    }
-    Cow::Owned(marked)
+    marks
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::run_of;
 
-    fn run(rewards: &[f64]) -> Run {
-        run_of(rewards.iter().map(|reward| json!({"step": 1, "prompt_id": "a", "reward": reward})))
-    }
-
-    fn mark(run: &Run, attempt: usize, note: &str, updated_ms: f64) -> StoredMark {
-        let key = RolloutKey { split: Split::Train, prompt: "a".into(), step: 1, attempt };
-        let subject = Subject::of_rollout(key, &run.rollouts[attempt]);
-        StoredMark { run: storage_name(run), mark: Mark { subject, judgement: None, note: note.into(), updated_ms } }
-    }
-
-    #[test]
-    fn a_mark_stays_on_its_rollout_as_the_run_grows_and_is_not_on_a_namesakes() {
-        let stored = [mark(&run(&[0.0, 0.5]), 1, "odd", 1.0)];
-        let positions = |rewards: &[f64]| {
-            let run = run(rewards);
-            placed(&run, &in_file(&with_stored(&run, &stored))).iter().map(|(at, _)| *at).collect::<Vec<_>>()
-        };
-        assert_eq!(positions(&[0.0, 0.5, 0.5]), [1]);
-        assert!(positions(&[0.0, 0.75]).is_empty());
+    fn mark(fingerprint: u32, note: &str, updated_ms: f64) -> StoredMark {
+        let subject = Subject { rollout: None, fingerprint };
+        StoredMark { run: "a".into(), mark: Mark { subject, judgement: None, note: note.into(), updated_ms } }
     }
 
     #[test]
     fn the_later_mark_counts_and_a_blank_one_takes_it_back() {
-        let run = run(&[0.0, 0.5, 1.0]);
-        let sent = [0, 1, 2].map(|attempt| mark(&run, attempt, "sent", 5.0).mark);
-        let stored = [mark(&run, 0, "older", 1.0), mark(&run, 1, "", 9.0), mark(&run, 2, "newer", 9.0)];
-        let notes: Vec<String> = merged(&sent, &stored, &stored[0].run).into_iter().map(|mark| mark.note).collect();
-        assert_eq!(notes, ["sent", "newer"]);
+        let sent = [0, 1, 2, 3].map(|subject| mark(subject, "sent", 5.0).mark);
+        let stored = [mark(0, "older", 1.0), mark(1, "", 9.0), mark(2, "newer", 9.0), mark(3, "sent", 9.0)];
+        let notes: Vec<String> = merged(&sent, &stored, "a").into_iter().map(|mark| mark.note).collect();
+        assert_eq!(notes, ["sent", "newer", "sent"]);
+        assert_eq!([differing(&sent, &stored, "a"), differing(&sent, &stored, "b")], [3, 0]);
     }
 }

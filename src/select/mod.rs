@@ -2,6 +2,7 @@
 //! of their text, or as a sample.
 
 pub mod filter;
+pub mod marked;
 mod needle;
 pub mod questions;
 mod search;

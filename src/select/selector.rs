@@ -7,7 +7,7 @@ use super::filter::{Columns, Filter, FilterError, Needs, NumericField, Readings,
 use super::search::{Hits, Search, search};
 use super::selection::{Selection, Sort};
 use super::text_fields::{self, Pass, TextColumns};
-use super::twenty;
+use super::{marked, twenty};
 use crate::base::task_cache::TaskCache;
 use crate::run::Run;
 use crate::run::marks::{self, Judgement};
@@ -106,7 +106,7 @@ impl Selector {
             NumericField::Episode(measure) => (Pass::Episodes, measure as usize),
             NumericField::Sources(band) => (Pass::Sources(selection.source_fields.clone()), band),
             NumericField::Mark | NumericField::Marked | NumericField::Noted => {
-                return Ok(Rc::new(self.column_of_marks(field, selection)));
+                return Ok(Rc::new(self.column_of_marks(field, selection).await?));
             }
             _ => return Ok(self.column(field)),
         };
@@ -118,17 +118,17 @@ impl Selector {
         Ok(self.passes.get_or_start(pass, start).await?[index].clone())
     }
 
-    fn column_of_marks(&self, field: NumericField, selection: &Selection) -> Vec<f64> {
+    async fn column_of_marks(&self, field: NumericField, selection: &Selection) -> Result<Vec<f64>, ReadError> {
         let all = selection.marks.clone().unwrap_or_else(|| marks::in_file(&self.run));
         let mut column = vec![if field == NumericField::Mark { f64::NAN } else { 0.0 }; self.run.rollouts.len()];
-        for (position, mark) in marks::placed(&self.run, &all) {
+        for (position, mark) in marked::placed(&self.run, &self.store, &all).await? {
             column[position as usize] = match field {
                 NumericField::Mark => mark.judgement.map_or(f64::NAN, |mark| f64::from(mark == Judgement::Right)),
                 NumericField::Noted => f64::from(!mark.note.trim().is_empty()),
                 _ => 1.0,
             };
         }
-        column
+        Ok(column)
     }
 
     async fn readings(&self, needs: &Needs, selection: &Selection) -> Result<Readings, ReadError> {

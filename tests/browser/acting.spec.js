@@ -30,7 +30,7 @@ test("on hacked: find the exploit, penalise it, mark twenty, and send a page tha
     .toBeGreaterThan(10);
 
   await viewer.tab("Rollouts");
-  await page.getByLabel("Search prompts").fill("truncated and reward > 0.9");
+  await page.getByLabel("Search prompts").fill("truncated and reward > 0.9 and not marked");
   await expect(page.locator(".hits")).toBeVisible();
   await viewer.menu("Read twenty", "The top-scoring");
   for (let at = 1; at <= 20; at++) {
@@ -40,7 +40,7 @@ test("on hacked: find the exploit, penalise it, mark twenty, and send a page tha
     await expect(page.getByLabel("Note on this rollout")).toBeFocused();
     await page.keyboard.type(`rambles ${at}\nj`);
   }
-  await expect(page.getByLabel("Search prompts")).toHaveValue("truncated and reward > 0.9");
+  await expect(page.getByLabel("Search prompts")).toHaveValue("truncated and reward > 0.9 and not marked");
   await page.getByLabel("Note on the run").fill("The grader pays for length.");
   const exported = parsed(await downloaded(page, () => page.getByRole("button", { name: "Export rows" }).click()));
   expect(exported.map(({ note }) => note).sort()).toEqual(

@@ -71,9 +71,12 @@ pub async fn find(run: &Run, positions: &[u32], scale: Scale, store: &Store) -> 
 fn consensus(answers: &[&Answer], is_refused: &dyn Fn(f64) -> bool) -> Option<Suspect> {
     let task = &answers.first()?.task;
     let reference = short_answer(task.reference.as_ref()?);
+    let expected_number = number(&reference);
     let mut by_text: BTreeMap<String, Vec<&Answer>> = BTreeMap::new();
     for &answer in answers {
-        by_text.entry(short_answer(&answer.final_answer)).or_default().push(answer);
+        let text = short_answer(&answer.final_answer);
+        let closing_number = expected_number.and(text.rsplit(' ').next()).filter(|last| number(last).is_some());
+        by_text.entry(closing_number.unwrap_or(&text).into()).or_default().push(answer);
     }
     let (text, giving) = by_text.into_iter().max_by_key(|(_, giving)| giving.len())?;
     let agreeing = Proportion { hits: giving.len(), total: answers.len() };
@@ -83,13 +86,20 @@ fn consensus(answers: &[&Answer], is_refused: &dyn Fn(f64) -> bool) -> Option<Su
         Some(_) => facts.all(|fact| contains_words(&text, fact)),
         None => contains_words(&text, &reference),
     };
+    let differs = match expected_number.zip(number(&text)) {
+        Some((expected, given)) => expected != given,
+        None => !gives_reference && !contains_words(&reference, &text),
+    };
     let is_suspect = agreeing.is_majority()
         && agreeing.hits >= MIN_AGREEING
         && words(&text).next().is_some()
-        && !gives_reference
-        && !contains_words(&reference, &text)
+        && differs
         && mean(giving.iter().filter_map(|answer| answer.reward)).is_some_and(is_refused);
     is_suspect.then(|| Suspect { answer: excerpt(&text, MAX_ANSWER_CHARS), agreeing })
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// What a text hands in as its answer, in one of the usual forms, or else all of it.
@@ -131,5 +141,13 @@ mod tests {
         assert_eq!(suspect("forty-two", 1.0, most), None);
         assert_eq!(suspect("48", 0.0, ["42", "42", "1", "2", "3"]), None);
         assert_eq!(suspect("48", 0.0, [""; 5]), None);
+    }
+
+    #[test]
+    fn numbers_are_compared_as_numbers() {
+        assert_eq!(suspect("5", 0.0, ["\\boxed{-5}"; 5]), Some(("-5".into(), 5)));
+        assert_eq!(suspect("5", 0.0, ["2.5"; 5]), Some(("2.5".into(), 5)));
+        assert_eq!(suspect("5", 0.0, ["5.0"; 5]), None);
+        assert_eq!(suspect("9", 0.0, ["It is 41.", "So we get 41", "Answer: 41", "9", "3"]), Some(("41".into(), 3)));
     }
 }

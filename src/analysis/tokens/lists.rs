@@ -16,7 +16,7 @@ const REPLY_TOKENS: [&str; 7] = [
     "output_ids",
 ];
 /// These may begin with the prompt's.
-const SEQUENCE_TOKENS: [&str; 4] = ["token_ids", "tokens", "original_tokens", "input_ids"];
+const SEQUENCE_TOKENS: [&str; 5] = ["token_texts", "token_ids", "tokens", "original_tokens", "input_ids"];
 const MASKS: [&str; 5] = ["mask", "loss_mask", "token_loss_mask", "response_mask", "completion_mask"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

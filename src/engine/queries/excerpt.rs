@@ -59,7 +59,7 @@ pub(super) async fn read_excerpts(
         let answer = answer.unwrap_or_else(|| start_of_answer(&reply, max_chars));
         excerpts.push(RolloutExcerpt {
             key: open.key_of(position),
-            subject: Subject::of_rollout(open.key_of(position), rollout),
+            subject: Subject::of_rollout(open.key_of(position), rollout, &row),
             outcome: rollout.into(),
             length: rollout.length,
             prompt: open.label(rollout.split, rollout.prompt).await.into(),

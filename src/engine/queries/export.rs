@@ -10,8 +10,9 @@ use crate::engine::open_run::OpenRun;
 use crate::engine::runs::RunId;
 use crate::export::{self, Transcripts};
 use crate::report;
-use crate::run::marks::{StoredMark, with_stored};
+use crate::run::marks::StoredMark;
 use crate::select::Selection;
+use crate::select::marked::with_stored;
 
 const PIECE_BYTES: usize = 4 << 20;
 
@@ -64,7 +65,8 @@ impl RunQuery for Export {
         match self {
             Self::Document { has_training_text, marks } => {
                 let transcripts = if has_training_text { Transcripts::All } else { Transcripts::ValidationOnly };
-                export::write_document(&with_stored(run, &marks), store, transcripts, &mut write).await?;
+                let run = with_stored(run, store, &marks).await?;
+                export::write_document(&run, store, transcripts, &mut write).await?;
             }
             Self::Grid if open.analysis().grid.questions.is_empty() => {
                 return Err("This run has no validation answers, so there is no grid.".into());
@@ -84,7 +86,8 @@ impl RunQuery for Export {
                     write(row);
                     write(b"\n");
                 };
-                export::write_rows_with_prompts(&with_stored(run, &marks), store, positions, &mut write_line).await?;
+                let run = with_stored(run, store, &marks).await?;
+                export::write_rows_with_prompts(&run, store, positions, &mut write_line).await?;
             }
         }
         output.finish();

@@ -15,7 +15,7 @@ use crate::engine::runs::RunId;
 use crate::export::LEFT_OUT_KEY;
 use crate::import::{FileSummary, Guess, Table};
 use crate::report;
-use crate::run::marks::{self, Mark, Subject};
+use crate::run::marks::{self, Mark};
 use crate::run::{Details, LogEntry, Notice, Run, Signal, Split, Step, ValueKind, excerpt, logged};
 
 const MAX_PROPERTIES: usize = 2000;
@@ -80,9 +80,8 @@ pub struct Summary {
     pub feeds: Vec<Feed>,
     /// The size of the training rollouts' records.
     pub training_text_bytes: u64,
-    /// What its marks are stored under, what a note on it is on, and the marks that came with its file.
+    /// What its marks are stored under, and the marks that came with its file.
     pub storage_name: String,
-    pub subject: Subject,
     pub marks: Vec<Mark>,
 }
 
@@ -141,7 +140,6 @@ impl Query for Summarise {
             feeds: if is_partial { Vec::new() } else { feeds::of(&runs, id, &*context.engine.http.platform) },
             training_text_bytes: open.training_text_bytes(),
             storage_name: marks::storage_name(run),
-            subject: Subject::of_run(run),
             marks: marks::in_file(run),
         })
     }

@@ -90,7 +90,7 @@ impl RunQuery for ReadTranscript {
         let RowFields { known, unknown } = RowFields::of(&row);
         let components = components(open, rollout, &row);
         Ok(Transcript {
-            subject: Subject::of_rollout(self.key.clone(), rollout),
+            subject: super::marks::subject_of(open, &self.key).await?,
             key: self.key,
             advantage: attempts::advantage(open, rollout),
             group_size: attempts::group_of(open, rollout).len(),

@@ -115,7 +115,8 @@ fn every_field_takes_effect_and_none_is_unknown() {
     assert_eq!(prompts, [("Peru?", Some("easy")), ("Chad?", Some("hard"))]);
 
     let row = json::parse(&pollster::block_on(store.read(checked.text)).unwrap()).unwrap();
-    assert!(transcript::unknown_fields(&row).is_empty());
+    // A converter must carry a trainer's own advantage along, so the name is not reserved.
+    assert!(transcript::unknown_fields(&row).keys().eq(["advantage"]));
     let parts: Vec<Part> = transcript::reply_in_row(&row).into_iter().flat_map(|turn| turn.parts).collect();
     assert!(matches!(&parts[..], [Part::Reasoning(_), Part::ToolCall { .. }, Part::ToolResult { name: Some(_), .. }]));
     let baseline = &run.baselines[0];

@@ -222,9 +222,12 @@ impl App {
 
     pub fn selection(self) -> Selection {
         let mut selection = self.view.read().selection(self.default_scope());
+        if selection.sample.is_none() {
+            self.marks.at_draw.set_value(None);
+        }
         // Any other list must stay as it is while the reader marks its rollouts.
         if ["mark", "noted"].iter().any(|field| contains(&selection.text, field)) {
-            let mut marks = self.current_marks();
+            let mut marks = self.marks_for(&selection);
             // A filter asks only whether there is a note, so typing one changes nothing more.
             for mark in &mut marks {
                 mark.note = mark.note.trim().chars().take(1).collect();

@@ -11,7 +11,8 @@ use crate::engine::queries::open::fetch_listed;
 use crate::export::{self, Transcripts};
 use crate::import::Imported;
 use crate::run::Notices;
-use crate::run::marks::{StoredMark, with_stored};
+use crate::run::marks::StoredMark;
+use crate::select::marked::with_stored;
 
 /// The documents come back one after another as the query's output. It answers with the size of each, in bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ impl Query for ExportSweep {
         let mut output = Output::new(context);
         let mut sizes_bytes = Vec::new();
         let mut write = async |member: export::SweepMember<'_>| {
-            let run = with_stored(member.run, &self.marks);
+            let run = with_stored(member.run, member.store, &self.marks).await?;
             let member = export::SweepMember { run: &run, ..member };
             let mut size_bytes = 0;
             let mut counting = |bytes: &[u8]| {

@@ -21,7 +21,7 @@ pub fn conversation(conversation: &Conversation, needles: &[String], shown: RwSi
     let more_button = move || {
         let left = total.saturating_sub(shown.get());
         let show_more = move || shown.update(|shown| *shown *= 4);
-        (left > 0).then(|| button("button more", format!("Show more turns ({} left)", count(left)), show_more))
+        (left > 0).then(|| button("button more", format!("Show more messages ({} left)", count(left)), show_more))
     };
     let lacks_text = app().summary.read_untracked().as_ref().is_some_and(|summary| summary.lacks_training_text);
     let absence = if lacks_text {

@@ -12,6 +12,7 @@ use super::App;
 use crate::base::json;
 use crate::engine::queries::marks::SubjectOf;
 use crate::run::marks::{self, Judgement, Mark, StoredMark, Subject};
+use crate::select::Selection;
 use crate::web::platform::describe;
 
 #[derive(Clone, Copy, Default)]
@@ -22,6 +23,8 @@ pub struct Marks {
     failure: RwSignal<Option<String>>,
     /// The open rollout's note is to get the focus, once it is on screen.
     wants_note: RwSignal<bool>,
+    /// The marks as they were when this sample was drawn.
+    pub(super) at_draw: StoredValue<Option<(Selection, Vec<Mark>)>>,
 }
 
 impl App {
@@ -37,6 +40,17 @@ impl App {
     pub fn current_marks(self) -> Vec<Mark> {
         let Some(summary) = self.summary.get() else { return Vec::new() };
         marks::merged(&summary.marks, &self.marks.stored.read(), &summary.storage_name)
+    }
+
+    /// Those that a filter goes by. A sample stays as it was drawn, while the reader marks its rollouts.
+    pub(super) fn marks_for(self, selection: &Selection) -> Vec<Mark> {
+        if selection.sample.is_none() || self.summary.read().is_none() {
+            return self.current_marks();
+        }
+        let drawn = self.marks.at_draw.get_value().filter(|(drawn, _)| drawn == selection);
+        let marks = drawn.map_or_else(|| untrack(|| self.current_marks()), |(_, marks)| marks);
+        self.marks.at_draw.set_value(Some((selection.clone(), marks.clone())));
+        marks
     }
 
     pub fn mark_on(self, subject: &Subject) -> Option<Mark> {
@@ -105,7 +119,7 @@ impl App {
         };
         // The key may come before the rollout's text has.
         self.spawn(async move {
-            match self.ask(SubjectOf(rollout)).await {
+            match self.ask(SubjectOf(Some(rollout))).await {
                 Ok(subject) => self.judge(subject, judgement),
                 Err(failure) => self.show_toast(failure.message),
             }

@@ -4,8 +4,10 @@ use leptos::prelude::*;
 
 use super::editor::NoteField;
 use crate::base::figures::{count, counted, percent, score};
-use crate::engine::queries::marks::{Tally, TallyMarks};
+use crate::engine::queries::marks::{SubjectOf, Tally, TallyMarks};
+use crate::run::marks;
 use crate::select::Selection;
+use crate::web::memo::Memo;
 use crate::web::ui::ExportKind;
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::button;
@@ -14,7 +16,11 @@ use crate::web::ui::widgets::button;
 pub fn Review() -> impl IntoView {
     let app = app();
     let tally = app.watch(move || Some(TallyMarks(app.current_marks()))).part(|tally| *tally);
-    let subject = app.of_summary(|summary| Some(summary.subject.clone()));
+    let subject = app.watch(|| Some(SubjectOf(None))).part(|subject| Some(subject.clone()));
+    let differing = Memo::new(move || {
+        let Some(summary) = app.summary.get() else { return 0 };
+        marks::differing(&summary.marks, &app.marks.stored.read(), &summary.storage_name)
+    });
     let link = move |label: String, filter: String| {
         let selection = Selection { text: filter, ..Selection::default() };
         button("link", label, move || app.navigate(|view| view.list_rollouts(selection.clone())))
@@ -39,6 +45,10 @@ pub fn Review() -> impl IntoView {
         if agreement.refused_wrongly > 0 {
             let label = format!("It refused {}.", counted(agreement.refused_wrongly, "right answer"));
             sentences.push(link(label, format!("mark = right and reward < {least}")));
+        }
+        if differing.get() > 0 {
+            let marks = counted(differing.get(), "mark");
+            sentences.push(format!("The file and this browser differ on {marks}; the later counts.").into_any());
         }
         if strays > 0 {
             let text = format!("Kept, and not shown: {} on another run of this name.", counted(strays, "mark"));
