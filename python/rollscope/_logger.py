@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import enum
 import operator
 import os
+import re
 import traceback
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +29,12 @@ TextOrMessages = Union[str, Sequence[Mapping[str, Any]]]
 MAX_LINE_BYTES = 64 << 20
 KILLED_MESSAGE = "A process ended without closing its Logger. It may have been killed, or have run out of memory."
 
+OPEN_TWICE_MESSAGE = (
+    "This process has {path} open in another Logger, so the rows of both count as one launch. "
+    "To start again, close both and open a new one."
+)
+PACKED_SUFFIXES = (".gz", ".zst", ".zip", ".parquet")
+
 
 class _Unset(enum.Enum):
     UNSET = enum.auto()
@@ -48,8 +56,14 @@ class Logger:
         if name is not None:
             details = {"name": name, **details}
 
+        if self._path.endswith(PACKED_SUFFIXES):
+            raise ValueError(f"A Logger writes plain JSONL, and cannot write {self._path}. Give it a .jsonl file.")
+        if self._roster.is_open_in_this_process():
+            warnings.warn(OPEN_TWICE_MESSAGE.format(path=self._path), RollscopeWarning, stacklevel=2)
         os.makedirs(os.path.dirname(self._path), exist_ok=True)
         with locked(self._path) as file:
+            if not _holds_rows(file):
+                raise ValueError(f"{self._path} holds something other than JSONL rows, so nothing was added to it.")
             if self._roster.join() or is_empty(file):
                 self._roster.clear()
                 # Writers of one launch need not keep in step, so the reader looks for a restart at these lines only.
@@ -72,6 +86,8 @@ class Logger:
         `fields` are the others of a row, such as `prompt_id`, `reference`, `components`, `group`, `tokens`,
         `truncated` and `tags`.
         """
+        if "scalars" in fields:
+            raise TypeError("Curves are not part of a rollout. Log them with scalars().")
         row: dict[str, object] = {"split": split, "step": operator.index(step)}
         if prompt is not None:
             row["prompt"] = prompt
@@ -177,6 +193,13 @@ class Logger:
             else:
                 append(file, encode_line({"run": {"status": "complete"}}))
         self._roster.remove()
+
+
+def _holds_rows(file: FileIO) -> bool:
+    file.seek(0)
+    start = file.read(64).removeprefix(codecs.BOM_UTF8).lstrip()
+    # A document begins with its format, or with a brace on a line of its own.
+    return not start or re.match(rb'\{ *("(?!format")|$)', start) is not None
 
 
 def _error_entry(error: BaseException) -> dict[str, str]:

@@ -33,6 +33,9 @@ class Roster:
         """False in a copy that another process got by a fork or a pickle."""
         return self in _memberships
 
+    def is_open_in_this_process(self) -> bool:
+        return any(other._path == self._path for other in list(_memberships))
+
     def join(self) -> bool:
         """Returns whether no other writer is there."""
         file = _memberships[self] = FileIO(self._path, "a+")

@@ -50,7 +50,9 @@ def _column(values: list[Any], kind: ColumnType | None) -> pandas.Series[Any]:
     if kind == "string":
         # Left to pandas, the ids 7 and null would become 7.0 and NaN.
         values = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
-    return pandas.Series(values, dtype=kind)
+    # A row may hold anything under a usual name, such as a list of ids under `tokens`.
+    is_mixed = kind in ("float64", "bool") and any(isinstance(value, (str, list, dict)) for value in values)
+    return pandas.Series(values, dtype="object" if is_mixed else kind)
 
 
 def _flattened(row: Mapping[str, Any]) -> dict[str, Any]:

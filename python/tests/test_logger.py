@@ -122,3 +122,24 @@ def test_a_file_system_without_locks_costs_a_warning(path: Path, monkeypatch: py
     with pytest.warns(rollscope.RollscopeWarning, match="no locks"), rollscope.Logger(path) as log:
         log_steps(log, range(1))
     assert (len(rollouts_of(path)), statuses_of(path)) == (4, ["active", "complete"])
+
+
+@pytest.mark.parametrize("held", [b"\x1f\x8b\x08", b"step,reward\n", b'{\n"rollouts": []}', b'{"format": "rollscope"}'])
+def test_a_file_that_is_not_rows_is_left_as_it_was(path: Path, held: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(held)
+    with pytest.raises(ValueError, match="other than JSONL rows"):
+        rollscope.Logger(path)
+    assert path.read_bytes() == held
+
+
+def test_a_second_logger_in_one_process_is_warned_of(path: Path) -> None:
+    with rollscope.Logger(path), pytest.warns(rollscope.RollscopeWarning, match="open in another Logger"):
+        rollscope.Logger(path).close()
+
+
+def test_a_list_of_tokens_does_not_break_the_table(path: Path) -> None:
+    with rollscope.Logger(path) as log:
+        log.rollout(step=1, prompt="a", completion="b", reward=1, tokens=[1, 2, 3])
+        log.rollout(step=1, prompt="a", completion="c", reward=0, tokens=4)
+    assert list(rollscope.open(path).rollouts()["tokens"]) == [[1, 2, 3], 4]
