@@ -62,7 +62,7 @@ view.addEventListener("rollscope-compare", ({ detail }) => {
 });
 addEventListener("popstate", followAddress);
 
-view.examples = EXAMPLES;
+if (new URLSearchParams(location.search).get("examples") !== "none") view.examples = EXAMPLES;
 view.linkTo = (state) => addressOf(shownRun, state);
 view.setAttribute("refresh", new URLSearchParams(location.search).get("refresh") ?? REFRESH_SECONDS);
 for (const name of ["theme", "panel", "view"]) {

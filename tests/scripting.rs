@@ -64,6 +64,17 @@ fn rollouts_are_filtered_sorted_and_cut() {
 }
 
 #[test]
+fn the_last_check_is_the_last_whole_one() {
+    let answers = [(0, 40), (5, 40), (10, 40), (15, 3)].into_iter().flat_map(|(step, count)| {
+        (0..count)
+            .map(move |id| format!("{}\n", json!({"split": "eval", "step": step, "prompt_id": id, "reward": id % 2})))
+    });
+    let output = run_on(&answers.collect::<String>(), &["rollouts", "--json", "-", "--last-check"]);
+    assert_eq!(String::from_utf8(output.stdout).unwrap().matches("\"step\":10").count(), 40);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("step 15 is partial"));
+}
+
+#[test]
 fn listed_rollouts_are_a_run_again_and_keep_control_codes_from_the_terminal() {
     let (listed, table) = (printed(&["rollouts", "--json", "-"]), printed(&["rollouts", "-"]));
     assert!(!(listed.clone() + &table).contains(['\u{1b}', '\u{9b}']));

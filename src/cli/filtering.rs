@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::terminal::strip_controls;
-use crate::run::{Run, Split};
+use super::terminal::{strip_controls, warn};
+use crate::analysis::Analysis;
+use crate::run::{Run, Split, Step};
 use crate::select::{Selected, Selection, Selector, Sort};
 
 #[derive(clap::Args)]
@@ -11,7 +12,7 @@ pub struct FilterFlags {
     /// An expression such as `reward < 0.2 and split = eval`, or text to search for.
     #[arg(long, value_name = "EXPR", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     filter: String,
-    /// Only the validation answers of the last check.
+    /// Only the validation answers of the last complete check.
     #[arg(long)]
     last_check: bool,
 }
@@ -20,8 +21,7 @@ impl FilterFlags {
     pub fn select(&self, selector: &Selector, run: &Run, sort: Sort) -> Result<Rc<Selected>, String> {
         let mut selection = Selection { text: self.filter.clone(), sort, ..Selection::default() };
         if self.last_check {
-            let checks = run.counted().filter(|rollout| rollout.split == Split::Eval).map(|rollout| rollout.step);
-            let last = checks.max().ok_or("This run has no validation answers, so it has no last check.")?;
+            let last = last_check(run).ok_or("This run has no validation answers, so it has no last check.")?;
             selection.split = Some(Split::Eval);
             selection.steps = Some((last, last));
         }
@@ -30,4 +30,16 @@ impl FilterFlags {
         let column = self.filter[..error.range_bytes.start].chars().count() + 1;
         Err(strip_controls(&format!("The filter cannot be read at character {column}. {}", error.message)))
     }
+}
+
+/// The last that the verdict takes, or else the last of all.
+fn last_check(run: &Run) -> Option<Step> {
+    let checks = || run.counted().filter(|rollout| rollout.split == Split::Eval).map(|rollout| rollout.step);
+    let last = checks().max()?;
+    let left_out = Analysis::of(run).verdict.left_out;
+    let complete = checks().filter(|&step| left_out.iter().all(|check| check.step != step)).max().unwrap_or(last);
+    if complete != last {
+        warn(&format!("The check at step {last} is partial or largely unscored, so this is step {complete}'s."));
+    }
+    Some(complete)
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{Failure, Remedy};
 use super::platform::{CacheMode, HttpRequest, Platform, ResolvedUrl, Response, Route, SendError};
+use crate::run::{collapse_space, excerpt};
 
 /// Where the page is, and the credentials that it has. The page keeps this and sends it with every query, so
 /// that it outlives a restart of the engine.
@@ -137,7 +138,9 @@ impl Http {
             500.. => ("the server failed", Remedy::Retry { after_seconds }),
             _ => ("the server refused the request", Remedy::None),
         };
-        Err(failure(format!("{cause} (HTTP {}).", response.status), remedy))
+        let status = response.status;
+        let said = reason_in(response).await.map(|reason| format!(" It says: {reason}")).unwrap_or_default();
+        Err(failure(format!("{cause} (HTTP {status}).{said}"), remedy))
     }
 
     /// `Retry-After` is a number of seconds, or a date by the server's clock.
@@ -198,4 +201,15 @@ impl Http {
             ),
         }
     }
+}
+
+/// The sentence that a server may send with a refusal. A page of HTML is not one.
+async fn reason_in(mut response: Response) -> Option<String> {
+    const MAX_CHARS: usize = 300;
+
+    response.header("content-type").filter(|kind| kind.starts_with("text/plain"))?;
+    let mut start = Vec::new();
+    response.body.next_into(&mut start).await.ok()?;
+    let text = collapse_space(&String::from_utf8_lossy(&start));
+    text.ends_with('.').then(|| excerpt(&text, MAX_CHARS))
 }

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync } from "node:fs";
-import { symlinkSync, writeFileSync } from "node:fs";
+import { symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -93,11 +93,29 @@ test("it waits for a first run, and says when its folder can no longer be read",
   await expect(page.locator(".cell.mean")).toHaveCount(2);
 
   rmSync(at("runs"), { recursive: true });
-  await expect(page.getByText(/last good data/).first()).toBeVisible();
+  await expect(page.getByText(/It says: Cannot open.*last good data/)).toBeVisible();
   await expect.poll(() => served.said).toContain("Cannot open");
   verlRun(at("runs"), [0, 10, 20]);
   await expect(page.locator(".cell.mean")).toHaveCount(3, { timeout: 40_000 });
   await expect(page.getByText(/last good data/)).toHaveCount(0, { timeout: 40_000 });
+});
+
+test("it dates a run by its files, and follows one that failed and is resumed", async ({ page, view }) => {
+  const step = (at) => ({ split: "eval", step: at, prompt: "Why?", completion: "So.", reward: at / 10 });
+  const path = at("runs/run.jsonl");
+  write(path, lines([{ run: { name: "job", status: "active" } }, step(0)]));
+  const threeDaysAgo = new Date(Date.now() - 73 * 3600_000);
+  utimesSync(path, threeDaysAgo, threeDaysAgo);
+  await page.goto((await view([at("runs")])).address);
+  await expect(page.locator(".freshness")).toContainText("changed 3 days ago");
+  await expect(page.getByText("stopped reporting: nothing new for 3 days")).toBeVisible();
+  await expect(page.getByRole("button", { name: "hacked" })).toHaveCount(0);
+
+  appendFileSync(path, lines([{ run: { status: "failed" } }]));
+  await expect(page.locator(".freshness")).toContainText("Not followed");
+  appendFileSync(path, lines([{ run: { status: "active" } }, step(1)]));
+  await expect(page.locator(".cell.mean")).toHaveText(["0.00", "0.10"]);
+  await expect(page.locator(".freshness")).toContainText("Following");
 });
 
 test("the first grid of a 200 MB folder takes under 2% of its bytes, code included", async ({ page, view, server }) => {

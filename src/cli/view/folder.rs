@@ -30,7 +30,10 @@ const REST_PER_LOOK_TIME: u32 = 4;
 
 pub enum Reply {
     Found(Bytes),
+    /// With when the run's files were last written, since 1970.
+    Manifest(Bytes, Option<f64>),
     Missing,
+    RunIsGone,
     NoRunYet,
     Failed(String),
 }
@@ -62,6 +65,7 @@ struct Served {
     manifest: Option<Bytes>,
     /// Its entry in the index.
     listing: Value,
+    modified_ms: Option<f64>,
 }
 
 impl Folder {
@@ -124,11 +128,13 @@ impl Folder {
             _ => self.runs.get(&number).and_then(|run| run.pack.piece(file)),
         };
         match found {
+            Some(Ok(bytes)) if file == MANIFEST_FILE => Reply::Manifest(bytes, self.runs[&number].modified_ms),
             Some(Ok(bytes)) => Reply::Found(bytes),
             Some(Err(cause)) => {
                 self.tell(cause.clone());
                 Reply::Failed(cause)
             }
+            None if number <= self.last_number && !self.runs.contains_key(&number) => Reply::RunIsGone,
             None => Reply::Missing,
         }
     }
@@ -193,6 +199,8 @@ impl Folder {
             old.iter().map(|(&number, run)| (run.imported.run.name(), number)).collect();
         let namesakes: Vec<_> = runs.iter().map(|new| old.remove_entry(&by_name.remove(&new.run.name())?)).collect();
         let mut names: BTreeSet<String> = namesakes.iter().flatten().map(|(_, run)| run.name.clone()).collect();
+        let dates: BTreeMap<&String, f64> =
+            self.stamps.iter().map(|(path, _, modified_ms)| (path, *modified_ms)).collect();
         for (imported, namesake) in runs.into_iter().zip(namesakes) {
             let shares_a_file = |_: &u32, run: &mut Served| {
                 let has = |path: &String| imported.provenance.files.iter().any(|file| file.path == *path);
@@ -212,7 +220,9 @@ impl Folder {
             };
             names.insert(name.clone());
             let listing = listing(number, &name, &imported);
-            self.runs.insert(number, Served { name, imported, pack, manifest: None, listing });
+            let written = imported.provenance.files.iter().filter_map(|file| dates.get(&file.path).copied());
+            let modified_ms = written.reduce(f64::max).filter(|&modified_ms| modified_ms > 0.0);
+            self.runs.insert(number, Served { name, imported, pack, manifest: None, listing, modified_ms });
         }
     }
 

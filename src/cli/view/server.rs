@@ -10,6 +10,8 @@ use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use bytes::Bytes;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimePrinter;
 use tokio::net::TcpListener;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -75,7 +77,8 @@ impl Server {
         let has_runs = self.reader.is_some();
         match path {
             "" if has_runs && uri.query().is_none() => {
-                Redirect::temporary(&format!("./?run={INDEX_FILE}&refresh={REFRESH_SECONDS}")).into_response()
+                Redirect::temporary(&format!("./?run={INDEX_FILE}&refresh={REFRESH_SECONDS}&examples=none"))
+                    .into_response()
             }
             "" => self.file("index.html", headers).await,
             _ => self.file(path, headers).await,
@@ -97,6 +100,11 @@ impl Server {
         };
         match reply {
             Reply::Found(bytes) => unless_held(path, bytes, headers),
+            Reply::Manifest(bytes, modified_ms) => {
+                let date = modified_ms.and_then(http_date).map(|date| [(header::LAST_MODIFIED, date)]);
+                (date, unless_held(path, bytes, headers)).into_response()
+            }
+            Reply::RunIsGone => (StatusCode::GONE, "This run's files have been moved or deleted.").into_response(),
             Reply::Missing => (StatusCode::NOT_FOUND, "There is nothing at this address.").into_response(),
             Reply::NoRunYet => StatusCode::SERVICE_UNAVAILABLE.into_response(),
             Reply::Failed(cause) => (StatusCode::INTERNAL_SERVER_ERROR, cause).into_response(),
@@ -120,6 +128,10 @@ fn unless_held(path: &str, bytes: Bytes, headers: &HeaderMap) -> Response {
         return (StatusCode::NOT_MODIFIED, [(header::ETAG, tag)]).into_response();
     }
     ([(header::ETAG, tag), (header::CONTENT_TYPE, media_type(path).into())], bytes).into_response()
+}
+
+fn http_date(time_ms: f64) -> Option<String> {
+    DateTimePrinter::new().timestamp_to_rfc9110_string(&Timestamp::from_millisecond(time_ms as i64).ok()?).ok()
 }
 
 fn text_of(headers: &HeaderMap, name: HeaderName) -> &str {

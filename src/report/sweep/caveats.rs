@@ -9,13 +9,16 @@ use crate::base::figures::{count, counted};
 use crate::report::listed;
 use crate::run::excerpt;
 
+const MAX_NAMES_CHARS: usize = 200;
+
 pub(super) fn of(members: &[Member], sweep: &Sweep) -> Vec<String> {
     let mut caveats = grouping(sweep);
     caveats.extend(scoring(members, sweep));
     caveats.extend(seeds(sweep));
-    let with_losses = members.iter().filter(|member| member.run.notices.has_losses()).count();
-    if with_losses > 0 {
-        let runs = counted(with_losses, "run");
+    let with_losses = members.iter().filter(|member| member.run.notices.has_losses());
+    let names: Vec<&str> = with_losses.map(|member| member.name).collect();
+    if !names.is_empty() {
+        let runs = format!("{} ({})", counted(names.len(), "run"), excerpt(&names.join(", "), MAX_NAMES_CHARS));
         caveats.push(format!("Some records or files of {runs} could not be read. A run's own report says which."));
     }
     caveats

@@ -97,6 +97,12 @@ fn warnings(app: App) -> Vec<Warning> {
             warnings.push(Warning { message, target, is_shown, action: None });
         }
     }
+    // A server that fails does so for its index too.
+    let is_runs_trouble =
+        |warning: &Warning| warning.target != Target::Index && warning.is_shown && warning.action.is_some();
+    if warnings.iter().any(is_runs_trouble) {
+        warnings.retain(|warning| warning.target != Target::Index);
+    }
     warnings
 }
 
