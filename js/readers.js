@@ -5,7 +5,10 @@ const ONE_PIECE_BYTES = 1 << 21;
 /** A long read stops this often, to let other queries (or the page) run. */
 const TURN_MS = 10;
 
-/** @typedef {{next: () => Promise<Uint8Array | undefined>, close: () => void}} Reader */
+/**
+ * A piece is good only until the next call, so that its memory can be used again or given back.
+ * @typedef {{next: () => Promise<Uint8Array | undefined>, close: () => void}} Reader
+ */
 
 /**
  * @param {Blob} blob
@@ -31,13 +34,20 @@ export function readBlob(blob, start, end) {
     };
   }
   let isRead = !rest.size;
+  /** @type {ArrayBuffer | undefined} */
+  let buffer;
   return {
     async next() {
       if (isRead) return undefined;
       isRead = true;
-      return new Uint8Array(await rest.arrayBuffer());
+      buffer = await rest.arrayBuffer();
+      return new Uint8Array(buffer);
     },
-    close() {},
+    close() {
+      // Left to the collector, the pieces of a search through a large folder pile up by the hundred.
+      buffer?.transfer?.(0);
+      buffer = undefined;
+    },
   };
 }
 

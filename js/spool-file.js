@@ -78,12 +78,13 @@ export class SpoolFile {
    * @returns {import("./readers.js").Reader}
    */
   #reader(blocks, start, end) {
+    const buffer = new Uint8Array(Math.max(0, Math.min(end - start, BLOCK_BYTES)));
     return {
       next: async () => {
         const block = blocks[Math.floor(start / BLOCK_BYTES)];
         if (start >= end || block === undefined) return undefined;
         const inBlock = start % BLOCK_BYTES;
-        const piece = new Uint8Array(Math.min(end - start, BLOCK_BYTES - inBlock));
+        const piece = buffer.subarray(0, Math.min(end - start, BLOCK_BYTES - inBlock));
         if (this.#access.read(piece, { at: block * BLOCK_BYTES + inBlock }) < piece.length) {
           throw new Error("its file on disk was cut short");
         }
