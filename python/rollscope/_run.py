@@ -65,12 +65,18 @@ class Run:
 
         return rollouts_table(parse_lines(self._ask("rollouts", filter=filter, sort=sort, limit=limit)))
 
-    def prompts(self, filter: str | None = None) -> pandas.DataFrame:
-        """A row for each prompt, over the rollouts that match."""
+    def prompts(
+        self, filter: str | None = None, *, solved_above: float | None = None, solved_by: str | None = None
+    ) -> pandas.DataFrame:
+        """A row for each prompt, over the rollouts that match.
+
+        One is solved when its reward, or the component `solved_by`, is above `solved_above`, which is 0 if not given.
+        """
         require("pandas", "A table")
         from ._tables import PROMPT_COLUMNS, table
 
-        return table(parse_lines(self._ask("prompts", filter=filter)), PROMPT_COLUMNS)
+        lines = self._ask("prompts", filter=filter, solved_above=solved_above, solved_by=solved_by)
+        return table(parse_lines(lines), PROMPT_COLUMNS)
 
     def scalars(self) -> pandas.DataFrame:
         """A row for each point of the curves, logged or computed: `split`, `name`, `step` and `value`."""
@@ -91,7 +97,8 @@ class Run:
 
     def _ask(self, command: str, **options: object) -> bytes:
         # Joined by `=`, a value may begin with a dash, as the filter `-1 < reward` does.
-        flags = [f"--{name}={value}" for name, value in {"run": self._name, **options}.items() if value is not None]
+        given = {name: value for name, value in {"run": self._name, **options}.items() if value is not None}
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
         return run_program([command, "--json", *flags, *self._source_arguments()], stacklevel=3)
 
     def _source_arguments(self) -> tuple[str, ...]:

@@ -187,7 +187,8 @@ impl Runs {
         has_changed
     }
 
-    /// Takes a new reading of the index, and says whether its list has changed. A run that is open stays, listed or not.
+    /// Takes a new reading of the index, and says whether its list has changed, or an open run is outdated by it. A run
+    /// that is open stays, listed or not.
     pub fn relist(&mut self, listings: Vec<Listing>) -> bool {
         let ids_before: Vec<OriginId> = self.origins.iter().map(|origin| origin.id).collect();
         let mut old: Vec<Option<Origin>> = self.origins.drain(..).map(Some).collect();
@@ -204,7 +205,7 @@ impl Runs {
         self.origins.extend(old.into_iter().flatten().filter(Origin::is_loaded));
         let has_changed = !self.origins.iter().map(|origin| origin.id).eq(ids_before);
         self.sweep.take_if(|_| has_changed);
-        has_changed
+        has_changed || self.origins.iter().any(|origin| origin.is_loaded() && origin.is_outdated_by_index())
     }
 
     /// Closes every run, and opens these.
@@ -293,6 +294,11 @@ impl Origin {
     /// A listed run that no fetch has been tried for.
     pub fn is_unfetched(&self) -> bool {
         self.run_or_outline().is_none() && self.followed.failure.is_none()
+    }
+
+    /// Its index gives it another file or another status, as when a failed run is resumed.
+    pub fn is_outdated_by_index(&self) -> bool {
+        self.listing.is_some() && self.followed.due == Due::Fetch
     }
 
     fn relisted(mut self, listing: Listing) -> Self {

@@ -14,7 +14,7 @@ pub struct Feed {
     pub name: String,
     pub is_shown: bool,
     pub is_local: bool,
-    /// Every run in it has a final status.
+    /// Every run in it has a final status, and its index has not taken that back.
     pub has_ended: bool,
     /// When it last changed, by the run's own `updated_at` or else by its server.
     pub dated_ms: Option<f64>,
@@ -37,7 +37,8 @@ pub(super) fn of(runs: &Runs, shown: RunId, platform: &dyn Platform) -> Vec<Feed
             name: run.name.clone(),
             is_shown,
             is_local: origin.local.is_some(),
-            has_ended: origin.runs.iter().flat_map(|run| &run.open).all(|open| open.run.details.has_ended()),
+            has_ended: !origin.is_outdated_by_index()
+                && origin.runs.iter().flat_map(|run| &run.open).all(|open| open.run.details.has_ended()),
             dated_ms: dates.iter().flatten().find_map(|date| platform.parse_date(date)),
         })
     };

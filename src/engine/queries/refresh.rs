@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::open::fetch_listed;
 use crate::engine::context::{Context, Query};
 use crate::engine::failure::Failure;
-use crate::engine::listing::Due;
 use crate::engine::remote::{RemoteSource, Snapshot};
 use crate::engine::runs::{OriginId, RunId};
 use crate::engine::timeout::{POLL_TIMEOUT_SECONDS, unless_silent};
@@ -23,13 +22,13 @@ impl Query for Refresh {
 
     async fn answer(self, context: &Context) -> Result<Self::Answer, Failure> {
         let Some((origin, remote)) = remote_of(self.0, context) else { return Ok(None) };
-        // Its index has given it another file or another status, of which a poll would know nothing.
+        // A poll would know nothing of what its index has changed.
         let relisted = context
             .engine
             .runs
             .borrow()
             .origin(origin)
-            .and_then(|origin| origin.listing.clone().filter(|_| origin.followed.due == Due::Fetch));
+            .and_then(|origin| origin.listing.clone().filter(|_| origin.is_outdated_by_index()));
         let loader = context.loader();
         let polling = match &relisted {
             Some(listing) => async { fetch_listed(listing, loader).await.map(Some) }.boxed_local(),

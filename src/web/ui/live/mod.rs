@@ -120,12 +120,6 @@ impl App {
     async fn poll_index(self) -> Result<bool, Failure> {
         let has_new_list = self.client().ask(PollIndex).await? == Some(true);
         self.index_polls.notify();
-        // A run that had ended may have been resumed.
-        if has_new_list && let Some(summary) = self.summary.get_untracked() {
-            for feed in summary.feeds.iter().filter(|feed| feed.has_ended && feed.is_shown) {
-                self.tell_follower(Target::Runs(feed.origin), Event::Prompted);
-            }
-        }
         if has_new_list && untrack(|| self.tab() != Tab::Runs || !self.has_several_runs()) {
             self.summarise(false).await;
         }
