@@ -15,6 +15,7 @@ mod rollout;
 mod scalars;
 mod signal;
 pub mod sources;
+mod steps;
 pub mod transcript;
 mod values;
 

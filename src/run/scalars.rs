@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+use super::steps::Steps;
 use super::{Split, Step};
 use crate::base::limits::{Limit, MAX_NAMES};
 
@@ -40,15 +41,14 @@ pub struct Point {
 /// Points in step order. A sweep holds tens of millions, so steps and values lie apart, with no padding.
 #[derive(Debug, Clone, Default, PartialEq)]
 struct Series {
-    steps: VecDeque<Step>,
+    steps: Steps,
     values: VecDeque<f64>,
 }
 
 impl Series {
     /// Says whether the step is a new one.
     fn set(&mut self, Point { step, value }: Point) -> bool {
-        let is_latest = self.steps.back().is_none_or(|&last| last < step);
-        match if is_latest { Err(self.steps.len()) } else { self.steps.binary_search(&step) } {
+        match self.steps.find(step) {
             Ok(position) => {
                 self.values[position] = value;
                 false
@@ -63,7 +63,7 @@ impl Series {
 
     /// Returns how many points it took out.
     fn remove_from(&mut self, first_step: Step) -> usize {
-        let kept = self.steps.partition_point(|&step| step < first_step);
+        let (Ok(kept) | Err(kept)) = self.steps.find(first_step);
         let removed = self.steps.len() - kept;
         self.steps.truncate(kept);
         self.values.truncate(kept);
@@ -108,7 +108,6 @@ impl Scalars {
         self.set(mode, name, first)?;
         let mode = Split::named(mode).map_or(mode, |split| split.key());
         let Some(series) = self.modes.get_mut(mode).and_then(|names| names.get_mut(name)) else { return Ok(()) };
-        series.steps.reserve_exact(points.len() - 1);
         series.values.reserve_exact(points.len() - 1);
         for &point in finite {
             if series.set(point) {
@@ -120,7 +119,7 @@ impl Scalars {
 
     /// The last step of any series.
     pub fn last_step(&self) -> Option<Step> {
-        self.modes.values().flat_map(BTreeMap::values).filter_map(|series| series.steps.back().copied()).max()
+        self.modes.values().flat_map(BTreeMap::values).filter_map(|series| series.steps.last()).max()
     }
 
     pub fn point_count(&self) -> usize {
@@ -129,7 +128,7 @@ impl Scalars {
 
     pub fn get(&self, mode: &str, name: &str, step: Step) -> Option<f64> {
         let series = self.modes.get(mode)?.get(name)?;
-        Some(series.values[series.steps.binary_search(&step).ok()?])
+        Some(series.values[series.steps.find(step).ok()?])
     }
 
     /// Every point, with its mode and name.
@@ -156,11 +155,11 @@ impl Scalars {
         for (mode, names) in &mut self.modes {
             names.retain(|name, series| {
                 self.held_bytes -= series.remove_from(first_step) * POINT_BYTES;
-                if series.steps.is_empty() {
+                if series.values.is_empty() {
                     self.series_count -= 1;
                     self.held_bytes -= mode.len() + name.len();
                 }
-                !series.steps.is_empty()
+                !series.values.is_empty()
             });
         }
         self.modes.retain(|_, names| !names.is_empty());
@@ -170,7 +169,8 @@ impl Scalars {
     /// Gives the last point of each series another step.
     pub fn move_to_step(&mut self, step: Step) {
         for series in self.modes.values_mut().flat_map(BTreeMap::values_mut) {
-            if let Some((_, value)) = series.steps.pop_back().zip(series.values.pop_back()) {
+            if let Some(value) = series.values.pop_back() {
+                series.steps.truncate(series.values.len());
                 series.set(Point { step, value });
             }
         }
@@ -178,6 +178,12 @@ impl Scalars {
 
     /// Gives back the room to grow.
     pub fn shrink_to_fit(&mut self) {
+        const MAX_COPIED_BYTES: usize = 32 << 20;
+
+        // Shrunk in place, each series leaves a hole that is too small for the next file's. A copy leaves none.
+        if self.held_bytes <= MAX_COPIED_BYTES {
+            self.modes = self.modes.clone();
+        }
         for series in self.modes.values_mut().flat_map(BTreeMap::values_mut) {
             series.steps.shrink_to_fit();
             series.values.shrink_to_fit();
@@ -211,6 +217,6 @@ impl Scalars {
     pub fn series(&self, mode: &str, name: &str) -> impl DoubleEndedIterator<Item = Point> + use<'_> {
         let series = self.modes.get(mode).and_then(|names| names.get(name));
         let pairs = series.into_iter().flat_map(|series| series.steps.iter().zip(&series.values));
-        pairs.map(|(&step, &value)| Point { step, value })
+        pairs.map(|(step, &value)| Point { step, value })
     }
 }
