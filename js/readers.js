@@ -34,20 +34,13 @@ export function readBlob(blob, start, end) {
     };
   }
   let isRead = !rest.size;
-  /** @type {ArrayBuffer | undefined} */
-  let buffer;
   return {
     async next() {
       if (isRead) return undefined;
       isRead = true;
-      buffer = await rest.arrayBuffer();
-      return new Uint8Array(buffer);
+      return new Uint8Array(await rest.arrayBuffer());
     },
-    close() {
-      // Left to the collector, the pieces of a search through a large folder pile up by the hundred.
-      buffer?.transfer?.(0);
-      buffer = undefined;
-    },
+    close() {},
   };
 }
 
