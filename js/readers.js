@@ -1,7 +1,8 @@
 // Reads blobs and streams for the engine, a chunk at a time.
 
 /** A range up to this size is read in one piece; a stream costs more to set up than it saves. */
-const ONE_PIECE_BYTES = 1 << 21;
+const ONE_PIECE_BYTES = 1 << 19;
+const STREAM_PIECE_BYTES = 1 << 21;
 /** A long read stops this often, to let other queries (or the page) run. */
 const TURN_MS = 10;
 
@@ -20,7 +21,7 @@ export function readBlob(blob, start, end) {
   // Slicing a file costs a call to the browser's own process.
   const rest = start === 0 && end === blob.size ? blob : blob.slice(start, end);
   if (rest.size > ONE_PIECE_BYTES) {
-    const { read, reader } = pieces(rest.stream());
+    const { read, close } = pieces(rest.stream());
     return {
       async next() {
         // A stream reports a changed file as a network error; a plain read names the cause.
@@ -30,7 +31,7 @@ export function readBlob(blob, start, end) {
         });
         return takeTurns(value);
       },
-      close: () => void reader.cancel().catch(() => {}),
+      close,
     };
   }
   let isRead = !rest.size;
@@ -56,6 +57,9 @@ export function readStream(stream) {
   };
 }
 
+/** @type {ArrayBuffer | undefined} That of a stream that has closed. A search may read thousands of files. */
+let spareBuffer;
+
 /**
  * Where the browser can, each piece lands in the buffer of the one before, which saves allocating it.
  * @param {ReadableStream<Uint8Array>} stream
@@ -63,17 +67,22 @@ export function readStream(stream) {
 function pieces(stream) {
   try {
     const reader = stream.getReader({ mode: "byob" });
-    let buffer = new ArrayBuffer(ONE_PIECE_BYTES);
+    let buffer = spareBuffer ?? new ArrayBuffer(STREAM_PIECE_BYTES);
+    spareBuffer = undefined;
     const read = async () => {
       const { value, done } = await reader.read(new Uint8Array(buffer));
-      if (done) return undefined;
-      buffer = value.buffer;
-      return value;
+      if (value) buffer = value.buffer;
+      return done ? undefined : value;
     };
-    return { reader, read };
+    const close = () => {
+      // While a read is under way, the stream has the buffer.
+      if (buffer.byteLength) spareBuffer = buffer;
+      reader.cancel().catch(() => {});
+    };
+    return { read, close };
   } catch {
     const reader = stream.getReader();
-    return { reader, read: async () => (await reader.read()).value };
+    return { read: async () => (await reader.read()).value, close: () => void reader.cancel().catch(() => {}) };
   }
 }
 
