@@ -62,7 +62,7 @@ web() {
   # Trunk runs Cargo offline.
   cargo fetch --locked
   # Without scripts, since `prepare` is what may have called this.
-  [ node_modules/.package-lock.json -nt package-lock.json ] || [ -n "${npm_lifecycle_event:-}" ] ||
+  [ node_modules/.package-lock.json -nt package-lock.json ] || [ "${npm_lifecycle_event:-}" = prepare ] ||
     npm ci --ignore-scripts --no-audit --no-fund
 }
 
