@@ -1,9 +1,12 @@
 // Importing the module defines <rollscope-view>. It exports these types and nothing else.
 
+import type { Report, Split, StepStats } from "./rollscope-report.js";
+
+export type * from "./rollscope-report.js";
+
 export type Tab = "runs" | "validation" | "training" | "rollouts" | "compare" | "dataset" | "logs";
 export type Theme = "light" | "dark" | "auto";
 export type Panel = "grid" | "verdict" | "deepdive" | "runs";
-export type Split = "train" | "eval";
 
 /** A URL, a run document, a list of rollout rows, a file, or several files. */
 export type RunSource = string | URL | Blob | FileList | readonly Blob[] | object;
@@ -15,53 +18,7 @@ export interface Example {
   forComparing?: boolean;
 }
 
-export interface CurvePoint {
-  step: number;
-  mean_reward: number | null;
-  max_reward: number | null;
-  solve_rate: number | null;
-}
-
-export type Reading = "ceiling" | "high_start" | "learning" | "regressing" | "dip" | "flat" | "undecided";
-
-export type FindingKind =
-  | "plateau"
-  | "overfitting"
-  | "validation_decline"
-  | "train_only_gain"
-  | "easy_prompts_only"
-  | "flat_from_start"
-  | "instant_max"
-  | "always_zero"
-  | "length_growth"
-  | "many_ceilings";
-
-/** What `rollscope report --json` prints. Later versions may add keys. */
-export interface Report {
-  run: { name: string; status: string | null };
-  other_runs: string[];
-  counts: { prompts: number; rollouts: number; unscored: number; errors: number; skipped: number };
-  curves: Record<Split, (CurvePoint & { response_length: number | null })[]>;
-  components: Record<string, Record<Split, CurvePoint[]>>;
-  questions: {
-    id: string;
-    text: string | null;
-    scores: { step: number; mean: number | null }[];
-    reading: Reading;
-    dips: number[];
-    levels_off_after: number | null;
-  }[];
-  verdict: {
-    outcome: "gain" | "no_gain" | "worse" | "undecided";
-    gain: { value: number | null; low: number | null; high: number | null };
-    best_step: number | null;
-    recommended_step: number | null;
-    flat_after: number | null;
-  };
-  findings: { kind: FindingKind; steps: number[]; message: string; action: string }[];
-  restarts: number[];
-  notices: { file: string; line: number | null; message: string }[];
-}
+export type CurvePoint = Pick<StepStats, "step" | "mean_reward" | "max_reward" | "solve_rate">;
 
 export interface RollscopeEvents {
   /** A run is on screen. `update` is true when it is the same run, read again. `src` is null for files. */

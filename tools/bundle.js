@@ -73,6 +73,7 @@ await Promise.all([
   finishModule("rollscope-markdown", "rollscope-markdown.wasm"),
 ]);
 await copyFile("js/types.d.ts", join(site, "rollscope.d.ts"));
+await copyFile("js/rollscope-report.d.ts", join(site, "rollscope-report.d.ts"));
 
 await mkdir(join(site, "runs"), { recursive: true });
 await copyFile("examples/runs/four-questions/run.json", join(site, "runs/four-questions.json"));

@@ -45,6 +45,7 @@ impl ChosenCheckpoint {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Savings {
     pub steps: Step,
     /// Of the steps run so far.

@@ -27,6 +27,7 @@ pub const MIN_LOGGED_ANSWERS: usize = 25;
 /// Where a verdict's numbers come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Basis {
     /// There is no validation reward.
     None,

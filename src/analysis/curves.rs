@@ -13,6 +13,7 @@ const LOGGED_TOLERANCE: f64 = 1e-5;
 const MIN_TOLERANCE_SIZE: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StepStats {
     pub step: Step,
     /// The trainer's own mean where it logged one.

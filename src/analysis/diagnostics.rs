@@ -8,6 +8,7 @@ use crate::base::numbers::{difference, mean};
 use crate::run::{Batch, NameId, Order, Point, Run, Step, logged};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StepDiagnostics {
     pub step: Step,
     /// Of the groups with two scored attempts or more, the share whose attempts all score alike.

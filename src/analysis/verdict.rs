@@ -18,6 +18,7 @@ const MAX_WIDTH_OF_ENDS: f64 = 0.7;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Outcome {
     Gain,
     NoGain,
@@ -39,6 +40,7 @@ impl Outcome {
 /// Which interval an outcome rests on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Evidence"))]
 pub enum RestsOn {
     Ends,
     Trend,
@@ -47,6 +49,7 @@ pub enum RestsOn {
 /// Where a live run stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Phase {
     WarmingUp,
     Learning,

@@ -96,17 +96,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         leads.inspect_err(|error| warn(&format!("Leads are left out, since the answers cannot be read: {error}")));
 
     let output = if arguments.json {
-        let mut json = report::to_json_with(&run, &analysis, &other_runs);
-        if let Ok(leads) = &leads {
-            report::leads::add_to_report(leads, &run, &mut json);
-        }
-        let to_json = |Compared { theirs, comparison, agents }: &Compared| {
-            let mut json = report::compare::to_json(comparison, ours, *theirs);
-            json["agents"] = agents.as_ref().map(|agents| report::agents::to_json(agents, &run)).into();
-            json
+        let mut report = report::json::Report::of(&run, &analysis, &other_runs, leads.as_ref().ok());
+        let reported = |Compared { theirs, comparison, agents }: &Compared| {
+            report::json::Comparison::of(comparison, ours, *theirs, agents.as_ref())
         };
-        json["comparisons"] = comparisons.iter().map(to_json).collect();
-        json_line(&json)
+        report.comparisons = comparisons.iter().map(reported).collect();
+        json_line(&serde_json::json!(report))
     } else if arguments.markdown {
         report::markdown::of(&run.name(), &report::summary(&run, &analysis))
             + &report::leads::markdown(&leads.unwrap_or_default())

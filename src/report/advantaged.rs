@@ -1,11 +1,8 @@
 //! What training rewards, in words.
 
-use serde_json::{Value, json};
-
-use super::leads::examples_json;
 use crate::analysis::leads::{Advantaged, Trait};
 use crate::base::figures::{counted, percent, signed};
-use crate::run::{Run, excerpt};
+use crate::run::excerpt;
 
 const MAX_NAME_CHARS: usize = 80;
 
@@ -33,27 +30,4 @@ pub fn sentence(found: &Advantaged) -> String {
         counted(found.prompts, "prompt"),
         usage.unwrap_or_default()
     )
-}
-
-pub fn to_json(list: &[Advantaged], run: &Run) -> Value {
-    let entry = |found: &Advantaged| {
-        let (kind, subject) = match &found.what {
-            Trait::Phrase(phrase) => ("phrase", Some(phrase)),
-            Trait::Tool(tool) => ("tool", Some(tool)),
-            Trait::Longer => ("longer", None),
-            Trait::Shorter => ("shorter", None),
-            Trait::HigherComponent(component) => ("higher_component", Some(component)),
-            Trait::LowerComponent(component) => ("lower_component", Some(component)),
-        };
-        json!({
-            "kind": kind,
-            "name": subject,
-            "message": format!("{}. {}", name(&found.what), sentence(found)),
-            "began_step": found.began_step,
-            "mean_advantage": found.mean_advantage,
-            "filter": found.filter,
-            "examples": examples_json(&found.examples, run),
-        })
-    };
-    list.iter().map(entry).collect()
 }

@@ -1,4 +1,4 @@
-//! How two agents differ, in words and as JSON.
+//! How two agents differ, in words.
 
 use serde::{Deserialize, Serialize};
 
@@ -86,28 +86,4 @@ fn loss_sentence(UnansweredLosses { losses, prompts, turn_limit }: &UnansweredLo
         }
         None => format!("{opening}."),
     }
-}
-
-#[cfg(not(target_arch = "wasm32"))]
-pub fn to_json(agents: &AgentDifferences, run: &Run) -> serde_json::Value {
-    use serde_json::json;
-
-    let losses = |losses: &UnansweredLosses| {
-        let ids: Vec<&String> = losses.prompts.iter().map(|&prompt| &run.prompts[prompt].id).collect();
-        json!({"losses": losses.losses, "ids": ids, "turn_limit": losses.turn_limit})
-    };
-    let mut object = json!({
-        "questions": agents.questions,
-        "unanswered_losses": agents.unanswered_losses.each_ref().map(|side| side.as_ref().map(losses)),
-    });
-    for Measured { measure, means, difference } in &agents.measures {
-        let key = match measure {
-            Measure::Turns => "turns",
-            Measure::ToolCalls => "tool_calls",
-            Measure::ToolErrors => "tool_errors",
-            Measure::Unanswered => "unanswered",
-        };
-        object[key] = json!({"means": means, "difference": super::json::estimate(*difference)});
-    }
-    object
 }

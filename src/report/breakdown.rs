@@ -14,6 +14,7 @@ use crate::run::{Run, Signal, Step};
 
 /// Findings that have one cause. The first to begin gives the cause and the action.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Story"))]
 pub struct StoryView {
     pub sentence: String,
     /// In the order of their onsets.

@@ -1,13 +1,12 @@
-//! A comparison in words, and as JSON.
+//! A comparison in words.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::findings::quoted;
 use super::sweep::figure;
 use super::verdict::tone_of;
 use super::{Tile, Tone, caveats, interval, listed, signed};
-use crate::analysis::compare::{BestOnly, Comparison, LoggedCurves, Mismatch, Row, Side};
+use crate::analysis::compare::{BestOnly, Comparison, LoggedCurves, Mismatch, Side};
 use crate::analysis::metric::REWARD;
 use crate::analysis::sweep::names::shortened;
 use crate::analysis::verdict::Outcome;
@@ -34,7 +33,7 @@ pub struct ComparisonView {
     pub caveats: Vec<String>,
 }
 
-fn whole_names(runs: [&Run; 2]) -> [String; 2] {
+pub(super) fn whole_names(runs: [&Run; 2]) -> [String; 2] {
     match runs.map(Run::name) {
         [a, b] if a == b => [a, format!("{b} (other)")],
         names => names,
@@ -75,7 +74,7 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
     }
 }
 
-fn logged(comparison: &Comparison) -> Option<&LoggedCurves> {
+pub(super) fn logged(comparison: &Comparison) -> Option<&LoggedCurves> {
     comparison.logged.as_ref()?.as_ref().ok()
 }
 
@@ -183,37 +182,4 @@ fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides
         cautions.extend(caveats::few_questions(comparison.rows.len()));
     }
     cautions
-}
-
-pub fn to_json(comparison: &Comparison, ours: Side, theirs: Side) -> Value {
-    let view = view(comparison, ours, theirs);
-    let side = |at: usize| {
-        json!({
-            "name": whole_names([ours.run, theirs.run])[at],
-            "step": comparison.steps[at],
-            "mean": comparison.means.map(|means| means[at]),
-            "unmatched": comparison.unmatched[at],
-        })
-    };
-    let question = |row: &Row| {
-        let ids = [&ours.run.prompts[row.prompts[0]].id, &theirs.run.prompts[row.prompts[1]].id];
-        json!({"ids": ids, "means": row.means, "difference": row.difference})
-    };
-    json!({
-        "run": side(0),
-        "against": side(1),
-        "basis": if comparison.logged.is_some() { "logged" } else { "questions" },
-        "metric": logged(comparison).map_or(REWARD, |logged| &logged.metric),
-        "outcome": comparison.outcome,
-        "difference": super::json::estimate(comparison.difference),
-        "matched": comparison.rows.len(),
-        "wins": comparison.wins,
-        "ties": comparison.ties,
-        "losses": comparison.losses,
-        "only_best_wins_at": comparison.best_only.map(|found| found.best_step),
-        "questions": Value::from_iter(comparison.rows.iter().map(question)),
-        "settings": comparison.settings,
-        "headline": view.headline,
-        "caveats": view.caveats,
-    })
 }

@@ -1,11 +1,9 @@
 //! Leads in words.
 
-use serde_json::{Value, json};
-
 use super::{from_to, split_name};
 use crate::analysis::leads::{Evidence, Lead, Leads, NonAnswer, Proportion};
 use crate::base::figures::{count, counted, fixed, percent, score};
-use crate::run::{Run, excerpt};
+use crate::run::excerpt;
 
 const MAX_PHRASE_CHARS: usize = 80;
 /// Answers that grew by less than this factor are not worth a mention beside a phrase.
@@ -22,35 +20,6 @@ pub fn basis(leads: &Leads) -> String {
     }
 }
 
-/// Sets the report's keys that take the run's text to find.
-pub fn add_to_report(leads: &Leads, run: &Run, report: &mut Value) {
-    report["leads"] = to_json(leads, run);
-    report["advantaged"] = super::advantaged::to_json(&leads.advantaged, run);
-}
-
-pub(super) fn examples_json(positions: &[u32], run: &Run) -> Value {
-    let example = |&position: &u32| {
-        let rollout = &run.rollouts[position as usize];
-        json!({"split": rollout.split.key(), "step": rollout.step, "prompt_id": run.prompt_of(rollout).id, "reward": rollout.reward})
-    };
-    positions.iter().map(example).collect()
-}
-
-fn to_json(leads: &Leads, run: &Run) -> Value {
-    let lead = |lead: &Lead| {
-        json!({
-            "kind": kind(lead),
-            "title": title(lead),
-            "message": sentence(lead),
-            "split": lead.split.key(),
-            "began_step": lead.began_step,
-            "filter": lead.filter,
-            "examples": examples_json(&lead.examples, run),
-        })
-    };
-    leads.list.iter().map(lead).collect()
-}
-
 /// A section to follow the verdict's, or nothing.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn markdown(leads: &Leads) -> String {
@@ -58,17 +27,6 @@ pub fn markdown(leads: &Leads) -> String {
 
     let items = leads.list.iter().map(|lead| item(&format!("{}.", title(lead)), &sentence(lead)));
     section("Leads to check by reading", items.collect()).map(|text| format!("\n{text}\n")).unwrap_or_default()
-}
-
-fn kind(lead: &Lead) -> &'static str {
-    match lead.evidence {
-        Evidence::Length { .. } => "length",
-        Evidence::Phrase { .. } => "phrase",
-        Evidence::Repeat { .. } => "repeat",
-        Evidence::Components { .. } => "components",
-        Evidence::Credit { .. } => "credit",
-        Evidence::Rewarded(_) => "rewarded",
-    }
 }
 
 pub fn title(lead: &Lead) -> String {

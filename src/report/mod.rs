@@ -10,7 +10,7 @@ pub mod caveats;
 pub mod compare;
 mod course;
 pub mod findings;
-mod json;
+pub mod json;
 pub mod leads;
 pub mod markdown;
 pub mod notes;
@@ -25,7 +25,6 @@ use self::breakdown::StoryView;
 use self::findings::FindingView;
 #[cfg(any(test, fuzzing))]
 pub use self::json::to_json;
-pub use self::json::to_json_with;
 use self::notes::NoteView;
 use self::verdict::VerdictView;
 use crate::analysis::Analysis;

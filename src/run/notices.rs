@@ -14,6 +14,7 @@ const MAX_MESSAGE_CHARS: usize = 1000;
 const PASSED_OVER: &str = "Passed over: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Notice {
     pub file: String,
     pub line: Option<u64>,

@@ -17,6 +17,7 @@ pub fn step_from(number: f64) -> Result<Step, String> {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Split {
     #[default]
     Train,

@@ -33,6 +33,7 @@ pub mod logged {
 const POINT_BYTES: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Point {
     pub step: Step,
     pub value: f64,

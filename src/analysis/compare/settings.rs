@@ -12,6 +12,7 @@ use crate::run::Details;
 const TOP_LEVEL_SETTINGS: [&str; 3] = ["model", "total_steps", "max_reward"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Setting {
     /// Nested settings are joined by dots: `weights.correct`.
     pub name: String,

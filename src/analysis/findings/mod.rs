@@ -29,6 +29,7 @@ const MIN_VALIDATION_POINTS: usize = MIN_POINTS / 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FindingKind"))]
 pub enum Kind {
     AlwaysZero,
     InstantMax,

@@ -35,14 +35,10 @@ impl Query for Report {
             let others = opened_with_it.iter().filter(|other| other.id != id).map(|other| other.name.clone());
             (runs.get(id)?.judged_by(&metric), others.collect::<Vec<String>>())
         };
-        let mut json = report::to_json_with(&open.run, open.analysis(), &others);
         // The rest of the report needs no text, and stands when that cannot be read.
-        if (open.has_found_leads() || !open.is_text_remote())
-            && let Ok(found) = open.leads().await
-        {
-            report::leads::add_to_report(&found.leads, &open.run, &mut json);
-        }
-        Ok(json.to_string())
+        let found = if open.has_found_leads() || !open.is_text_remote() { open.leads().await.ok() } else { None };
+        let leads = found.as_ref().map(|found| &found.leads);
+        Ok(serde_json::json!(report::json::Report::of(&open.run, open.analysis(), &others, leads)).to_string())
     }
 }
 
