@@ -12,7 +12,7 @@ use crate::Error;
 /// As many as a run may have rollouts.
 const MAX_ROWS: u64 = 5_000_000;
 const MAX_FOOTER_BYTES: u64 = 256 << 20;
-/// Of one row group, which is held in memory as it is packed.
+/// Of one row group, all of which is held in memory if its pages are very large.
 const MAX_PACKED_BYTES: u64 = 1 << 30;
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 /// The reader makes room for as many values as a page claims.
@@ -62,9 +62,12 @@ fn start_of(column: &ColumnChunkMetaData) -> i64 {
 
 /// The range of the file that holds a row group's columns, once [`footer`] has passed them.
 pub fn extent(group: &RowGroupMetaData) -> Range<u64> {
-    let starts = group.columns().iter().map(start_of);
-    let ends = group.columns().iter().map(|column| start_of(column) + column.compressed_size());
-    starts.min().unwrap_or(0) as u64..ends.max().unwrap_or(0) as u64
+    let columns = || group.columns().iter().map(column_extent);
+    columns().map(|column| column.start).min().unwrap_or(0)..columns().map(|column| column.end).max().unwrap_or(0)
+}
+
+pub fn column_extent(column: &ColumnChunkMetaData) -> Range<u64> {
+    start_of(column) as u64..(start_of(column) + column.compressed_size()) as u64
 }
 
 /// A column's pages, held to what the footer says of them.

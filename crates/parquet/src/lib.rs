@@ -3,8 +3,10 @@
 //! It is a crate of its own so that the page fetches this code only for a Parquet file.
 
 mod checks;
+mod group_rows;
 mod row_group;
 mod values;
+mod window;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -14,9 +16,8 @@ use std::sync::Once;
 use bytes::Bytes;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{FooterTail, ParquetMetaData, ParquetMetaDataReader};
-use parquet::record::reader::ReaderIter;
 
-use self::row_group::{RowGroup, Stretch};
+use self::group_rows::{AHEAD_BYTES, GroupRows, Next};
 
 /// The footer's length and the closing signature.
 const TAIL_BYTES: usize = 8;
@@ -39,9 +40,10 @@ pub enum Error {
 }
 
 /// It reads nothing itself, since a browser's reads are asynchronous. Until [`Self::next_lines`] gives `None`,
-/// [`Self::push`] it the [`Self::wanted`] bytes and call that again. It holds one row group at a time, still packed.
+/// [`Self::push`] it the [`Self::wanted`] bytes and call that again. It holds a few pages of each column at a time.
 pub struct Decoder {
     size_bytes: u64,
+    ahead_bytes: u64,
     stage: Stage,
     wanted: Range<u64>,
     /// Of `wanted`.
@@ -51,19 +53,19 @@ pub struct Decoder {
 enum Stage {
     Tail,
     Footer,
-    /// `rows` is `None` until the bytes of that row group are there.
-    RowGroup {
-        metadata: Box<ParquetMetaData>,
-        index: usize,
-        rows: Option<Box<ReaderIter>>,
-    },
+    RowGroup { metadata: Box<ParquetMetaData>, index: usize, rows: Box<GroupRows> },
     End,
 }
 
 impl Decoder {
     pub fn new(size_bytes: u64) -> Self {
+        Self::reading_ahead(size_bytes, AHEAD_BYTES)
+    }
+
+    /// `ahead_bytes` is how much of each column it fetches at once, unless a page turns out larger.
+    pub fn reading_ahead(size_bytes: u64, ahead_bytes: u64) -> Self {
         let wanted = size_bytes.saturating_sub(TAIL_BYTES as u64)..size_bytes;
-        Self { size_bytes, stage: Stage::Tail, wanted, received: Vec::new() }
+        Self { size_bytes, ahead_bytes: ahead_bytes.max(1), stage: Stage::Tail, wanted, received: Vec::new() }
     }
 
     /// The range of the file that it needs next, which may be empty.
@@ -102,22 +104,20 @@ impl Decoder {
                 checks::footer(&metadata, self.size_bytes)?;
                 self.go_to_row_group(Box::new(metadata), 0);
             }
-            Stage::RowGroup { metadata, index, rows } => {
-                let stored = metadata.row_group(index);
-                let mut rows = match rows {
-                    Some(rows) => rows,
-                    None => Box::new(RowGroup::new(Stretch { start: range.start, bytes }, stored)?.rows()?),
-                };
-                while lines.len() < LINES_BYTES
-                    && let Some(row) = rows.next()
-                {
-                    values::write_line(&row?, stored.schema_descr().root_schema(), &mut lines)?;
+            Stage::RowGroup { metadata, index, mut rows } => {
+                let group = metadata.row_group(index);
+                rows.extend(range.start, &bytes);
+                while lines.len() < LINES_BYTES && self.wanted.is_empty() {
+                    match rows.next(group)? {
+                        Next::Row(row) => values::write_line(&row, group.schema_descr().root_schema(), &mut lines)?,
+                        Next::Wanted(range) => self.wanted = range,
+                        Next::End => {
+                            self.go_to_row_group(metadata, index + 1);
+                            return Ok(Some(lines));
+                        }
+                    }
                 }
-                if lines.len() < LINES_BYTES {
-                    self.go_to_row_group(metadata, index + 1);
-                } else {
-                    self.stage = Stage::RowGroup { metadata, index, rows: Some(rows) };
-                }
+                self.stage = Stage::RowGroup { metadata, index, rows };
             }
             Stage::End => return Ok(None),
         }
@@ -126,8 +126,8 @@ impl Decoder {
 
     fn go_to_row_group(&mut self, metadata: Box<ParquetMetaData>, index: usize) {
         if let Some(group) = metadata.row_groups().get(index) {
-            self.wanted = checks::extent(group);
-            self.stage = Stage::RowGroup { metadata, index, rows: None };
+            let rows = Box::new(GroupRows::new(group, self.ahead_bytes));
+            self.stage = Stage::RowGroup { metadata, index, rows };
         }
     }
 }

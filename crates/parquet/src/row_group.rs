@@ -12,50 +12,22 @@ use parquet::bloom_filter::Sbbf;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
-use parquet::file::reader::{ChunkReader, Length, RowGroupReader, SerializedPageReader};
+use parquet::file::reader::{RowGroupReader, SerializedPageReader};
 use parquet::record::reader::{ReaderIter, RowIter, TreeBuilder};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use ruzstd::decoding::StreamingDecoder;
 
 use crate::checks::CheckedPages;
+use crate::window::Window;
 
 /// Rows that are decoded at once. Each keeps its page in memory, and one may hold megabytes of text.
 const BATCH_ROWS: usize = 128;
 /// A page is unpacked whole.
 const MAX_PAGE_BYTES: u64 = 1 << 30;
 
-/// The bytes of a file from `start` on, as far as one row group reaches.
-pub struct Stretch {
-    pub start: u64,
-    pub bytes: Bytes,
-}
-
-impl Stretch {
-    fn within(&self, offset: u64) -> Result<u64> {
-        offset.checked_sub(self.start).ok_or_else(|| ParquetError::General("a page is outside its row group".into()))
-    }
-}
-
-impl Length for Stretch {
-    fn len(&self) -> u64 {
-        self.start + self.bytes.len() as u64
-    }
-}
-
-impl ChunkReader for Stretch {
-    type T = <Bytes as ChunkReader>::T;
-
-    fn get_read(&self, start: u64) -> Result<Self::T> {
-        self.bytes.get_read(self.within(start)?)
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        self.bytes.get_bytes(self.within(start)?, length)
-    }
-}
-
 pub struct RowGroup<'a> {
-    file: Arc<Stretch>,
+    /// On each column.
+    windows: &'a [Arc<Window>],
     /// As the file has it.
     stored: &'a RowGroupMetaData,
     /// The same columns, without the INTERVAL type.
@@ -63,13 +35,13 @@ pub struct RowGroup<'a> {
 }
 
 impl<'a> RowGroup<'a> {
-    pub fn new(file: Stretch, stored: &'a RowGroupMetaData) -> Result<Self> {
+    pub fn new(windows: &'a [Arc<Window>], stored: &'a RowGroupMetaData) -> Result<Self> {
         let schema = Arc::new(SchemaDescriptor::new(without_intervals(&stored.schema_descr().root_schema_ptr())?));
         let columns = schema.columns().iter().map(|column| ColumnChunkMetaData::builder(column.clone()).build());
         let columns = columns.collect::<Result<_>>()?;
         let shown =
             RowGroupMetaData::builder(schema).set_num_rows(stored.num_rows()).set_column_metadata(columns).build()?;
-        Ok(Self { file: Arc::new(file), stored, shown })
+        Ok(Self { windows, stored, shown })
     }
 
     pub fn rows(&self) -> Result<ReaderIter> {
@@ -103,8 +75,9 @@ impl RowGroupReader for RowGroup<'_> {
 
     fn get_column_page_reader(&self, index: usize) -> Result<Box<dyn PageReader>> {
         let column = self.stored.column(index);
-        let pages =
-            |column| SerializedPageReader::new(self.file.clone(), column, self.stored.num_rows() as usize, None);
+        let pages = |column| {
+            SerializedPageReader::new(self.windows[index].clone(), column, self.stored.num_rows() as usize, None)
+        };
         if !matches!(column.compression(), Compression::ZSTD(_)) {
             return Ok(Box::new(CheckedPages::new(Box::new(pages(column)?), column)));
         }
@@ -123,7 +96,7 @@ impl RowGroupReader for RowGroup<'_> {
 }
 
 struct ZstdPages {
-    packed: SerializedPageReader<Stretch>,
+    packed: SerializedPageReader<Window>,
     /// No page unpacks to more.
     max_bytes: u64,
 }

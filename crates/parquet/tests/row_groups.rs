@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parquet::data_type::{ByteArray, ByteArrayType};
+use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rollscope_parquet::{Decoder, Error};
@@ -37,7 +38,10 @@ struct Decoded {
 }
 
 fn decode(file: &[u8]) -> Decoded {
-    let mut decoder = Decoder::new(file.len() as u64);
+    decode_with(Decoder::new(file.len() as u64), file)
+}
+
+fn decode_with(mut decoder: Decoder, file: &[u8]) -> Decoded {
     let mut decoded = Decoded::default();
     loop {
         let wanted = &file[decoder.wanted().start as usize..decoder.wanted().end as usize];
@@ -74,4 +78,58 @@ fn damage_in_a_later_row_group_keeps_the_rows_before_it() {
     let decoded = decode(&file);
     assert!(decoded.error.unwrap().to_string().contains("cut off or damaged"));
     assert!(decoded.lines.starts_with(&expected_lines(2 * ROWS_IN_GROUP)));
+}
+
+/// One row group whose two columns both hold `texts`, with a page for every ten rows.
+fn file_of_small_pages(texts: &[String]) -> Vec<u8> {
+    let schema = parse_message_type("message m { required binary text (UTF8); required binary more (UTF8); }");
+    let properties = WriterProperties::builder().set_dictionary_enabled(false).set_write_batch_size(10);
+    let properties = Arc::new(properties.set_data_page_row_count_limit(10).build());
+    let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), properties).unwrap();
+    let cells: Vec<ByteArray> = texts.iter().map(|text| text.as_str().into()).collect();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        column.typed::<ByteArrayType>().write_batch(&cells, None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.into_inner().unwrap()
+}
+
+/// The longest read that it takes to give every row once.
+fn longest_read_bytes(texts: &[String], ahead_bytes: u64) -> usize {
+    let file = file_of_small_pages(texts);
+    let decoded = decode_with(Decoder::reading_ahead(file.len() as u64, ahead_bytes), &file);
+    let expected = texts.iter().map(|text| format!(r#"{{"text":"{text}","more":"{text}"}}"#));
+    assert!(decoded.error.is_none() && decoded.lines.into_iter().eq(expected));
+    decoded.longest_read_bytes
+}
+
+#[test]
+fn a_large_row_group_is_read_a_few_pages_at_a_time() {
+    assert_eq!(longest_read_bytes(&Vec::from_iter((0..1000).map(text)), 1 << 20), 1 << 20);
+}
+
+#[test]
+fn a_large_page_late_in_a_group_repeats_no_row() {
+    let text = |row: usize| if row == 450 { "x".repeat(90_000) } else { row.to_string() };
+    assert!(longest_read_bytes(&Vec::from_iter((0..600).map(text)), 4000) > 90_000);
+}
+
+#[test]
+fn the_rows_are_the_same_wherever_the_bytes_run_out() {
+    let files = [
+        include_bytes!("../../../tests/formats/art/trajectories/train/0001.parquet").as_slice(),
+        include_bytes!("../../../tests/formats/parquet-polars/rollouts.parquet"),
+        include_bytes!("../../../tests/formats/parquet-zstd-pages-v2/rollouts.parquet"),
+        include_bytes!("../../../tests/formats/trl-folder/completions/completions_00000.parquet"),
+    ];
+    for file in files {
+        let whole = decode(file).lines;
+        assert!(!whole.is_empty());
+        for ahead_bytes in [1, 2, 5, 17, 100, 1000] {
+            let decoded = decode_with(Decoder::reading_ahead(file.len() as u64, ahead_bytes), file);
+            assert!(decoded.error.is_none() && decoded.lines == whole, "{ahead_bytes}: {:?}", decoded.error);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! A Parquet file as JSON lines, read a row group at a time.
+//! A Parquet file as JSON lines, read a few pages at a time.
 
 use std::rc::Rc;
 
