@@ -1,6 +1,6 @@
 import { defineConfig } from "@playwright/test";
 
-import { chromiumOptions } from "./tests/browser/support/browsers.js";
+import { chromiumOptions, firefoxDownloads, firefoxPath } from "./tests/browser/support/browsers.js";
 
 export default defineConfig({
   testDir: "tests/browser",
@@ -10,5 +10,19 @@ export default defineConfig({
   timeout: 90_000,
   expect: { timeout: 15_000 },
   reporter: "list",
-  use: { viewport: { width: 1440, height: 900 }, launchOptions: chromiumOptions, actionTimeout: 15_000 },
+  use: { viewport: { width: 1440, height: 900 }, actionTimeout: 15_000 },
+  projects: [
+    { name: "chromium", use: { launchOptions: chromiumOptions } },
+    {
+      // Mozilla's own build, over WebDriver BiDi. From 1.65 on, Playwright sends a command that Firefox 157 lacks.
+      name: "firefox",
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: firefoxPath, downloadsPath: firefoxDownloads },
+      },
+      testMatch: /\/(grid|validation|transcripts|exports)\.spec\.js/,
+      grepInvert: /@chromium/,
+    },
+  ],
 });

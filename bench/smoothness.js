@@ -22,7 +22,7 @@ async function scroll([selector, across, down]) {
 
 export async function smoothness({ page, pick, longestTask }) {
   const cases = {
-    "a grid of 5,000 questions by 200 checks, scrolled both ways": [
+    "a grid of 5,000 questions by 200 checks, scrolled": [
       rows("grid.jsonl", 1_000_000, (at) => ({
         split: "eval",
         step: Math.floor(at / 5000),
@@ -30,6 +30,11 @@ export async function smoothness({ page, pick, longestTask }) {
         reward: wobble(at + Math.floor(at / 5000) ** 2),
       })),
       "tab=validation",
+      () => page.evaluate(scroll, [".timeline .grid", 60, 90]),
+    ],
+    "the same grid zoomed in, and scrolled both ways": [
+      kept("grid.jsonl"),
+      "tab=validation&numbers=1",
       () => page.evaluate(scroll, [".timeline .grid", 60, 90]),
     ],
     "curves of 100,000 steps, with the pointer moving over them": [

@@ -2,9 +2,14 @@
 
 import { Instance } from "./instance.js";
 import { Picked } from "./files.js";
+import { PRESENTATION, SharedPanel } from "./shared-panel.js";
 
-const SETTINGS = ["view", "theme", "refresh", "panel", "stoppable", "against"];
-const PROPERTIES = ["src", ...SETTINGS, "state", "fetcher", "examples", "linkTo"];
+const SETTINGS = ["view", "refresh", "stoppable", "against", ...PRESENTATION];
+const REFLECTED = ["src", "shares", ...SETTINGS];
+const PROPERTIES = [...REFLECTED, "state", "fetcher", "examples", "linkTo"];
+
+/** @type {WeakMap<Element, Instance>} Of each element that holds a run of its own. */
+export const instances = new WeakMap();
 
 /** @param {import("./assets.js").Assets} assets */
 export function defineElement(assets) {
@@ -12,15 +17,27 @@ export function defineElement(assets) {
   if (typeof customElements === "undefined" || customElements.get("rollscope-view")) return;
 
   class RollscopeView extends HTMLElement {
-    static observedAttributes = ["src", "state", ...SETTINGS];
+    static observedAttributes = ["id", "state", ...REFLECTED];
+    /** @type {Set<RollscopeView>} Those on the page that have `shares`. */
+    static #sharing = new Set();
 
-    /** @type {Instance | undefined} */
-    #instance;
+    /** Elements come and go in any order. */
+    static #attachSharing() {
+      for (const element of RollscopeView.#sharing) {
+        const holder = element.#holder();
+        element.#panel?.attach(holder === element ? undefined : holder.#instance);
+      }
+    }
+
+    /** @type {SharedPanel | undefined} */
+    #panel;
     /** @type {string | Picked | undefined} What to open when the element is put back on a page. */
     #source;
     /** @type {string | Picked | undefined} The last that the host itself gave. */
     #hostSource;
     #state = "";
+    /** The host set the state in this very task, so it is meant for any run that it opens next. */
+    #isStateNew = false;
     /** @type {import("./types.js").Example[]} */
     #examples = [];
     /** @type {import("./types.js").RollscopeView["linkTo"]} */
@@ -37,41 +54,82 @@ export function defineElement(assets) {
       }
     }
 
+    get #instance() {
+      return instances.get(this);
+    }
+
+    /**
+     * The element whose run this one shows: the one that `shares` names, or else itself.
+     * @returns {RollscopeView}
+     */
+    #holder() {
+      const id = this.getAttribute("shares");
+      const root = this.getRootNode();
+      const named = id && (root instanceof Document || root instanceof ShadowRoot) && root.getElementById(id);
+      return named instanceof RollscopeView && !named.getAttribute("shares") ? named : this;
+    }
+
     connectedCallback() {
-      if (this.#instance) return;
-      const source = this.#source ?? this.getAttribute("src");
-      this.#started();
-      // The viewer shows a failure, and fires `rollscope-error`.
-      if (source) this.#open(source, !this.#source || source === this.#hostSource).catch(() => {});
+      if (this.getAttribute("shares")) {
+        this.#panel ??= new SharedPanel(this);
+        RollscopeView.#sharing.add(this);
+      } else if (!this.#instance) {
+        const source = this.#source ?? this.getAttribute("src");
+        this.#started();
+        // The viewer shows a failure, and fires `rollscope-error`.
+        if (source) this.#open(source, !this.#source || source === this.#hostSource).catch(() => {});
+      }
+      RollscopeView.#attachSharing();
     }
 
     disconnectedCallback() {
       // A move is a removal and an insertion in one task.
-      setTimeout(() => {
-        if (this.isConnected) return;
-        this.#state = this.state;
-        this.#source = this.#instance?.source ?? this.#source;
-        this.#instance?.close();
-        this.#instance = undefined;
-      });
+      setTimeout(() => this.isConnected || this.#stop());
+    }
+
+    #stop() {
+      this.#state = this.#instance?.state() ?? this.#state;
+      this.#source = this.#instance?.source ?? this.#source;
+      this.#instance?.close();
+      instances.delete(this);
+      this.#panel?.close();
+      this.#panel = undefined;
+      RollscopeView.#sharing.delete(this);
+      RollscopeView.#attachSharing();
     }
 
     /** @type {(name: string, old: string | null, value: string | null) => void} */
     attributeChangedCallback(name, old, value) {
       if (old === value) return;
-      if (name === "state") this.state = value ?? "";
-      else if (name !== "src") this.#instance?.set(name, value ?? undefined);
-      else if (this.#instance && value) this.#open(value).catch(() => {});
-      else this.#source = undefined;
+      if (name === "id") {
+        RollscopeView.#attachSharing();
+      } else if (name === "shares") {
+        if (!this.#instance && !this.#panel) return;
+        this.#stop();
+        if (this.isConnected) this.connectedCallback();
+      } else if (name === "state") {
+        this.state = value ?? "";
+      } else if (name !== "src") {
+        this.#instance?.set(name, value ?? undefined);
+        this.#panel?.update(name);
+      } else if (this.#instance && value) {
+        this.#open(value).catch(() => {});
+      } else {
+        this.#source = undefined;
+      }
     }
 
     get state() {
-      return this.#instance?.state() ?? this.#state;
+      const holder = this.#holder();
+      return holder.#instance?.state() ?? holder.#state;
     }
 
     set state(state) {
-      this.#state = state ?? "";
-      this.#instance?.set("state", this.#state);
+      const holder = this.#holder();
+      holder.#isStateNew = true;
+      setTimeout(() => (holder.#isStateNew = false));
+      holder.#state = state ?? "";
+      holder.#instance?.set("state", holder.#state);
     }
 
     get examples() {
@@ -128,24 +186,33 @@ export function defineElement(assets) {
      * @param {boolean} isFromHost False for what the user opened, which the host's `fetcher` does not serve.
      */
     #open(source, isFromHost = true) {
-      this.#source = source;
-      if (isFromHost) this.#hostSource = source;
-      return this.#started().call((viewer) => viewer.open(source, isFromHost));
+      const holder = this.#holder();
+      holder.#source = source;
+      if (isFromHost) holder.#hostSource = source;
+      const opened = holder.#started().call((viewer) => viewer.open(source, isFromHost));
+      if (holder.#isStateNew) holder.#instance?.set("state", holder.#state);
+      return opened;
     }
 
+    /** @returns {Instance} */
     #started() {
-      if (!this.#instance) {
-        this.#instance = new Instance(/** @type {any} */ (this), assets);
-        for (const name of SETTINGS) this.#instance.set(name, this.getAttribute(name) ?? undefined);
-        this.state = this.#state;
+      const holder = this.#holder();
+      if (holder !== this) return holder.#started();
+      const shared = this.getAttribute("shares");
+      if (shared) throw new Error(`No viewer here has the id “${shared}”.`);
+      let instance = this.#instance;
+      if (!instance) {
+        instances.set(this, (instance = new Instance(/** @type {any} */ (this), assets)));
+        for (const name of SETTINGS) instance.set(name, this.getAttribute(name) ?? undefined);
+        instance.set("state", this.#state);
         this.examples = this.#examples;
         this.linkTo = this.#linkTo;
       }
-      return this.#instance;
+      return instance;
     }
   }
 
-  for (const name of ["src", ...SETTINGS]) {
+  for (const name of REFLECTED) {
     Object.defineProperty(RollscopeView.prototype, name, {
       /** @this {HTMLElement} */
       get() {

@@ -9,6 +9,13 @@ declare module "glue:web" {
     search(text: string): Promise<number>;
     export(kind: string): Promise<Blob>;
     state(): string;
+    share(parent: HTMLElement): SharedPanel;
+    restoreRival(files: object): Promise<void>;
+    restoreDataset(files: object, validationPaths: string[]): Promise<void>;
+    unmount(): void;
+  }
+  export interface SharedPanel {
+    set(name: string, value: string): void;
     unmount(): void;
   }
   /** The engine's half: see `src/web/platform`. */

@@ -3,25 +3,22 @@
 import markdownGlue from "glue:markdown";
 import glue from "glue:web";
 
-import styles from "../style/viewer.css";
 import { compile } from "./assets.js";
 import { EngineLink } from "./engine-link.js";
 import { Picked, canFollowFolder, dropped, followFolder } from "./files.js";
+import { createFrame, showSlot } from "./frame.js";
 import { writeSavedPage } from "./saved-page.js";
 import { chartImage, copy, save } from "./saving.js";
 import { followMarks, storeMark, storedMarks } from "./stored-marks.js";
 
 /** @typedef {import("glue:web").Viewer} Viewer */
 
-/** @type {CSSStyleSheet | undefined} */
-let sheet;
-
 export class Instance {
   /** @type {string | Picked | undefined} What the viewer has open. */
   source;
   #host;
   #link;
-  #frame = Object.assign(document.createElement("div"), { className: "frame" });
+  #frame;
   /** @type {Promise<Viewer>} */
   #starting;
   /** @type {Viewer | undefined} */
@@ -39,13 +36,16 @@ export class Instance {
       (url, init) => (host.fetcher ?? fetch)(url, init),
       (cause) => this.set("died", cause),
     );
-    // A constructed sheet, since a strict policy blocks style elements.
-    if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(styles);
-    if (host.shadowRoot) host.shadowRoot.adoptedStyleSheets = [sheet];
-    host.shadowRoot?.replaceChildren(this.#frame);
+    this.#frame = createFrame(host);
+    showSlot(this.#frame, "loading");
     this.#starting = this.#start(assets);
     this.#followPrinting();
     followMarks(() => this.set("marks", ""), this.#closing.signal);
+  }
+
+  /** Aborts just before the viewer is taken down. */
+  get closing() {
+    return this.#closing.signal;
   }
 
   #printMedia = matchMedia("print");
@@ -116,6 +116,7 @@ export class Instance {
       );
       await bindings({ module_or_path: await compile(assets, "wasm") });
       this.#closing.signal.throwIfAborted();
+      this.#frame.replaceChildren();
       return (this.#viewer = new bindings.Viewer(this.#frame, this.#bridge(assets)));
     } catch (error) {
       const hint = error instanceof WebAssembly.CompileError ? " The page's policy must allow 'wasm-unsafe-eval'." : "";
@@ -127,10 +128,8 @@ export class Instance {
 
   /** @param {string} message */
   #fail(message) {
-    this.#frame.replaceChildren(
-      Object.assign(document.createElement("p"), { className: "fatal", role: "alert", textContent: message }),
-    );
-    this.#emit("rollscope-error", { message });
+    showSlot(this.#frame, "error", message);
+    this.#emit("rollscope-error", { message, status: null });
   }
 
   /**
@@ -164,7 +163,7 @@ export class Instance {
       chartImage,
       storedMarks,
       storeMark,
-      savedPage: (/** @type {Blob[]} */ runs, /** @type {string} */ state) => writeSavedPage(assets, runs, state),
+      savedPage: writeSavedPage.bind(null, assets),
       async markdownNodes(/** @type {string} */ text) {
         const markdown = markdownGlue();
         await markdown({ module_or_path: await compile(assets, "markdown") });

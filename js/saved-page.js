@@ -14,9 +14,10 @@ const PIECE_BYTES = 3 << 20;
  * @param {Assets} assets
  * @param {Blob[]} runs A run document each.
  * @param {string} state The view to open at.
+ * @param {[name: string, content: Blob | string][]} extras What else that view needs.
  * @returns {Promise<Blob>}
  */
-export async function writeSavedPage(assets, runs, state) {
+export async function writeSavedPage(assets, runs, state, extras) {
   const script = await (await assets.fetch("offline")).text();
   const asset = async (/** @type {import("./assets.js").AssetName} */ name) =>
     pieces(name, await (await assets.fetch(name)).blob());
@@ -28,6 +29,7 @@ export async function writeSavedPage(assets, runs, state) {
     pieces("state", new Blob([state])),
   ]);
   for (const [at, run] of runs.entries()) data.push(await pieces(runs.length > 1 ? `run-${at + 1}` : "run", run));
+  for (const [name, content] of extras) data.push(await pieces(name, new Blob([content])));
   // Split, so that this source can itself stand inside a script element.
   const [open, close] = ["<" + "script", "</" + "script>\n"];
   const tags = data.flat().flatMap(([name, text]) => [`${open} type="text/plain" data-name="${name}">`, text, close]);
@@ -68,6 +70,9 @@ function held(name) {
   };
   return new Blob([...document.querySelectorAll(`script[data-name="${name}"]`)].map(decode));
 }
+
+/** @param {string} name */
+export const holds = (name) => document.querySelector(`script[data-name="${name}"]`) !== null;
 
 /** The run documents that this page holds. */
 export function heldRuns() {

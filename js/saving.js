@@ -32,7 +32,7 @@ const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharr
 const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "paint-order"];
 
 /**
- * A chart as it looks now, with a title above it.
+ * A chart as it looks now, with its title above it and its legend below.
  * @param {SVGSVGElement} chart
  * @param {string} title
  * @param {"svg" | "png"} kind
@@ -40,7 +40,9 @@ const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "paint-o
  */
 export async function chartImage(chart, title, kind) {
   const [margin, titleHeight] = [12, 28];
-  const [width, height] = [chart.clientWidth + 2 * margin, chart.clientHeight + titleHeight + 2 * margin];
+  const legend = legendOf(chart);
+  const legendTop = margin + titleHeight + chart.clientHeight;
+  const [width, height] = [chart.clientWidth + 2 * margin, legendTop + legend.height + margin];
   const copied = /** @type {SVGSVGElement} */ (chart.cloneNode(true));
   const originals = chart.querySelectorAll("*");
   copied.querySelectorAll("*").forEach((node, at) => {
@@ -65,6 +67,7 @@ export async function chartImage(chart, title, kind) {
     element("rect", { width, height, fill: backgroundColor }),
     element("text", heading, title),
     group,
+    element("g", { transform: `translate(${margin} ${legendTop})` }, ...legend.entries),
   );
   // XML has no way to write these characters, and one of them would make the file unreadable.
   const source = new XMLSerializer().serializeToString(picture).replace(/[^\t\n\r\u0020-\ufffd]/g, "\ufffd");
@@ -75,6 +78,35 @@ export async function chartImage(chart, title, kind) {
   const canvas = new OffscreenCanvas(2 * width, 2 * height);
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   return canvas.convertToBlob({ type: "image/png" });
+}
+
+/**
+ * A sample of each line's stroke, and its name, in as many rows as the chart's width needs.
+ * @param {SVGSVGElement} chart
+ */
+function legendOf(chart) {
+  const [rowHeight, sampleWidth, gap] = [20, 22, 16];
+  let [x, y] = [0, rowHeight];
+  const entries = [...(chart.closest(".chart")?.querySelectorAll(".legend li") ?? [])].map((item) => {
+    const { color, fontFamily, fontSize } = getComputedStyle(item);
+    const swatch = getComputedStyle(item.querySelector(".swatch") ?? item);
+    const width = sampleWidth + item.scrollWidth;
+    if (x > 0 && x + width > chart.clientWidth) [x, y] = [0, y + rowHeight];
+    const stroke = { stroke: swatch.borderTopColor, "stroke-dasharray": swatch.getPropertyValue("--dash") || "none" };
+    const entry = element(
+      "g",
+      { transform: `translate(${x} ${y})` },
+      element("path", { d: `M0 -4h${sampleWidth}`, "stroke-width": 2, ...stroke }),
+      element(
+        "text",
+        { x: sampleWidth + 5, fill: color, "font-family": fontFamily, "font-size": fontSize },
+        item.textContent,
+      ),
+    );
+    x += width + gap;
+    return entry;
+  });
+  return { entries, height: y };
 }
 
 /**

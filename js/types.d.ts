@@ -6,7 +6,7 @@ export type * from "./rollscope-report.js";
 
 export type Tab = "runs" | "validation" | "training" | "rollouts" | "compare" | "dataset" | "logs";
 export type Theme = "light" | "dark" | "auto";
-export type Panel = "grid" | "verdict" | "deepdive" | "runs";
+export type Panel = "grid" | "verdict" | "deepdive" | "inspector" | "runs";
 
 /** A URL, a run document, a list of rollout rows, a file, or several files. */
 export type RunSource = string | URL | Blob | FileList | readonly Blob[] | object;
@@ -28,8 +28,11 @@ export interface RollscopeEvents {
     rollouts: number | null;
     src: string | null;
     update: boolean;
+    /** It is another of the runs that were opened together. */
+    switched: boolean;
   }>;
-  "rollscope-error": CustomEvent<{ message: string }>;
+  /** `status` is that of the HTTP request that was refused, if one was. */
+  "rollscope-error": CustomEvent<{ message: string; status: number | null }>;
   /** The user opened a prompt, a cell or a rollout. `attempt` counts from 1. */
   "rollscope-select": CustomEvent<{ split: Split; promptId: string; step: number | null; attempt: number | null }>;
   /** The user changed a mark or a note. For the run's own note, the four that name a rollout are null. */
@@ -46,7 +49,7 @@ export interface RollscopeEvents {
   }>;
   /** The user changed the view. With `replace`, it deserves no entry of its own in the history. */
   "rollscope-state": CustomEvent<{ state: string; replace: boolean }>;
-  /** A run was opened to compare with. */
+  /** A run was opened to compare with, or chosen among those that were. */
   "rollscope-compare": CustomEvent<{ name: string; src: string | null }>;
   /** The user confirmed the Stop button. Stopping the run is the host's job. */
   "rollscope-stop-request": CustomEvent<{ id: string | null; name: string; step: number | null }>;
@@ -59,6 +62,10 @@ export interface RollscopeView extends HTMLElement {
   /** Seconds between polls of any run whose status is not final. */
   refresh: string | number | null;
   panel: Panel | null;
+  /** With "off", what is selected is left for another element to show. */
+  inspector: "on" | "off" | null;
+  /** The id of another `<rollscope-view>`, whose run, view and selection this one shows. */
+  shares: string | null;
   /** The URL of a run to compare with. */
   against: string | null;
   /** Gives a live run a Stop button. */
@@ -81,7 +88,10 @@ export interface RollscopeView extends HTMLElement {
 
 /** The element's attributes, for a framework's own table of tags. */
 export type RollscopeAttributes = Partial<
-  Pick<RollscopeView, "src" | "view" | "theme" | "refresh" | "panel" | "against" | "stoppable" | "state">
+  Pick<
+    RollscopeView,
+    "src" | "view" | "theme" | "refresh" | "panel" | "inspector" | "shares" | "against" | "stoppable" | "state"
+  >
 >;
 
 declare global {

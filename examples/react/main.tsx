@@ -25,7 +25,18 @@ function Experiment({ src }: { src: string }) {
   return (
     <main>
       <h1>{step === null ? "Experiment" : `Deploy step ${step}`}</h1>
-      <rollscope-view ref={viewer} src={src} refresh={15} />
+      <rollscope-view
+        id="run"
+        ref={viewer}
+        src={src}
+        refresh={15}
+        panel="grid"
+        inspector="off"
+        style={{ height: "auto" }}
+      >
+        <p slot="error">We could not load these results.</p>
+      </rollscope-view>
+      <rollscope-view shares="run" panel="deepdive" style={{ height: 560, marginTop: 16 }} />
     </main>
   );
 }

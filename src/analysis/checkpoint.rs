@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use super::signals;
 use super::verdict::Context;
-use crate::run::{Checkpoint, Point, Run, Step};
+use crate::base::numbers::mean;
+use crate::run::{Checkpoint, Point, Run, Signal, Step};
 
 const SECONDS_PER_HOUR: f64 = 3600.0;
 
@@ -55,15 +57,38 @@ pub struct Savings {
     pub cost: Option<f64>,
 }
 
+/// What the user says of a run's cost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pricing {
+    pub cost_per_hour: Option<f64>,
+    /// How long the whole run took.
+    pub run_hours: Option<f64>,
+}
+
 impl Savings {
     pub fn of(Context { run, last_step, .. }: Context, stop: Step) -> Option<Self> {
         let steps = last_step.checked_sub(stop).filter(|&steps| steps > 0)?;
-        let hours = hours_between(run, stop, last_step);
+        let hours = hours_between(run, stop, last_step).or_else(|| hours_at_logged_pace(run, stop, steps));
         let cost = match (hours, run.details.number("cost_per_hour")) {
             (Some(hours), Some(cost_per_hour)) => if_positive(hours * cost_per_hour),
             _ => None,
         };
         Some(Self { steps, share: f64::from(steps) / f64::from(last_step), hours, cost })
+    }
+
+    /// The same steps at the user's own figures, which stand before the run's.
+    pub fn priced(self, Pricing { cost_per_hour, run_hours }: Pricing) -> Self {
+        let hours = run_hours.map_or(self.hours, |run_hours| if_positive(run_hours * self.share));
+        let cost = hours
+            .zip(cost_per_hour.or(self.pricing().cost_per_hour))
+            .and_then(|(hours, rate)| if_positive(hours * rate));
+        Self { hours, cost, ..self }
+    }
+
+    /// What the run's own files come to.
+    pub fn pricing(self) -> Pricing {
+        let cost_per_hour = self.cost.zip(self.hours).map(|(cost, hours)| cost / hours);
+        Pricing { cost_per_hour, run_hours: self.hours.map(|hours| hours / self.share) }
     }
 }
 
@@ -93,6 +118,13 @@ fn hours_between(run: &Run, from: Step, to: Step) -> Option<f64> {
     if_positive((seconds_at(to)? - seconds_at(from)?) / SECONDS_PER_HOUR)
 }
 
+/// For `steps` steps, at the mean time that the trainer logged for those after `from`.
+fn hours_at_logged_pace(run: &Run, from: Step, steps: Step) -> Option<f64> {
+    let logged = signals::of(run).into_iter().find(|curve| curve.signal == Signal::StepSeconds)?;
+    let seconds = mean(logged.points.iter().filter(|point| point.step > from).map(|point| point.value))?;
+    if_positive(seconds * f64::from(steps) / SECONDS_PER_HOUR)
+}
+
 fn if_positive(value: f64) -> Option<f64> {
     (value.is_finite() && value > 0.0).then_some(value)
 }
@@ -105,4 +137,22 @@ pub(super) fn value_at(curve: &[Point], step: Step) -> Option<f64> {
     };
     let along = f64::from(step - before.step) / f64::from(after.step - before.step);
     Some(before.value + (after.value - before.value) * along)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_figures_stand_before_the_runs() {
+        let own = Savings { steps: 30, share: 0.75, hours: Some(3.0), cost: Some(6.0) };
+        let priced = |savings: Savings, cost_per_hour, run_hours| {
+            let Savings { hours, cost, .. } = savings.priced(Pricing { cost_per_hour, run_hours });
+            [hours, cost]
+        };
+        assert_eq!(priced(own, None, None), [Some(3.0), Some(6.0)]);
+        assert_eq!(priced(own, Some(10.0), None), [Some(3.0), Some(30.0)]);
+        assert_eq!(priced(own, None, Some(8.0)), [Some(6.0), Some(12.0)]);
+        assert_eq!(priced(Savings { hours: None, cost: None, ..own }, Some(10.0), None), [None, None]);
+    }
 }

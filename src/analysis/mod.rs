@@ -25,6 +25,7 @@ pub mod gain_parts;
 pub mod grid;
 pub mod leads;
 pub mod metric;
+pub mod overview;
 pub mod prompt_table;
 pub mod reading;
 pub mod retrieval;

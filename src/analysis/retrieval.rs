@@ -17,6 +17,9 @@ const BUDGET: Budget = Budget { rollouts: 50_000, bytes: 48 << 20 };
 const SURVEY_BUDGET: Budget = Budget { rollouts: 48, bytes: 1 << 20 };
 /// Lists at the top of a record that hold its conversation, and so no sources.
 const CHAT_KEYS: [&str; 5] = ["prompt", "messages", "completion", "logs", "tools"];
+/// Parts of the names that retrieval runs give their lists.
+const RETRIEVAL_WORDS: [&str; 9] =
+    ["source", "retriev", "doc", "passage", "chunk", "hits", "cite", "citation", "context"];
 /// The fields are offered in a menu, and a record may have any number.
 const MAX_LIST_FIELDS: usize = 100;
 
@@ -47,6 +50,14 @@ pub struct Survey {
     pub list_fields: Vec<String>,
     /// Whether the fields asked about give any rollout's sources.
     pub has_sources: bool,
+}
+
+impl Survey {
+    /// Any agent's records hold lists, so it takes two of them, and one that is named for retrieval.
+    pub fn may_be_retrieval(&self) -> bool {
+        let is_named_so = |path: &String| RETRIEVAL_WORDS.iter().any(|word| path.to_lowercase().contains(word));
+        self.has_sources || (self.list_fields.len() > 1 && self.list_fields.iter().any(is_named_so))
+    }
 }
 
 pub async fn by_step(run: &Run, order: &Order, store: &Store, fields: &SourceFields) -> Result<Retrieval, ReadError> {
@@ -105,6 +116,13 @@ mod tests {
     use super::*;
     use crate::run::Split;
     use crate::testing::open_files;
+
+    #[test]
+    fn other_lists_do_not_make_a_retrieval_run() {
+        let survey = |fields: [&str; 2]| Survey { list_fields: fields.map(String::from).into(), has_sources: false };
+        assert!(!survey(["info.task.actions", "info.task.outputs"]).may_be_retrieval());
+        assert!(survey(["expected", "info.RetrievedDocs"]).may_be_retrieval());
+    }
 
     #[test]
     fn gold_sources_are_classified_at_each_check() {

@@ -220,6 +220,12 @@ impl Verdict {
         }
     }
 
+    /// The last of some checks, in order, that the verdict takes; or else the last of all.
+    pub fn last_complete(&self, checks: impl DoubleEndedIterator<Item = Step> + Clone) -> Option<Step> {
+        let is_complete = |step: &Step| self.left_out.iter().all(|check| check.step != *step);
+        checks.clone().rfind(is_complete).or_else(|| checks.last())
+    }
+
     fn phase(&self, context: Context) -> Phase {
         if context.is_warming_up() {
             return Phase::WarmingUp;

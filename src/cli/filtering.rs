@@ -34,10 +34,9 @@ impl FilterFlags {
 
 /// The last that the verdict takes, or else the last of all.
 fn last_check(run: &Run) -> Option<Step> {
-    let checks = || run.counted().filter(|rollout| rollout.split == Split::Eval).map(|rollout| rollout.step);
-    let last = checks().max()?;
-    let left_out = Analysis::of(run).verdict.left_out;
-    let complete = checks().filter(|&step| left_out.iter().all(|check| check.step != step)).max().unwrap_or(last);
+    let analysis = Analysis::of(run);
+    let last = *analysis.grid.steps.last()?;
+    let complete = analysis.verdict.last_complete(analysis.grid.steps.iter().copied())?;
     if complete != last {
         warn(&format!("The check at step {last} is partial or largely unscored, so this is step {complete}'s."));
     }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::Analysis;
 use crate::analysis::checks::Basis;
 use crate::analysis::grid::{Grid, Question};
-use crate::analysis::reading::Reading;
+use crate::analysis::overview::{self, Band, Bin};
+use crate::analysis::reading::{MIN_CHECKS, Reading};
 use crate::analysis::verdict::Verdict;
 use crate::run::{Prompt, Run};
 use crate::select::contains;
@@ -40,6 +41,8 @@ pub struct GridFilter {
     pub search: String,
     /// A validation set, or empty for all.
     pub set: String,
+    /// At a single check, a bin of the distribution of scores.
+    pub bin: Option<u32>,
     pub sort: GridSort,
 }
 
@@ -66,6 +69,9 @@ pub struct FilteredGrid {
     pub rows: Vec<usize>,
     /// How many rows each reading has, before the filter picks one of them.
     pub reading_counts: Vec<(Reading, usize)>,
+    /// The same rows at a glance.
+    pub bands: Vec<Band>,
+    pub distribution: Vec<Bin>,
     /// The fewest and the most answers in any cell of the grid.
     pub answers: (u32, u32),
     /// The questions of the chosen set, and their mean at each check.
@@ -86,9 +92,15 @@ impl FilteredGrid {
         let mut reading_counts = Vec::new();
         for reading in Reading::ALL {
             let count = rows.iter().filter(|&&row| reads_as(&questions[row], reading)).count();
-            if count > 0 {
+            // The chosen one stays, so that it can be turned off.
+            if (count > 0 && grid.steps.len() >= MIN_CHECKS) || reading_key(reading) == filter.reading {
                 reading_counts.push((reading, count));
             }
+        }
+        let admitted: Vec<&Question> = rows.iter().map(|&row| &questions[row]).collect();
+        let distribution = overview::distribution(grid, &admitted);
+        if let Some(bin) = filter.bin.filter(|_| !distribution.is_empty()) {
+            rows.retain(|&row| overview::bin_of(&questions[row], &distribution) == Some(bin as usize));
         }
         if let Some(reading) = Reading::ALL.into_iter().find(|&reading| reading_key(reading) == filter.reading) {
             rows.retain(|&row| reads_as(&questions[row], reading));
@@ -112,6 +124,8 @@ impl FilteredGrid {
         Self {
             rows,
             reading_counts,
+            bands: overview::bands(grid, &admitted),
+            distribution,
             answers,
             questions: in_set.count(),
             means,

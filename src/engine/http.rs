@@ -11,6 +11,9 @@ use super::failure::{Failure, Remedy};
 use super::platform::{CacheMode, HttpRequest, Platform, ResolvedUrl, Response, Route, SendError};
 use crate::run::{collapse_space, excerpt};
 
+const CANNOT_FETCH: &str = "Cannot fetch ";
+const STATUS_START: &str = " (HTTP ";
+
 /// Where the page is, and the credentials that it has. The page keeps this and sends it with every query, so
 /// that it outlives a restart of the engine.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -120,7 +123,7 @@ impl Http {
     /// The response is a success, a 304, or the 416 of a range that the file is too short for.
     pub async fn get_if(&self, address: &Address, conditions: &Conditions) -> Result<Response, Failure> {
         let failure = |cause: String, remedy| Failure {
-            message: format!("Cannot fetch {:?}: {cause}", address.display_name()),
+            message: format!("{CANNOT_FETCH}{:?}: {cause}", address.display_name()),
             remedy,
         };
         let request = self.request(address, conditions).map_err(|cause| failure(cause, Remedy::SignIn))?;
@@ -140,7 +143,7 @@ impl Http {
         };
         let status = response.status;
         let said = reason_in(response).await.map(|reason| format!(" It says: {reason}")).unwrap_or_default();
-        Err(failure(format!("{cause} (HTTP {status}).{said}"), remedy))
+        Err(failure(format!("{cause}{STATUS_START}{status}).{said}"), remedy))
     }
 
     /// `Retry-After` is a number of seconds, or a date by the server's clock.
@@ -201,6 +204,18 @@ impl Http {
             ),
         }
     }
+}
+
+/// A failed request reaches the page inside the errors of whatever needed its bytes, which keep only its words.
+pub fn tells_of_failed_request(message: &str) -> bool {
+    message.contains(CANNOT_FETCH)
+}
+
+/// The status that a server refused a request with, likewise.
+pub fn status_in(message: &str) -> Option<u16> {
+    let (_, from_address) = message.split_once(CANNOT_FETCH)?;
+    let (_, cause) = from_address.split_once("\": ")?;
+    cause.split_once(STATUS_START)?.1.split_once(')')?.0.parse().ok()
 }
 
 /// The sentence that a server may send with a refusal. A page of HTML is not one.

@@ -56,6 +56,8 @@ requests! {
     Export(About<export::Export>),
     Judge(About<verdict::Judge>),
     GridWindow(About<grid::GridWindow>),
+    GridOverview(About<grid::GridOverview>),
+    LocateCell(About<grid::LocateCell>),
     Plot(About<plot::Plot>),
     Compare(About<compare::Compare>),
     CompareAgents(About<compare::CompareAgents>),
@@ -88,6 +90,7 @@ requests! {
     ChangeDataset(dataset::ChangeDataset),
     DatasetRows(dataset::DatasetRows),
     ExportDataset(dataset::ExportDataset),
+    CopyDatasetFile(dataset::CopyDatasetFile),
     JoinReferences(About<dataset::JoinReferences>),
 }
 

@@ -29,7 +29,7 @@ impl RunId {
 }
 
 /// Names an [`Origin`] for as long as it is open. A reload makes a new one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct OriginId(u32);
 
 /// One set of local files or one address, and the runs that it gave.
@@ -221,14 +221,20 @@ impl Runs {
         self.origins = origins;
     }
 
-    /// Opens runs to compare with, and returns the first. They take the place of any from the same address.
-    pub fn add_compared(&mut self, address: Option<Address>, snapshot: Snapshot) -> Option<RunId> {
+    /// Opens runs to compare with, and returns the first. They take the place of `replaced`, or of any from the same
+    /// address.
+    pub fn add_compared(
+        &mut self,
+        address: Option<Address>,
+        replaced: Option<OriginId>,
+        snapshot: Snapshot,
+    ) -> Option<RunId> {
         let is_same = |origin: &Origin| {
             let has_same_address = matches!((&origin.address, &address), (Some(a), Some(b)) if a.is_same_as(b));
             // A run that is compared with itself gets a second copy, since it may be the one on screen.
             has_same_address && (origin.compared_order.is_some() || !origin.is_loaded())
         };
-        let id = match self.origins.iter().find(|origin| is_same(origin)) {
+        let id = match self.origins.iter().find(|origin| Some(origin.id) == replaced || is_same(origin)) {
             Some(origin) => origin.id,
             None => {
                 let origin = Origin { is_main: false, ..self.new_origin(address, None) };

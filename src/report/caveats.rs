@@ -97,7 +97,7 @@ pub fn of(verdict: &Verdict, metric: &Metric) -> Vec<String> {
         && verdict.has_improved()
     {
         caveats.push(format!(
-            "The best of {} checks ({} at step {}) flatters itself: expect a little less on new questions.",
+            "The best of {} checks ({} at step {}) is partly luck: expect a little less on new questions.",
             verdict.curve.len(),
             score(best.value),
             best.step

@@ -140,7 +140,7 @@ fn best_only(BestOnly { best_step, best, final_step, at_final }: BestOnly) -> St
     let [best, last] = [best, at_final].map(|estimate| format!("{}; {}", signed(estimate.value), interval(estimate)));
     format!(
         "The best check, step {best_step}, wins ({best}) and the final one, step {final_step}, does not ({last}). \
-         The best was picked on these same questions, which flatters it."
+         The best was picked on these same questions, so its lead is partly luck."
     )
 }
 

@@ -166,7 +166,7 @@ impl Writer<'_> {
     fn overfitting(self, fall: Change, training: Trend) -> Wording {
         let use_or_stop = if self.analysis.verdict.phase.is_some() { "Stop, and use" } else { "Use" };
         let is_early = self.analysis.verdict.step_to_keep().is_some_and(|step| step <= fall.steps[0]);
-        let when = if is_early { ", from before the curves part" } else { "" };
+        let when = if is_early { ", from before validation fell" } else { "" };
         Wording {
             title: "Overfitting",
             tone: Tone::Bad,

@@ -36,7 +36,12 @@ pub fn view(question: &Question, analysis: &Analysis) -> ReadingView {
     let scores: Vec<Score> = question.scores(&analysis.grid.steps).collect();
     ReadingView {
         reading: question.reading,
-        label: label(question, analysis.grid.scale),
+        label: match (&question.cells[..], &scores[..]) {
+            _ if analysis.grid.steps.len() >= MIN_CHECKS => label(question, analysis.grid.scale),
+            // No row of such a grid has a reading, so each says what it can.
+            (_, [first, last]) => change_label(last.mean - first.mean),
+            (cells, _) => counted(cells.iter().map(|cell| cell.answers as usize).sum(), "answer"),
+        },
         tone: tone(question.reading),
         explanation: explanation(question, &scores, analysis.grid.scale.top),
         dips: question.dips.iter().map(dip).collect(),
@@ -81,6 +86,10 @@ pub fn label(question: &Question, scale: Scale) -> String {
         (Reading::Ceiling, _) => "Ceiling: says nothing".into(),
         (Reading::Undecided, _) => "Too few checks".into(),
     }
+}
+
+fn change_label(change: f64) -> String {
+    if score(change.abs()) == score(0.0) { "No change".into() } else { super::signed(change) }
 }
 
 pub fn dips_label(dips: &[Dip]) -> String {

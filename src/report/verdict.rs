@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::findings::quoted;
 use super::{Tile, Tone, caveats, course, interval, metric_name, signed};
 use crate::analysis::Analysis;
-use crate::analysis::checkpoint::Savings;
+use crate::analysis::checkpoint::{Pricing, Savings};
 use crate::analysis::checks::Basis;
 use crate::analysis::collapse::Recovery;
 use crate::analysis::estimate::Estimate;
@@ -26,16 +26,29 @@ pub struct VerdictView {
     pub advice: String,
     pub tone: Tone,
     pub tiles: Vec<Tile>,
+    /// What the last tile tells of, where stopping early would have saved anything.
+    pub savings: Option<Savings>,
     pub caveats: Vec<String>,
+    /// How many of them, at the start, say that part of the run was not read.
+    pub losses: usize,
     pub live: Option<LiveView>,
     /// There is too little validation to judge, so the headline is about training reward.
     pub is_about_training: bool,
+    /// How many there are, judged or left out.
+    pub checks: usize,
     pub baseline: Option<Point>,
     /// The step that the advice names, if it names one.
     pub step_to_keep: Option<Step>,
 }
 
 impl VerdictView {
+    /// Words the saving again, at the user's own figures.
+    pub fn price(&mut self, pricing: Pricing) {
+        if let Some((savings, tile)) = self.savings.zip(self.tiles.last_mut()) {
+            *tile = savings_tile(savings.priced(pricing));
+        }
+    }
+
     fn temper(&mut self) {
         if self.tone != Tone::Bad {
             self.tone = Tone::Warning;
@@ -114,6 +127,7 @@ pub fn overall(run: &Run, analysis: &Analysis) -> VerdictView {
 
 pub fn view(verdict: &Verdict, metric: &Metric, run: &Run) -> VerdictView {
     let (headline, tone) = headline(verdict);
+    let losses = Vec::from_iter(caveats::losses(&run.notices, "the run"));
     VerdictView {
         outcome: verdict.outcome,
         basis: verdict.basis,
@@ -121,9 +135,12 @@ pub fn view(verdict: &Verdict, metric: &Metric, run: &Run) -> VerdictView {
         advice: advice(verdict),
         tone,
         tiles: tiles(verdict, metric),
-        caveats: caveats::losses(&run.notices, "the run").into_iter().chain(caveats::of(verdict, metric)).collect(),
+        savings: verdict.savings,
+        losses: losses.len(),
+        caveats: losses.into_iter().chain(caveats::of(verdict, metric)).collect(),
         live: verdict.phase.map(|phase| live(verdict, phase)),
         is_about_training: false,
+        checks: verdict.all_levels().len(),
         baseline: verdict.curve.first().copied(),
         step_to_keep: verdict.step_to_keep(),
     }
@@ -258,7 +275,7 @@ fn savings_tile(savings: Savings) -> Tile {
     if let Some(cost) = savings.cost {
         parts.push(format!("costing {}", measure(cost)));
     }
-    Tile::plain(percent(savings.share), format!("of the run to save ({})", parts.join(", ")))
+    Tile::plain(percent(savings.share), format!("of the steps were not needed ({})", parts.join(", ")))
 }
 
 /// "25 min", "1.5 h".

@@ -13,8 +13,8 @@ use crate::engine::queries::export::Report;
 use crate::engine::queries::matches::CountMatches;
 use crate::engine::queries::open::Purpose;
 use crate::select::Selection;
-use crate::web::platform::Bridge;
-use crate::web::ui::{App, Example, ExportKind, Panel, Root, Source};
+use crate::web::platform::{Bridge, Picked};
+use crate::web::ui::{App, Example, ExportKind, Navigator, Root, Source, keep_run_current};
 use crate::web::view::Tab;
 
 /// Polling faster than this would only keep the engine busy.
@@ -29,7 +29,26 @@ thread_local! {
 #[wasm_bindgen]
 pub struct Viewer {
     app: App,
+    navigator: Navigator,
     mounted: Option<Mounted>,
+}
+
+/// Another element's view of a [`Viewer`]'s run. It must be unmounted before that is.
+#[wasm_bindgen]
+pub struct SharedPanel {
+    app: App,
+    mounted: Mounted,
+}
+
+#[wasm_bindgen]
+impl SharedPanel {
+    pub fn set(&self, name: &str, value: &str) {
+        self.app.presentation.write().set(name, value);
+    }
+
+    pub fn unmount(self) {
+        self.mounted.unmount();
+    }
 }
 
 struct Mounted {
@@ -37,6 +56,13 @@ struct Mounted {
     view: Box<dyn Any>,
     /// Owns the app's signals.
     owner: Owner,
+}
+
+impl Mounted {
+    fn unmount(self) {
+        drop(self.view);
+        self.owner.cleanup();
+    }
 }
 
 #[wasm_bindgen]
@@ -52,8 +78,20 @@ impl Viewer {
         }));
         let owner = Owner::new();
         let app = owner.with(|| App::new(bridge));
-        let handle = leptos::mount::mount_to(parent, move || view! { <Root app /> });
-        Self { app, mounted: Some(Mounted { view: Box::new(handle), owner }) }
+        let navigator = owner.with(|| Navigator::new(app));
+        let handle = leptos::mount::mount_to(parent, move || {
+            keep_run_current(app);
+            view! { <Root app navigator /> }
+        });
+        Self { app, navigator, mounted: Some(Mounted { view: Box::new(handle), owner }) }
+    }
+
+    pub fn share(&self, parent: HtmlElement) -> SharedPanel {
+        let navigator = self.navigator;
+        let owner = Owner::new();
+        let app = owner.with(|| self.app.shared());
+        let handle = leptos::mount::mount_to(parent, move || view! { <Root app navigator /> });
+        SharedPanel { app, mounted: Mounted { view: Box::new(handle), owner } }
     }
 
     /// Takes one of the element's attributes, or news from its script. `None` is an attribute that is absent.
@@ -78,13 +116,11 @@ impl Viewer {
                 }
                 app.settings.write().tab = Tab::named(&value);
             }
-            "theme" => app.settings.write().theme = value.to_ascii_lowercase(),
             "refresh" => app.settings.write().refresh_seconds = parse_refresh_seconds(&value),
-            "panel" => app.settings.write().panel = parse_panel(&value),
             "stoppable" => app.settings.write().is_stoppable = is_set && value != "false",
             "linkable" => app.settings.write().is_linkable = is_set,
             "examples" => app.settings.write().examples = parse_examples(&value),
-            _ => {}
+            _ => app.presentation.write().set(name, &value),
         }
     }
 
@@ -108,7 +144,7 @@ impl Viewer {
     pub fn report(&self) -> Promise {
         let app = self.app;
         self.promise(async move {
-            app.wait_until_opened().await;
+            app.wait_for_named_run().await?;
             let run = app.shown_or_failure().map_err(|failure| failure.message)?;
             Ok(app.client().ask(Report { run, metric: app.metric() }).await.map_err(|failure| failure.message)?.into())
         })
@@ -117,7 +153,7 @@ impl Viewer {
     pub fn search(&self, text: String) -> Promise {
         let app = self.app;
         self.promise(async move {
-            app.wait_until_opened().await;
+            app.wait_for_named_run().await?;
             let selection = Selection { text, is_literal: true, ..Selection::default() };
             app.navigate(|view| view.list_rollouts(selection.clone()));
             let matches = app.ask(CountMatches(selection)).await.map_err(|failure| failure.message)?;
@@ -136,14 +172,29 @@ impl Viewer {
                 _ => return Err(format!("There is no {kind:?} export. Ask for \"json\", \"html\" or \"csv\".")),
             };
             app.wait_until_opened().await;
+            if !app.is_on_sweep() {
+                app.wait_for_named_run().await?;
+            }
             Ok(app.export(kind).await?.into())
         })
     }
 
+    /// For a saved page, as is the next.
+    #[wasm_bindgen(js_name = restoreRival)]
+    pub fn restore_rival(&self, files: Picked) -> Promise {
+        let opened = self.app.open(Source::Files(files), Purpose::CompareQuietly);
+        self.promise(async move { opened.await.map(|()| JsValue::UNDEFINED) })
+    }
+
+    #[wasm_bindgen(js_name = restoreDataset)]
+    pub fn restore_dataset(&self, files: Picked, validation_paths: Vec<String>) -> Promise {
+        let restored = self.app.restore_dataset(Source::Files(files), validation_paths);
+        self.promise(async move { restored.await.map(|()| JsValue::UNDEFINED) })
+    }
+
     pub fn unmount(&mut self) {
-        if let Some(Mounted { view, owner }) = self.mounted.take() {
-            drop(view);
-            owner.cleanup();
+        if let Some(mounted) = self.mounted.take() {
+            mounted.unmount();
         }
     }
 
@@ -159,16 +210,6 @@ fn parse_refresh_seconds(text: &str) -> Option<f64> {
     let seconds: f64 = text.trim().parse().ok()?;
     let is_usable = (f64::MIN_POSITIVE..MAX_REFRESH_SECONDS).contains(&seconds);
     is_usable.then_some(seconds.max(MIN_REFRESH_SECONDS))
-}
-
-fn parse_panel(name: &str) -> Option<Panel> {
-    match name.to_ascii_lowercase().as_str() {
-        "grid" => Some(Panel::Grid),
-        "verdict" => Some(Panel::Verdict),
-        "runs" => Some(Panel::Runs),
-        "deepdive" => Some(Panel::Deepdive),
-        _ => None,
-    }
 }
 
 fn parse_examples(list: &str) -> Vec<Example> {

@@ -122,7 +122,7 @@ test("an advantage says where it is from, in the inspector, the heatmap and the 
     "Advantage +0.60: its reward less 0.40, the mean of its group of 3",
   );
   await page.getByRole("button", { name: "Colour by advantage" }).click();
-  await expect(page.locator(".heatmap .grid .cell")).toHaveClass([/negative n2/, /r10/, /negative n1/]);
+  await expect(page.locator(".heatmap .grid .cell")).toHaveClass([/behind n2/, /r10/, /behind n1/]);
   await page.getByRole("button", { name: "Whole group" }).click();
   await expect(page.locator(".group > li")).toContainText([/\+0\.60.*Try 1/s, /−0\.20.*Try 2/s, /−0\.40.*Try 0/s]);
   await page.getByLabel("Search prompts").fill("advantage > 0.65");

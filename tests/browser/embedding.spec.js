@@ -2,19 +2,10 @@ import { readFileSync } from "node:fs";
 
 import { DIST } from "./support/download.js";
 import { serve } from "./support/server.js";
-import { SITE, check, expect, lines, test } from "./support/test.js";
+import { SITE, check, expect, host, lines, test } from "./support/test.js";
 
 const RUN = "/examples/runs/four-questions/run.json";
 const VERDICT = "Real gain; flat after 15";
-
-async function host(page, server, body, script = `${SITE}rollscope.js`, headers = {}) {
-  server.file(
-    "/host.html",
-    `<!doctype html><title>Host</title><script type="module" src="${script}"></script>${body}`,
-    headers,
-  );
-  await page.goto(`${server.origin}/host.html`);
-}
 
 const strictPolicy = (origin, workers) =>
   `default-src 'none'; script-src ${origin} 'wasm-unsafe-eval'; connect-src 'self' ${origin}; style-src 'self'; worker-src ${workers}`;
@@ -237,9 +228,7 @@ test("when the engine dies, the page says so and reopens the run at the same vie
   expect(page.workers()).toHaveLength(1);
 });
 
-test("the plain HTML and iframe examples show their run", async ({ page, server }) => {
-  await page.goto(`${server.origin}/examples/html/`);
-  await expect(page.getByRole("heading", { name: VERDICT })).toBeVisible();
+test("the iframe example shows its run", async ({ page, server }) => {
   await page.goto(`${server.origin}/examples/iframe/`);
   await expect(page.frameLocator("iframe").locator(".grid-body .label")).toHaveCount(4);
 });

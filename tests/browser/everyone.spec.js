@@ -1,13 +1,12 @@
 // Text stays text, and the viewer works for every user.
 
-import { spawn } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
 import axe from "axe-core";
 
-import { firefoxPath } from "./support/browsers.js";
-import { SITE, check, downloaded, expect, file, lines, test } from "./support/test.js";
+import { simulatedGrid } from "./support/runs.js";
+import { check, downloaded, expect, file, lines, test } from "./support/test.js";
 
 const TABS = ["Validation", "Training", "Rollouts", "Compare", "Dataset", "Logs"];
 const DATASET = lines([
@@ -47,6 +46,20 @@ async function eachView(page, viewer, look) {
     await expect(page.getByText(/^Leads|^No hints/)).toBeAttached();
     await look(run);
   }
+  await page.getByRole("button", { name: /^More/ }).click();
+  await look("the whole verdict");
+  for (const [questions, checks] of [
+    [120, 150],
+    [30, 1],
+  ]) {
+    await viewer.show(simulatedGrid(questions, checks));
+    await expect(page.locator(".overview, .distribution")).toBeVisible();
+    await look(`${questions} questions at ${checks} checks`);
+    await page.goto("about:blank");
+  }
+  await viewer.visit("?run=runs/sweep.json#name=gone");
+  await look("a run that is gone");
+  await viewer.visit("?run=runs/four-questions.json");
 }
 
 test("markup in every field runs nothing and fetches nothing, in the page or in an export", async ({
@@ -217,51 +230,4 @@ test("a printed page has every row of the grid", async ({ page, viewer }) => {
   await page.emulateMedia({ media: "print" });
   await expect(page.locator(".grid-body .grid-row .label")).toHaveCount(40);
   await expect(page.getByRole("button", { name: "Export" })).toBeHidden();
-});
-
-test("Firefox opens a run in a worker, and leads from the grid to a transcript", async ({ server }) => {
-  server.file(
-    "/smoke.html",
-    `<!doctype html><script type="module" src="${SITE}rollscope.js"></script><script type="module">
-    const until = async (selector) => {
-      while (!view.shadowRoot.querySelector(selector)) await new Promise((resolve) => setTimeout(resolve, 50));
-      return view.shadowRoot.querySelector(selector);
-    };
-    const view = document.body.appendChild(document.createElement("rollscope-view"));
-    const walk = async () => {
-      await view.open("${SITE}runs/healthy.jsonl.gz");
-      const [verdict, cell] = [(await until(".verdict h2")).textContent, await until("#cell-0-1")];
-      const isPainted = getComputedStyle(cell).backgroundColor !== "rgba(0, 0, 0, 0)";
-      cell.click();
-      (await until(".answer")).click();
-      const reply = (await until(".turn.model .text")).textContent;
-      return { verdict, isPainted, reply, engine: (await until("[data-engine]")).dataset.engine, found: (await view.search("Colosseum?")).count };
-    };
-    fetch("/result?" + encodeURIComponent(JSON.stringify(await walk().catch(String))));
-  </script><body>`,
-  );
-  const result = new Promise((resolve) =>
-    server.route(
-      "/result",
-      ({ url }, response) => (response.end(), resolve(JSON.parse(decodeURIComponent(url.split("?")[1])))),
-    ),
-  );
-  const profile = test.info().outputPath("profile");
-  mkdirSync(profile, { recursive: true });
-  const firefox = spawn(
-    firefoxPath,
-    ["--headless", "--no-remote", "--profile", profile, `${server.origin}/smoke.html`],
-    { stdio: "ignore", env: { ...process.env, HOME: profile } },
-  );
-  try {
-    expect(await result).toEqual({
-      verdict: "Real gain",
-      isPainted: true,
-      reply: expect.stringContaining("Italy"),
-      engine: "worker",
-      found: 152,
-    });
-  } finally {
-    firefox.kill();
-  }
 });

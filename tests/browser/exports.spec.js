@@ -1,11 +1,16 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { check, downloaded, expect, file, lines, row, test } from "./support/test.js";
 
 test("the JSON export reopens to the same report, whatever the run came from", async ({ page, viewer }) => {
   await viewer.visit("?run=runs/four-questions.json");
-  await viewer.pickFolder("tests/formats/trl-folder");
+  // Playwright cannot give Firefox a folder.
+  const paths = readdirSync("tests/formats/trl-folder", { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  await viewer.pick(paths.map((entry) => join(entry.parentPath, entry.name)));
   await expect(page.locator("header")).toContainText("16 rollouts");
   const report = await viewer.report();
   await viewer.element.evaluate(async (view) => view.open(await view.export("json")));
@@ -60,18 +65,25 @@ test("the grid's CSV is safe in a spreadsheet, and reopens", async ({ page, view
   const { questions } = await viewer.report();
   const csv = readFileSync(await downloaded(page, () => viewer.menu("Export", "CSV")), "utf8");
   expect(csv).toContain(`"'@a","'=1+1",0.25,-0.5\r\n"b","Say ""hi"", twice",,1\r\n`);
+  await expect(page.locator(".toast")).toContainText("may reopen to another verdict");
   await viewer.pick(file("reopened.csv", csv));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(/reopened/);
   expect((await viewer.report()).questions).toEqual(questions);
 });
 
-test("a chart saves as SVG and PNG, and the verdict copies as Markdown", async ({ page, viewer, context }) => {
-  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+test("a chart saves as SVG and PNG, with its legend", async ({ page, viewer }) => {
   await viewer.visit("?run=runs/four-questions.json");
   const svg = readFileSync(await downloaded(page, () => viewer.menu("Options for the chart", "SVG")), "utf8");
   expect(svg).toMatch(/^<svg xmlns.*>Reward<.*class="line main"[^>]*stroke="rgb\(8, 116, 67\)".*flat from 15/s);
+  expect(svg).toMatch(/stroke="rgb\(8, 116, 67\)"[^<]*<text[^>]*>validation</);
   const png = readFileSync(await downloaded(page, () => viewer.menu("Options for the chart", "PNG")));
   expect([png.toString("latin1", 1, 4), png.readUInt32BE(16) > 1000]).toEqual(["PNG", true]);
+});
+
+// Playwright cannot give Firefox leave to read the clipboard.
+test("the verdict copies as Markdown @chromium", async ({ page, viewer, context }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await viewer.visit("?run=runs/four-questions.json");
   await viewer.menu("Export", "Markdown");
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain("Real gain; flat after 15");
 });

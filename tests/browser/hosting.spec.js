@@ -25,7 +25,7 @@ test("the example runs are a sweep, from which any can be read or compared", asy
   await expect(page.locator(".advice")).toContainText("hacked scores 0.44 against 0.80");
 });
 
-test("a listed run that could not be fetched is tried again by a second click", async ({ page, viewer, server }) => {
+test("a listed run that could not be fetched says so, and is tried again", async ({ page, viewer, server }) => {
   const runs = [
     { name: "first", url: `.${SITE}runs/four-questions.json` },
     { name: "late", url: "late.jsonl" },
@@ -36,8 +36,8 @@ test("a listed run that could not be fetched is tried again by a second click", 
   await late.click();
   await expect(page.getByRole("alert")).toContainText("there is nothing at that address");
   server.file("/late.jsonl", JSON.stringify({ step: 0, split: "eval", prompt: "Late?", reward: 1 }));
-  await late.click();
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("late");
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page.locator(".grid-body .label")).toHaveText("Late?");
 });
 
 test("a packed run shows its grid before any transcript is fetched, and then everything else", async ({

@@ -44,6 +44,8 @@ async function expectBuiltApp(page) {
   run(app, "npm", "run", "build");
   const server = await serve({ "/": join(app, "dist") });
   await expectRun(page, server.origin);
+  await page.locator("#cell-0-1").click();
+  await expect(page.locator("[panel=deepdive] .answer .chip")).toHaveText("0.25");
   server.close();
 }
 

@@ -60,3 +60,12 @@ test("a database and a zstd Parquet file open in the page", async ({ page, viewe
     await page.keyboard.press("Escape");
   }
 });
+
+test("a long log opens at its end", async ({ page, viewer }) => {
+  const logs = Array.from({ length: 500 }, (_, at) => ({ level: "INFO", message: `Entry ${at}` }));
+  await viewer.show(
+    { format: "rollscope", version: 1, rollouts: [{ step: 1, prompt: "a", reward: 1 }], logs },
+    "#tab=logs",
+  );
+  await expect(page.getByText("Entry 499")).toBeInViewport();
+});

@@ -26,19 +26,19 @@ test("charts share a crosshair and a zoom, and a click lists the step's rollouts
 test("smoothing leaves the raw line in view", async ({ page, viewer }) => {
   await viewer.visit("#tab=training");
   await page.getByLabel("Smoothing").fill("0.8");
-  for (const line of [".line.quiet.raw", ".line.quiet.smooth"])
+  for (const line of [".line.training.raw", ".line.training.smooth"])
     await expect(chart(page, "Average reward").locator(line)).toHaveAttribute("d", /L/);
 });
 
 test("solve rate follows the threshold, and the component that the verdict offers", async ({ page, viewer }) => {
   await viewer.show([row(1, "a", 0.8), row(1, "a", 0), row(1, "b", 0.3), row(1, "c", 0), row(1, "d", 0)]);
-  await viewer.menu("Options for the chart Solve rate", "Show as a table");
-  await expect(chart(page, "Solve rate").getByRole("cell")).toHaveText("50%");
+  await expect(chart(page, "Solve rate").locator("dd")).toHaveText("50%");
   await page.getByLabel("Solve threshold").fill("0,5");
   await page.keyboard.press("Enter");
-  await expect(chart(page, "Solve rate").getByRole("cell")).toHaveText("25%");
+  await expect(chart(page, "Solve rate").locator("dd")).toHaveText("25%");
 
   await viewer.visit();
+  await page.getByRole("button", { name: /^More/ }).click();
   await page.getByRole("button", { name: "Use “correct” instead" }).click();
   await expect(chart(page, "Solve rate")).toContainText("“correct” above 0");
   await expect(chart(page, "correct: max").locator(".line.main").first()).toHaveAttribute("d", /L/);
@@ -53,6 +53,7 @@ test("logged scalars are charted by mode, and a differing recomputed mean stands
   await viewer.show({ format: "rollscope", version: 1, scalars, rollouts: [row(1, "a", 0.25), row(2, "a", 0.25)] });
   await expect(chart(page, "Average reward").locator(".legend li")).toHaveText(["training", "training rollouts"]);
   for (const mode of ["train", "system"]) await page.getByRole("button", { name: `Logged scalars: ${mode}` }).click();
+  await expect(chart(page, "loss").locator(".line")).toHaveClass("line training");
   for (const name of ["loss", "seconds"]) await expect(chart(page, name).locator(".plot")).toBeVisible();
 });
 
@@ -63,11 +64,9 @@ test("training health gives idle groups and unbiased pass@k", async ({ page, vie
     "#tab=training",
   );
   await page.getByRole("button", { name: "Training health" }).click();
-  for (const title of ["Groups that teach nothing", "pass@k"])
-    await viewer.menu(`Options for the chart ${title}`, "Show as a table");
-  await expect(chart(page, "Groups that teach nothing").getByRole("cell")).toHaveText("50%");
-  await expect(chart(page, "pass@k").getByRole("cell").first()).toHaveText("13%");
-  await expect(chart(page, "pass@k").getByRole("cell").last()).toHaveText("50%");
+  await expect(chart(page, "Groups that teach nothing").locator("dd")).toHaveText("50%");
+  await expect(chart(page, "pass@k").locator("dd").first()).toHaveText("13%");
+  await expect(chart(page, "pass@k").locator("dd").last()).toHaveText("50%");
 });
 
 test("a failed run leads with its last error, and its log filters by level", async ({ page, viewer }) => {

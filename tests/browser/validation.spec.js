@@ -129,6 +129,7 @@ test("a large grid draws only what is in view, under heads that stick", async ({
 test("a finding is marked on the chart and leads to its rollouts", async ({ page, viewer }) => {
   await viewer.visit("?run=runs/hacked.jsonl.gz");
   await expect(page.locator(".verdict svg .note").first()).toHaveText("overfitting");
+  await page.getByRole("button", { name: /^More/ }).click();
   await page.getByRole("button", { name: "Read the longest answers" }).click();
   await expect(page.getByRole("button", { name: "Step 60 ×" })).toBeVisible();
   await expect(page.locator("button.list-row").first()).toContainText("80 tokens");

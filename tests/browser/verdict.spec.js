@@ -52,7 +52,7 @@ test("the metric can be switched, and the verdict, the grid, the link and the re
   page,
   viewer,
 }) => {
-  await viewer.visit("?run=runs/hacked.jsonl.gz");
+  await viewer.visit("?run=runs/hacked.jsonl.gz#details=1");
   await expect(page.locator(".verdict .findings")).toContainText("The two graders disagree: “concise”");
   await page.getByLabel("Metric to judge").selectOption("Judged by correct");
   await expect(headline(page)).toHaveText(/^Real gain/);
@@ -85,7 +85,9 @@ test("a collapse is told in order, and marked on each chart of what was logged",
   await viewer.visit(`${CASES}/training-collapse-without-validation/checkpoint-120/trainer_state.json`);
   await viewer.tab("Validation");
   await expect(headline(page)).toHaveText("Training reward collapsed from step 91; no validation");
-  await expect(page.locator(".verdict .findings")).toContainText("stopped being a number at step 91; reward fell from step 91");
+  await expect(page.locator(".verdict .findings")).toContainText(
+    "stopped being a number at step 91; reward fell from step 91",
+  );
   await page.getByRole("button", { name: "See the curves" }).click();
   const signals = page.getByRole("region", { name: "Signals" });
   await expect(signals.getByRole("heading")).toHaveText(["KL to the reference", "Gradient norm"]);

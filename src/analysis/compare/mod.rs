@@ -75,14 +75,13 @@ pub struct BestOnly {
 
 impl Side<'_> {
     /// The checks that have a scored answer.
-    fn answered_steps(&self) -> impl DoubleEndedIterator<Item = Step> {
+    fn answered_steps(&self) -> impl DoubleEndedIterator<Item = Step> + Clone {
         let grid = self.analysis.reward_grid();
         grid.steps.iter().zip(&grid.means).filter(|(_, mean)| mean.is_some()).map(|(&step, _)| step)
     }
 
     fn final_step(&self) -> Option<Step> {
-        let is_complete = |step: &Step| self.analysis.verdict.left_out.iter().all(|check| check.step != *step);
-        self.answered_steps().rfind(is_complete).or_else(|| self.answered_steps().next_back())
+        self.analysis.verdict.last_complete(self.answered_steps())
     }
 
     /// Whether it is a run of training, which had a seed, and not just a model's evaluation.

@@ -113,6 +113,7 @@ pub struct Retrieval(pub SourceFields);
 pub struct Retrieved {
     /// The fields that could hold sources.
     pub list_fields: Vec<String>,
+    pub may_apply: bool,
     pub stacks: Option<Stacks>,
 }
 
@@ -123,7 +124,11 @@ impl RunQuery for Retrieval {
         let split = if open.order(Split::Eval).positions.is_empty() { Split::Train } else { Split::Eval };
         let survey = retrieval::survey(&open.run, open.order(split), &open.store, &self.0).await?;
         if !survey.has_sources {
-            return Ok(Retrieved { list_fields: survey.list_fields, stacks: None });
+            return Ok(Retrieved {
+                may_apply: survey.may_be_retrieval(),
+                list_fields: survey.list_fields,
+                stacks: None,
+            });
         }
         let found = retrieval::by_step(&open.run, open.order(split), &open.store, &self.0).await?;
         let names = scope::retrieval_bands(&found);
@@ -136,7 +141,7 @@ impl RunQuery for Retrieval {
             split,
             note: scope::retrieval(&found),
         };
-        Ok(Retrieved { list_fields: survey.list_fields, stacks: Some(stacks) })
+        Ok(Retrieved { may_apply: true, list_fields: survey.list_fields, stacks: Some(stacks) })
     }
 }
 

@@ -88,9 +88,9 @@ pub struct Line {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stroke {
+    /// Validation, or a line of no split.
     Main,
-    /// Context for the main line.
-    Quiet,
+    Training,
     /// A mean of the rollouts, beside the one that the trainer logged.
     Recomputed,
     /// One of several equals.
@@ -113,7 +113,7 @@ impl Line {
 
     pub(super) fn of_split(split: Split, points: Vec<(Step, Option<f64>)>) -> Self {
         match split {
-            Split::Train => Self::new("training", Stroke::Quiet, Some(split), points),
+            Split::Train => Self::new("training", Stroke::Training, Some(split), points),
             Split::Eval => Self::new("validation", Stroke::Main, Some(split), points),
         }
     }

@@ -42,7 +42,11 @@ pub async fn of_subject(open: &OpenRun, subject: &Subject, context: &Context) ->
         Subject::WhatIf { formula, split } => (what_if_lines(open, formula, *split).await?, Unit::Reward),
         Subject::Scalar { mode, name } => {
             let points = points_of(open.run.scalars.series(mode, name));
-            (vec![Line::new(mode, Stroke::Main, Split::named(mode), points)], Unit::Plain)
+            let line = match Split::named(mode) {
+                Some(split) => Line::of_split(split, points),
+                None => Line::new(mode, Stroke::Main, None, points),
+            };
+            (vec![line], Unit::Plain)
         }
         Subject::Slices { tag, split } => (slice_lines(open, tag, *split), Unit::Reward),
         Subject::Against(other) => (comparison_lines(open, &*context.run(*other)?), Unit::Reward),

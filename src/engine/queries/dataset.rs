@@ -101,6 +101,32 @@ impl Query for DatasetRows {
     }
 }
 
+/// The file with this path, as it is, for a saved page. It comes back as the query's output.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CopyDatasetFile(pub String);
+
+impl Query for CopyDatasetFile {
+    type Answer = ();
+
+    async fn answer(self, context: &Context) -> Result<(), Failure> {
+        let open = open_dataset(context)?;
+        let file =
+            open.files.iter().find(|file| file.path == self.0).ok_or("That file is no longer in the dataset.")?;
+        let mut chunks = match &file.place {
+            FilePlace::Local(source) => source.read(0..source.size_bytes()),
+            FilePlace::Remote(address) => context.engine.http.get(address).await?.body,
+        };
+        let mut output = Output::new(context);
+        let mut piece = Vec::new();
+        while chunks.next_into(&mut piece).await? {
+            output.write(&piece);
+            piece.clear();
+        }
+        output.finish();
+        Ok(())
+    }
+}
+
 /// One of its files as reinforcement rows, which come back as the query's output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ExportDataset(pub usize);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::window;
 use crate::analysis::curves::Scale;
 use crate::analysis::metric;
+use crate::analysis::overview::{Band, Bin};
 use crate::analysis::reading::Reading;
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
@@ -109,5 +110,51 @@ impl RunQuery for GridWindow {
             rows.push(row(index, open.label(Split::Eval, grid.questions[index].prompt).await));
         }
         Ok(GridPart { head, row_count: filtered.rows.len(), first_row: self.rows.start, rows })
+    }
+}
+
+/// The rows that a filter's search and set leave, at a glance.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GridOverview(pub GridFilter);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub bands: Vec<Band>,
+    pub distribution: Vec<Bin>,
+}
+
+impl RunQuery for GridOverview {
+    type Answer = Overview;
+
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Overview, Failure> {
+        let filtered = open.filtered_grid(self.0).await?;
+        Ok(Overview { bands: filtered.bands.clone(), distribution: filtered.distribution.clone() })
+    }
+}
+
+/// Where a question is among the rows that a filter leaves, and a step among the checks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LocateCell {
+    pub filter: GridFilter,
+    pub question: String,
+    pub step: Option<Step>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct CellPlace {
+    pub row: usize,
+    pub check: Option<usize>,
+}
+
+impl RunQuery for LocateCell {
+    type Answer = Option<CellPlace>;
+
+    async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
+        let grid = &open.analysis().grid;
+        let prompt = open.run.prompts.find_in(Split::Eval, &self.question);
+        let filtered = open.filtered_grid(self.filter).await?;
+        let row = filtered.rows.iter().position(|&index| Some(grid.questions[index].prompt) == prompt);
+        let check = self.step.and_then(|step| grid.steps.binary_search(&step).ok());
+        Ok(row.map(|row| CellPlace { row, check }))
     }
 }

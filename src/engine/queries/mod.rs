@@ -5,6 +5,7 @@ pub mod attempts;
 pub mod breakdown;
 mod chart;
 mod chart_lines;
+pub mod comparables;
 pub mod compare;
 pub mod dataset;
 pub mod difference;

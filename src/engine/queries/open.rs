@@ -56,6 +56,8 @@ pub struct Open {
     pub modified_ms: Vec<f64>,
     /// For a reload, the run that the page wants to go on showing.
     pub shown: Option<RunId>,
+    /// For runs to compare with, an earlier reading of the same files.
+    pub replaces: Option<OriginId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,7 +90,7 @@ impl Query for Open {
         let mut runs = context.engine.runs.borrow_mut();
         let run = if self.purpose.is_comparing() {
             let address = listings.get(fetched).map_or(address, |listing| listing.address.clone().ok());
-            runs.add_compared(address, snapshot)
+            runs.add_compared(address, self.replaces, snapshot)
         } else {
             let mut origins: Vec<Origin> = Vec::new();
             for listing in listings {

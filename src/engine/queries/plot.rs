@@ -21,6 +21,8 @@ pub struct Plot {
     pub zoom: Option<(Step, Step)>,
     /// From 0, for none, to just under 1.
     pub smoothing: f64,
+    /// For a table, in place of only those that a screen can show.
+    pub has_every_point: bool,
 }
 
 impl RunQuery for Plot {
@@ -29,14 +31,12 @@ impl RunQuery for Plot {
     async fn answer(self, open: &Rc<OpenRun>, context: &Context) -> Result<Lines, Failure> {
         let (mut lines, unit) = chart_lines::of_subject(open, &self.subject, context).await?;
         lines.retain(Line::has_values);
-        // A training line with no validation line beside it is the main one.
-        if let [only] | [only, Line { stroke: Stroke::Recomputed, .. }] = &mut lines[..]
-            && only.stroke == Stroke::Quiet
-        {
-            only.stroke = Stroke::Main;
-        }
         let steps = self.zoom.filter(|(from, to)| from < to).unwrap_or_else(|| whole_axis(open, &lines));
         for line in &mut lines {
+            if self.has_every_point {
+                line.points.retain(|(step, _)| (steps.0..=steps.1).contains(step));
+                continue;
+            }
             // Checks are too few, and matter too much, to be smoothed.
             if self.smoothing > 0.0 && line.split != Some(Split::Eval) && line.stroke != Stroke::Recomputed {
                 let values = ema(line.points.iter().map(|&(_, value)| value), self.smoothing.min(MAX_SMOOTHING));

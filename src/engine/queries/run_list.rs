@@ -1,12 +1,11 @@
-//! The runs that the page offers to show or to compare with, and the labels by which a link names them.
+//! The runs that the page offers to show, and the labels by which a link names them.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::sweep::names::{common_start, shortened};
-use crate::engine::runs::{Origin, OriginId, RunId, Runs};
+use crate::engine::runs::{Origin, RunId, Runs};
 use crate::import::index::Entry;
 use crate::run::{Run, Split, Step};
 
@@ -44,6 +43,10 @@ pub struct Unfetched {
 }
 
 impl RunList {
+    pub fn label_of(&self, id: RunId) -> Option<String> {
+        self.labels.iter().find(|run| run.id == id).map(|run| run.label.clone())
+    }
+
     pub(super) fn of(runs: &Runs, shown: RunId) -> Self {
         let labels = main_labels(runs);
         let names: Vec<&str> = labels.iter().map(|run| run.label.as_str()).collect();
@@ -75,24 +78,13 @@ pub struct RunLine {
     pub rollouts: usize,
 }
 
-/// A run that the one on screen can be compared with.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Comparable {
-    pub id: RunId,
-    pub label: String,
-    /// For a run that an index lists, and that is not open yet.
-    pub url_to_open: Option<String>,
-    /// `None` for a baseline, which comes with the run itself.
-    pub origin: Option<OriginId>,
-}
-
 #[derive(Default)]
-struct Labels {
+pub(super) struct Labels {
     taken: HashSet<String>,
 }
 
 impl Labels {
-    fn unique_label(&mut self, name: &str) -> String {
+    pub fn unique_label(&mut self, name: &str) -> String {
         let mut label = name.to_string();
         let mut number = 1;
         while !self.taken.insert(label.clone()) {
@@ -111,47 +103,4 @@ pub(super) fn main_labels(runs: &Runs) -> Vec<RunLabel> {
 pub(super) fn line_of(id: RunId, run: &Run) -> RunLine {
     let last_step = run.last_step();
     RunLine { id, name: run.name(), status: run.details.text("status"), last_step, rollouts: run.counted().count() }
-}
-
-/// The runs opened to compare with, the latest first; then the run's baselines; then the other main runs.
-pub(super) fn comparables(runs: &Runs, shown: RunId, baselines: &[Run]) -> Vec<Comparable> {
-    let mut labels = Labels::default();
-    let of_origin = |origin: &Origin, labels: &mut Labels| -> Vec<Comparable> {
-        let url = origin.listing.as_ref().filter(|_| !origin.is_loaded()).map(|listing| match &listing.address {
-            Ok(address) => address.given.clone(),
-            Err(_) => listing.entry.url.clone(),
-        });
-        let others = origin.runs.iter().filter(|run| run.id != shown);
-        others
-            .map(|run| Comparable {
-                id: run.id,
-                label: labels.unique_label(&run.name),
-                url_to_open: url.clone(),
-                origin: Some(origin.id),
-            })
-            .collect()
-    };
-
-    // Labelled in the order opened, so that a namesake leaves the label of an earlier run alone.
-    let mut compared = Vec::new();
-    for origin in runs.origins() {
-        if let Some(order) = origin.compared_order {
-            compared.push((order, of_origin(origin, &mut labels)));
-        }
-    }
-    compared.sort_by_key(|&(order, _)| Reverse(order));
-    let mut all: Vec<Comparable> = compared.into_iter().flat_map(|(_, runs)| runs).collect();
-
-    for (position, baseline) in baselines.iter().enumerate() {
-        all.push(Comparable {
-            id: shown.of_baseline(position),
-            label: labels.unique_label(&baseline.name()),
-            url_to_open: None,
-            origin: None,
-        });
-    }
-    for origin in runs.origins().iter().filter(|origin| origin.compared_order.is_none()) {
-        all.extend(of_origin(origin, &mut labels));
-    }
-    all
 }

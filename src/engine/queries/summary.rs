@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::comparables::{self, Comparable};
 use super::feeds::{self, Feed};
-use super::run_list::{self, Comparable, RunLine, RunList};
+use super::run_list::{self, RunLine, RunList};
 use crate::analysis::curves::{self, Scale};
 use crate::analysis::signals::SignalCurve;
 use crate::base::json;
@@ -54,6 +55,8 @@ pub struct Summary {
     pub total_steps: Option<Step>,
     pub train: SplitSummary,
     pub eval: SplitSummary,
+    /// Rollouts or logged curves tell how many groups score alike, or how many answers are cut off or fail.
+    pub has_diagnostics: bool,
     pub scale: Scale,
     pub components: Vec<String>,
     pub metrics: Vec<String>,
@@ -117,6 +120,7 @@ impl Query for Summarise {
             total_steps: details.total_steps(),
             train: split_summary(&open, Split::Train),
             eval: split_summary(&open, Split::Eval),
+            has_diagnostics: Split::BOTH.into_iter().any(|split| !open.analysis().diagnostics.get(split).is_empty()),
             scale: open.analysis().scale,
             components: curves::component_names(run).into_iter().map(String::from).collect(),
             metrics: run.values.names(ValueKind::Metric).map(|(_, name)| name.into()).collect(),
@@ -136,7 +140,7 @@ impl Query for Summarise {
             lacks_training_text: details.text(LEFT_OUT_KEY).is_some(),
             // The open runs are those that a preview is about to replace.
             runs: if is_partial { RunList::default() } else { RunList::of(&runs, id) },
-            comparables: if is_partial { Vec::new() } else { run_list::comparables(&runs, id, &run.baselines) },
+            comparables: if is_partial { Vec::new() } else { comparables::of(&runs, id, &run.baselines) },
             feeds: if is_partial { Vec::new() } else { feeds::of(&runs, id, &*context.engine.http.platform) },
             training_text_bytes: open.training_text_bytes(),
             storage_name: marks::storage_name(run),
@@ -157,7 +161,7 @@ fn flat_details(run: &Run) -> Vec<(String, String)> {
     let mut flat = Vec::new();
     let is_shown_as_marks = |name: &str| name == marks::DOCUMENT_KEY && !marks::in_file(run).is_empty();
     for (name, value) in run.details.0.iter().chain(run.extra.iter().filter(|(name, _)| !is_shown_as_marks(name))) {
-        flatten(name, value, &mut flat);
+        flatten(plain_name(name), value, &mut flat);
     }
     for checkpoint in &run.checkpoints {
         let name = format!("checkpoint at step {}", checkpoint.step);
@@ -169,6 +173,22 @@ fn flat_details(run: &Run) -> Vec<(String, String)> {
         }
     }
     flat
+}
+
+/// Our own keys are put in words. A trainer's stay as it wrote them.
+fn plain_name(key: &str) -> &str {
+    match key {
+        Details::NO_TRAINING_ROLLOUTS => "why there are no training rollouts",
+        Details::VALIDATION_METRIC => "validation goes by",
+        Details::VALIDATION_SET => "validation set",
+        Details::ANSWERS_PER_CHECK => "answers in each check",
+        LEFT_OUT_KEY => "training transcripts",
+        "total_steps" => "steps planned",
+        "max_reward" => "highest possible reward",
+        "cost_per_hour" => "cost per hour",
+        "updated_at" => "last updated",
+        other => other,
+    }
 }
 
 /// Training's come first.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::checkpoint::Pricing;
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
@@ -15,6 +16,7 @@ use crate::select::filter::quote_tag;
 pub struct Judge {
     /// One of several validation sets, or empty for the whole run.
     pub set: String,
+    pub pricing: Pricing,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +47,7 @@ impl RunQuery for Judge {
             let verdict = set.verdict.clone();
             summary = report::Summary { verdict, sets, findings: Vec::new(), stories: Vec::new(), notes: Vec::new() };
         }
+        summary.verdict.price(self.pricing);
         Ok(Judgement {
             markdown: report::markdown::of(&title, &summary),
             summary,

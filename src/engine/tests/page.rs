@@ -385,6 +385,7 @@ pub fn opening(url: &str, purpose: Purpose) -> Open {
         will_poll: true,
         modified_ms: Vec::new(),
         shown: None,
+        replaces: None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod long_text;
 pub mod passages;
+pub mod remarks;
 pub mod reward;
 pub mod score_cell;
 pub mod transcript;

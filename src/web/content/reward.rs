@@ -4,8 +4,12 @@ use crate::analysis::curves::Scale;
 use crate::base::figures::score;
 use crate::engine::queries::excerpt::Outcome;
 
-/// From zero to the top of the scale.
+/// From zero, which is loud, through a quiet fourth shade to the top of the scale.
 const RAMP: [&str; 11] = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10"];
+const QUIET_SHADE: usize = 3;
+pub const RAMP_SAMPLES: [&str; 6] = ["r0", "r2", "r4", "r6", "r8", "r10"];
+/// Milder than a reward below zero, since half of all advantages are.
+const DISADVANTAGE_RAMP: [&str; 4] = ["behind n0", "behind n1", "behind n2", "behind n3"];
 /// From just under zero to the bottom of the scale.
 const NEGATIVE_RAMP: [&str; 4] = ["negative", "negative n1", "negative n2", "negative n3"];
 
@@ -24,7 +28,13 @@ pub fn ramp_class(reward: Option<f64>, scale: Scale) -> &'static str {
 
 /// Green above zero and red below. `largest` is the size of the largest among those that it is seen beside.
 pub fn advantage_class(advantage: Option<f64>, largest: f64) -> &'static str {
-    ramp_class(advantage, Scale { top: largest, bottom: -largest, is_inferred: false })
+    let Some(advantage) = advantage else { return "unscored" };
+    let size = (advantage.abs() / largest.max(f64::MIN_POSITIVE)).min(1.0);
+    if advantage < 0.0 {
+        DISADVANTAGE_RAMP[((size * DISADVANTAGE_RAMP.len() as f64) as usize).min(DISADVANTAGE_RAMP.len() - 1)]
+    } else {
+        RAMP[QUIET_SHADE + (size * (RAMP.len() - 1 - QUIET_SHADE) as f64).round() as usize]
+    }
 }
 
 pub fn outcome_class(outcome: Outcome, scale: Scale) -> String {
@@ -71,6 +81,13 @@ mod tests {
     fn negative_rewards_have_a_ramp_of_their_own() {
         assert_eq!(classes(-4.0, 1.0, [-0.1, -1.0, -2.5, -4.0]), NEGATIVE_RAMP);
         assert_eq!(classes(0.0, 1.0, [-0.1, -0.0]), ["negative n3", "r0"]);
+    }
+
+    #[test]
+    fn no_advantage_is_quiet_and_no_failure() {
+        let classes = [-2.0, -0.1, 0.0, 2.0].map(|advantage| advantage_class(Some(advantage), 2.0));
+        assert_eq!(classes, ["behind n3", "behind n0", "r3", "r10"]);
+        assert_eq!(advantage_class(Some(0.0), 0.0), "r3");
     }
 
     #[test]

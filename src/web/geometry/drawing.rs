@@ -37,7 +37,7 @@ pub(super) fn path(class: impl Into<String>, data: String) -> Shape {
 pub fn stroke_class(stroke: Stroke) -> String {
     match stroke {
         Stroke::Main => "main".into(),
-        Stroke::Quiet => "quiet".into(),
+        Stroke::Training => "training".into(),
         Stroke::Recomputed => "recomputed".into(),
         Stroke::Nth(nth) => format!("nth{nth}"),
     }
@@ -139,7 +139,7 @@ fn polyline(points: &[(Step, Option<f64>)], axes: Axes) -> String {
 /// A dot for each point that no segment reaches; and for every point of a sparse line that leads to rollouts.
 fn dots(line: &Line, axes: Axes) -> String {
     let is_sparse = axes.width_px() / line.points.len() as f64 >= DOT_SPACING_PX;
-    let shows_every_point = is_sparse && line.split.is_some() && line.stroke != Stroke::Quiet;
+    let shows_every_point = is_sparse && line.split.is_some() && line.stroke != Stroke::Training;
     let radius = if line.points.len() == 1 { 4.0 } else { 2.5 };
     let has_value = |index: usize| matches!(line.points.get(index), Some((_, Some(_))));
 

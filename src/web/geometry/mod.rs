@@ -6,6 +6,7 @@ pub mod drawing;
 pub mod fixtures;
 pub mod intervals;
 pub mod mark;
+pub mod mosaic;
 pub mod overlay;
 pub mod points;
 pub mod scrolling;

@@ -7,14 +7,24 @@ use super::scrolling::{Viewport, items_in_view, scroll_offset_for};
 pub const ROW_PX: f64 = 29.0;
 
 const READING_PX: f64 = 228.0;
+/// Room for a reading's sign, without its words.
+const SIGN_PX: f64 = 32.0;
+/// Below this width the readings give up their words for the cells' sake.
+const WORDS_FROM_PX: f64 = 900.0;
+/// At a single check, that column only counts the answers.
+const COUNT_PX: f64 = 96.0;
+const MIN_LABEL_PX: f64 = 100.0;
+const TIGHT_LABEL_PX: f64 = 200.0;
 const MAX_LABEL_PX: f64 = 440.0;
 /// What labels gain before columns start to grow.
-const LABEL_GROWTH_PX: f64 = 120.0;
-const MIN_COLUMN_PX: f64 = 43.0;
+const LABEL_GROWTH_PX: f64 = 180.0;
+const ROOMY_COLUMN_PX: f64 = 43.0;
 const MAX_COLUMN_PX: f64 = 84.0;
-const TIGHT_LABEL_PX: f64 = 200.0;
-const TIGHT_COLUMN_PX: f64 = 38.0;
-const NARROW_BELOW_PX: f64 = 720.0;
+const NUMBERS_FROM_PX: f64 = 35.0;
+const CELLS_FROM_PX: f64 = 14.0;
+/// Browsers lay out in steps of this, so that columns of any other width would drift from their headings.
+const LAYOUT_UNIT_PX: f64 = 1.0 / 64.0;
+const DIGIT_PX: f64 = 7.5;
 /// Within the margins of both A4 and Letter.
 const SHEET_PX: f64 = 670.0;
 
@@ -25,45 +35,76 @@ const PREFETCHED_ROWS: usize = 8;
 const PRINTED_ROWS: usize = 100;
 const PRINTED_COLUMNS: usize = 40;
 
+/// How much of a score its column has room for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Numbers,
+    Colours,
+    /// Too many for an element each, so a row is drawn as one picture.
+    Strip,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Layout {
     pub label_px: f64,
     pub column_px: f64,
     pub reading_px: f64,
     pub checks: usize,
-    is_narrow: bool,
 }
 
 impl Layout {
-    /// Spare width goes to the cells up to a point, then to the labels, and then to the readings.
-    pub fn new(width_px: f64, checks: usize) -> Self {
-        let available_px = width_px - READING_PX;
-        let mut min_label_px = (width_px * 0.4).clamp(120.0, 260.0).floor();
-        let mut min_column_px = MIN_COLUMN_PX;
-        // A little tighter is better than scrolling to the last check.
-        if available_px - TIGHT_LABEL_PX >= TIGHT_COLUMN_PX * checks as f64 {
-            min_label_px = min_label_px.min(TIGHT_LABEL_PX);
-            min_column_px = TIGHT_COLUMN_PX;
-        }
-        let even_share_px = (available_px - min_label_px - LABEL_GROWTH_PX) / checks.max(1) as f64;
-        let column_px = even_share_px.clamp(min_column_px, MAX_COLUMN_PX).floor();
+    /// Every check within the width. Spare width goes to the cells up to a point, then to the labels, and then to
+    /// the readings.
+    pub fn fitted(width_px: f64, checks: usize) -> Self {
+        let columns = checks.max(1) as f64;
+        let min_label_px = (width_px * 0.3).clamp(MIN_LABEL_PX, TIGHT_LABEL_PX).floor();
+        let has_room_for_words = width_px - min_label_px - READING_PX >= NUMBERS_FROM_PX * columns;
+        let reading_px = match checks {
+            1 => COUNT_PX,
+            _ if has_room_for_words || width_px >= WORDS_FROM_PX => READING_PX,
+            _ => SIGN_PX,
+        };
+        let available_px = width_px - reading_px - min_label_px;
+        let roomy_px = ((available_px - LABEL_GROWTH_PX) / columns).clamp(ROOMY_COLUMN_PX, MAX_COLUMN_PX);
+        let column_px = roomy_px.min(available_px / columns);
+        let unit_px = if column_px >= CELLS_FROM_PX { 1.0 } else { LAYOUT_UNIT_PX };
+        let column_px = (column_px / unit_px).floor().max(1.0) * unit_px;
+
         let cells_px = column_px * checks as f64;
-        let label_px = (available_px - cells_px).clamp(min_label_px, MAX_LABEL_PX);
-        Self {
-            label_px,
-            column_px,
-            reading_px: READING_PX.max(width_px - label_px - cells_px),
-            checks,
-            is_narrow: width_px < NARROW_BELOW_PX,
-        }
+        let max_label_px = if checks == 1 { f64::MAX } else { MAX_LABEL_PX };
+        let label_px = (width_px - reading_px - cells_px).clamp(min_label_px, max_label_px).floor();
+        Self { label_px, column_px, reading_px: reading_px.max((width_px - label_px - cells_px).floor()), checks }
+    }
+
+    /// With room for numbers, however far that makes it scroll.
+    pub fn zoomed(width_px: f64, checks: usize) -> Self {
+        let fitted = Self::fitted(width_px, checks);
+        if fitted.detail() == Detail::Numbers { fitted } else { Self { column_px: ROOMY_COLUMN_PX, ..fitted } }
     }
 
     pub fn for_print(checks: usize) -> Self {
-        Self { label_px: 230.0, column_px: 36.0, reading_px: 200.0, checks, is_narrow: true }
+        let column_px = 36.0 * (PRINTED_COLUMNS as f64 / checks.max(PRINTED_COLUMNS) as f64);
+        Self { label_px: 230.0, column_px, reading_px: 200.0, checks }
+    }
+
+    pub fn detail(self) -> Detail {
+        match self.column_px {
+            NUMBERS_FROM_PX.. => Detail::Numbers,
+            CELLS_FROM_PX.. => Detail::Colours,
+            _ => Detail::Strip,
+        }
+    }
+
+    pub fn has_only_signs(self) -> bool {
+        self.reading_px < COUNT_PX
+    }
+
+    pub fn cells_px(self) -> f64 {
+        self.column_px * self.checks as f64
     }
 
     pub fn width_px(self) -> f64 {
-        self.label_px + self.column_px * self.checks as f64 + self.reading_px
+        self.label_px + self.cells_px() + self.reading_px
     }
 
     /// The scale at which it fits across a sheet of paper.
@@ -71,13 +112,18 @@ impl Layout {
         (SHEET_PX / self.width_px()).min(1.0)
     }
 
-    /// In a narrow box the readings scroll with the cells, which would otherwise have no room.
-    pub fn has_sticky_readings(self) -> bool {
-        !self.is_narrow
+    /// Whether a check's heading has room for its step. `kept` is the check with the star, which always has.
+    pub fn shows_step(self, check: usize, kept: Option<usize>, step_digits: usize) -> bool {
+        let columns_each = ((step_digits + 1) as f64 * DIGIT_PX / self.column_px).ceil().max(1.0) as usize;
+        match kept.map(|kept| kept.abs_diff(check)) {
+            Some(distance) if distance < columns_each => distance == 0,
+            _ => check.is_multiple_of(columns_each),
+        }
     }
 
-    fn sticky_reading_px(self) -> f64 {
-        if self.has_sticky_readings() { self.reading_px } else { 0.0 }
+    /// The column at a distance from the first check's left edge.
+    pub fn column_at(self, offset_px: f64) -> usize {
+        ((offset_px / self.column_px) as usize + 1).min(self.checks)
     }
 
     /// The width that stands in for the checks before `first_check`, which are not drawn.
@@ -91,14 +137,14 @@ impl Layout {
     }
 
     pub fn checks_in_view(self, viewport: Viewport) -> Range<usize> {
-        items_in_view(viewport.left_px, viewport.width_px - self.label_px - self.sticky_reading_px(), self.column_px, 2)
+        items_in_view(viewport.left_px, viewport.width_px - self.label_px - self.reading_px, self.column_px, 2)
     }
 
     /// The horizontal scroll offset that shows a column.
     pub fn scroll_left_for(self, column: usize, viewport: Viewport) -> i32 {
         let left_px = self.label_px + (column as f64 - 1.0) * self.column_px;
         let width_px = if column == self.reading_column() { self.reading_px } else { self.column_px };
-        let sticky_px = (self.label_px, self.sticky_reading_px());
+        let sticky_px = (self.label_px, self.reading_px);
         scroll_offset_for(viewport.left_px, viewport.width_px, left_px..left_px + width_px, sticky_px)
     }
 }
@@ -134,29 +180,52 @@ mod tests {
 
     /// Of the labels, a check and the readings.
     fn widths(width_px: f64, checks: usize) -> [f64; 3] {
-        let layout = Layout::new(width_px, checks);
+        let layout = Layout::fitted(width_px, checks);
         [layout.label_px, layout.column_px, layout.reading_px]
     }
 
     #[test]
     fn spare_width_goes_to_cells_then_labels_then_readings() {
-        assert_eq!(widths(1200.0, 10), [322.0, 65.0, 228.0]);
-        assert_eq!(widths(1200.0, 7), [384.0, 84.0, 228.0]);
-        assert_eq!(widths(1200.0, 1), [440.0, 84.0, 676.0]);
+        assert_eq!(widths(1200.0, 10), [382.0, 59.0, 228.0]);
+        assert_eq!(widths(1200.0, 2), [440.0, 84.0, 592.0]);
         assert_eq!(widths(1200.0, 0), [440.0, 84.0, 760.0]);
     }
 
     #[test]
-    fn columns_tighten_only_when_that_saves_scrolling() {
-        assert_eq!(widths(1200.0, 20), [212.0, 38.0, 228.0]);
-        assert_eq!(widths(1200.0, 21), [260.0, 43.0, 228.0]);
+    fn a_single_check_is_a_list_of_questions() {
+        assert_eq!(widths(1200.0, 1), [1020.0, 84.0, 96.0]);
+    }
+
+    #[test]
+    fn every_check_fits_and_is_in_view_at_any_width() {
+        for width_px in [320.0, 346.0, 750.0, 899.0, 900.0, 1194.0, 2400.0] {
+            for checks in [1, 2, 5, 19, 21, 40, 61, 200, 1000, 5000] {
+                let layout = Layout::fitted(width_px, checks);
+                assert!(layout.width_px() <= width_px, "{checks} checks in {width_px}");
+                assert!(layout.checks_in_view(Viewport { width_px, ..Viewport::default() }).end >= checks);
+            }
+        }
+    }
+
+    #[test]
+    fn numbers_give_way_to_colours_and_those_to_a_strip() {
+        let details = [21, 23, 54, 56].map(|checks| Layout::fitted(1194.0, checks).detail());
+        assert_eq!(details, [Detail::Numbers, Detail::Colours, Detail::Colours, Detail::Strip]);
+        assert_eq!([8, 9].map(|checks| Layout::fitted(740.0, checks).has_only_signs()), [false, true]);
+        assert_eq!(Layout::zoomed(346.0, 200).detail(), Detail::Numbers);
+    }
+
+    #[test]
+    fn steps_are_named_where_they_have_room_and_the_kept_one_always() {
+        let layout = Layout { label_px: 0.0, column_px: 10.0, reading_px: 0.0, checks: 16 };
+        let named: Vec<usize> = (0..16).filter(|&check| layout.shows_step(check, Some(7), 3)).collect();
+        assert_eq!(named, [0, 3, 7, 12, 15]);
+        assert_eq!([-5.0, 9.9, 10.0, 900.0].map(|offset_px| layout.column_at(offset_px)), [1, 1, 2, 16]);
     }
 
     #[test]
     fn a_box_with_no_width_gets_the_least_sizes() {
-        assert_eq!(widths(0.0, 5), [120.0, 43.0, 228.0]);
-        assert!(!Layout::new(0.0, 5).has_sticky_readings());
-        assert_eq!(Layout::new(0.0, 5).checks_in_view(Viewport::default()), 0..2);
+        assert_eq!(widths(0.0, 5), [100.0, LAYOUT_UNIT_PX, 32.0]);
     }
 
     #[test]
@@ -168,7 +237,7 @@ mod tests {
     #[test]
     fn scrolling_keeps_a_cell_clear_of_what_is_sticky() {
         let viewport = Viewport { top_px: 290.0, left_px: 430.0, width_px: 1200.0, height_px: 400.0 };
-        let layout = Layout::new(1200.0, 100);
+        let layout = Layout { label_px: 260.0, ..Layout::zoomed(1200.0, 100) };
         assert_eq!(layout.checks_in_view(viewport), 8..30);
         assert_eq!([1, 15, 40].map(|column| layout.scroll_left_for(column, viewport)), [0, 430, 1008]);
         assert_eq!([0, 12, 30].map(|row| scroll_top_for(row, 2, viewport)), [0, 290, 557]);

@@ -46,7 +46,7 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = chartImage)]
     pub async fn chart_image(this: &Bridge, chart: &Element, title: &str, kind: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = savedPage)]
-    pub async fn saved_page(this: &Bridge, runs: &Array, state: &str) -> Result<JsValue, JsValue>;
+    pub async fn saved_page(this: &Bridge, runs: &Array, state: &str, extras: &Array) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = markdownNodes)]
     pub async fn markdown_nodes(this: &Bridge, text: &str) -> Result<JsValue, JsValue>;
 

@@ -7,8 +7,10 @@ use leptos::prelude::*;
 use serde_json::{Value, json};
 
 use super::live::Live;
-use super::marks::Marks;
+use super::marks::{Marks, without_wording};
+use super::named_run::Switching;
 use super::opening::Opening;
+use super::presentation::{Panel, Presentation};
 use crate::analysis::curves::Scale;
 use crate::engine::protocol::Request;
 use crate::engine::queries::summary::Summary;
@@ -23,21 +25,10 @@ use crate::web::view::{Scope, Tab, ViewState};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Settings {
     pub tab: Option<Tab>,
-    pub theme: String,
     pub refresh_seconds: Option<f64>,
-    pub panel: Option<Panel>,
     pub is_stoppable: bool,
     pub is_linkable: bool,
     pub examples: Vec<Example>,
-}
-
-/// One part of the viewer, shown alone.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Panel {
-    Grid,
-    Verdict,
-    Deepdive,
-    Runs,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -49,7 +40,9 @@ pub struct Example {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialog {
-    Import,
+    /// Of the run on screen, or of one that it is compared with.
+    Import(Option<RunId>),
+    LinkGaps,
     Address,
     Token,
     Columns,
@@ -69,16 +62,24 @@ enum History {
 pub struct App {
     client: StoredValue<Client, LocalStorage>,
     pub settings: RwSignal<Settings>,
+    /// Of elements that share a run, each has this, its dialog and its toast for itself.
+    pub presentation: RwSignal<Presentation>,
+    /// For an element that shares another's run, that other.
+    shared_from: Option<StoredValue<App>>,
     pub view: RwSignal<ViewState>,
     pub summary: RwSignal<Option<Arc<Summary>>>,
     /// Goes up whenever the engine's runs change, and makes every query ask again.
     pub revision: RwSignal<u32>,
     pub opening: Opening,
+    pub(super) switching: Switching,
     pub live: Live,
     pub marks: Marks,
     pub dataset: RwSignal<Option<Arc<crate::dataset::Summary>>>,
     /// How many of the run's prompts the dataset matched, in words.
     pub join_summary: RwSignal<Option<String>>,
+    pub has_tokenizer: StoredValue<bool>,
+    /// The failed request that the host was last told of.
+    pub(super) reported_failure: StoredValue<Option<String>>,
     pub dialog: RwSignal<Option<Dialog>>,
     pub toast: RwSignal<Option<String>>,
     /// The step under the pointer, which every chart marks.
@@ -101,14 +102,19 @@ impl App {
         Self {
             client: StoredValue::new_local(Client::new(bridge)),
             settings: RwSignal::default(),
+            presentation: RwSignal::default(),
+            shared_from: None,
             view: RwSignal::default(),
             summary: RwSignal::default(),
             revision: RwSignal::default(),
             opening: Opening::default(),
+            switching: Switching::default(),
             live: Live::default(),
             marks: Marks::default(),
             dataset: RwSignal::default(),
             join_summary: RwSignal::default(),
+            has_tokenizer: StoredValue::default(),
+            reported_failure: StoredValue::default(),
             dialog: RwSignal::default(),
             toast: RwSignal::default(),
             crosshair: RwSignal::default(),
@@ -117,6 +123,22 @@ impl App {
             palette: StoredValue::default(),
             pending_queries: StoredValue::default(),
         }
+    }
+
+    /// The same run and view, for another element.
+    pub fn shared(self) -> Self {
+        Self {
+            presentation: RwSignal::default(),
+            shared_from: Some(StoredValue::new(self)),
+            dialog: RwSignal::default(),
+            toast: RwSignal::default(),
+            ..self
+        }
+    }
+
+    /// The element that holds the run. Work that must outlast a sharing element is done as that one's.
+    pub fn first_element(self) -> Self {
+        self.shared_from.map_or(self, |first| first.get_value())
     }
 
     pub fn client(self) -> Client {
@@ -175,14 +197,16 @@ impl App {
     }
 
     pub fn tab(self) -> Tab {
-        let settings = self.settings.read();
+        let Presentation { panel, is_inspector_off, .. } = *self.presentation.read();
         let view = self.view.read();
-        match settings.panel {
-            Some(Panel::Deepdive) => Tab::Rollouts,
-            Some(Panel::Runs) => view.tab.unwrap_or(Tab::Runs),
+        // A view that names a run, and no tab, is of that run whatever tab the element starts on.
+        let start = |tab: Option<Tab>| tab.filter(|&tab| tab != Tab::Runs || view.run.is_empty());
+        match panel {
+            Some(panel) if is_inspector_off || panel.tab() == Tab::Rollouts => panel.tab(),
+            Some(Panel::Runs) => view.tab.or(start(Some(Tab::Runs))).unwrap_or_else(|| self.first_tab_with_data()),
             // The verdict's claims lead to their rollouts, even where it stands alone.
             Some(_) => view.tab.filter(|&tab| tab == Tab::Rollouts).unwrap_or(Tab::Validation),
-            None => match view.tab.or(settings.tab) {
+            None => match view.tab.or(start(self.settings.read().tab)) {
                 Some(Tab::Runs) if !self.has_several_runs() => self.first_tab_with_data(),
                 Some(tab) => tab,
                 None if self.has_several_runs() && view.is_of_sweep_alone() => Tab::Runs,
@@ -201,18 +225,11 @@ impl App {
         }
     }
 
-    /// What a link calls the run on screen. Empty when it is alone.
+    /// What a link calls the run on screen. Empty when it is alone, and no index could list another.
     pub fn shown_label(self) -> String {
-        let Some(summary) = self.summary.get_untracked().filter(|summary| summary.runs.labels.len() > 1) else {
-            return String::new();
-        };
-        summary
-            .runs
-            .labels
-            .iter()
-            .find(|run| run.id == summary.line.id)
-            .map(|run| run.label.clone())
-            .unwrap_or_default()
+        let summary = self.summary.get_untracked();
+        let among_others = summary.filter(|summary| summary.runs.labels.len() > 1 || summary.runs.is_listed);
+        among_others.and_then(|summary| summary.runs.label_of(summary.line.id)).unwrap_or_default()
     }
 
     pub fn default_scope(self) -> Scope {
@@ -227,14 +244,7 @@ impl App {
         }
         // Any other list must stay as it is while the reader marks its rollouts.
         if ["mark", "noted"].iter().any(|field| contains(&selection.text, field)) {
-            let mut marks = self.marks_for(&selection);
-            // A filter asks only whether there is a note, so typing one changes nothing more.
-            for mark in &mut marks {
-                mark.note = mark.note.trim().chars().take(1).collect();
-                mark.updated_ms = 0.0;
-            }
-            marks.sort_by_key(|mark| mark.subject.fingerprint);
-            selection.marks = Some(marks);
+            selection.marks = Some(without_wording(self.marks_for(&selection)));
         }
         selection
     }
@@ -249,17 +259,34 @@ impl App {
         self.change_view(change, History::Replace);
     }
 
+    /// Starting or clearing a search is a step that Back undoes, and going on typing is not.
+    pub fn type_into(self, field: fn(&mut ViewState) -> &mut String, text: String) {
+        self.type_with(field, text, |_| {});
+    }
+
+    /// [`Self::type_into`], after `prepare` has changed the rest of the view.
+    pub fn type_with(
+        self,
+        field: fn(&mut ViewState) -> &mut String,
+        text: String,
+        prepare: impl FnOnce(&mut ViewState),
+    ) {
+        let is_new = field(&mut self.view.get_untracked()).is_empty() != text.is_empty();
+        let change = |view: &mut ViewState| {
+            prepare(view);
+            *field(view) = text;
+        };
+        self.change_view(change, if is_new { History::Push } else { History::Replace });
+    }
+
     fn change_view(self, change: impl FnOnce(&mut ViewState), history: History) {
         let old = self.view.get_untracked();
         let mut view = old.clone();
         change(&mut view);
         view.drop_unrelated_before();
-        // A run that the view does not name would give way to the Runs tab once its last panel is closed.
-        if view.is_of_sweep_alone()
-            && !old.is_of_sweep_alone()
-            && old.tab.is_none()
-            && untrack(|| self.has_several_runs())
-        {
+        // The run that comes first may be another by the time a link is opened.
+        let is_of_one_run = !view.is_of_sweep_alone() || untrack(|| self.tab()) != Tab::Runs;
+        if view != old && view.run.is_empty() && view.tab != Some(Tab::Runs) && is_of_one_run {
             view.run = self.shown_label();
         }
         if view == old {
@@ -295,7 +322,7 @@ impl App {
     pub fn while_mounted<T: 'static>(self, task: impl Future<Output = T> + 'static) -> impl Future<Output = T> {
         let mut task: LocalBoxFuture<T> = Box::pin(task);
         std::future::poll_fn(move |context| {
-            if self.view.is_disposed() {
+            if self.presentation.is_disposed() {
                 task = Box::pin(std::future::pending());
             }
             task.as_mut().poll(context)

@@ -2,16 +2,16 @@
 
 use js_sys::Array;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
 use web_sys::{Blob, BlobPropertyBag};
 
 use super::App;
 use super::problems::Offer;
 use crate::engine::About;
 use crate::engine::queries::export::Export;
-use crate::engine::queries::sweep::export::ExportSweep;
 use crate::web::platform::describe;
-use crate::web::view::{Tab, ViewState};
+
+pub const CSV_WARNING: &str =
+    "It holds only each cell’s mean, so it may reopen to another verdict. JSON keeps everything.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ExportKind {
@@ -50,7 +50,7 @@ impl App {
         if let ExportKind::Html { has_training_text } = kind
             && self.is_on_sweep()
         {
-            return self.export_sweep(has_training_text).await;
+            return self.page_of_sweep(has_training_text).await;
         }
         let marks = self.marks.stored.get_untracked();
         let query = match kind {
@@ -72,43 +72,7 @@ impl App {
         if !matches!(kind, ExportKind::Html { .. }) {
             return Ok(blob);
         }
-        let view = ViewState { tab: Some(untrack(|| self.tab())), run: String::new(), ..self.view.get_untracked() };
-        self.saved_page(&Array::of1(&blob), &view).await
-    }
-
-    /// Whether what is on screen, and so what a saved page holds, is all the runs.
-    pub fn is_on_sweep(self) -> bool {
-        untrack(|| self.tab() == Tab::Runs && self.has_several_runs())
-    }
-
-    /// The size of the training transcripts that a saved page would hold.
-    pub fn training_text_bytes(self) -> u64 {
-        let Some(summary) = self.summary.get_untracked() else { return 0 };
-        if self.is_on_sweep() { summary.runs.training_text_bytes } else { summary.training_text_bytes }
-    }
-
-    async fn export_sweep(self, has_training_text: bool) -> Result<Blob, String> {
-        let view = self.view.read_untracked().of_sweep_alone();
-        let exported = self
-            .client()
-            .ask_for_file(ExportSweep { has_training_text, marks: self.marks.stored.get_untracked() })
-            .await;
-        let (sizes_bytes, all) = exported.map_err(|failure| failure.message)?;
-        let all = all.ok_or("No run could be read.")?;
-        let documents = Array::new();
-        let mut start = 0.0;
-        for size_bytes in sizes_bytes {
-            let end = start + size_bytes as f64;
-            let document = all.slice_with_f64_and_f64(start, end).map_err(|error| describe(&error))?;
-            documents.push(&document);
-            start = end;
-        }
-        self.saved_page(&documents, &view).await
-    }
-
-    async fn saved_page(self, documents: &Array, view: &ViewState) -> Result<Blob, String> {
-        let page = self.bridge().saved_page(documents, &view.to_link()).await.map_err(|error| describe(&error))?;
-        Ok(page.unchecked_into())
+        self.page_of_run(&blob).await
     }
 
     pub fn download(self, kind: ExportKind) {
@@ -116,7 +80,14 @@ impl App {
         if self.is_on_sweep() {
             self.spawn(async move { self.save_as(self.export(kind).await, &format!("sweep{}", kind.file_suffix())) });
         } else {
-            self.spawn(async move { self.save(self.export(kind).await, kind.file_suffix()) });
+            self.spawn(async move {
+                let blob = self.export(kind).await;
+                let is_grid = kind == ExportKind::Csv && blob.is_ok();
+                self.save(blob, kind.file_suffix());
+                if is_grid {
+                    self.show_toast(format!("Saved the grid. {CSV_WARNING}"));
+                }
+            });
         }
     }
 

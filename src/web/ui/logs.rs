@@ -5,14 +5,14 @@ use leptos::prelude::*;
 use super::app::app;
 use super::query_result::QueryResult;
 use super::widgets::{LongText, button, empty_state, failure, properties};
-use crate::base::figures::count;
+use crate::base::figures::{count, counted};
 use crate::engine::queries::logs::{Logs, LogsPage};
 use crate::run::LogEntry;
 use crate::web::memo::Memo;
 
 const PAGE: usize = 200;
 const MAX_LINES: usize = 5000;
-const NEEDS_LOGS: &str = "This needs a \"logs\" list in the run document, with a level and a message for each entry. \
+const NEEDS_LOGS: &str = "These files hold no log. Open the trainer’s terminal output with them to see its warnings and errors. \
     A rollout’s own logs are in its inspector.";
 
 #[component]
@@ -68,8 +68,9 @@ fn RunLog(logs: QueryResult<Logs>, level: Memo<String>, limit: RwSignal<usize>) 
                 {chips}
             </div>
         </div>
-        {show_earlier}
-        {move || log_lines(&entries.read())}
+        <div class="log-scroller" tabindex="0" role="region" aria-label="Log entries">
+            <div>{show_earlier}{move || log_lines(&entries.read())}</div>
+        </div>
     }
 }
 
@@ -121,11 +122,18 @@ pub fn marked_log_lines(entries: &[LogEntry], needles: &[String]) -> AnyView {
     .into_any()
 }
 
+/// A terminal log's repeated warning is one entry, with only its count beside it.
+fn repeats_in_words(extra: &str) -> Option<String> {
+    let times = extra.strip_prefix("{\"times\":")?.strip_suffix('}')?.parse().ok()?;
+    Some(counted(times, "time"))
+}
+
 #[component]
 fn LogLine(entry: LogEntry, needles: Vec<String>) -> impl IntoView {
     let LogEntry { time, level, message, traceback, extra } = entry;
     let time = time.map(|time| view! { <span class="muted">{time}</span> });
     let class = format!("level {}", level_class(&level));
+    let extra = extra.map(|extra| repeats_in_words(&extra).unwrap_or(extra));
     let extra = extra.map(|text| view! { <LongText text needles=needles.clone() class="text muted" /> });
     let traceback = traceback.map(|text| {
         view! {

@@ -1,5 +1,6 @@
 //! Opening a run: progress, cancelling, and what a failure leaves behind.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::future::{AbortHandle, abortable};
@@ -14,11 +15,11 @@ use super::problems::{Offer, Problem};
 use super::source::Source;
 use crate::engine::queries::open::{LoadRun, Open, Opened, Purpose, UnloadOthers};
 use crate::engine::queries::summary::Summarise;
-use crate::engine::{Failure, QueryUpdate, Remedy, RunId};
+use crate::engine::{Failure, OriginId, QueryUpdate, Remedy, RunId};
 use crate::import::{Options, Progress, Table};
 use crate::web::platform::{describe, time};
+use crate::web::view::ViewState;
 use crate::web::view::palette::Palette;
-use crate::web::view::{Tab, ViewState};
 
 const CANCELLED: &str = "Opening was cancelled.";
 
@@ -28,6 +29,24 @@ pub struct Attempt {
     pub source: Source,
     pub purpose: Purpose,
     pub options: Options,
+    /// For runs to compare with, an earlier reading of the same files.
+    pub replaces: Option<OriginId>,
+}
+
+impl Attempt {
+    pub fn new(source: Source, purpose: Purpose) -> Self {
+        Self { source, purpose, options: Options::default(), replaces: None }
+    }
+}
+
+/// Why a run has come on screen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Load {
+    Open,
+    /// The same run, read again.
+    Update,
+    /// Another of the runs that were opened together.
+    Switch,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +57,8 @@ pub struct Opening {
     pub problem: RwSignal<Option<Problem>>,
     /// How the run on screen was opened.
     pub shown_attempt: RwSignal<Option<Attempt>, LocalStorage>,
+    /// How each run to compare with was opened.
+    pub compared_attempts: StoredValue<HashMap<OriginId, Attempt>, LocalStorage>,
     /// The last attempt, whatever came of it.
     pub latest_attempt: StoredValue<Option<Attempt>, LocalStorage>,
     /// The table that the column mapper shows.
@@ -70,6 +91,7 @@ impl Default for Opening {
             is_previewing: RwSignal::default(),
             problem: RwSignal::default(),
             shown_attempt: RwSignal::new_local(None),
+            compared_attempts: StoredValue::new_local(HashMap::new()),
             latest_attempt: StoredValue::new_local(None),
             table: RwSignal::default(),
             generation: RwSignal::default(),
@@ -99,13 +121,14 @@ impl App {
     pub fn start_opening(self, source: Source, purpose: Purpose) {
         match source.as_tokenizer() {
             Some(picked) => self.spawn(async move { self.open_tokenizer(picked).await.unwrap_or_default() }),
-            None => self.retry(Attempt { source, purpose, options: Options::default() }),
+            None => self.retry(Attempt::new(source, purpose)),
         }
     }
 
     pub fn retry(self, attempt: Attempt) {
-        let opened = self.attempt(attempt);
-        self.spawn(async move {
+        let app = self.first_element();
+        let opened = app.attempt(attempt);
+        app.spawn(async move {
             // A failure is on the page already.
             let _ = opened.await;
         });
@@ -118,7 +141,7 @@ impl App {
     }
 
     pub fn open(self, source: Source, purpose: Purpose) -> impl Future<Output = Result<(), String>> {
-        self.attempt(Attempt { source, purpose, options: Options::default() })
+        self.attempt(Attempt::new(source, purpose))
     }
 
     /// Opens what a picker or a drop gives, once it has it.
@@ -243,6 +266,7 @@ impl App {
             will_poll,
             modified_ms,
             shown: opening.shown.get_value(),
+            replaces: attempt.replaces,
         };
         self.client().ask_with_files(open, &files, Some(Box::new(on_update))).await
     }
@@ -262,6 +286,7 @@ impl App {
             if purpose == Purpose::Show || opening.shown.get_value().is_none() {
                 opening.first_shown.set_value(Some(opened.run));
                 self.palette.set_value(Palette::default());
+                opening.compared_attempts.write_value().clear();
             }
             opening.shown.set_value(Some(linked.unwrap_or(opened.run)));
         }
@@ -280,16 +305,19 @@ impl App {
         }
 
         if purpose.is_comparing() {
-            self.emit("rollscope-compare", &json!({"name": opened.name, "src": attempt.source.url()}));
-            if purpose == Purpose::Compare {
-                self.compare_with(opened.run);
+            let comparables = self.summary.get_untracked().map(|summary| summary.comparables.clone());
+            let rival = comparables.into_iter().flatten().find(|rival| rival.id == opened.run);
+            if let Some(rival) = rival.filter(|_| purpose == Purpose::Compare) {
+                self.compare_with(&rival);
             }
+            self.announce_rival(&opened.name, &attempt);
+            opening.compared_attempts.write_value().insert(opened.origin, attempt);
             self.settled().await;
         } else {
             self.bridge().opened(&attempt.source.to_js());
             opening.shown_attempt.set(Some(attempt));
             self.settled().await;
-            self.announce(purpose == Purpose::Reload);
+            self.announce(if purpose == Purpose::Reload { Load::Update } else { Load::Open });
         }
         Ok(())
     }
@@ -307,22 +335,6 @@ impl App {
         Some(run)
     }
 
-    /// What the Compare tab calls a run.
-    pub fn comparable_label(self, run: RunId) -> String {
-        let summary = self.summary.get_untracked();
-        let other = summary.as_ref().and_then(|summary| summary.comparables.iter().find(|other| other.id == run));
-        other.map(|other| other.label.clone()).unwrap_or_default()
-    }
-
-    /// Goes to the Compare tab.
-    fn compare_with(self, run: RunId) {
-        self.navigate(|view| {
-            view.tab = Some(Tab::Compare);
-            view.against = self.comparable_label(run);
-            view.against_step = None;
-        });
-    }
-
     /// Shows another of the runs that were opened together or that an index lists.
     pub async fn switch_to(self, run: RunId) -> Result<(), Failure> {
         loop {
@@ -337,7 +349,11 @@ impl App {
         // On a task of its own, since the switch has happened even if a later one cancels this.
         self.spawn(async move {
             self.summarise(false).await;
-            if self.shown() == Some(run) && self.client().ask(UnloadOthers(run)).await == Ok(true) {
+            if self.shown() != Some(run) {
+                return;
+            }
+            self.announce(Load::Switch);
+            if self.client().ask(UnloadOthers(run)).await == Ok(true) {
                 self.summarise(false).await;
             }
         });
@@ -345,7 +361,7 @@ impl App {
     }
 
     /// Sends `rollscope-load` to the host.
-    pub fn announce(self, is_update: bool) {
+    pub fn announce(self, load: Load) {
         let Some(summary) = self.summary.get_untracked() else { return };
         let src = self
             .opening
@@ -359,7 +375,8 @@ impl App {
             "status": line.status,
             "rollouts": line.rollouts,
             "src": src,
-            "update": is_update,
+            "update": load == Load::Update,
+            "switched": load == Load::Switch,
         });
         self.emit("rollscope-load", &detail);
     }
@@ -388,8 +405,14 @@ impl App {
             opening.generation.update(|generation| *generation += 1);
         }
         opening.is_previewing.set(summary.as_ref().is_some_and(|summary| summary.is_partial));
+        let was_named = self.shown_label() == self.view.read_untracked().run && !self.shown_label().is_empty();
+        let id_before = self.summary.read_untracked().as_ref().map(|summary| summary.line.id);
         self.summary.set(summary.map(Arc::new));
         self.revision.update(|revision| *revision += 1);
+        // A live run's label may change, as when a namesake appears beside it.
+        if was_named && id_before == run {
+            self.adjust(|view| view.run = self.shown_label());
+        }
     }
 
     /// Goes back to the run that was open before, if a preview had taken its place.
@@ -421,6 +444,11 @@ impl App {
         };
         attempt.purpose = Purpose::Reload;
         change(&mut attempt);
+        self.retry_with_progress(attempt);
+    }
+
+    /// A reload shows none otherwise.
+    pub fn retry_with_progress(self, attempt: Attempt) {
         self.retry(attempt);
         self.opening.progress.set(Some(Progress::default()));
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::App;
 use super::app::Dialog;
-use crate::engine::{Failure, Remedy};
+use crate::engine::{Failure, Remedy, http};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Problem {
@@ -42,9 +42,25 @@ impl App {
     pub fn show_problem(self, message: String, offer: Offer) {
         let problem = Some(Problem { message: message.clone(), offer });
         if *self.opening.problem.read_untracked() != problem {
-            self.emit("rollscope-error", &json!({"message": message}));
+            self.emit_error(&message);
             self.opening.problem.set(problem);
         }
+    }
+
+    pub fn emit_error(self, message: &str) {
+        self.emit("rollscope-error", &json!({"message": message, "status": http::status_in(message)}));
+    }
+
+    /// Tells the host of a request that failed behind a query, once however many queries needed it. `None` is a query
+    /// that has stopped failing.
+    pub(super) fn report_query_failure(self, message: Option<&str>) {
+        let failed_request = message.filter(|message| http::tells_of_failed_request(message));
+        if let Some(message) = failed_request
+            && self.reported_failure.read_value().as_deref() != failed_request
+        {
+            self.emit_error(message);
+        }
+        self.reported_failure.set_value(failed_request.map(String::from));
     }
 
     pub fn engine_died(self, cause: &str) {

@@ -102,7 +102,11 @@ impl App {
                 if let Some(Failure { remedy: Remedy::Reopen, message }) = &new_failure {
                     self.file_changed(message);
                 }
-                failure.try_set(new_failure.map(|failure| failure.message));
+                let message = new_failure.map(|failure| failure.message);
+                if message != failure.try_get_untracked().flatten() {
+                    self.report_query_failure(message.as_deref());
+                }
+                failure.try_set(message);
                 is_busy.try_set(false);
                 drop(pending);
             });

@@ -129,6 +129,17 @@ impl<T: LinkValue> LinkValue for Option<T> {
     }
 }
 
+/// Each is escaped, so that it may hold a comma.
+impl<T: LinkValue> LinkValue for Vec<T> {
+    fn write(&self) -> String {
+        self.iter().map(|item| item.write().replace('%', "%25").replace(',', "%2C")).collect::<Vec<_>>().join(",")
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        Some(text.split(',').filter_map(|item| T::read(&unescape(item))).collect())
+    }
+}
+
 /// Only the second of a pair may hold a colon.
 impl<A: LinkValue, B: LinkValue> LinkValue for (A, B) {
     fn write(&self) -> String {
@@ -172,6 +183,7 @@ mod tests {
         fn a_view_survives_its_link(text in ".*", step: u32, reward in -9.0..9.0) {
             let rollout = RolloutKey { split: Split::Eval, prompt: text.clone(), step, attempt: 2 };
             let view = ViewState {
+                toggled: vec![(true, text.clone()), (false, "a, b: 5%2C".into())],
                 search: text,
                 rollout: Some(rollout),
                 min_reward: Some(reward),

@@ -15,9 +15,12 @@ pub mod sparkline;
 mod sweep;
 
 use self::link::{LinkValue, link_names};
+use crate::analysis::checkpoint::Pricing;
+use crate::analysis::reading::Reading;
 use crate::analysis::sweep::axis::Axis;
 use crate::engine::RolloutKey;
-use crate::engine::queries::grid::GridSort;
+use crate::engine::queries::grid::{GridFilter, GridSort, reading_key};
+use crate::engine::queries::verdict::Judge;
 use crate::run::sources::SourceFields;
 use crate::run::{Split, Step};
 use crate::select::twenty::Pick;
@@ -63,7 +66,15 @@ link::view_state! {
     reading: String = "reading",
     question_search: String = "find",
     grid_sort: GridSort = "order",
+    /// The grid scrolls sideways where that makes room for its numbers.
+    is_grid_zoomed: bool = "numbers",
+    /// At a single check, the bar of the distribution whose questions are listed.
+    score_bin: Option<u32> = "bin",
     validation_set: String = "set",
+    /// All of the verdict, and not only what matters most.
+    shows_whole_verdict: bool = "details",
+    cost_per_hour: Option<f64> = "cost",
+    run_hours: Option<f64> = "hours",
     /// The prompt whose answers are open: at `check`, or at every check.
     question: String = "question",
     check: Option<Step> = "check",
@@ -73,6 +84,14 @@ link::view_state! {
     solve_threshold: f64 = "threshold",
     /// The component that solve rate goes by, in place of the total.
     solve_by: String = "by",
+    /// For the solve rate of each other component.
+    component_thresholds: Vec<(f64, String)> = "thresholds",
+    /// Whether each section or chart's table that the user has toggled is open, by its title.
+    toggled: Vec<(bool, String)> = "open",
+    scalar_search: String = "scalar",
+    /// An index into the measures of an episode.
+    episode_measure: u32 = "episodes",
+    episode_split: Option<Split> = "episode_split",
 
     /// A formula for another reward.
     what_if: String = "what_if",
@@ -103,6 +122,8 @@ link::view_state! {
     /// Empty for the first.
     token_series: String = "series",
     renders_markdown: bool = "markdown",
+    shows_json: bool = "json",
+    shows_raw_text: bool = "raw_text",
     sample: Option<(Pick, u32)> = "twenty",
 
     bucket_split: Option<Split> = "bucket_split",
@@ -120,6 +141,9 @@ link::view_state! {
     against_step: Option<Step> = "against_at",
     /// The prompt whose transcripts are side by side.
     pair: String = "pair",
+    own_answer: Option<RolloutKey> = "answer",
+    against_answer: Option<RolloutKey> = "against_answer",
+    lists_losses_first: bool = "losses",
 
     log_level: String = "level",
 
@@ -185,6 +209,53 @@ impl ViewState {
         }
     }
 
+    pub fn grid_filter(&self) -> GridFilter {
+        GridFilter {
+            reading: self.reading.clone(),
+            search: self.question_search.clone(),
+            set: self.validation_set.clone(),
+            bin: self.score_bin,
+            sort: self.grid_sort,
+        }
+    }
+
+    pub fn judge(&self) -> Judge {
+        let pricing = Pricing { cost_per_hour: self.cost_per_hour, run_hours: self.run_hours };
+        Judge { set: self.validation_set.clone(), pricing }
+    }
+
+    pub fn toggle_reading(&mut self, reading: Reading) {
+        let key = reading_key(reading);
+        self.reading = if self.reading == key { String::new() } else { key };
+    }
+
+    /// `None` for a section that the user has left as it was.
+    pub fn is_open(&self, title: &str) -> Option<bool> {
+        value_for(&self.toggled, title)
+    }
+
+    pub fn set_open(&mut self, title: &str, is_open: bool) {
+        self.toggled.retain(|(_, other)| other != title);
+        self.toggled.push((is_open, title.into()));
+    }
+
+    /// Above which a component counts as solved.
+    pub fn threshold_of(&self, component: &str) -> f64 {
+        if self.solve_by == component {
+            return self.solve_threshold;
+        }
+        value_for(&self.component_thresholds, component).unwrap_or(0.0)
+    }
+
+    pub fn set_threshold_of(&mut self, component: &str, threshold: f64) {
+        self.component_thresholds.retain(|(_, other)| other != component);
+        if self.solve_by == component {
+            self.solve_threshold = threshold;
+        } else if threshold != 0.0 {
+            self.component_thresholds.push((threshold, component.into()));
+        }
+    }
+
     /// Adds a class to those that the prompt table keeps, or takes it out.
     pub fn toggle_prompt_kind(&mut self, kind: &str) {
         let was_chosen = self.prompt_kinds.split(',').any(|chosen| chosen == kind);
@@ -212,15 +283,19 @@ impl ViewState {
         self.question.clear();
         self.check = None;
         self.pair.clear();
+        self.own_answer = None;
+        self.against_answer = None;
         self.rollout = None;
         self.before = None;
         self.dataset_row = None;
     }
 
-    /// Only answers to one prompt are compared, so `before` goes when the open rollout is of another. A group goes
-    /// with its rollout.
+    /// Only answers to one prompt are compared, so `before` goes when the open rollout is of another. A rollout's
+    /// group and its raw forms go when it is closed.
     pub fn drop_unrelated_before(&mut self) {
         self.shows_group &= self.rollout.is_some();
+        self.shows_json &= self.rollout.is_some();
+        self.shows_raw_text &= self.rollout.is_some();
         let is_same_prompt = match (&self.before, &self.rollout) {
             (Some(before), Some(after)) => before.split == after.split && before.prompt == after.prompt,
             _ => false,
@@ -229,6 +304,10 @@ impl ViewState {
             self.before = None;
         }
     }
+}
+
+fn value_for<T: Copy>(values: &[(T, String)], name: &str) -> Option<T> {
+    values.iter().find(|(_, other)| other == name).map(|&(value, _)| value)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What the element's `rollscope-select` event reports for a view.
+//! What a view has selected, for the grid and for the element's `rollscope-select` event.
 
 use serde_json::{Value, json};
 
@@ -23,6 +23,12 @@ impl ViewState {
         }
         let Selected { split, prompt, step, attempt } = selected;
         Some(json!({"split": split.key(), "promptId": prompt, "step": step, "attempt": attempt}))
+    }
+
+    /// The validation question that is open in any panel, and its step unless all its checks are.
+    pub fn selected_cell(&self) -> Option<(&str, Option<Step>)> {
+        let selected = self.selected().filter(|selected| selected.split == Split::Eval)?;
+        Some((selected.prompt, selected.step))
     }
 
     /// The most specific thing that is open: a rollout, a question's answers, or a prompt's heatmap.

@@ -1,7 +1,7 @@
 //! The part of the view that belongs to the Runs tab. It outlasts a visit to one of the runs.
 
+use super::ViewState;
 use super::link::{LinkValue, link_names};
-use super::{Tab, ViewState};
 use crate::analysis::sweep::Choices;
 use crate::analysis::sweep::axis::Axis;
 use crate::analysis::sweep::grouping::BY_NAME;
@@ -30,8 +30,8 @@ impl ViewState {
     }
 
     /// A fresh view of the run with this label, from which the Runs tab is as it was.
-    pub fn of_run(&self, label: &str, tab: Tab) -> Self {
-        Self { run: label.into(), tab: Some(tab), ..self.of_sweep_alone() }
+    pub fn of_run(&self, label: &str) -> Self {
+        Self { run: label.into(), ..self.of_sweep_alone() }
     }
 
     /// Whether it says nothing of any one run, as a link to a question or a rollout does.
@@ -66,8 +66,8 @@ mod tests {
     #[test]
     fn a_visit_to_a_run_keeps_the_sweep_and_drops_the_last_run() {
         let sweep = "rank=acc&group=lr%2Ckl&axis=hours&point=1.5&curve=kl&lines=1&raw=1&runs=seed0&runs_order=-score";
-        let visit = view(&format!("name=a&question=q&{sweep}")).of_run("b", Tab::Training);
-        assert_eq!(visit.to_link(), format!("v=1&tab=training&name=b&{sweep}"));
+        let visit = view(&format!("name=a&question=q&{sweep}")).of_run("b");
+        assert_eq!(visit.to_link(), format!("v=1&name=b&{sweep}"));
         assert_eq!(visit.sweep_choices().group_by, ["lr", "kl"]);
         assert!(view(sweep).is_of_sweep_alone() && !view("question=q").is_of_sweep_alone());
     }

@@ -1,7 +1,7 @@
 // Finds the browsers that are installed.
 
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 
 const onPath = (...names) =>
   names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name))).find(existsSync);
@@ -13,3 +13,6 @@ export const chromiumOptions = {
 };
 
 export const firefoxPath = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");
+
+/** Of this worker's Firefox, whose downloads Playwright is not told of. */
+export const firefoxDownloads = resolve(`test-results/firefox-downloads-${process.pid}`);

@@ -1,7 +1,11 @@
 // What every browser test starts with: a server, and a page on which any error or outside request fails the test.
 
+import { readdirSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+
 import { test as base, expect } from "@playwright/test";
 
+import { firefoxDownloads } from "./browsers.js";
 import { DIST } from "./download.js";
 import { serve } from "./server.js";
 
@@ -53,6 +57,16 @@ export const test = base.extend({
   },
 });
 
+/** A page of a host's own, with the element's script. */
+export async function host(page, server, body, script = `${SITE}rollscope.js`, headers = {}) {
+  server.file(
+    "/host.html",
+    `<!doctype html><title>Host</title><script type="module" src="${script}"></script>${body}`,
+    headers,
+  );
+  await page.goto(`${server.origin}/host.html`);
+}
+
 export const lines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 export const file = (name, text) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(text) });
 export const row = (step, prompt, reward, more = {}) => ({
@@ -64,7 +78,22 @@ export const row = (step, prompt, reward, more = {}) => ({
 });
 export const check = (step, prompt, reward, more = {}) => row(step, prompt, reward, { split: "eval", ...more });
 
+async function downloadedByFirefox(action) {
+  await action();
+  // Until it is whole, a download is an empty file beside a `.part`.
+  const finished = () => {
+    const names = readdirSync(firefoxDownloads);
+    const isWhole = names.length === 1 && !names[0].endsWith(".part");
+    return isWhole && statSync(join(firefoxDownloads, names[0])).size > 0 && names[0];
+  };
+  await expect.poll(finished).toBeTruthy();
+  const path = test.info().outputPath(finished());
+  renameSync(join(firefoxDownloads, finished()), path);
+  return path;
+}
+
 export async function downloaded(page, action) {
+  if (test.info().project.name === "firefox") return downloadedByFirefox(action);
   const [download] = await Promise.all([page.waitForEvent("download"), action()]);
   const path = test.info().outputPath(download.suggestedFilename());
   await download.saveAs(path);

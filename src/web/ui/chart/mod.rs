@@ -17,9 +17,9 @@ use wasm_bindgen::JsCast;
 
 use self::plot_area::PlotArea;
 pub use self::plot_area::svg_elements;
-use self::table::ChartTable;
+use self::table::{ChartTable, single_values};
 use super::app::app;
-use super::widgets::{Menu, button, failure, px};
+use super::widgets::{Menu, button, failure, px, use_toggle};
 use crate::engine::queries::plot::{Plot, Stroke, Subject, Unit};
 use crate::web::geometry::drawing::stroke_class;
 pub use crate::web::geometry::mark::Mark;
@@ -45,19 +45,23 @@ pub fn Chart(
 ) -> impl IntoView {
     let app = app();
     let root = NodeRef::<Div>::new();
-    let shows_table = RwSignal::new(false);
+    let (shows_table, toggle_table) = use_toggle(Signal::derive(move || format!("{} table", title.get())), false);
+    let toggle_table = Callback::new(move |()| toggle_table());
     let zoom = app.of_view(|view| view.zoom);
     let smoothing = app.of_view(|view| view.smoothing);
-    let plot = app.watch(move || {
+    let asked = move |has_every_point| {
         let subject = subject.get();
         // A verdict goes by raw values, so its chart shows those.
         let smoothing =
             if matches!(subject, Subject::Verdict { .. } | Subject::Against(_)) { 0.0 } else { smoothing.get() };
-        Some(Plot { subject, zoom: zoom.get(), smoothing })
-    });
+        Plot { subject, zoom: zoom.get(), smoothing, has_every_point }
+    };
+    let plot = app.watch(move || Some(asked(false)));
     let lines = plot.part(|lines| Some(Arc::new(lines.clone())));
     // Both are false until the answer comes.
     let has_lines = plot.part(|plot| !plot.lines.is_empty());
+    let is_one_point =
+        plot.part(|plot| plot.steps.0 == plot.steps.1 && plot.lines.iter().all(|line| line.points.len() == 1));
     let is_empty = plot.part(|plot| plot.lines.is_empty());
     let unit_suffix = plot.part(|plot| match plot.unit {
         Unit::Length(unit) => format!(" ({})", crate::report::unit_name(unit)),
@@ -69,23 +73,33 @@ pub fn Chart(
     });
 
     let menu = move || {
-        has_lines.get().then(|| {
+        (has_lines.get() && !is_one_point.get()).then(|| {
             let name = format!("Options for the chart {}", title.get());
-            view! { <ChartMenu name title=full_title chart=root shows_table /> }
+            view! { <ChartMenu name title=full_title chart=root shows_table toggle_table /> }
         })
     };
     let hint = move || {
         let hint = hint.get();
         (!hint.is_empty()).then(|| view! { <p class="hint">{hint}</p> })
     };
-    let plot_area = move || has_lines.get().then(|| view! { <PlotArea lines marks title=full_title /> });
+    let is_drawn = Memo::new(move || has_lines.get() && !is_one_point.get());
+    let plot_area = move || is_drawn.get().then(|| view! { <PlotArea lines marks title=full_title /> });
+    let figures = move || lines.get().filter(|_| is_one_point.get()).map(|plot| single_values(&plot));
     let needs = move || is_empty.get().then(|| view! { <p class="chart-needs">{needs}</p> });
     let table = move || {
-        let plot = lines.get()?;
-        shows_table.get().then(|| view! { <ChartTable plot title=full_title.get() /> })
+        shows_table.get().then(|| {
+            let whole = app.watch(move || Some(asked(true)));
+            move || whole.get().map(|plot| view! { <ChartTable plot title=full_title.get() /> })
+        })
     };
     view! {
-        <div class="chart" class:absent=move || is_optional && is_empty.get() node_ref=root>
+        <div
+            class="chart"
+            part="chart"
+            class:single-values=move || has_lines.get() && is_one_point.get()
+            class:absent=move || is_optional && is_empty.get()
+            node_ref=root
+        >
             <div class="chart-head">
                 <h3 dir="auto">{full_title}</h3>
                 <Legend entries=legend />
@@ -93,8 +107,9 @@ pub fn Chart(
             </div>
             {hint}
             {children.map(|children| children())}
-            <div class="chart-body" style:min-height=px(height_px)>
+            <div class="chart-body" style=("--chart-height", px(height_px))>
                 {plot_area}
+                {figures}
                 {needs}
                 {failure(plot.failure)}
             </div>
@@ -132,7 +147,13 @@ fn LineName(name: String, stroke: Stroke) -> impl IntoView {
 }
 
 #[component]
-fn ChartMenu(name: String, title: Signal<String>, chart: NodeRef<Div>, shows_table: RwSignal<bool>) -> impl IntoView {
+fn ChartMenu(
+    name: String,
+    title: Signal<String>,
+    chart: NodeRef<Div>,
+    shows_table: Memo<bool>,
+    toggle_table: Callback<()>,
+) -> impl IntoView {
     let app = app();
     let save_as = move |extension: &'static str| {
         let Some(chart) = chart.get_untracked() else { return };
@@ -145,7 +166,7 @@ fn ChartMenu(name: String, title: Signal<String>, chart: NodeRef<Div>, shows_tab
         });
     };
     let table_label = move || if shows_table.get_untracked() { "Hide the table" } else { "Show as a table" };
-    let toggle_table = move || shows_table.update(|shows| *shows = !*shows);
+    let toggle_table = move || toggle_table.run(());
     view! {
         <Menu label="⋯" name>
             {button("", table_label(), toggle_table)}

@@ -3,6 +3,7 @@
 mod agents;
 mod pair;
 mod questions;
+mod rivals;
 mod toolbar;
 
 use leptos::prelude::*;
@@ -40,16 +41,8 @@ enum Side {
 #[component]
 pub fn CompareTab() -> impl IntoView {
     let app = app();
-    let comparables = app.of_summary(|summary| summary.comparables.clone());
-    let labels = Memo::new(move || comparables.read().iter().map(|run| run.label.clone()).collect::<Vec<_>>());
-    let chosen_label = Memo::new(move || {
-        let in_view = app.view.read().against.clone();
-        if in_view.is_empty() { labels.read().first().cloned() } else { Some(in_view) }
-    });
-    let chosen = Memo::new(move || {
-        let label = chosen_label.get()?;
-        comparables.read().iter().find(|run| run.label == label).cloned()
-    });
+    let chosen = Memo::new(move || app.chosen_rival());
+    let has_choice = app.of_summary(|summary| !summary.comparables.is_empty());
     let against = Memo::new(move || chosen.get().filter(|run| run.url_to_open.is_none()).map(|run| run.id));
     // A run that an index only lists is fetched when it is chosen.
     let to_fetch = Memo::new(move || chosen.get()?.url_to_open);
@@ -60,31 +53,35 @@ pub fn CompareTab() -> impl IntoView {
     });
 
     let rows = RwSignal::new(0..FIRST_ROWS);
-    let losses_first = RwSignal::new(false);
     let compared = app.watch(move || {
         let view = app.view.read();
         Some(Compare {
             against: against.get()?,
             steps: [view.own_step, view.against_step],
-            losses_first: losses_first.get(),
+            losses_first: view.lists_losses_first,
             rows: rows.get(),
             pair: view.pair.clone(),
         })
     });
     let is_comparing = Memo::new(move || against.read().is_some());
     let has_pair = compared.part(|compared| compared.pair.is_some());
-    let toolbar = move || (!labels.read().is_empty()).then(|| view! { <Toolbar compared labels chosen_label /> });
+    let toolbar = move || has_choice.get().then(|| view! { <Toolbar compared chosen /> });
+    let wanted = app.of_view(|view| view.against.clone());
     let content = move || {
         if is_comparing.get() {
             return view! {
                 <Headline compared against />
                 <AgentDifferences compared against />
-                <Questions compared rows losses_first />
+                <Questions compared rows />
                 <DifferingSettings compared />
             }
             .into_any();
         }
-        let title = match chosen_label.get() {
+        let title = match chosen
+            .get()
+            .map(|rival| rival.label)
+            .or_else(|| Some(wanted.get()).filter(|label| !label.is_empty()))
+        {
             Some(label) if app.opening.progress.read().is_none() => format!("“{label}” is not open"),
             _ => "Compare with another run".into(),
         };

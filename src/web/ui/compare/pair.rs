@@ -37,6 +37,16 @@ pub fn PairPanel(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) 
 #[component]
 fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunId>>) -> impl IntoView {
     let app = app();
+    let picked = Memo::new(move || {
+        let view = app.view.read();
+        if side == Side::Own { view.own_answer.clone() } else { view.against_answer.clone() }
+    });
+    let pick = Callback::new(move |key: RolloutKey| {
+        app.adjust(|view| match side {
+            Side::Own => view.own_answer = Some(key),
+            Side::Other => view.against_answer = Some(key),
+        });
+    });
     let side = side as usize;
     let question = Memo::new(move || {
         let compared = compared.get()?;
@@ -54,7 +64,6 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
     let attempts =
         answers.part(|answers| answers.checks.first().map(|check| check.answers.clone()).unwrap_or_default());
 
-    let picked = RwSignal::new(None::<RolloutKey>);
     let shown = Memo::new(move || {
         let attempts = attempts.read();
         match picked.get() {
@@ -67,7 +76,7 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
         app.watch_any(move || Some(About::new(run.get()?, ReadTranscript { key: shown.get()?, is_raw: false })));
     let shown_transcript = Memo::new(move || transcript.get());
 
-    let attempt_button = move |attempt| view! { <AttemptButton attempt shown picked /> };
+    let attempt_button = move |attempt| view! { <AttemptButton attempt shown pick /> };
     let content = move || {
         let transcript = shown_transcript.get()?;
         Some(view! {
@@ -91,13 +100,13 @@ fn RunAnswers(compared: QueryResult<Compared>, side: Side, run: Memo<Option<RunI
 fn AttemptButton(
     attempt: RolloutExcerpt,
     shown: Memo<Option<RolloutKey>>,
-    picked: RwSignal<Option<RolloutKey>>,
+    pick: Callback<RolloutKey>,
 ) -> impl IntoView {
     let RolloutExcerpt { key, outcome, .. } = attempt;
     let label = format!("Attempt {}: {}", key.attempt + 1, describe_outcome(outcome));
     let key = StoredValue::new(key);
     let is_shown = move || shown.get() == Some(key.get_value());
-    let pick = move |_| picked.set(Some(key.get_value()));
+    let pick = move |_| pick.run(key.get_value());
     view! {
         <button type="button" aria-label=label aria-pressed=move || is_shown().to_string() on:click=pick>
             <RewardChip outcome />

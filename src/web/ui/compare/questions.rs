@@ -13,11 +13,7 @@ use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{RewardChip, RowList, Segments};
 
 #[component]
-pub fn Questions(
-    compared: QueryResult<Compared>,
-    rows: RwSignal<Range<usize>>,
-    losses_first: RwSignal<bool>,
-) -> impl IntoView {
+pub fn Questions(compared: QueryResult<Compared>, rows: RwSignal<Range<usize>>) -> impl IntoView {
     let app = app();
     let matched = compared.part(|compared| compared.matched);
     let names = compared.part(|compared| compared.view.names.clone());
@@ -33,8 +29,8 @@ pub fn Questions(
         }
     };
     let content = Callback::new(move |index| pair_at(index).map(|pair| cells(app, pair)));
-    let order = Signal::derive(move || usize::from(losses_first.get()));
-    let choose_order = move |index: usize| losses_first.set(index == 1);
+    let order = app.of_view(|view| usize::from(view.lists_losses_first));
+    let choose_order = move |index: usize| app.navigate(|view| view.lists_losses_first = index == 1);
     let run_heading = |name: String| {
         view! {
             <span class="figure" data-tip=name.clone()>

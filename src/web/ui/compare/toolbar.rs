@@ -3,13 +3,14 @@
 use leptos::prelude::*;
 
 use super::Side;
+use crate::engine::queries::comparables::Comparable;
 use crate::engine::queries::compare::Compared;
 use crate::engine::queries::open::Purpose;
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::live::FollowStatus;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::shell::Pickers;
+use crate::web::ui::shell::{ImportButton, Pickers};
 use crate::web::ui::widgets::{Menu, Select, button};
 use crate::web::ui::{Example, Source};
 use crate::web::view::following::Target;
@@ -18,23 +19,25 @@ use crate::web::view::following::Target;
 const NONE_CHOSEN: usize = usize::MAX;
 
 #[component]
-pub fn Toolbar(
-    compared: QueryResult<Compared>,
-    /// Of the runs that can be compared with.
-    labels: Memo<Vec<String>>,
-    chosen_label: Memo<Option<String>>,
-) -> impl IntoView {
+pub fn Toolbar(compared: QueryResult<Compared>, chosen: Memo<Option<Comparable>>) -> impl IntoView {
     let app = app();
     let own_name = move || app.summary.get().map(|summary| summary.line.name.clone());
+    let rivals = app.of_summary(|summary| summary.comparables.clone());
+    // A baseline came in the run's own files.
+    let read_apart = Memo::new(move || {
+        chosen.get().filter(|rival| rival.origin.is_some() && rival.url_to_open.is_none()).map(|rival| rival.id)
+    });
+    let labels = Signal::derive(move || rivals.read().iter().map(|rival| rival.label.clone()).collect::<Vec<_>>());
     let chosen = Signal::derive(move || {
-        let chosen_label = chosen_label.get();
-        labels.read().iter().position(|label| Some(label) == chosen_label.as_ref()).unwrap_or(NONE_CHOSEN)
+        let chosen = chosen.get();
+        rivals.read().iter().position(|rival| Some(rival) == chosen.as_ref()).unwrap_or(NONE_CHOSEN)
     });
     let choose = move |index: usize| {
-        app.navigate(|view| {
-            view.against = labels.read_untracked()[index].clone();
-            view.against_step = None;
-        });
+        let Some(rival) = rivals.read_untracked().get(index).cloned() else { return };
+        app.compare_with(&rival);
+        if let Some(attempt) = rival.origin.and_then(|origin| app.compared_attempt(origin)) {
+            app.announce_rival(&rival.name, &attempt);
+        }
     };
     let followed = Memo::new(move || {
         let summary = app.summary.get()?;
@@ -52,6 +55,7 @@ pub fn Toolbar(
                 <StepChoice compared side=Side::Other />
             </div>
             <FollowStatus target=followed />
+            {move || read_apart.get().map(|rival| view! { <ImportButton rival=Some(rival) /> })}
             <div class="last">
                 <Menu label="Compare with another…">
                     <OpenButtons class="" />

@@ -66,10 +66,10 @@ fn Overview(summary: Arc<Summary>) -> impl IntoView {
         Some(view! { <p class="advice">"References and tags, joined to the run by exact prompt text: "{sentence}</p> })
     };
     let figures = vec![
-        tile(summary.rows(), "rows", Tone::Neutral),
-        tile(summary.prompts, "distinct prompts", Tone::Neutral),
-        tile(summary.errors(), "errors", Tone::Bad),
-        tile(summary.warnings(), "warnings", Tone::Warning),
+        tile(summary.rows(), "row", Tone::Neutral),
+        tile(summary.prompts, "distinct prompt", Tone::Neutral),
+        tile(summary.errors(), "error", Tone::Bad),
+        tile(summary.warnings(), "warning", Tone::Warning),
     ];
     let files = summary.files.iter().cloned().enumerate();
     let files = files.map(|(index, file)| view! { <FileLine index file /> }).collect_view();
@@ -91,8 +91,9 @@ fn Overview(summary: Arc<Summary>) -> impl IntoView {
     }
 }
 
-fn tile(number: usize, label: &str, tone_unless_zero: Tone) -> Tile {
-    Tile { figure: count(number), label: label.into(), tone: if number > 0 { tone_unless_zero } else { Tone::Neutral } }
+fn tile(number: usize, noun: &str, tone_unless_zero: Tone) -> Tile {
+    let label = if number == 1 { noun.into() } else { format!("{noun}s") };
+    Tile { figure: count(number), label, tone: if number > 0 { tone_unless_zero } else { Tone::Neutral } }
 }
 
 #[component]

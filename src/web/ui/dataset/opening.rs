@@ -30,7 +30,7 @@ impl App {
     }
 
     /// Says how many of the run's prompts it now matches.
-    async fn change_dataset(self, change: ChangeDataset, files: &Array) -> Result<usize, String> {
+    pub async fn change_dataset(self, change: ChangeDataset, files: &Array) -> Result<usize, String> {
         self.opening.problem.set(None);
         let summary = match self.client().ask_with_files(change, files, None).await {
             Ok(summary) => summary,

@@ -60,8 +60,8 @@ pub fn Inspector(
 fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let app = app();
     let key = app.of_view(|view| view.rollout.clone());
-    let shows_raw_text = RwSignal::new(false);
-    let shows_json = RwSignal::new(false);
+    let shows_raw_text = app.of_view(|view| view.shows_raw_text);
+    let shows_json = app.of_view(|view| view.shows_json);
     let transcript = app.watch(move || Some(ReadTranscript { key: key.get()?, is_raw: shows_raw_text.get() }));
     let record = app.watch(move || if shows_json.get() { key.get().map(RawRecord) } else { None });
     // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
@@ -74,11 +74,19 @@ fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let title = Signal::derive(move || {
         key.get().map(|key| format!("Step {} · attempt {}", key.step, key.attempt + 1)).unwrap_or_default()
     });
+    let step = move || key.get().map(|key| format!("Step {}", key.step));
+    let attempt = move || key.get().map(|key| format!("Attempt {}", key.attempt + 1));
     let controls = view! {
-        <MoveButton symbol="←" label="Earlier step" direction=Move::EarlierStep />
-        <MoveButton symbol="→" label="Later step" direction=Move::LaterStep />
-        <MoveButton symbol="↑" label="Previous attempt" direction=Move::PreviousAttempt />
-        <MoveButton symbol="↓" label="Next attempt" direction=Move::NextAttempt />
+        <div class="stepper">
+            <MoveButton symbol="←" label="Earlier step" direction=Move::EarlierStep />
+            <b aria-hidden="true">{step}</b>
+            <MoveButton symbol="→" label="Later step" direction=Move::LaterStep />
+        </div>
+        <div class="stepper">
+            <MoveButton symbol="↑" label="Previous attempt" direction=Move::PreviousAttempt />
+            <b aria-hidden="true">{attempt}</b>
+            <MoveButton symbol="↓" label="Next attempt" direction=Move::NextAttempt />
+        </div>
     };
     let close = move || app.navigate(|view| view.rollout = None);
     let has_answers_behind = app.of_view(|view| !view.question.is_empty());
@@ -149,8 +157,8 @@ fn Actions(
     transcript: QueryResult<Transcript>,
     /// The rollout's JSON, while that is shown.
     record: QueryResult<String>,
-    shows_json: RwSignal<bool>,
-    shows_raw_text: RwSignal<bool>,
+    shows_json: Memo<bool>,
+    shows_raw_text: Memo<bool>,
 ) -> impl IntoView {
     let app = app();
     let copy = move || {
@@ -160,8 +168,8 @@ fn Actions(
             app.copy(plain_text(&transcript), "Conversation");
         }
     };
-    let toggle_of =
-        |label, signal: RwSignal<bool>| toggle(label, signal.into(), Box::new(move |is_on| signal.set(is_on)));
+    let set_json = move |is_on| app.adjust(|view| view.shows_json = is_on);
+    let set_raw_text = move |is_on| app.adjust(|view| view.shows_raw_text = is_on);
     let was_split = transcript.part(|transcript| transcript.conversation.was_split);
     let renders_markdown = app.of_view(|view| view.renders_markdown);
     let set_markdown = move |is_on| app.navigate(|view| view.renders_markdown = is_on);
@@ -174,8 +182,8 @@ fn Actions(
     let set_tokens = move |is_on| app.navigate(|view| view.shows_tokens = is_on);
     view! {
         <div class="actions">
-            {button("button small", "Copy", copy)} {toggle_of("Raw JSON", shows_json)}
-            {move || was_split.get().then(|| toggle_of("Raw text", shows_raw_text))}
+            {button("button small", "Copy", copy)} {toggle("Raw JSON", shows_json.into(), Box::new(set_json))}
+            {move || was_split.get().then(|| toggle("Raw text", shows_raw_text.into(), Box::new(set_raw_text)))}
             {toggle("Markdown", renders_markdown.into(), Box::new(set_markdown))}
             {move || has_tokens.get().then(|| toggle("Tokens", shows_tokens.into(), Box::new(set_tokens)))}
             {move || has_group.get().then(|| button("button small", "Whole group", show_group))}

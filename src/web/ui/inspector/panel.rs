@@ -26,7 +26,7 @@ pub fn SidePanel(
         }
     });
     view! {
-        <aside class="card side" aria-label=title>
+        <aside class="card side" part="card inspector" aria-label=title>
             <div class="side-head">
                 <h2 aria-live="polite">{title}</h2>
                 {controls}

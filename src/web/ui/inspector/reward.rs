@@ -10,6 +10,14 @@ pub fn reward_sum(transcript: &Transcript) -> AnyView {
     let unscored = transcript.unscored_components.join(", ");
     let unscored = (!unscored.is_empty()).then(|| hint(format!("Not scored: {unscored}.")));
     let components = &transcript.components;
+    if let ([(name, _)], Sum::Holds { .. }, Some(total)) = (&components[..], transcript.sum, transcript.outcome.reward)
+    {
+        return view! {
+            <p class="sum">"Reward "<b>{score(total)}</b>", from "<bdi>{name.clone()}</bdi></p>
+            {unscored}
+        }
+        .into_any();
+    }
     if let Sum::Holds { decimals } = transcript.sum
         && let Some(total) = transcript.outcome.reward
         && !components.is_empty()

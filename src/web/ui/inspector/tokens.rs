@@ -24,6 +24,7 @@ impl App {
         self.opening.problem.set(None);
         match self.client().ask_with_files(LoadTokenizer(name), &picked.files(), None).await {
             Ok(size) => {
+                self.has_tokenizer.set_value(true);
                 self.show_toast(format!("Read a tokenizer of {}", counted(size, "token")));
                 self.revision.update(|revision| *revision += 1);
                 Ok(())

@@ -4,12 +4,11 @@ mod status;
 
 use js_sys::Date;
 use leptos::prelude::*;
-use serde_json::json;
 use wasm_bindgen::JsCast;
 
 pub use self::status::{FollowStatus, LiveBanners};
 use super::App;
-use super::opening::Attempt;
+use super::opening::{Attempt, Load};
 use super::problems::Offer;
 use super::source::Source;
 use crate::engine::queries::feeds::Feed;
@@ -95,7 +94,8 @@ pub fn follow_runs(app: App) {
 impl App {
     pub(super) fn tell_follower(self, target: Target, event: Event) {
         if self.live.following.write().handle(target, event, Date::now()) {
-            self.spawn(self.poll(target));
+            let app = self.first_element();
+            app.spawn(app.poll(target));
         }
     }
 
@@ -112,7 +112,7 @@ impl App {
         let reported = failure_for_user();
         self.live.following.write().handle(target, Event::Answered(outcome), Date::now());
         if let Some(message) = failure_for_user().filter(|message| Some(message) != reported.as_ref()) {
-            self.emit("rollscope-error", &json!({"message": message}));
+            self.emit_error(&message);
         }
     }
 
@@ -139,7 +139,7 @@ impl App {
         }
         self.summarise(false).await;
         if self.shown() == Some(next) {
-            self.announce(true);
+            self.announce(Load::Update);
         }
         Ok(true)
     }

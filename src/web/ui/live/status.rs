@@ -6,7 +6,6 @@ use leptos::prelude::*;
 use crate::engine::Remedy;
 use crate::engine::queries::feeds::Feed;
 use crate::engine::queries::open::Purpose;
-use crate::import::Options;
 use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
@@ -112,10 +111,10 @@ fn WarningBanner(warning: Warning) -> impl IntoView {
     let Warning { message, target, is_shown, action } = warning;
     let sign_in = move || {
         let attempt = match target {
-            Target::Runs(origin) if !is_shown => app.live.source(origin).map(|source| Attempt {
-                source,
+            Target::Runs(origin) if !is_shown => app.compared_attempt(origin).map(|attempt| Attempt {
                 purpose: Purpose::CompareQuietly,
-                options: Options::default(),
+                replaces: Some(origin),
+                ..attempt
             }),
             _ => app.opening.shown_attempt.get_untracked().map(|shown| Attempt { purpose: Purpose::Reload, ..shown }),
         };
@@ -132,7 +131,7 @@ fn WarningBanner(warning: Warning) -> impl IntoView {
         }
     });
     view! {
-        <div class="banner warn" role="status">
+        <div class="banner warn" part="banner" role="status">
             <p>{message}</p>
             {sign_in}
             {retry}

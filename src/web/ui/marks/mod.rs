@@ -27,6 +27,16 @@ pub struct Marks {
     pub(super) at_draw: StoredValue<Option<(Selection, Vec<Mark>)>>,
 }
 
+/// For a query that asks only whether there is a note, so that typing one does not make it ask again.
+pub(super) fn without_wording(mut marks: Vec<Mark>) -> Vec<Mark> {
+    for mark in &mut marks {
+        mark.note = mark.note.trim().chars().take(1).collect();
+        mark.updated_ms = 0.0;
+    }
+    marks.sort_by_key(|mark| mark.subject.fingerprint);
+    marks
+}
+
 impl App {
     pub fn load_marks(self) {
         let read = |text: String| {

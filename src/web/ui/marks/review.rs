@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::editor::NoteField;
+use super::without_wording;
 use crate::base::figures::{count, counted, percent, score};
 use crate::engine::queries::marks::{SubjectOf, Tally, TallyMarks};
 use crate::run::marks;
@@ -15,7 +16,7 @@ use crate::web::ui::widgets::button;
 #[component]
 pub fn Review() -> impl IntoView {
     let app = app();
-    let tally = app.watch(move || Some(TallyMarks(app.current_marks()))).part(|tally| *tally);
+    let tally = app.watch(move || Some(TallyMarks(without_wording(app.current_marks())))).part(|tally| *tally);
     let subject = app.watch(|| Some(SubjectOf(None))).part(|subject| Some(subject.clone()));
     let differing = Memo::new(move || {
         let Some(summary) = app.summary.get() else { return 0 };
@@ -74,7 +75,7 @@ pub fn UnsavedMarksBanner() -> impl IntoView {
             cause.trim_end_matches('.')
         );
         Some(view! {
-            <div class="banner warn" role="alert">
+            <div class="banner warn" part="banner" role="alert">
                 <p>{text}</p>
                 {button("button small", "Export as JSON", move || app.download(ExportKind::Json))}
             </div>

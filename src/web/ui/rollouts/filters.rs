@@ -91,15 +91,19 @@ fn Search() -> impl IntoView {
         format!("Search text, or filter: {name} < 0.3 and step > 40")
     });
     let search = move |text: String| {
-        app.adjust(|view| {
-            // A search is about rollouts, so starting one lists them.
-            if view.search.is_empty() && !text.is_empty() {
-                view.is_flat = true;
-            }
-            view.search = text;
-            view.is_literal = false;
-            view.sample = None;
-        });
+        let is_search = !text.is_empty();
+        app.type_with(
+            |view| &mut view.search,
+            text,
+            |view| {
+                // A search is about rollouts, so starting one lists them.
+                if view.search.is_empty() && is_search {
+                    view.is_flat = true;
+                }
+                view.is_literal = false;
+                view.sample = None;
+            },
+        );
     };
     let suggestions = app.watch(move || Some(Complete(text.get()))).part(Vec::clone);
     let option = |Suggestion { text, kind }| view! { <option value=text>{kind}</option> };

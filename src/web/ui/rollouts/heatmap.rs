@@ -10,12 +10,13 @@ use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
 use crate::run::advantage::Advantage;
 use crate::run::{Split, Step};
-use crate::web::content::reward::advantage_class;
+use crate::web::content::reward::{RAMP_SAMPLES, advantage_class};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::advantage_text;
 use crate::web::ui::widgets::{
-    Cursor, data_index, describe_outcome, failure, items_in_view, outcome_class, px, scroll_offset_for, use_viewport,
+    Cursor, data_index, describe_outcome, failure, items_in_view, outcome_class, px, scroll_offset_for, swatches,
+    use_viewport,
 };
 
 const LABEL_PX: f64 = 78.0;
@@ -153,8 +154,6 @@ fn reveal_cell(scroller: &HtmlDivElement, cell: Cursor) {
 #[component]
 fn Legend(colours: Memo<Colours>) -> impl IntoView {
     let app = app();
-    let swatches =
-        |classes: &[&str]| classes.iter().map(|class| view! { <i class=format!("cell {class}")></i> }).collect_view();
     let special = |kinds: &[(&str, &'static str)]| {
         let kind = |&(class, label): &(&str, &'static str)| {
             view! {
@@ -168,13 +167,13 @@ fn Legend(colours: Memo<Colours>) -> impl IntoView {
         let (low, ramp, high, others) = match colours.get() {
             Colours::Reward(scale) => (
                 "0".into(),
-                swatches(&["r0", "r3", "r6", "r8", "r10"]),
+                swatches(&RAMP_SAMPLES),
                 score(scale.top),
-                special(&[("negative", "negative"), ("unscored", "not scored"), ("r2 errored", "error")]),
+                special(&[("negative", "negative"), ("unscored", "not scored"), ("r3 errored", "error")]),
             ),
             Colours::Advantage { largest } => (
                 signed(-largest),
-                swatches(&["negative n3", "negative", "r0", "r5", "r10"]),
+                swatches(&["behind n3", "behind n0", "r3", "r6", "r10"]),
                 signed(largest),
                 special(&[("unscored", "none")]),
             ),
@@ -190,7 +189,7 @@ fn Legend(colours: Memo<Colours>) -> impl IntoView {
     let label =
         move || if matches!(colours.get(), Colours::Reward(_)) { "Colour by advantage" } else { "Colour by reward" };
     view! {
-        <p class="heatmap-legend">
+        <p class="colour-key">
             <span aria-hidden="true">{key}</span>
             <button type="button" class="link" on:click=move |_| flip()>
                 {label}

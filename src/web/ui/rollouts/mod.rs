@@ -15,8 +15,8 @@ use self::filters::Filters;
 use self::list::List;
 use self::prompt_table::PromptTable;
 use super::app::app;
-use super::inspector::Inspector;
 use super::marks::Review;
+use super::validation::SelectionPanel;
 use super::widgets::empty_state;
 
 const NEEDS_ROLLOUTS: &str = "These files hold only logged curves. \
@@ -26,20 +26,17 @@ const NEEDS_ROLLOUTS: &str = "These files hold only logged curves. \
 pub fn RolloutsTab() -> impl IntoView {
     let app = app();
     let has_rollouts = app.of_summary(|summary| summary.train.rollouts + summary.eval.rollouts > 0);
-    let has_selection = app.of_view(|view| view.rollout.is_some());
     let is_flat = app.of_view(|view| view.is_flat);
     let needles = RwSignal::new(Vec::new());
     let shows_table = app.of_view(|view| view.shows_table);
     let list = move || {
         if shows_table.get() { view! { <PromptTable /> }.into_any() } else { view! { <List needles /> }.into_any() }
     };
-    let side_panel = move || {
-        if has_selection.get() {
-            view! { <Inspector needles /> }.into_any()
-        } else if shows_table.get() {
-            ().into_any()
-        } else {
-            view! { <IdleInspector is_flat=is_flat.get() /> }.into_any()
+    let idle = move || {
+        move || match (shows_table.get(), is_flat.get()) {
+            (true, _) => None,
+            (false, true) => Some(idle_inspector("Pick a row")),
+            (false, false) => Some(idle_inspector("Open a prompt and pick a cell of its heatmap")),
         }
     };
     move || {
@@ -48,24 +45,24 @@ pub fn RolloutsTab() -> impl IntoView {
             return empty_state("No rollouts", format!("{} {NEEDS_ROLLOUTS}", why.unwrap_or_default()));
         }
         view! {
-            <section class="card listing" aria-label="Rollouts">
+            <section class="card listing" part="card rollouts" aria-label="Rollouts">
                 <Filters />
                 {list}
                 <Review />
             </section>
-            {side_panel}
+            <SelectionPanel needles idle />
         }
         .into_any()
     }
 }
 
-#[component]
-fn IdleInspector(is_flat: bool) -> impl IntoView {
-    let how = if is_flat { "Pick a row" } else { "Open a prompt and pick a cell of its heatmap" };
+/// `how` says how to select a rollout.
+pub fn idle_inspector(how: &str) -> AnyView {
     let advice = format!("{how}, to read the conversation and see how it was scored.");
     view! {
-        <aside class="card side idle" aria-label="Inspector">
+        <aside class="card side idle" part="card inspector" aria-label="Inspector">
             {empty_state("No rollout selected", advice)}
         </aside>
     }
+    .into_any()
 }

@@ -35,7 +35,7 @@ pub fn row_content(
     let split = if rollout.key.split == Split::Train { "train" } else { "val" };
     let is_prompt = trend.is_some();
     let extra = match trend {
-        Some(means) => trend_line(app, &means),
+        Some(means) => trend_line(app, &means, rollout.key.split),
         None => length_text(rollout.length).replace("character", "char").into_any(),
     };
     view! {
@@ -58,10 +58,16 @@ pub fn row_content(
     .into_any()
 }
 
-fn trend_line(app: App, means: &[f32]) -> AnyView {
+fn trend_line(app: App, means: &[f32], split: Split) -> AnyView {
     let Some(path) = sparkline::path(means, app.scale()) else { return ().into_any() };
     view! {
-        <svg class="trend" width=sparkline::WIDTH_PX height=sparkline::HEIGHT_PX aria-hidden="true">
+        <svg
+            class="trend"
+            class:training=split == Split::Train
+            width=sparkline::WIDTH_PX
+            height=sparkline::HEIGHT_PX
+            aria-hidden="true"
+        >
             <path d=path />
         </svg>
     }

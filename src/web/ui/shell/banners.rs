@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::Pickers;
+use super::placeholder::Placeholder;
 use crate::base::figures::{counted, size};
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::refresh::FetchTraining;
@@ -17,26 +18,30 @@ use crate::web::ui::problems::{Offer, Problem};
 use crate::web::ui::widgets::{button, symbol_button};
 use crate::web::view::Tab;
 
-const TOAST_MS: f64 = 4000.0;
+const MIN_TOAST_MS: f64 = 4000.0;
+const READING_MS_PER_BYTE: f64 = 70.0;
 
 #[component]
-pub fn Banners(tab: Memo<Tab>) -> impl IntoView {
+pub fn Banners(tab: Memo<Tab>, placeholder: Memo<Option<Placeholder>>) -> impl IntoView {
     let app = app();
-    let is_loading = Memo::new(move || app.opening.progress.read().is_some());
-    let is_on_one_run = Memo::new(move || tab.get() != Tab::Runs);
+    // With no run to stand above, progress and problems take the run's own place.
+    let is_told_below = move || matches!(*placeholder.read(), Some(Placeholder::Loading | Placeholder::Failed(_)));
+    let is_loading = Memo::new(move || app.opening.progress.read().is_some() && !is_told_below());
+    let problem = Memo::new(move || app.opening.problem.get().filter(|_| !is_told_below()));
+    let has_own_run = Memo::new(move || placeholder.read().is_none());
+    let is_on_one_run = Memo::new(move || tab.get() != Tab::Runs && has_own_run.get());
     view! {
         {move || is_loading.get().then(|| view! { <LoadingBanner /> })}
-        {move || app.opening.problem.get().map(|problem| view! { <ProblemBanner problem /> })}
+        {move || problem.get().map(|problem| view! { <ProblemBanner problem /> })}
         {move || is_on_one_run.get().then(|| view! { <FailedRunBanner /> })}
-        <LiveBanners />
+        {move || has_own_run.get().then(|| view! { <LiveBanners /> })}
         {move || is_on_one_run.get().then(|| view! { <OnDemandBanner /> })}
         <TranscriptsLeftOutBanner />
         <UnsavedMarksBanner />
     }
 }
 
-#[component]
-fn ProblemBanner(problem: Problem) -> impl IntoView {
+pub fn way_out(offer: Offer, class: &'static str) -> Option<AnyView> {
     let app = app();
     let pickers = expect_context::<Pickers>();
     let pick_again = move || {
@@ -46,16 +51,22 @@ fn ProblemBanner(problem: Problem) -> impl IntoView {
             pickers.files(Purpose::Reload);
         }
     };
-    let action = match problem.offer {
+    match offer {
         Offer::None => None,
-        Offer::SignIn => Some(button("button small", "Enter a token", move || app.dialog.set(Some(Dialog::Token)))),
-        Offer::TryAgain => Some(button("button small", "Try again", move || app.retry_latest())),
-        Offer::Reopen => Some(button("button small", "Reopen the run", move || app.reopen(|_| {}))),
-        Offer::PickAgain => Some(button("button small", "Choose it again", pick_again)),
-    };
+        Offer::SignIn => Some(button(class, "Enter a token", move || app.dialog.set(Some(Dialog::Token)))),
+        Offer::TryAgain => Some(button(class, "Try again", move || app.retry_latest())),
+        Offer::Reopen => Some(button(class, "Reopen the run", move || app.reopen(|_| {}))),
+        Offer::PickAgain => Some(button(class, "Choose it again", pick_again)),
+    }
+}
+
+#[component]
+fn ProblemBanner(problem: Problem) -> impl IntoView {
+    let app = app();
+    let action = way_out(problem.offer, "button small");
     let dismiss = symbol_button("×", "Dismiss", true, Box::new(move || app.opening.problem.set(None)));
     view! {
-        <div class="banner bad" role="alert">
+        <div class="banner bad" part="banner" role="alert">
             <p>{problem.message}</p>
             {action}
             {dismiss}
@@ -79,7 +90,7 @@ fn FailedRunBanner() -> impl IntoView {
             "This run failed, and its files hold no error that says why."
         };
         Some(view! {
-            <div class="banner bad failed" tabindex="0" role="region" aria-label="Last error">
+            <div class="banner bad failed" part="banner" tabindex="0" role="region" aria-label="Last error">
                 <p>
                     <strong>{heading}</strong>
                 </p>
@@ -97,7 +108,7 @@ fn TranscriptsLeftOutBanner() -> impl IntoView {
     move || {
         lacks_text.get().then(|| {
             view! {
-                <div class="banner info">
+                <div class="banner info" part="banner">
                     <p>{NOTICE}</p>
                 </div>
             }
@@ -128,7 +139,7 @@ fn OnDemandBanner() -> impl IntoView {
     move || {
         let message = fetched.failure.get().or(caveat.get())?;
         Some(view! {
-            <div class="banner info">
+            <div class="banner info" part="banner">
                 <p>{message}</p>
                 {fetch_button}
             </div>
@@ -137,7 +148,7 @@ fn OnDemandBanner() -> impl IntoView {
 }
 
 #[component]
-fn LoadingBanner() -> impl IntoView {
+pub fn LoadingBanner() -> impl IntoView {
     let app = app();
     let progress = move || app.opening.progress.get().unwrap_or_default();
     let share_read = move || {
@@ -145,7 +156,7 @@ fn LoadingBanner() -> impl IntoView {
         Some(progress.read_bytes as f64 / progress.total_bytes?.max(1) as f64)
     };
     view! {
-        <div class="banner loading">
+        <div class="banner loading" part="banner">
             <progress aria-label="Reading the run" max="1" value=share_read></progress>
             <p>{move || progress_text(&progress())}</p>
             {button("button small", "Cancel", move || app.cancel_opening())}
@@ -168,7 +179,7 @@ pub fn Toast() -> impl IntoView {
     Effect::new(move |_| {
         if let Some(message) = app.toast.get() {
             app.spawn(async move {
-                time::sleep(TOAST_MS).await;
+                time::sleep(MIN_TOAST_MS.max(message.len() as f64 * READING_MS_PER_BYTE)).await;
                 // A later message gets its own time.
                 if app.toast.get_untracked() == Some(message) {
                     app.toast.set(None);

@@ -23,7 +23,7 @@ pub fn ColumnMapper() -> impl IntoView {
         if has_score(&mapping) {
             attempt.options.mappings.insert(file.get_value(), with_unused_roles(mapping));
             app.dialog.set(None);
-            app.retry(attempt);
+            app.retry_with_progress(attempt);
         }
     };
     let hint = move || app.opening.problem.get().map_or_else(|| file.get_value(), |problem| problem.message);

@@ -9,10 +9,10 @@ use web_sys::{HtmlDivElement, HtmlElement, KeyboardEvent, PointerEvent};
 use super::Pickers;
 use super::column_mapper::ColumnMapper;
 use super::import_summary::ImportSummary;
-use crate::base::figures::size;
+use super::sharing::{LinkGaps, SavePageChoice};
+use crate::web::ui::Source;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::widgets::{button, symbol_button};
-use crate::web::ui::{ExportKind, Source};
 
 const SHORTCUTS: [(&str, &str); 13] = [
     ("1 to 7", "Go to a tab"),
@@ -35,7 +35,8 @@ pub fn Dialogs() -> impl IntoView {
     let app = app();
     move || {
         let (title, content) = match app.dialog.get()? {
-            Dialog::Import => ("What was read", view! { <ImportSummary /> }.into_any()),
+            Dialog::Import(rival) => ("What was read", view! { <ImportSummary rival /> }.into_any()),
+            Dialog::LinkGaps => ("A link cannot carry all of this view", view! { <LinkGaps /> }.into_any()),
             Dialog::Columns => ("What do these columns hold?", view! { <ColumnMapper /> }.into_any()),
             Dialog::Address => ("Open an address", view! { <AddressForm /> }.into_any()),
             Dialog::Token => ("Sign in with a token", view! { <TokenForm /> }.into_any()),
@@ -64,7 +65,7 @@ fn DialogFrame(title: &'static str, content: AnyView) -> impl IntoView {
     };
     view! {
         <div class="backdrop" on:pointerdown=close_on_backdrop>
-            <div class="card dialog" role="dialog" aria-label=title tabindex="-1" node_ref=frame>
+            <div class="card dialog" part="card dialog" role="dialog" aria-label=title tabindex="-1" node_ref=frame>
                 <div class="side-head">
                     <h2>{title}</h2>
                     {symbol_button("×", "Close", true, Box::new(close))}
@@ -172,27 +173,6 @@ fn TokenForm() -> impl IntoView {
                 on:keydown=on_enter(sign_in)
             />
             {button("button primary", "Sign in", sign_in)}
-        </div>
-    }
-}
-
-#[component]
-fn SavePageChoice() -> impl IntoView {
-    let app = app();
-    let explanation = format!(
-        "The training transcripts take {}. \
-         Without them the page is far smaller, and still has every number and every validation answer.",
-        size(app.training_text_bytes())
-    );
-    let save = move |has_training_text| {
-        app.dialog.set(None);
-        app.download(ExportKind::Html { has_training_text });
-    };
-    view! {
-        <p>{explanation}</p>
-        <div class="actions">
-            {button("button primary", "Leave them out", move || save(false))}
-            {button("button", "Keep everything", move || save(true))}
         </div>
     }
 }

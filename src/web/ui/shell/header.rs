@@ -5,22 +5,22 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::open_menu::{Examples, OpenMenu};
+use super::placeholder::Placeholder;
+use super::sharing::{copy_link, save_page};
 use super::tabs::TabBar;
 use crate::base::figures::{count, counted};
 use crate::engine::queries::summary::Summary;
 use crate::engine::queries::sweep::JudgeSweep;
-use crate::engine::queries::verdict::Judge;
 use crate::report;
 use crate::web::memo::Memo;
+use crate::web::ui::ExportKind;
 use crate::web::ui::app::{Dialog, app};
+use crate::web::ui::exporting::CSV_WARNING;
 use crate::web::ui::live::FollowStatus;
 use crate::web::ui::widgets::{Menu, button, pill};
-use crate::web::ui::{App, ExportKind};
 use crate::web::view::Tab;
 use crate::web::view::following::Target;
 
-/// Past this much training text, saving a page offers to leave it out.
-const LARGE_RUN_BYTES: u64 = 30_000_000;
 const MAX_WHOLE_NAME_CHARS: usize = 30;
 
 pub fn status_pill(status: &str) -> AnyView {
@@ -36,14 +36,19 @@ pub fn status_pill(status: &str) -> AnyView {
 }
 
 #[component]
-pub fn Header(tab: Memo<Tab>) -> impl IntoView {
+pub fn Header(tab: Memo<Tab>, placeholder: Memo<Option<Placeholder>>) -> impl IntoView {
     let app = app();
-    let has_run = app.of_summary(|_| true);
-    let is_live = app.of_summary(|summary| summary.is_live);
-    let title = move || match app.summary.get() {
+    // The run that is open is not spoken of while the view names another.
+    let summary = Memo::new(move || app.summary.get().filter(|_| placeholder.read().is_none()));
+    let has_run = Memo::new(move || summary.read().is_some());
+    let is_live = Memo::new(move || summary.get().is_some_and(|summary| summary.is_live));
+    let title = move || match summary.get() {
         Some(summary) if tab.get() == Tab::Runs => view! { <SweepTitle summary /> }.into_any(),
         Some(summary) => view! { <RunTitle summary /> }.into_any(),
-        None => view! { <h1>"Rollscope"</h1> }.into_any(),
+        None => match placeholder.get() {
+            Some(Placeholder::Awaiting(awaited)) => view! { <h1 dir="auto">{awaited.label}</h1> }.into_any(),
+            _ => view! { <h1>"Rollscope"</h1> }.into_any(),
+        },
     };
     let stop_button = move || {
         let can_stop = is_live.get() && tab.get() != Tab::Runs && app.settings.read().is_stoppable;
@@ -60,33 +65,21 @@ pub fn Header(tab: Memo<Tab>) -> impl IntoView {
         false => ().into_any(),
     };
     let followed = Memo::new(move || {
-        let summary = app.summary.get()?;
+        let summary = summary.get()?;
         if summary.runs.is_listed && is_on_sweep.get() {
             return Some(Target::Index);
         }
         summary.feeds.iter().find(|feed| feed.is_shown).map(|feed| Target::Runs(feed.origin))
     });
     view! {
-        <header>
+        <header part="header">
             <div class="masthead">
                 {title} <FollowStatus target=followed />
                 <div class="actions">{stop_button}<Examples /><OpenMenu />{link_button}{export_menu}</div>
             </div>
-            <TabBar current=tab />
+            <TabBar current=tab has_run />
         </header>
     }
-}
-
-fn copy_link(app: App) {
-    let has_url =
-        app.opening.shown_attempt.read_untracked().as_ref().is_some_and(|current| current.source.url().is_some());
-    // The toast goes on to say that it was copied.
-    let subject = if has_url {
-        "Link"
-    } else {
-        "This run is a local file, which a link cannot carry; export it as a page to share it. Link"
-    };
-    app.copy(app.bridge().link(&app.view.read_untracked().to_link()), subject);
 }
 
 #[component]
@@ -132,14 +125,6 @@ fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
     }
 }
 
-fn save_page(app: App) {
-    if app.training_text_bytes() > LARGE_RUN_BYTES {
-        app.dialog.set(Some(Dialog::SavePage));
-    } else {
-        app.download(ExportKind::Html { has_training_text: true });
-    }
-}
-
 #[component]
 fn SweepExportMenu() -> impl IntoView {
     let app = app();
@@ -165,11 +150,20 @@ fn ExportMenu() -> impl IntoView {
     let app = app();
     let has_grid = app.of_summary(|summary| summary.eval.rollouts > 0);
     let save_json = move || app.download(ExportKind::Json);
-    let save_csv = move || app.download(ExportKind::Csv);
+    let csv_item = move || {
+        has_grid.get_untracked().then(|| {
+            view! {
+                <button type="button" on:click=move |_| app.download(ExportKind::Csv)>
+                    "The grid as CSV"
+                    <small>{CSV_WARNING}</small>
+                </button>
+            }
+        })
+    };
     let copy_verdict = move || {
         app.spawn(async move {
-            let set = app.view.read_untracked().validation_set.clone();
-            match app.ask(Judge { set }).await {
+            let judge = app.view.read_untracked().judge();
+            match app.ask(judge).await {
                 Ok(judgement) => app.copy(judgement.markdown, "Verdict"),
                 Err(failure) => app.show_toast(failure.message),
             }
@@ -178,8 +172,7 @@ fn ExportMenu() -> impl IntoView {
     view! {
         <Menu label="Export">
             {button("", "This view as one HTML page", move || save_page(app))}
-            {button("", "The run as JSON", save_json)}
-            {has_grid.get_untracked().then(|| button("", "The grid as CSV", save_csv))}
+            {button("", "The run as JSON", save_json)} {csv_item()}
             {button("", "Copy the verdict as Markdown", copy_verdict)}
         </Menu>
     }

@@ -3,9 +3,16 @@
 use leptos::prelude::*;
 
 use crate::base::figures::{count, counted};
+use crate::engine::RunId;
+use crate::engine::queries::open::Purpose;
+use crate::engine::queries::summary::{Summarise, Summary};
 use crate::import::{FileSummary, Guess, Table};
 use crate::run::Notice;
+use crate::web::memo::Memo;
+use crate::web::ui::App;
 use crate::web::ui::app::{Dialog, app};
+use crate::web::ui::opening::Attempt;
+use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{Select, button};
 
 const FILES_AT_FIRST: usize = 50;
@@ -14,9 +21,76 @@ const GROWTH: usize = 5;
 /// Of one subject. A file for each step has a guess each.
 const GUESSES_AT_FIRST: usize = 3;
 
+/// The run whose files are told of: the one on screen, or one that it is compared with.
+#[derive(Clone, Copy)]
+struct ReadRun {
+    app: App,
+    rival: Option<RunId>,
+    of_rival: QueryResult<Summary>,
+}
+
+impl ReadRun {
+    fn new(app: App, rival: Option<RunId>) -> Self {
+        Self { app, rival, of_rival: app.watch_any(move || rival.map(Summarise)) }
+    }
+
+    fn of_summary<T: PartialEq + Default + Send + Sync + 'static>(self, fact: fn(&Summary) -> T) -> Memo<T> {
+        if self.rival.is_some() { self.of_rival.part(fact) } else { self.app.of_summary(fact) }
+    }
+
+    /// What would read its files again, and leave the other runs open.
+    fn rereading(self) -> Option<Attempt> {
+        let summary = self.app.summary.get_untracked()?;
+        let origin = summary.comparables.iter().find(|run| Some(run.id) == self.rival).and_then(|run| run.origin);
+        Some(match origin.and_then(|origin| self.app.compared_attempt(origin)) {
+            Some(attempt) => Attempt { purpose: Purpose::CompareQuietly, replaces: origin, ..attempt },
+            None => Attempt { purpose: Purpose::Reload, ..self.app.opening.shown_attempt.get_untracked()? },
+        })
+    }
+}
+
+/// How the import went, in a few words.
+#[derive(Clone, PartialEq)]
+struct ImportStatus {
+    label: String,
+    class: &'static str,
+}
+
+impl ImportStatus {
+    /// It mentions only the most serious of skipped records, guesses and other notices.
+    fn of(summary: &Summary) -> Self {
+        let files = counted(summary.files.iter().filter(|file| file.format.is_some()).count(), "file");
+        let guesses = summary.guesses.len();
+        if summary.skipped > 0 {
+            let records = counted(summary.skipped, "record");
+            Self { label: format!("{files} read · {records} skipped"), class: "pill warn" }
+        } else if guesses > 0 {
+            let noun = if guesses == 1 { "guess" } else { "guesses" };
+            Self { label: format!("{files} read · {guesses} {noun}"), class: "pill info" }
+        } else if !summary.notices.is_empty() {
+            let notices = counted(summary.notices.len(), "notice");
+            Self { label: format!("{files} read · {notices}"), class: "pill info" }
+        } else {
+            Self { label: format!("{files} read"), class: "link muted" }
+        }
+    }
+}
+
 #[component]
-pub fn ImportSummary() -> impl IntoView {
+pub fn ImportButton(rival: Option<RunId>) -> impl IntoView {
     let app = app();
+    let status = ReadRun::new(app, rival).of_summary(|summary| Some(ImportStatus::of(summary)));
+    move || {
+        let ImportStatus { label, class } = status.get()?;
+        let label = if rival.is_some() { format!("The other run: {label}") } else { label };
+        Some(button(class, label, move || app.dialog.set(Some(Dialog::Import(rival)))))
+    }
+}
+
+#[component]
+pub fn ImportSummary(rival: Option<RunId>) -> impl IntoView {
+    let app = app();
+    let run = ReadRun::new(app, rival);
     let problem = move || {
         let problem = app.opening.problem.get()?;
         Some(view! {
@@ -27,15 +101,15 @@ pub fn ImportSummary() -> impl IntoView {
     };
     view! {
         {problem}
-        <GuessList />
-        <NoticeList />
-        <FileTable />
+        <GuessList run />
+        <NoticeList run />
+        <FileTable run />
     }
 }
 
 #[component]
-fn GuessList() -> impl IntoView {
-    let guesses = app().of_summary(|summary| summary.guesses.clone());
+fn GuessList(run: ReadRun) -> impl IntoView {
+    let guesses = run.of_summary(|summary| summary.guesses.clone());
     move || {
         let guesses = guesses.get();
         if guesses.is_empty() {
@@ -48,7 +122,7 @@ fn GuessList() -> impl IntoView {
                 None => by_subject.push(vec![guess]),
             }
         }
-        let items = by_subject.into_iter().map(|guesses| view! { <GuessesOfSubject guesses /> }).collect_view();
+        let items = by_subject.into_iter().map(|guesses| view! { <GuessesOfSubject guesses run /> }).collect_view();
         Some(view! {
             <h3 class="section">"Guesses"</h3>
             <ul class="guesses">{items}</ul>
@@ -58,7 +132,7 @@ fn GuessList() -> impl IntoView {
 
 /// The user's own choices are always shown, so that they can be undone.
 #[component]
-fn GuessesOfSubject(guesses: Vec<Guess>) -> impl IntoView {
+fn GuessesOfSubject(guesses: Vec<Guess>, run: ReadRun) -> impl IntoView {
     let limit = RwSignal::new(GUESSES_AT_FIRST);
     move || {
         let is_shown = |(position, guess): &(usize, &Guess)| *position < limit.get() || guess.is_overridden;
@@ -69,25 +143,25 @@ fn GuessesOfSubject(guesses: Vec<Guess>) -> impl IntoView {
             view! { <li>{button("link", label, move || limit.update(|limit| *limit *= GROWTH))}</li> }
         });
         view! {
-            {shown.into_iter().map(|guess| view! { <GuessItem guess /> }).collect_view()}
+            {shown.into_iter().map(|guess| view! { <GuessItem guess run /> }).collect_view()}
             {more}
         }
     }
 }
 
 #[component]
-fn GuessItem(guess: Guess) -> impl IntoView {
+fn GuessItem(guess: Guess, run: ReadRun) -> impl IntoView {
     let app = app();
     let key = StoredValue::new(guess.key);
     let set_override = move |choice: Option<String>| {
-        app.reopen(|attempt| {
-            let overrides = &mut attempt.options.overrides;
-            if let Some(choice) = choice {
-                overrides.insert(key.get_value(), choice);
-            } else {
-                overrides.remove(&key.get_value());
-            }
-        });
+        let Some(mut attempt) = run.rereading() else { return };
+        let overrides = &mut attempt.options.overrides;
+        if let Some(choice) = choice {
+            overrides.insert(key.get_value(), choice);
+        } else {
+            overrides.remove(&key.get_value());
+        }
+        app.retry_with_progress(attempt);
     };
     let title = guess.subject.title();
     let label = format!("{title} of {}", guess.about);
@@ -117,10 +191,9 @@ fn GuessItem(guess: Guess) -> impl IntoView {
 
 /// Guesses are notices too, but are not repeated here.
 #[component]
-fn NoticeList() -> impl IntoView {
-    let app = app();
-    let skipped = app.of_summary(|summary| summary.skipped);
-    let notices = app.of_summary(|summary| {
+fn NoticeList(run: ReadRun) -> impl IntoView {
+    let skipped = run.of_summary(|summary| summary.skipped);
+    let notices = run.of_summary(|summary| {
         let is_guess = |notice: &Notice| {
             summary
                 .guesses
@@ -156,14 +229,13 @@ fn NoticeList() -> impl IntoView {
 }
 
 #[component]
-fn FileTable() -> impl IntoView {
-    let app = app();
-    let files = app.of_summary(|summary| summary.files.clone());
-    let tables = app.of_summary(|summary| summary.tables.clone());
+fn FileTable(run: ReadRun) -> impl IntoView {
+    let files = run.of_summary(|summary| summary.files.clone());
+    let tables = run.of_summary(|summary| summary.tables.clone());
     let shown = RwSignal::new(FILES_AT_FIRST);
     let row = move |file: FileSummary| {
         let table = tables.read().iter().find(|table| table.file == file.path).cloned();
-        view! { <FileRow file table /> }
+        view! { <FileRow file table run /> }
     };
     let rows = move || files.read().iter().take(shown.get()).cloned().map(row).collect_view();
     let show_more = move || shown.update(|shown| *shown *= GROWTH);
@@ -189,11 +261,11 @@ fn FileTable() -> impl IntoView {
 
 /// `table` is there for a file whose columns can be mapped.
 #[component]
-fn FileRow(file: FileSummary, table: Option<Table>) -> impl IntoView {
+fn FileRow(file: FileSummary, table: Option<Table>, run: ReadRun) -> impl IntoView {
     let app = app();
     let change_columns = table.map(|table| {
         button("link", "Change columns", move || {
-            app.opening.latest_attempt.set_value(app.opening.shown_attempt.get_untracked());
+            app.opening.latest_attempt.set_value(run.rereading());
             app.opening.table.set(Some(table.clone()));
             app.dialog.set(Some(Dialog::Columns));
         })

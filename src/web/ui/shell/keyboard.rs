@@ -50,7 +50,7 @@ impl Shortcuts {
             "ArrowUp" | "ArrowDown" if is_scrollable_panel(&target) => return,
             key if navigator.handle_key(key) || app.handle_mark_key(key) => {}
             key => match numbered_tab(app, key) {
-                Some(tab) if app.settings.read_untracked().panel.is_none() => choose_tab(app, tab),
+                Some(tab) if app.presentation.read_untracked().panel.is_none() => choose_tab(app, tab),
                 _ => return,
             },
         }

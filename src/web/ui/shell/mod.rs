@@ -9,7 +9,8 @@ mod import_summary;
 mod keyboard;
 mod open_menu;
 mod pickers;
-mod runs;
+mod placeholder;
+mod sharing;
 mod tabs;
 mod workspace;
 
@@ -23,35 +24,41 @@ use self::dialogs::Dialogs;
 use self::file_drop::{DropOverlay, FileDrop};
 use self::header::Header;
 pub use self::header::status_pill;
+pub use self::import_summary::ImportButton;
 use self::keyboard::{Shortcuts, keep_focus};
 use self::pickers::FileInputs;
 pub use self::pickers::Pickers;
-use self::runs::show_run_named_in_view;
+use self::placeholder::Placeholder;
 use self::workspace::Workspace;
 use super::inspector::Navigator;
 use super::live::follow_runs;
+use super::named_run::show_named_run;
 use super::widgets::{Tooltip, TooltipHandle};
 use super::{App, Source};
 use crate::engine::queries::open::Purpose;
 use crate::web::memo::Memo;
 
+/// What is done once for a run, however many elements show it.
+pub fn keep_run_current(app: App) {
+    open_run_to_compare(app);
+    follow_runs(app);
+    show_named_run(app);
+    app.load_marks();
+}
+
 #[component]
-pub fn Root(app: App) -> impl IntoView {
+pub fn Root(app: App, navigator: Navigator) -> impl IntoView {
     let root = NodeRef::<Div>::new();
     let tip = TooltipHandle::new(root);
-    let navigator = Navigator::new(app);
     provide_context(app);
     provide_context(tip);
     provide_context(navigator);
     provide_context(Pickers::new(app));
     keep_focus(app, root);
-    open_run_to_compare(app);
-    follow_runs(app);
-    app.load_marks();
 
     let has_run = Memo::new(move || app.summary.read().is_some());
     let tab = Memo::new(move || app.tab());
-    let is_whole_viewer = Memo::new(move || app.settings.read().panel.is_none());
+    let is_whole_viewer = Memo::new(move || app.presentation.read().panel.is_none());
     let shortcuts = Shortcuts { app, root, navigator, tip };
     let file_drop = FileDrop { app, is_enabled: is_whole_viewer, has_run, tab, depth: RwSignal::new(0) };
 
@@ -61,15 +68,16 @@ pub fn Root(app: App) -> impl IntoView {
     let on_focus_in = move |event: FocusEvent| {
         tip.point_at(target_of(&event).filter(|target| target.matches(":focus-visible") == Ok(true)));
     };
-    show_run_named_in_view(app, tab);
-    let header = move || is_whole_viewer.get().then(|| view! { <Header tab /> });
+    let placeholder = Memo::new(move || Placeholder::of(app, tab.get()));
+    let header = move || is_whole_viewer.get().then(|| view! { <Header tab placeholder /> });
     view! {
         <div
             class="root"
+            part="root"
             data-root
             node_ref=root
             tabindex="-1"
-            data-theme=move || app.settings.read().theme.clone()
+            data-theme=move || app.presentation.read().theme.clone()
             class:single=move || !is_whole_viewer.get()
             on:pointerover=on_pointer_over
             on:focusin=on_focus_in
@@ -84,8 +92,8 @@ pub fn Root(app: App) -> impl IntoView {
         >
             <div class="page" inert=move || app.dialog.read().is_some()>
                 {header}
-                <Banners tab />
-                <Workspace tab has_run is_whole_viewer />
+                <Banners tab placeholder />
+                <Workspace tab placeholder is_whole_viewer />
             </div>
             <FileInputs />
             <Dialogs />

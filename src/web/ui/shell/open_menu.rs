@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use super::Pickers;
 use crate::engine::queries::open::Purpose;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::{Menu, button};
 use crate::web::ui::{App, Example, Source};
@@ -35,12 +36,19 @@ pub fn OpenMenu() -> impl IntoView {
 #[component]
 pub fn Examples() -> impl IntoView {
     let app = app();
-    move || {
+    let offered = Memo::new(move || {
         let examples = example_runs(app);
-        if examples.is_empty() {
+        let is_example = |url: &str| examples.iter().any(|example| example.url == url);
+        app.opening.progress.track();
+        // Until a run is in, the one that is on its way decides.
+        let attempt = app.opening.shown_attempt.get().or_else(|| app.opening.latest_attempt.get_value());
+        if examples.is_empty() || attempt.is_some_and(|attempt| !attempt.source.url().is_some_and(is_example)) {
             return None;
         }
-        let buttons = examples.into_iter().map(|example| view! { <ExampleButton example /> }).collect_view();
+        Some(examples)
+    });
+    move || {
+        let buttons = offered.get()?.into_iter().map(|example| view! { <ExampleButton example /> }).collect_view();
         Some(view! {
             <div class="segments examples" role="group" aria-label="Example runs">
                 {buttons}

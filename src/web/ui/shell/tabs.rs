@@ -5,12 +5,11 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, KeyboardEvent};
 
-use crate::base::figures::counted;
-use crate::engine::queries::summary::Summary;
+use super::ImportButton;
 use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::{Dialog, app};
-use crate::web::ui::widgets::{button, symbol_button};
+use crate::web::ui::widgets::symbol_button;
 use crate::web::view::Tab;
 
 const TABS: [(Tab, &str); 7] = [
@@ -29,10 +28,12 @@ pub fn tabs(app: App) -> &'static [(Tab, &'static str)] {
 }
 
 pub fn choose_tab(app: App, tab: Tab) {
-    if untrack(|| app.tab()) != tab {
+    let current = untrack(|| app.tab());
+    let was_on_sweep = current == Tab::Runs;
+    if current != tab {
         app.navigate(|view| {
-            // The other tabs are of the run that was last on screen.
-            if tab != Tab::Runs {
+            // From the Runs tab, the others are of the run that was last on screen.
+            if was_on_sweep {
                 view.run = app.shown_label();
             }
             view.tab = Some(tab);
@@ -46,7 +47,7 @@ pub fn tab_id(tab: Tab) -> String {
 }
 
 #[component]
-pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
+pub fn TabBar(current: Memo<Tab>, has_run: Memo<bool>) -> impl IntoView {
     let app = app();
     let list = NodeRef::<Div>::new();
     let on_key = move |event: KeyboardEvent| {
@@ -71,14 +72,14 @@ pub fn TabBar(current: Memo<Tab>) -> impl IntoView {
     let tabs =
         move || shown_tabs.get().iter().map(|&(tab, label)| view! { <TabButton tab label current /> }).collect_view();
     // It tells of the files of one run.
-    let is_on_one_run = Memo::new(move || current.get() != Tab::Runs);
+    let is_on_one_run = Memo::new(move || has_run.get() && current.get() != Tab::Runs);
     let show_shortcuts = move || app.dialog.set(Some(Dialog::Shortcuts));
     view! {
         <div class="tab-bar">
-            <div class="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>
+            <div class="tabs" part="tabs" role="tablist" aria-label="Views" node_ref=list on:keydown=on_key>
                 {tabs}
             </div>
-            {move || is_on_one_run.get().then(|| view! { <ImportButton /> })}
+            {move || is_on_one_run.get().then(|| view! { <ImportButton rival=None /> })}
             {symbol_button("?", "Keyboard shortcuts", true, Box::new(show_shortcuts))}
         </div>
     }
@@ -100,42 +101,5 @@ fn TabButton(tab: Tab, label: &'static str, current: Memo<Tab>) -> impl IntoView
         >
             {label}
         </button>
-    }
-}
-
-/// How the import went, in a few words.
-#[derive(Clone, PartialEq)]
-struct ImportStatus {
-    label: String,
-    class: &'static str,
-}
-
-impl ImportStatus {
-    /// It mentions only the most serious of skipped records, guesses and other notices.
-    fn of(summary: &Summary) -> Self {
-        let files = counted(summary.files.iter().filter(|file| file.format.is_some()).count(), "file");
-        let guesses = summary.guesses.len();
-        if summary.skipped > 0 {
-            let records = counted(summary.skipped, "record");
-            Self { label: format!("{files} read · {records} skipped"), class: "pill warn" }
-        } else if guesses > 0 {
-            let noun = if guesses == 1 { "guess" } else { "guesses" };
-            Self { label: format!("{files} read · {guesses} {noun}"), class: "pill info" }
-        } else if !summary.notices.is_empty() {
-            let notices = counted(summary.notices.len(), "notice");
-            Self { label: format!("{files} read · {notices}"), class: "pill info" }
-        } else {
-            Self { label: format!("{files} read"), class: "link muted" }
-        }
-    }
-}
-
-#[component]
-fn ImportButton() -> impl IntoView {
-    let app = app();
-    let status = app.of_summary(|summary| Some(ImportStatus::of(summary)));
-    move || {
-        let ImportStatus { label, class } = status.get()?;
-        Some(button(class, label, move || app.dialog.set(Some(Dialog::Import))))
     }
 }

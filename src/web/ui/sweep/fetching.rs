@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::visiting::{Destination, Visits};
+use super::visiting::{Destination, visit};
 use crate::base::figures::{count, counted, score};
 use crate::engine::queries::run_list::Unfetched;
 use crate::engine::queries::sweep::listed::FetchListed;
@@ -64,7 +64,7 @@ impl Fetching {
         move || {
             let unfetched = Some(self.unfetched.get()).filter(|&unfetched| unfetched > 0)?;
             Some(view! {
-                <div class="banner warn card">
+                <div class="banner warn card" part="banner">
                     <p>{format!("This ranking leaves out {}.", counted(unfetched, "listed run"))}</p>
                     {button("button small", "Fetch the rest", move || self.is_stopped.set(false))}
                 </div>
@@ -103,7 +103,7 @@ async fn fetch_due_runs(app: App) {
 
 /// Stands in for the sweep until its runs are in, with what the index says of those to come.
 #[component]
-pub fn FetchProgress(fetching: Fetching, visits: Visits) -> impl IntoView {
+pub fn FetchProgress(fetching: Fetching) -> impl IntoView {
     let app = app();
     let total = app.of_summary(|summary| summary.runs.labels.len());
     let unfetched = app.of_summary(|summary| summary.runs.unfetched.iter().take(MAX_ROWS).cloned().collect::<Vec<_>>());
@@ -115,7 +115,7 @@ pub fn FetchProgress(fetching: Fetching, visits: Visits) -> impl IntoView {
         view! {
             <tr>
                 <th scope="row" dir="auto">
-                    {button("link", name.clone(), move || visits.go(&name, Destination::Overview))}
+                    {button("link", name.clone(), move || visit(app, &name, Destination::Overview))}
                 </th>
                 <td>{status.as_deref().map(status_pill)}</td>
                 <td>{last_step.map(|step| count(step as usize))}</td>

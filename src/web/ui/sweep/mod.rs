@@ -20,7 +20,7 @@ use self::questions::Questions;
 use self::table::RunTable;
 use self::toolbar::Toolbar;
 use self::verdict::Verdict;
-use self::visiting::Visits;
+use super::App;
 use super::app::app;
 use super::query_result::QueryResult;
 use super::widgets::{empty_state, failure};
@@ -57,7 +57,7 @@ struct SweepState {
     /// The runs that the table's search leaves, in its order.
     rows: Memo<Vec<usize>>,
     pointed: RwSignal<Option<Pointed>>,
-    visits: Visits,
+    app: App,
 }
 
 impl SweepState {
@@ -94,17 +94,16 @@ pub fn RunsTab() -> impl IntoView {
     let app = app();
     let has_several = app.of_summary(|summary| summary.runs.labels.len() > 1);
     let fetching = Fetching::start(app);
-    let visits = Visits::new(app);
     let is_waiting = Memo::new(move || fetching.is_waiting());
     let content = move || {
         if !has_several.get() {
             view! { <div class="card">{empty_state("One run is open", NEEDS_RUNS)}</div> }.into_any()
         } else if is_waiting.get() {
-            view! { <FetchProgress fetching visits /> }.into_any()
+            view! { <FetchProgress fetching /> }.into_any()
         } else {
             view! {
                 {fetching.offer_to_resume()}
-                <Sweep visits />
+                <Sweep />
             }
             .into_any()
         }
@@ -113,7 +112,7 @@ pub fn RunsTab() -> impl IntoView {
 }
 
 #[component]
-fn Sweep(visits: Visits) -> impl IntoView {
+fn Sweep() -> impl IntoView {
     let app = app();
     let choices = app.of_view(|view| view.sweep_choices());
     let judged = app.watch_any(move || Some(JudgeSweep(choices.get())));
@@ -130,7 +129,7 @@ fn Sweep(visits: Visits) -> impl IntoView {
         let (search, order) = listing.get();
         judged.get().map(|judged| run_table::rows(&judged.view, &search, &order)).unwrap_or_default()
     });
-    let state = SweepState { choices, judged, colours, rows, pointed: RwSignal::new(None), visits };
+    let state = SweepState { choices, judged, colours, rows, pointed: RwSignal::new(None), app };
     let is_judged = judged.part(|_| true);
     // Evaluations of models have one point each.
     let has_curves = judged.part(|judged| judged.view.runs.iter().any(|run| run.last_step > Some(0)));

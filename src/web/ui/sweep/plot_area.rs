@@ -6,7 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, PointerEvent};
 
-use super::visiting::Destination;
+use super::visiting::{Destination, visit};
 use super::{Pointed, SweepState};
 use crate::base::figures::{counted, measure};
 use crate::engine::queries::sweep::overlay::{Overlay, Trace};
@@ -64,7 +64,7 @@ pub fn OverlayPlot(state: SweepState, overlay: Memo<Option<Arc<Overlay>>>) -> im
     };
     let open_run = move || {
         if let Some(run) = owner_at(spot.get_untracked()).and_then(|owner| lone_run(state, owner)) {
-            state.visits.go(&run.name, Destination::Overview);
+            visit(state.app, &run.name, Destination::Overview);
         }
     };
     let on_key = move |event: KeyboardEvent| {

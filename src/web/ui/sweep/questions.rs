@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::SweepState;
-use super::visiting::Destination;
+use super::visiting::{Destination, visit};
 use crate::analysis::curves::Scale;
 use crate::base::figures::{count, counted, score};
 use crate::engine::queries::sweep::questions::{QuestionCell, QuestionRow, QuestionsBySettings, SettingsGrid};
@@ -82,7 +82,7 @@ fn row(state: SweepState, QuestionRow { question, cells, lead, only }: QuestionR
             1 => format!("Read its answers at step {step}"),
             _ => format!("The mean of {runs} runs. Read the answers of the most typical, at step {step}"),
         };
-        let open = move |_| state.visits.go(&run, Destination::Answers { prompt: prompt.clone(), step });
+        let open = move |_| visit(state.app, &run, Destination::Answers { prompt: prompt.clone(), step });
         view! {
             <td>
                 <button

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::visiting::Destination;
+use super::visiting::{Destination, visit};
 use super::{Pointed, SweepState};
 use crate::base::figures::{count, counted};
 use crate::engine::queries::sweep::JudgedSweep;
@@ -25,7 +25,7 @@ pub fn RunTable(state: SweepState) -> impl IntoView {
     // The run that was picked to compare another with.
     let picked = RwSignal::new(None::<String>);
     let search = app.of_view(|view| view.run_search.clone());
-    let set_search = move |text: String| app.adjust(|view| view.run_search = text);
+    let set_search = move |text: String| app.type_into(|view| &mut view.run_search, text);
     let total = state.judged.part(|judged| judged.view.runs.len());
     let basis = state.judged.part(|judged| judged.view.basis.clone());
     let aside = move || {
@@ -182,9 +182,9 @@ fn run_heading(state: SweepState, run: &RunView, setting: usize, picked: RwSigna
     let compare = move |_| match picked.get_untracked() {
         None => picked.set(Some(name.get_value())),
         Some(first) if first == name.get_value() => picked.set(None),
-        Some(first) => state.visits.go(&first, Destination::Comparison(name.get_value())),
+        Some(first) => visit(state.app, &first, Destination::Comparison(name.get_value())),
     };
-    let open = move |_| state.visits.go(&name.get_value(), Destination::Overview);
+    let open = move |_| visit(state.app, &name.get_value(), Destination::Overview);
     let whole_name = (run.name != run.short_name).then(|| run.name.clone());
     view! {
         <th scope="row">
@@ -211,7 +211,7 @@ fn findings(state: SweepState, run: &RunView) -> AnyView {
     let mut signs = Vec::new();
     for sign in run.findings.clone() {
         let name = run.name.clone();
-        let open = move |_| state.visits.go(&name, Destination::Finding { is_in_training: sign.kind.is_breakdown() });
+        let open = move |_| visit(state.app, &name, Destination::Finding { is_in_training: sign.kind.is_breakdown() });
         signs.push(view! {
             <button type="button" class=format!("pill {}", tone_class(sign.tone)) data-tip=sign.evidence on:click=open>
                 {sign.title}

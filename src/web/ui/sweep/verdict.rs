@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::SweepState;
 use super::ranking::Ranking;
-use super::visiting::Destination;
+use super::visiting::{Destination, visit};
 use crate::report::sweep::SweepFinding;
 use crate::web::ui::widgets::{button, pill, tone_class};
 
@@ -17,7 +17,7 @@ pub fn Verdict(state: SweepState) -> impl IntoView {
     let finding = move |SweepFinding { title, tone, text, evidence }| {
         let link = evidence.map(|(run, kind)| {
             let destination = Destination::Finding { is_in_training: kind.is_breakdown() };
-            button("link", "See why", move || state.visits.go(&run, destination.clone()))
+            button("link", "See why", move || visit(state.app, &run, destination.clone()))
         });
         view! { <li>{pill(tone_class(tone), title)}<p>{text}" "{link}</p></li> }
     };

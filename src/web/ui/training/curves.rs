@@ -11,7 +11,7 @@ use crate::web::ui::app::app;
 use crate::web::ui::chart::{Chart, Mark};
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::validation::{SolveRateOffer, use_marks};
-use crate::web::ui::widgets::Disclosure;
+use crate::web::ui::widgets::{Disclosure, NumberField};
 
 const TALL_CHART_PX: f64 = 200.0;
 const MAX_HINT: &str =
@@ -135,13 +135,14 @@ fn ComponentSection(name: String, rule: Memo<SolveRule>) -> impl IntoView {
     let starts_open = rule.get_untracked().component.as_ref() == Some(&name);
     let name = StoredValue::new(name);
     let title = move |measure: &str| format!("{}: {measure}", name.get_value());
+    let app = app();
+    let threshold = Memo::new(move || Some(app.view.read().threshold_of(&name.read_value())));
+    let set_threshold =
+        move |value: Option<f64>| app.navigate(|view| view.set_threshold_of(&name.read_value(), value.unwrap_or(0.0)));
     let subject = move |measure| {
         Signal::derive(move || {
-            let rule = rule.get();
-            let component = Some(name.get_value());
-            // A threshold is on the scale of what it was set for.
-            let applies = measure == Measure::SolveRate && rule.component == component;
-            Subject::Curve { measure, component, solve_threshold: if applies { rule.threshold } else { 0.0 } }
+            let solve_threshold = threshold.get().filter(|_| measure == Measure::SolveRate).unwrap_or(0.0);
+            Subject::Curve { measure, component: Some(name.get_value()), solve_threshold }
         })
     };
     view! {
@@ -149,7 +150,17 @@ fn ComponentSection(name: String, rule: Memo<SolveRule>) -> impl IntoView {
             <div class="charts">
                 <Chart title=title("average") subject=subject(Measure::Mean) />
                 <Chart title=title("max") subject=subject(Measure::Max) is_optional=true />
-                <Chart title=title("solve rate") subject=subject(Measure::SolveRate) is_optional=true />
+                <Chart title=title("solve rate") subject=subject(Measure::SolveRate) is_optional=true>
+                    <div class="together hint">
+                        "Solved when above"
+                        <NumberField
+                            label="Solve threshold of this component"
+                            placeholder="0"
+                            value=threshold
+                            set=set_threshold
+                        />
+                    </div>
+                </Chart>
             </div>
         </Disclosure>
     }

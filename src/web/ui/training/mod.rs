@@ -27,6 +27,7 @@ pub fn TrainingTab() -> impl IntoView {
     let app = app();
     let has_curves = app.of_summary(|summary| summary.train.has_curve || summary.eval.has_curve);
     let has_scalars = app.of_summary(|summary| !summary.other_scalars.is_empty() || !summary.signals.is_empty());
+    let has_diagnostics = app.of_summary(|summary| summary.has_diagnostics);
     let why_no_rollouts = app.of_summary(|summary| summary.why_no_training_rollouts.clone());
     let hint = move || why_no_rollouts.get().map(|why| view! { <p class="hint">{why}</p> });
     let judgement = app.watch(|| Some(Judge::default()));
@@ -44,7 +45,7 @@ pub fn TrainingTab() -> impl IntoView {
             <EpisodesCard may_read />
             <BucketsCard />
             <ComponentSections />
-            <HealthSection marks />
+            {move || has_diagnostics.get().then(|| view! { <HealthSection marks /> })}
         }
     };
     move || {

@@ -65,18 +65,19 @@ fn ChartSection(#[prop(into)] title: String, charts: Signal<Vec<NamedChart>>, st
 
 #[component]
 fn SearchableCharts(charts: Signal<Vec<NamedChart>>) -> impl IntoView {
-    let search = RwSignal::new(String::new());
+    let app = app();
+    let search = app.of_view(|view| view.scalar_search.clone());
     let shown = RwSignal::new(PAGE);
     let found = Memo::new(move || {
         let search = search.get();
         let mut charts = charts.get();
-        if !search.is_empty() {
+        if !search.is_empty() && charts.len() > 1 {
             let needles = [search];
             charts.retain(|chart| !match_ranges(&chart.title, &needles).is_empty());
         }
         charts
     });
-    let set_search = move |text: String| search.set(text);
+    let set_search = move |text: String| app.type_into(|view| &mut view.scalar_search, text);
     let has_several = charts.read_untracked().len() > 1;
     let toolbar = has_several.then(|| {
         view! {

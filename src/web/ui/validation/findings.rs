@@ -5,32 +5,50 @@ use leptos::prelude::*;
 use crate::analysis::reading::Reading;
 use crate::analysis::saturation::SolveCriterion;
 use crate::engine::queries::grid::reading_key;
-use crate::report::breakdown::StoryView;
 use crate::report::findings::{self, FindingView, Link};
 use crate::report::notes::{NoteView, Offer};
 use crate::report::{Summary, Tone};
 use crate::select::{Selection, Sort};
+use crate::web::content::remarks::Remark;
 use crate::web::ui::app::app;
 use crate::web::ui::widgets::{button, pill, tone_class};
 use crate::web::view::Tab;
 
+/// Unless it `is_whole`, it leaves out the likely cause and each sign of a story.
+pub fn remark(remark: Remark, is_whole: bool) -> AnyView {
+    let tone = remark.tone();
+    match remark {
+        Remark::Finding(finding) => view! { <Finding finding is_whole /> }.into_any(),
+        Remark::Note(note) => view! { <Note note /> }.into_any(),
+        Remark::Story(sentence, findings) => view! { <Story sentence findings tone is_whole /> }.into_any(),
+    }
+}
+
+fn likely_cause(cause: String, is_whole: bool) -> Option<AnyView> {
+    is_whole.then(|| {
+        view! {
+            <span class="muted">{cause}</span>
+            " "
+        }
+        .into_any()
+    })
+}
+
 #[component]
-pub fn Finding(finding: FindingView) -> impl IntoView {
+fn Finding(finding: FindingView, is_whole: bool) -> impl IntoView {
     let link = finding.link.map(|link| view! { <EvidenceLink link /> });
     view! {
         <li>
             {pill(tone_class(finding.tone), finding.title)}
-            <p>{finding.evidence}" "<span class="muted">{finding.cause}</span>" "{finding.action}" "{link}</p>
+            <p>{finding.evidence}" "{likely_cause(finding.cause, is_whole)}{finding.action}" "{link}</p>
         </li>
     }
 }
 
 /// Findings with one cause: what happened, in order, and then the sign of each.
 #[component]
-pub fn Story(story: StoryView, summary: Summary) -> impl IntoView {
-    let findings: Vec<FindingView> = summary.findings_in(&story).into_iter().cloned().collect();
+fn Story(sentence: String, findings: Vec<FindingView>, tone: Tone, is_whole: bool) -> impl IntoView {
     let FindingView { cause, action, .. } = findings.first()?.clone();
-    let tone = if findings.iter().any(|finding| finding.tone == Tone::Bad) { Tone::Bad } else { Tone::Warning };
     // The charts show the whole story, so they get one link.
     let charts = findings.iter().find_map(|finding| finding.link.clone().filter(|link| *link == Link::TrainingCharts));
     let sign = |finding: FindingView| {
@@ -38,13 +56,14 @@ pub fn Story(story: StoryView, summary: Summary) -> impl IntoView {
             finding.link.filter(|link| *link != Link::TrainingCharts).map(|link| view! { <EvidenceLink link /> });
         view! { <li>{finding.evidence}" "{link}</li> }
     };
+    let signs = is_whole.then(|| view! { <ol class="signs">{findings.into_iter().map(sign).collect_view()}</ol> });
     Some(view! {
         <li>
             {pill(tone_class(tone), "What happened".to_string())}
             <p>
-                {story.sentence}" "<span class="muted">{cause}</span>" "{action}" "
+                {sentence}" "{likely_cause(cause, is_whole)}{action}" "
                 {charts.map(|link| view! { <EvidenceLink link /> })}
-            </p> <ol class="signs">{findings.into_iter().map(sign).collect_view()}</ol>
+            </p> {signs}
         </li>
     })
 }
@@ -64,16 +83,18 @@ pub fn Breakdown(summary: Summary) -> impl IntoView {
             <p class="advice">{verdict.advice}</p>
         }
     });
-    let stories = summary.stories.iter().map(|story| view! { <Story story=story.clone() summary=summary.clone() /> });
-    let signs = summary.lone_findings().filter(|finding| finding.kind.is_breakdown()).cloned();
-    let has_signs = summary.findings.iter().any(|finding| finding.kind.is_breakdown());
+    let is_sign = |remark: &Remark| match remark {
+        Remark::Story(..) => true,
+        Remark::Finding(finding) => finding.kind.is_breakdown(),
+        Remark::Note(_) => false,
+    };
+    let signs = Remark::all(&summary).into_iter().filter(is_sign).map(|each| remark(each, true)).collect_view();
+    let has_signs = !signs.is_empty();
     (has_signs || headline.is_some()).then(|| {
         view! {
             <section class="card verdict-text" aria-label="How training went">
                 {headline}
-                <ul class="findings">
-                    {stories.collect_view()} {signs.map(|finding| view! { <Finding finding /> }).collect_view()}
-                </ul>
+                <ul class="findings">{signs}</ul>
             </section>
         }
     })
@@ -84,7 +105,7 @@ fn EvidenceLink(link: Link) -> impl IntoView {
     let app = app();
     match link {
         Link::TrainingCharts => {
-            if use_context::<BesideCharts>().is_some() || app.settings.read_untracked().panel.is_some() {
+            if use_context::<BesideCharts>().is_some() || app.presentation.read_untracked().panel.is_some() {
                 return ().into_any();
             }
             button("link", "See the curves", move || app.navigate(|view| view.tab = Some(Tab::Training)))
@@ -108,8 +129,8 @@ fn EvidenceLink(link: Link) -> impl IntoView {
 }
 
 #[component]
-pub fn Note(note: NoteView) -> impl IntoView {
-    let has_training_tab = app().settings.read_untracked().panel.is_none();
+fn Note(note: NoteView) -> impl IntoView {
+    let has_training_tab = app().presentation.read_untracked().panel.is_none();
     let offer = match note.offer {
         Some(offer) if has_training_tab => Some(view! { <SolveRateOffer offer /> }),
         _ => None,

@@ -5,9 +5,11 @@ use leptos::prelude::*;
 use super::grid_head::HeaderRows;
 use super::grid_state::{GridState, cell_id};
 use super::grid_toolbar::GridToolbar;
+use super::overview::Overview;
 use super::question_row::QuestionRow;
+use crate::analysis::reading::MIN_CHECKS;
 use crate::engine::queries::verdict::Judgement;
-use crate::web::geometry::timeline::ROW_PX;
+use crate::web::geometry::timeline::{Detail, ROW_PX};
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{button, failure, px};
@@ -31,6 +33,7 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
             view.reading.clear();
             view.question_search.clear();
             view.validation_set.clear();
+            view.score_bin = None;
         });
     };
     let no_match = move || {
@@ -39,8 +42,9 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
         })
     };
     view! {
-        <section class="card timeline" aria-label="Validation timeline">
-            <GridToolbar grid=fetched />
+        <section class="card timeline" part="card grid" aria-label="Validation timeline">
+            <GridToolbar grid />
+            <Overview grid />
             <div
                 class="grid"
                 node_ref=scroller
@@ -50,13 +54,18 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
                 aria-rowcount=move || row_count.get() + grid.header_rows.get()
                 aria-colcount=move || grid.check_count.get() + 2
                 aria-activedescendant=cursor_cell
-                class:loose=move || !layout.get().has_sticky_readings()
+                class:colours=move || layout.get().detail() != Detail::Numbers
+                class:strips=move || layout.get().detail() == Detail::Strip
+                class:signs=move || layout.get().has_only_signs()
+                class:counts=move || grid.check_count.get() < MIN_CHECKS
                 style=("--label", move || px(layout.get().label_px))
                 style=("--column", move || px(layout.get().column_px))
                 style=("--reading", move || px(layout.get().reading_px))
                 style=("--width", move || px(layout.get().width_px()))
                 style=("--print-zoom", move || layout.get().print_zoom().to_string())
                 on:click=move |event| grid.on_click(&event)
+                on:pointermove=move |event| grid.on_pointer_move(&event)
+                on:pointerleave=move |_| grid.pointed.set(None)
                 on:keydown=move |event| grid.on_key(&event)
             >
                 <div class="grid-head" role="rowgroup">

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use web_sys::{KeyboardEvent, MouseEvent};
+use web_sys::{Element, KeyboardEvent, MouseEvent};
 
-use crate::engine::queries::grid::{GridFilter, GridHead, GridPart, GridWindow};
+use crate::engine::queries::grid::{CellPlace, GridFilter, GridHead, GridPart, GridWindow, LocateCell};
 use crate::web::geometry::scrolling::{Viewport, overlap};
 use crate::web::geometry::timeline::{self, Layout};
 use crate::web::memo::Memo;
@@ -15,13 +15,15 @@ use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{
     Cursor, TooltipHandle, data_index, hold_in_place, show_nearest, use_gradual, use_viewport,
 };
+use crate::web::view::ViewState;
 
 #[derive(Clone, Copy)]
 pub struct GridState {
     app: App,
     tip: TooltipHandle,
     pub scroller: NodeRef<Div>,
-    viewport: Memo<Viewport>,
+    pub viewport: Memo<Viewport>,
+    pub filter: Memo<GridFilter>,
     pub layout: Memo<Layout>,
     pub fetched: QueryResult<GridPart>,
     pub head: Memo<GridHead>,
@@ -32,6 +34,8 @@ pub struct GridState {
     pub drawn_checks: Memo<Range<usize>>,
     /// Column 0 is the question, and the last is its reading.
     pub cursor: RwSignal<Cursor>,
+    /// The cell of a strip that the pointer is over.
+    pub pointed: RwSignal<Option<Cursor>>,
 }
 
 pub fn cell_id(Cursor { row, column }: Cursor) -> String {
@@ -42,19 +46,17 @@ impl GridState {
     pub fn new(app: App) -> Self {
         let scroller = NodeRef::<Div>::new();
         let viewport = use_viewport(scroller);
-        let filter = app.of_view(|view| GridFilter {
-            reading: view.reading.clone(),
-            search: view.question_search.clone(),
-            set: view.validation_set.clone(),
-            sort: view.grid_sort,
-        });
+        let filter = app.of_view(ViewState::grid_filter);
+        let is_zoomed = app.of_view(|view| view.is_grid_zoomed);
         // A signal that an effect fills, since it comes from the answer to a query that depends on it.
         let check_count = RwSignal::new(0);
         let layout = Memo::new(move || {
             if app.is_printing.get() {
                 Layout::for_print(check_count.get())
+            } else if is_zoomed.get() {
+                Layout::zoomed(viewport.get().width_px, check_count.get())
             } else {
-                Layout::new(viewport.get().width_px, check_count.get())
+                Layout::fitted(viewport.get().width_px, check_count.get())
             }
         });
 
@@ -84,11 +86,12 @@ impl GridState {
             }
         });
 
-        Self {
+        let grid = Self {
             app,
             tip: expect_context(),
             scroller,
             viewport,
+            filter,
             layout,
             fetched,
             head,
@@ -98,14 +101,46 @@ impl GridState {
             drawn_rows,
             drawn_checks,
             cursor: RwSignal::default(),
+            pointed: RwSignal::default(),
+        };
+        grid.keep_selection_in_view();
+        grid
+    }
+
+    /// Whenever the selection or the columns change, but never against the user's own scrolling.
+    fn keep_selection_in_view(self) {
+        let place = self.app.watch(move || {
+            let view = self.app.view.read();
+            let (question, step) = view.selected_cell()?;
+            Some(LocateCell { filter: view.grid_filter(), question: question.into(), step })
+        });
+        let place = place.part(|place| *place);
+        let height_px = Memo::new(move || self.viewport.get().height_px);
+        Effect::new(move |_| {
+            self.layout.track();
+            height_px.track();
+            if let Some(CellPlace { row, check }) = place.get() {
+                self.move_cursor(Cursor { row, column: check.map_or(0, |check| check + 1) }, false);
+            }
+        });
+    }
+
+    pub fn on_pointer_move(self, event: &MouseEvent) {
+        let pointed = self.cell_of_strip(event);
+        if self.pointed.get_untracked() != pointed {
+            self.pointed.set(pointed);
         }
     }
 
+    fn cell_of_strip(self, event: &MouseEvent) -> Option<Cursor> {
+        let strip = event_target::<Element>(event).closest(".strip").ok()??;
+        let offset_px = f64::from(event.client_x()) - strip.get_bounding_client_rect().left();
+        Some(Cursor { row: data_index(event, "row")?, column: self.layout.get_untracked().column_at(offset_px) })
+    }
+
     pub fn on_click(self, event: &MouseEvent) {
-        if let Some(row) = data_index(event, "row")
-            && let Some(column) = data_index(event, "column")
-        {
-            let cell = Cursor { row, column };
+        let own_element = || Some(Cursor { row: data_index(event, "row")?, column: data_index(event, "column")? });
+        if let Some(cell) = self.cell_of_strip(event).or_else(own_element) {
             self.cursor.set(cell);
             self.open_answers(cell);
         }
@@ -118,7 +153,7 @@ impl GridState {
             event.prevent_default();
             self.open_answers(cursor);
         } else if let Some(next) = cursor.after(event, self.row_count.get_untracked(), columns) {
-            self.move_cursor(next);
+            self.move_cursor(next, true);
         }
     }
 
@@ -139,7 +174,7 @@ impl GridState {
         }
     }
 
-    fn move_cursor(self, next: Cursor) {
+    fn move_cursor(self, next: Cursor, shows_tip: bool) {
         let Some(scroller) = self.scroller.get_untracked() else { return };
         self.cursor.set(next);
         let viewport = self.viewport.get_untracked();
@@ -152,7 +187,9 @@ impl GridState {
                 && let Ok(Some(cell)) = scroller.query_selector(&format!("#{}", cell_id(cursor)))
             {
                 show_nearest(&cell);
-                self.tip.point_at(Some(cell));
+                if shows_tip {
+                    self.tip.point_at(Some(cell));
+                }
             }
         });
     }

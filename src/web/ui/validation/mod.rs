@@ -1,12 +1,14 @@
 //! The Validation tab: the verdict, the timeline grid, and the answers behind a cell.
 
 mod answers;
+mod cost;
 mod findings;
 mod grid;
 mod grid_head;
 mod grid_state;
 mod grid_toolbar;
 mod marks;
+mod overview;
 mod question_row;
 mod sets;
 mod verdict;
@@ -25,41 +27,25 @@ use super::app::app;
 use super::inspector::Inspector;
 use super::why::{LeadsCard, NoLeads, RetrievalCard, SlicesCard, use_leads, use_text_access};
 use super::widgets::empty_state;
-use crate::engine::queries::verdict::Judge;
 use crate::run::{Split, Step};
 use crate::select::{Selection, Sort};
 use crate::web::memo::Memo;
 
-const NEEDS_ANSWERS: &str = "The timeline grid needs validation rollouts: rows with \"split\": \"eval\", a step, \
-    a prompt and a reward, for the same held-out questions at step 0 and at each later check.";
-
-/// What the view has open beside the tab.
-#[derive(Clone, Copy, PartialEq)]
-struct Opened {
-    has_rollout: bool,
-    has_question: bool,
-}
+const NEEDS_ANSWERS: &str = "The grid needs the model’s answers to the same held-out questions, with their scores, \
+    at step 0 and at each later check. Have your trainer save its validation rollouts, and open them with these files.";
 
 #[component]
 pub fn ValidationTab() -> impl IntoView {
     let app = app();
-    let set = app.of_view(|view| view.validation_set.clone());
-    let judgement = app.watch(move || Some(Judge { set: set.get() }));
+    let judgement = app.watch(move || Some(app.view.read().judge()));
     let may_read = use_text_access(app);
     let leads = use_leads(app, may_read);
     let has_answers = app.of_summary(|summary| summary.eval.rollouts > 0);
-    let panel = Memo::new(move || app.settings.read().panel);
-    let opened =
-        app.of_view(|view| Opened { has_rollout: view.rollout.is_some(), has_question: !view.question.is_empty() });
+    let panel = Memo::new(move || app.presentation.read().panel);
+    let has_verdict = move || panel.get() != Some(Panel::Grid);
 
-    let verdict = move || {
-        (panel.get() != Some(Panel::Grid)).then(|| {
-            view! {
-                <VerdictCard judgement />
-                <LeadsCard leads />
-            }
-        })
-    };
+    let verdict = move || has_verdict().then(|| view! { <VerdictCard judgement leads /> });
+    let leads_card = move || has_verdict().then(|| view! { <LeadsCard leads /> });
     let grid = move || {
         if panel.get() == Some(Panel::Verdict) {
             None
@@ -78,14 +64,41 @@ pub fn ValidationTab() -> impl IntoView {
             }
         })
     };
-    let side_panel = move || match opened.get() {
-        Opened { has_rollout: true, .. } => view! { <Inspector /> }.into_any(),
-        Opened { has_question: true, .. } => view! { <AnswersPanel /> }.into_any(),
-        _ => ().into_any(),
-    };
     view! {
-        <div class="content">{verdict}{grid}{breakdowns}</div>
-        {side_panel}
+        <div class="content">{verdict}{grid}{leads_card}{breakdowns}</div>
+        <SelectionPanel />
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Opened {
+    Nothing,
+    Answers,
+    Rollout,
+}
+
+/// The side panel for what is selected: a rollout, or else a question's answers.
+#[component]
+pub fn SelectionPanel(
+    /// Searched-for texts, to mark.
+    #[prop(optional, into)]
+    needles: Signal<Vec<String>>,
+    /// What stands there while nothing is selected.
+    #[prop(optional, into)]
+    idle: ViewFn,
+) -> impl IntoView {
+    let app = app();
+    let has_inspector = Memo::new(move || app.presentation.read().has_inspector());
+    let opened = app.of_view(|view| match view.rollout {
+        Some(_) => Opened::Rollout,
+        None if view.question.is_empty() => Opened::Nothing,
+        None => Opened::Answers,
+    });
+    move || match opened.get() {
+        _ if !has_inspector.get() => ().into_any(),
+        Opened::Rollout => view! { <Inspector needles /> }.into_any(),
+        Opened::Answers => view! { <AnswersPanel /> }.into_any(),
+        Opened::Nothing => idle.run(),
     }
 }
 

@@ -14,10 +14,11 @@ use crate::report::readings::ReadingView;
 use crate::run::Step;
 use crate::web::content::reward::ramp_class;
 use crate::web::content::score_cell::CellWords;
-use crate::web::geometry::timeline::ROW_PX;
+use crate::web::geometry::mosaic::Mosaic;
+use crate::web::geometry::timeline::{Detail, ROW_PX};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::widgets::{Cursor, pill, px, tone_class};
+use crate::web::ui::widgets::{Cursor, mosaic, pill, px, tone_class};
 
 /// Which of a question's answers are open in the side panel.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,12 +51,12 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
         let cursor = cursor.get();
         (cursor.row == row).then_some(cursor.column)
     });
+    let pointed_column = Memo::new(move || grid.pointed.get().filter(|cell| cell.row == row).map(|cell| cell.column));
+    let is_strip = Memo::new(move || layout.get().detail() == Detail::Strip);
     let open = Memo::new(move || {
         let view = app.view.read();
-        match &*question.read() {
-            Some(question) if question.id == view.question => {
-                view.check.map_or(OpenAnswers::Timeline, OpenAnswers::Check)
-            }
+        match question.read().as_ref().zip(view.selected_cell()) {
+            Some((question, (id, step))) if question.id == id => step.map_or(OpenAnswers::Timeline, OpenAnswers::Check),
             _ => OpenAnswers::None,
         }
     });
@@ -84,14 +85,48 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
         let mut scores = Vec::new();
         let Some(question) = &*question else { return scores };
         for (check, &cell) in (question.first_column..).zip(&question.cells) {
-            if drawn_checks.contains(&check) {
-                let place = place_of(check + 1, open == OpenAnswers::Check(cell.step));
+            let place = place_of(check + 1, open == OpenAnswers::Check(cell.step));
+            // A strip has an element only for a cell that is marked or pointed at.
+            let is_marked = || {
+                let is_dip = question.reading.dips.iter().any(|dip| dip.step == cell.step);
+                is_dip || place.has_cursor || place.is_selected || pointed_column.get() == Some(place.column)
+            };
+            if drawn_checks.contains(&check) && (!is_strip.get() || is_marked()) {
                 scores.push(Score::new(place, cell, &question.reading, scale));
             }
         }
         scores
     };
-    let score_cell = |score: Score| view! { <ScoreCell score /> };
+    let picture = move || {
+        let question = question.read();
+        let question = question.as_ref()?;
+        let colours = question.cells.iter().map(|&cell| colour_class(cell, &question.reading, scale.get()));
+        Some(mosaic(Mosaic::of(&[colours.collect()])))
+    };
+    let cell_over_strip = move |score: Score| {
+        let centre = move || px((score.place.column as f64 - 0.5) * layout.get().column_px);
+        view! {
+            <div class="spot" role="presentation" style:left=centre>
+                <ScoreCell score />
+            </div>
+        }
+    };
+    let cells = move || {
+        if is_strip.get() {
+            return view! {
+                <div class="strip" role="presentation" style:width=move || px(layout.get().cells_px())>
+                    {picture}
+                    <For each=scores key=Score::clone children=cell_over_strip />
+                </div>
+            }
+            .into_any();
+        }
+        view! {
+            <div class="spacer" role="presentation" style:width=spacer_width></div>
+            <For each=scores key=Score::clone children=|score| view! { <ScoreCell score /> } />
+        }
+        .into_any()
+    };
     let reading_cell = move || {
         let reading = reading.get()?;
         let place = place_of(layout.get().reading_column(), false);
@@ -101,8 +136,7 @@ pub fn QuestionRow(grid: GridState, row: usize) -> impl IntoView {
     view! {
         <div class="grid-row" role="row" data-row=row aria-rowindex=rowindex style:top=px(row as f64 * ROW_PX)>
             {label}
-            <div class="spacer" role="presentation" style:width=spacer_width></div>
-            <For each=scores key=Score::clone children=score_cell />
+            {cells}
             {reading_cell}
         </div>
     }
@@ -155,13 +189,7 @@ impl Score {
         let GridCell { step, mean, answers, scored } = cell;
         let is_ceiling = reading.reading == Reading::Ceiling;
         let dip = reading.dips.iter().find(|dip| dip.step == step);
-        let colour_class = if answers == 0 {
-            "missing"
-        } else if is_ceiling && mean.is_some() {
-            "ceiling"
-        } else {
-            ramp_class(mean, scale)
-        };
+        let colour_class = colour_class(cell, reading, scale);
         let explanation = match dip {
             Some(dip) => Some(dip.explanation.clone()),
             None if is_ceiling => Some(reading.explanation.clone()),
@@ -169,6 +197,16 @@ impl Score {
         };
         let mean_bits = mean.map(f64::to_bits);
         Self { place, step, mean_bits, answers, scored, colour_class, is_dip: dip.is_some(), explanation }
+    }
+}
+
+fn colour_class(cell: GridCell, reading: &ReadingView, scale: Scale) -> &'static str {
+    if cell.answers == 0 {
+        "missing"
+    } else if reading.reading == Reading::Ceiling && cell.mean.is_some() {
+        "ceiling"
+    } else {
+        ramp_class(cell.mean, scale)
     }
 }
 
@@ -197,10 +235,11 @@ fn ReadingCell(place: Place, reading: ReadingView) -> impl IntoView {
         Reading::Flat => "level",
         Reading::Dip => "dip",
         Reading::Ceiling => "top",
-        Reading::HighStart | Reading::Undecided => "none",
+        Reading::HighStart => "high",
+        Reading::Undecided => "none",
     };
     let mut pills = vec![pill(&format!("{} sign-{sign}", tone_class(reading.tone)), &reading.label)];
-    let mut tip = reading.explanation.clone();
+    let mut tip = format!("{}. {}", reading.label, reading.explanation);
     if reading.reading != Reading::Dip
         && let Some(first_dip) = reading.dips.first()
     {

@@ -23,7 +23,9 @@ pub fn SetsTable(sets: Memo<Vec<SetView>>) -> impl IntoView {
     view! {
         <div class="sets" tabindex="0" role="region" aria-label="Validation sets">
             <table class="table">
-                <caption>"By validation set, the weakest first"</caption>
+                <caption>
+                    {move || format!("{}, the weakest first", counted(sets.read().len(), "validation set"))}
+                </caption>
                 <tbody>{rows}</tbody>
             </table>
             {more}

@@ -2,31 +2,37 @@
 
 use leptos::prelude::*;
 
-use super::findings::{Finding, Note, Story};
+use super::cost::CostFields;
+use super::findings::remark;
 use super::{SetsTable, answers_at, use_marks};
 use crate::analysis::metric::REWARD;
 use crate::base::figures::counted;
+use crate::engine::queries::leads::LeadsView;
 use crate::engine::queries::plot::{MAX_SETS_DRAWN, Subject};
 use crate::engine::queries::verdict::Judgement;
 use crate::report::Tile;
+use crate::report::verdict::VerdictView;
 use crate::run::excerpt;
+use crate::web::content::remarks::Remark;
+use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::training::ZoomReset;
+use crate::web::ui::why::LeadsButton;
 use crate::web::ui::widgets::{Select, button, failure, pill, tone_class};
 
-const CAVEATS_AT_FIRST: usize = 2;
+/// The means, and the change that the outcome rests on.
+const TILES_IN_BRIEF: usize = 2;
 const MAX_NAME_CHARS: usize = 40;
 
 #[component]
-pub fn VerdictCard(judgement: QueryResult<Judgement>) -> impl IntoView {
+pub fn VerdictCard(judgement: QueryResult<Judgement>, leads: QueryResult<LeadsView>) -> impl IntoView {
     let app = app();
     let is_previewing = app.opening.is_previewing;
-    let shown = judgement.part(|judgement| Some(judgement.clone()));
-    // Kept here, so that it lasts when a live run brings a new verdict.
-    let shows_all_caveats = RwSignal::new(false);
+    let has_verdict = judgement.part(|_| true);
+    let is_whole = Memo::new(move || app.view.read().shows_whole_verdict || app.is_printing.get());
     let text = move || {
         // A verdict on half a file would be a verdict on another run.
         if is_previewing.get() {
@@ -36,7 +42,7 @@ pub fn VerdictCard(judgement: QueryResult<Judgement>) -> impl IntoView {
             }
             .into_any();
         }
-        shown.get().map(|judgement| view! { <VerdictText judgement shows_all_caveats /> }).into_any()
+        has_verdict.get().then(|| view! { <VerdictText judgement leads is_whole /> }).into_any()
     };
     let sets = judgement.part(|judgement| judgement.summary.sets.clone());
     let has_sets = judgement.part(|judgement| !judgement.summary.sets.is_empty());
@@ -56,16 +62,26 @@ pub fn VerdictCard(judgement: QueryResult<Judgement>) -> impl IntoView {
         _ => String::new(),
     });
     let marks = use_marks(judgement, None);
+    // A single evaluation has no curve. Its scores are shown as a distribution, above its questions.
+    let has_training = app.of_summary(|summary| summary.train.has_curve);
+    let is_one_check = judgement.part(|judgement| judgement.summary.verdict.checks == 1);
+    let chart = move || {
+        (has_training.get() || !is_one_check.get()).then(|| {
+            view! {
+                <Chart title subject hint marks height_px=150.0>
+                    <ZoomReset />
+                </Chart>
+            }
+        })
+    };
     view! {
-        <section class="card verdict" aria-label="Verdict">
+        <section class="card verdict" class:brief=move || !is_whole.get() part="card verdict" aria-label="Verdict">
             <div class="verdict-text">
                 <Scope judgement />
                 {text}
                 {failure(judgement.failure)}
             </div>
-            <Chart title subject hint marks height_px=210.0>
-                <ZoomReset />
-            </Chart>
+            {chart}
             {table}
         </section>
     }
@@ -121,42 +137,90 @@ fn has_answers(app: App) -> bool {
 }
 
 #[component]
-fn VerdictText(judgement: Judgement, shows_all_caveats: RwSignal<bool>) -> impl IntoView {
+fn VerdictText(
+    judgement: QueryResult<Judgement>,
+    leads: QueryResult<LeadsView>,
+    is_whole: Memo<bool>,
+) -> impl IntoView {
     let app = app();
-    let Judgement { summary, set, set_filter, .. } = judgement;
-    let stories = summary
-        .stories
-        .iter()
-        .map(|story| view! { <Story story=story.clone() summary=summary.clone() /> })
-        .collect_view();
-    let findings = summary.lone_findings().cloned().map(|finding| view! { <Finding finding /> }).collect_view();
-    let notes = summary.notes.into_iter().map(|note| view! { <Note note /> }).collect_view();
-    let verdict = summary.verdict;
-    // A set with no filter was only logged.
-    let can_list = has_answers(app) && (set.is_none() || !set_filter.is_empty());
-    let evidence = verdict.step_to_keep.filter(|_| can_list).map(|step| {
-        let list_answers = move || app.navigate(|view| view.list_rollouts(answers_at(step, set_filter.clone())));
-        button("link", format!("Read step {step}’s answers"), list_answers)
-    });
-    let live = verdict.live.map(|live| {
-        let tone = if live.suggests_stopping { "warn" } else { "info" };
-        view! { <li>{pill(tone, live.label)}<p>{live.advice}</p></li> }
-    });
+    let shown = judgement.part(|judgement| Some(judgement.clone()));
+    let head = move || {
+        let Judgement { summary, set, set_filter, .. } = shown.get()?;
+        let mut verdict = summary.verdict;
+        // A set with no filter was only logged.
+        let can_list = has_answers(app) && (set.is_none() || !set_filter.is_empty());
+        let evidence = verdict.step_to_keep.filter(|_| can_list).map(|step| {
+            let list_answers = move || app.navigate(|view| view.list_rollouts(answers_at(step, set_filter.clone())));
+            button("link", format!("Read step {step}’s answers"), list_answers)
+        });
+        if !is_whole.get() {
+            verdict.tiles.truncate(TILES_IN_BRIEF);
+        }
+        Some(view! {
+            <h2 class=tone_class(verdict.tone)>{verdict.headline}</h2>
+            <p class="advice">{verdict.advice}" "{evidence}</p>
+            {tiles(verdict.tiles)}
+        })
+    };
+    // Apart from the rest, so that a field keeps the focus when its figure brings a new verdict.
+    let savings = judgement.part(|judgement| judgement.summary.verdict.savings);
+    let has_savings = judgement.part(|judgement| judgement.summary.verdict.savings.is_some());
+    let cost = move || (is_whole.get() && has_savings.get()).then(|| view! { <CostFields savings /> });
+    let remarks = move || {
+        let summary = shown.get()?.summary;
+        let is_whole = is_whole.get();
+        let live = summary.verdict.live.clone().map(|live| {
+            let tone = if live.suggests_stopping { "warn" } else { "info" };
+            view! { <li>{pill(tone, live.label)}<p>{live.advice}</p></li> }
+        });
+        let remarks = if is_whole { Remark::all(&summary) } else { Vec::from_iter(Remark::main(&summary)) };
+        let remarks = remarks.into_iter().map(|each| remark(each, is_whole)).collect_view();
+        let VerdictView { caveats, losses, .. } = &summary.verdict;
+        let caveats = if is_whole { caveats.join(" ") } else { caveats[..*losses].join(" ") };
+        Some(view! {
+            <ul class="findings">{live}{remarks}</ul>
+            <p class="caveats">{caveats}</p>
+        })
+    };
     view! {
-        <h2 class=tone_class(verdict.tone)>{verdict.headline}</h2>
-        <p class="advice">{verdict.advice}" "{evidence}</p>
-        {tiles(verdict.tiles)}
-        <ul class="findings">{live}{stories}{findings}{notes}</ul>
-        <Caveats caveats=verdict.caveats shows_all=shows_all_caveats />
+        {head}
+        {cost}
+        {remarks}
+        <div class="verdict-more">
+            <MoreButton judgement />
+            <LeadsButton leads />
+        </div>
     }
 }
 
+/// Says what the brief verdict leaves out.
 #[component]
-fn Caveats(caveats: Vec<String>, shows_all: RwSignal<bool>) -> impl IntoView {
+fn MoreButton(judgement: QueryResult<Judgement>) -> impl IntoView {
+    let app = app();
+    let is_whole = app.of_view(|view| view.shows_whole_verdict);
+    let left_out = judgement.part(|Judgement { summary, .. }| {
+        let verdict = &summary.verdict;
+        let findings = Remark::all(summary).len() - usize::from(Remark::main(summary).is_some());
+        let caveats = verdict.caveats.len() - verdict.losses;
+        let figures = if verdict.savings.is_some() { "figures and cost" } else { "figures" };
+        let parts = [
+            (findings > 0).then(|| counted(findings, "finding")),
+            (caveats > 0).then(|| counted(caveats, "caveat")),
+            (verdict.tiles.len() > TILES_IN_BRIEF).then(|| figures.into()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    });
+    let has_more = Memo::new(move || !left_out.read().is_empty());
+    let label = move || if is_whole.get() { "Show less".into() } else { format!("More: {}", left_out.get()) };
+    let toggle = move |_| app.navigate(|view| view.shows_whole_verdict = !view.shows_whole_verdict);
     move || {
-        let shown = if shows_all.get() { caveats.len() } else { caveats.len().min(CAVEATS_AT_FIRST) };
-        let hidden = caveats.len() - shown;
-        let more = (hidden > 0).then(|| button("link", counted(hidden, "more caveat"), move || shows_all.set(true)));
-        view! { <p class="caveats">{caveats[..shown].join(" ")}" "{more}</p> }
+        has_more.get().then(|| {
+            view! {
+                <button type="button" class="link" aria-expanded=move || is_whole.get().to_string() on:click=toggle>
+                    <span class="caret" aria-hidden="true"></span>
+                    {label}
+                </button>
+            }
+        })
     }
 }

@@ -9,6 +9,7 @@ use crate::engine::queries::plot::Subject;
 use crate::run::Split;
 use crate::run::episode::Measure;
 use crate::select::Selection;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
 use crate::web::ui::widgets::{Disclosure, Segments, Select, button, failure};
@@ -41,8 +42,11 @@ pub fn EpisodesCard(may_read: RwSignal<bool>) -> impl IntoView {
 #[component]
 fn EpisodeSlices() -> impl IntoView {
     let app = app();
-    let chosen = RwSignal::new(0);
-    let split_index = RwSignal::new(usize::from(untrack(|| app.default_scope()) != Scope::Train));
+    let chosen = app.of_view(|view| (view.episode_measure as usize).min(Measure::ALL.len() - 1));
+    let split_index = Memo::new(move || match app.view.read().episode_split {
+        Some(split) => split as usize,
+        None => usize::from(app.default_scope() != Scope::Train),
+    });
     let asked = move || (Measure::ALL[chosen.get()], Split::BOTH[split_index.get()]);
     let result = app.watch(move || Some(SliceEpisodes(asked().0, asked().1)));
     let slices = result.part(Vec::clone);
@@ -65,8 +69,8 @@ fn EpisodeSlices() -> impl IntoView {
             </tr>
         }
     };
-    let choose = move |index: usize| chosen.set(index);
-    let choose_split = move |index: usize| split_index.set(index);
+    let choose = move |index: usize| app.navigate(|view| view.episode_measure = index as u32);
+    let choose_split = move |index: usize| app.navigate(|view| view.episode_split = Some(Split::BOTH[index]));
     view! {
         <div class="together">
             "Slice by"

@@ -1,6 +1,8 @@
 //! Leads: hints of a gamed or lenient grader, shown apart from the findings. And what training rewards.
 
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, MouseEvent};
 
 use crate::base::figures::counted;
 use crate::engine::RolloutKey;
@@ -9,7 +11,7 @@ use crate::select::{Selection, Sort};
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{Disclosure, button, failure, pill};
+use crate::web::ui::widgets::{Disclosure, button, failure, pill, show_nearest};
 use crate::web::view::Tab;
 
 const LEADS_AT_FIRST: usize = 2;
@@ -46,7 +48,7 @@ pub fn LeadsCard(leads: QueryResult<LeadsView>) -> impl IntoView {
         let more = (hidden > 0).then(|| button("link", counted(hidden, "more lead"), show_all));
         let leads = leads.into_iter().take(shown.get()).map(|lead| view! { <Lead lead tone="warn" /> }).collect_view();
         Some(view! {
-            <section class="card leads" aria-label="Leads">
+            <section class="card leads" part="card leads" aria-label="Leads" tabindex="-1">
                 <div class="card-head">
                     <h2>"Leads" <span class="aside">{CAUTION}</span></h2>
                 </div>
@@ -55,6 +57,31 @@ pub fn LeadsCard(leads: QueryResult<LeadsView>) -> impl IntoView {
                     {basis}" "{more}{(hidden > 0).then_some(" · ")}{button("link", "Try another reward", try_reward)}
                 </p>
             </section>
+        })
+    }
+}
+
+/// Tells of the leads from the verdict, and goes to their card.
+#[component]
+pub fn LeadsButton(leads: QueryResult<LeadsView>) -> impl IntoView {
+    let found = leads.part(|found| (found.leads.len(), found.leaked_questions > 0));
+    let go_to_card = |event: MouseEvent| {
+        let column = event_target::<Element>(&event).closest(".content").ok().flatten();
+        if let Some(card) = column.and_then(|column| column.query_selector(".leads").ok().flatten()) {
+            show_nearest(&card);
+            let _ = card.unchecked_into::<HtmlElement>().focus();
+        }
+    };
+    move || {
+        let (class, label) = match found.get() {
+            (_, true) => ("pill bad", "Validation leak".into()),
+            (0, false) => return None,
+            (leads, false) => ("pill warn", format!("{} on the grader", counted(leads, "lead"))),
+        };
+        Some(view! {
+            <button type="button" class=class on:click=go_to_card>
+                {label}
+            </button>
         })
     }
 }

@@ -11,7 +11,7 @@ mod what_if;
 
 pub use buckets::BucketsCard;
 pub use episodes::EpisodesCard;
-pub use leads::{AdvantagedCard, LeadsCard, NoLeads, use_leads};
+pub use leads::{AdvantagedCard, LeadsButton, LeadsCard, NoLeads, use_leads};
 pub use retrieval::{RetrievalCard, Sources};
 pub use slices::SlicesCard;
 pub use what_if::WhatIfCard;

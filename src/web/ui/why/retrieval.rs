@@ -55,7 +55,7 @@ pub fn RetrievalCard(may_read: RwSignal<bool>) -> impl IntoView {
     let names = retrieved.part(|retrieved| retrieved.list_fields.clone());
     let stacks = retrieved.part(|retrieved| retrieved.stacks.clone());
     let has_sources = retrieved.part(|retrieved| retrieved.stacks.is_some());
-    let has_candidate_fields = retrieved.part(|retrieved| retrieved.list_fields.len() > 1);
+    let has_candidate_fields = retrieved.part(|retrieved| retrieved.may_apply);
     let has_checks = app.of_summary(|summary| summary.eval.rollouts > 0);
     let is_relevant = Memo::new(move || has_sources.get() || (has_candidate_fields.get() && has_checks.get()));
     let bars = move || match stacks.get() {

@@ -41,7 +41,7 @@ fn WhatIfBody() -> impl IntoView {
     let app = app();
     let root = NodeRef::<Div>::new();
     let formula = app.of_view(|view| view.what_if.clone());
-    let set = move |text: String| app.adjust(|view| view.what_if = text);
+    let set = move |text: String| app.type_into(|view| &mut view.what_if, text);
     let result = app.watch(move || Some(formula.get()).filter(|text| !text.trim().is_empty()).map(TryReward));
     let trial = result.part(|trial| Some(trial.clone()));
     let is_scored = result.part(|trial| trial.outcome.is_ok());

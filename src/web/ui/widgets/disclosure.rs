@@ -2,6 +2,16 @@
 
 use leptos::prelude::*;
 
+use crate::web::memo::Memo;
+use crate::web::ui::app::app;
+
+/// Whether the part with this title is open, and a way to toggle it. It is kept in the view, and so in a link.
+pub fn use_toggle(title: Signal<String>, starts_open: bool) -> (Memo<bool>, impl Fn() + Copy) {
+    let app = app();
+    let is_open = Memo::new(move || app.view.read().is_open(&title.read()).unwrap_or(starts_open));
+    (is_open, move || app.adjust(|view| view.set_open(&title.read_untracked(), !is_open.get_untracked())))
+}
+
 /// Its content is built only while it is open, so a closed one asks the engine for nothing.
 #[component]
 pub fn Disclosure(
@@ -10,14 +20,13 @@ pub fn Disclosure(
     #[prop(optional)] starts_open: bool,
     children: ChildrenFn,
 ) -> impl IntoView {
-    let is_open = RwSignal::new(starts_open);
+    let (is_open, toggle) = use_toggle(Signal::stored(title.clone()), starts_open);
     let expanded = move || is_open.get().to_string();
-    let toggle = move |_| is_open.update(|open| *open = !*open);
     let content = move || is_open.get().then(|| children());
     view! {
-        <section class="card disclosure">
+        <section class="card disclosure" part="card">
             <h2>
-                <button type="button" aria-expanded=expanded on:click=toggle>
+                <button type="button" aria-expanded=expanded on:click=move |_| toggle()>
                     <span class="caret" aria-hidden="true"></span>
                     <bdi>{title}</bdi>
                     <span class="aside">{aside}</span>

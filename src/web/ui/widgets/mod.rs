@@ -1,6 +1,7 @@
 //! Small parts that every tab uses.
 
 mod buttons;
+mod colours;
 mod controls;
 mod disclosure;
 mod fields;
@@ -14,8 +15,9 @@ mod tooltip;
 mod viewport;
 
 pub use self::buttons::{button, symbol_button, toggle};
+pub use self::colours::{mosaic, swatches};
 pub use self::controls::{ComponentChoice, NumberField, SearchBox, Segments, Select};
-pub use self::disclosure::Disclosure;
+pub use self::disclosure::{Disclosure, use_toggle};
 pub use self::fields::{TextKind, fields, folded, folded_fields};
 pub use self::gradual::use_gradual;
 pub use self::menu::Menu;
