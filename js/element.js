@@ -59,14 +59,23 @@ export function defineElement(assets) {
     }
 
     /**
-     * The element whose run this one shows: the one that `shares` names, or else itself.
+     * The element whose run this one shows: the one that `shares` leads to, or else itself.
      * @returns {RollscopeView}
      */
     #holder() {
-      const id = this.getAttribute("shares");
       const root = this.getRootNode();
-      const named = id && (root instanceof Document || root instanceof ShadowRoot) && root.getElementById(id);
-      return named instanceof RollscopeView && !named.getAttribute("shares") ? named : this;
+      if (!(root instanceof Document || root instanceof ShadowRoot)) return this;
+      const passed = new Set();
+      /** @type {Element | null} */
+      let element = this;
+      while (element instanceof RollscopeView && !passed.has(element)) {
+        /** @type {string | null} */
+        const id = element.getAttribute("shares");
+        if (!id) return element;
+        passed.add(element);
+        element = root.getElementById(id);
+      }
+      return this;
     }
 
     connectedCallback() {
@@ -113,6 +122,8 @@ export function defineElement(assets) {
         this.#instance?.set(name, value ?? undefined);
         this.#panel?.update(name);
       } else if (this.#instance && value) {
+        this.#instance.source = undefined;
+        this.#instance.set("src", value);
         this.#open(value).catch(() => {});
       } else {
         this.#source = undefined;

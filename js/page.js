@@ -81,7 +81,7 @@ function requestForFiles(name) {
 
 /** @param {import("./types.js").RollscopeEvents["rollscope-load"]} event */
 function onLoad({ detail: { name, src, update, switched } }) {
-  setTitle(name);
+  setTitle(new URLSearchParams(view.state).get("name") ?? name);
   if (update || switched) return;
   const wasAskedFor = isAskingForFiles && shown && "localName" in shown && src === null && shown.localName === name;
   // The view in the address was of other files.

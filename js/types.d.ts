@@ -64,7 +64,7 @@ export interface RollscopeView extends HTMLElement {
   panel: Panel | null;
   /** With "off", what is selected is left for another element to show. */
   inspector: "on" | "off" | null;
-  /** The id of another `<rollscope-view>`, whose run, view and selection this one shows. */
+  /** The id of another `<rollscope-view>`, whose run, view and selection this one shows. Events fire on that one. */
   shares: string | null;
   /** The URL of a run to compare with. */
   against: string | null;

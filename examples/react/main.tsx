@@ -36,7 +36,9 @@ function Experiment({ src }: { src: string }) {
       >
         <p slot="error">We could not load these results.</p>
       </rollscope-view>
-      <rollscope-view shares="run" panel="deepdive" style={{ height: 560, marginTop: 16 }} />
+      <rollscope-view shares="run" panel="deepdive" style={{ height: 560, marginTop: 16 }}>
+        <span slot="error" />
+      </rollscope-view>
     </main>
   );
 }

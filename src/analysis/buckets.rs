@@ -89,7 +89,7 @@ fn component_scale(run: &Run, id: NameId) -> Scale {
         // A component that is always 0 is never at its best.
         1.0
     };
-    Scale { top, bottom, is_inferred: true }
+    Scale { top, bottom, is_inferred: true, least_penalty: None }
 }
 
 #[cfg(test)]

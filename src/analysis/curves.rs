@@ -57,6 +57,8 @@ pub struct Scale {
     pub is_inferred: bool,
     /// 0, or the lowest reward seen when that is below 0.
     pub bottom: f64,
+    /// The highest reward seen, where the rewards differ, all are below 0 and no top is declared.
+    pub least_penalty: Option<f64>,
 }
 
 impl Default for Scale {
@@ -66,7 +68,7 @@ impl Default for Scale {
 }
 
 impl Scale {
-    pub const UNIT: Self = Self { top: 1.0, is_inferred: false, bottom: 0.0 };
+    pub const UNIT: Self = Self { top: 1.0, is_inferred: false, bottom: 0.0, least_penalty: None };
 
     pub fn of(run: &Run) -> Self {
         let is_reward_mode = |mode: &&str| Split::named(mode).is_some() || mode.starts_with(logged::SET_MODE_PREFIX);
@@ -83,10 +85,11 @@ impl Scale {
             bottom = bottom.min(reward);
             highest = highest.max(reward);
         }
+        let least_penalty = (bottom < highest && highest < 0.0).then_some(highest);
         match declared_top.filter(|&top| top > bottom) {
-            Some(top) => Self { top, is_inferred: false, bottom },
-            None if highest <= 1.0 + LOGGED_TOLERANCE => Self { top: 1.0, is_inferred: false, bottom },
-            None => Self { top: highest, is_inferred: true, bottom },
+            Some(top) => Self { top, bottom, ..Self::UNIT },
+            None if highest <= 1.0 + LOGGED_TOLERANCE => Self { bottom, least_penalty, ..Self::UNIT },
+            None => Self { top: highest, is_inferred: true, bottom, ..Self::UNIT },
         }
     }
 
@@ -259,7 +262,7 @@ mod tests {
     #[test]
     fn the_top_is_inferred_only_past_one() {
         let scale = |reward: f64| Scale::of(&run_of([json!({"step": 1, "prompt": "a", "reward": reward})]));
-        assert_eq!(scale(0.4), Scale { top: 1.0, is_inferred: false, bottom: 0.0 });
-        assert_eq!(scale(6.0), Scale { top: 6.0, is_inferred: true, bottom: 0.0 });
+        assert_eq!(scale(0.4), Scale::UNIT);
+        assert_eq!(scale(6.0), Scale { top: 6.0, is_inferred: true, ..Scale::UNIT });
     }
 }

@@ -92,7 +92,8 @@ fn empty_bins(grid: &Grid) -> Vec<Bin> {
     scores.dedup_by(|a, b| grid.scale.share(*a - *b) == 0.0);
     let is_exact = scores.len() <= MAX_BINS;
     if !is_exact {
-        let Scale { bottom, top, .. } = grid.scale;
+        let Scale { bottom, top, least_penalty, .. } = grid.scale;
+        let top = least_penalty.unwrap_or(top);
         scores = (0..MAX_BINS).map(|index| bottom + (top - bottom) * index as f64 / (MAX_BINS - 1) as f64).collect();
     }
     scores.into_iter().map(|score| Bin { score, is_exact, questions: 0 }).collect()

@@ -29,7 +29,7 @@ impl RunId {
 }
 
 /// Names an [`Origin`] for as long as it is open. A reload makes a new one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct OriginId(u32);
 
 /// One set of local files or one address, and the runs that it gave.

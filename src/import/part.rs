@@ -206,6 +206,10 @@ impl Part {
         !self.run.rollouts.is_empty()
     }
 
+    pub fn holds_only_checks(&self) -> bool {
+        self.has_rollouts() && self.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
+    }
+
     /// It is no run without other files.
     pub fn only_describes(&self) -> bool {
         self.is_companion || (self.fault_if_alone.is_some() && !self.has_rollouts() && self.logged.is_empty())

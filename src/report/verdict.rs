@@ -243,7 +243,7 @@ fn tiles(verdict: &Verdict, metric: &Metric) -> Vec<Tile> {
     };
     let has_questions = verdict.basis == Basis::Rollouts && verdict.questions > 1;
     let ends_label = if has_questions { "on new questions" } else { "last check against first" };
-    let trend_label = if has_questions { "trend on these questions" } else { "trend" };
+    let trend_label = if has_questions { "fitted trend on these questions" } else { "fitted trend" };
     if let Some(estimate) = verdict.estimate() {
         let label = if verdict.rests_on == RestsOn::Trend { trend_label } else { ends_label };
         tiles.push(change(label, estimate, tone_of(verdict.outcome)));

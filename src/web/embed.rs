@@ -101,6 +101,7 @@ impl Viewer {
         let value = value.unwrap_or_default();
         match name {
             "state" => app.set_link(&value),
+            "src" => app.take_down_run(),
             "marks" => app.load_marks(),
             "died" => app.engine_died(&value),
             "printing" => app.is_printing.set(is_set),

@@ -119,7 +119,7 @@ test("an advantage says where it is from, in the inspector, the heatmap and the 
   const logged = group(1, "b", [1, 0], (at) => ({ advantage: at ? -0.7 : 0.7 }));
   await viewer.show([...group(1, "a", [0, 1, 0.2]), ...logged], "#tab=rollouts&prompt=train:a&rollout=train:1:2:a");
   await expect(page.locator(".advantage")).toHaveText(
-    "Advantage +0.60: its reward less 0.40, the mean of its group of 3",
+    "Advantage +0.60: its reward minus 0.40, the mean of its group of 3",
   );
   await page.getByRole("button", { name: "Colour by advantage" }).click();
   await expect(page.locator(".heatmap .grid .cell")).toHaveClass([/behind n2/, /r10/, /behind n1/]);

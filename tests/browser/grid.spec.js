@@ -26,6 +26,8 @@ test("every check of high-lr is in view, with a panel open too, and so is the se
   await expect(selected(page)).toHaveCSS("font-size", "12px");
   await expect(selected(page)).toBeInViewport({ ratio: 0.9 });
   expect(await overflowPx(page)).toBeGreaterThan(0);
+  await page.getByRole("button", { name: "Fit to width" }).click();
+  await expect.poll(() => overflowPx(page)).toBe(0);
 });
 
 test("a link to a cell far down brings it into view, and the user may then scroll away", async ({ page, viewer }) => {
@@ -111,7 +113,7 @@ test("the verdict on hacked is short, with rows of the grid under it and the res
   await expect(page.locator("#cell-7-1")).toBeInViewport({ ratio: 1 });
   await page.getByRole("button", { name: /^More: 5 findings/ }).click();
   await expect(findings).toHaveCount(6);
-  await page.getByRole("button", { name: /leads? on the grader/ }).click();
+  await page.getByRole("button", { name: /leads? to check/ }).click();
   await expect(page.getByRole("region", { name: "Leads" })).toBeInViewport();
 });
 
@@ -129,10 +131,10 @@ test("the saving follows the cost per hour, and asks for the hours where the fil
   await page.getByLabel("Cost per hour").fill("4");
   await page.keyboard.press("Tab");
   await expect(page.locator(".cost")).toContainText("do not say how long it ran");
-  await page.getByLabel("Hours in all").fill("6");
+  await page.getByLabel("Hours the run took").fill("6");
   await page.keyboard.press("Enter");
   await expect(saving).toHaveText("83%of the steps were not needed (50 steps, 5 h, costing 20)");
-  await expect(page.getByLabel("Hours in all")).toBeFocused();
+  await expect(page.getByLabel("Hours the run took")).toBeFocused();
 });
 
 test("a logged time per step gives the hours", async ({ page, viewer }) => {

@@ -186,6 +186,8 @@ test("two rivals of one name are told apart, and a link to the first opens it", 
   const link = await copiedLink(page);
   await page.goBack();
   await expect(page.locator(".advice")).toContainText("against 0.50");
+  await page.goBack();
+  await expect(page.locator(".advice")).toContainText("against 0.25");
   await page.goto("about:blank");
   await page.goto(link);
   await expect(page.locator(".advice")).toContainText("against 0.25");

@@ -113,6 +113,27 @@ test("a run that gives 404 says so and can be tried again, and nobody is asked f
   await expect(page.locator(".grid-body .label")).toHaveText("Why?");
 });
 
+test("a run does not stay on screen under a src that fails", async ({ page, server }) => {
+  await host(page, server, GRID + DEEPDIVE);
+  await page.locator("#cell-0-1").click();
+  const grid = page.locator("#run");
+  await grid.evaluate((view) => (view.src = "/missing.json"));
+  for (const panel of [grid, page.locator("#dive")])
+    await expect(panel.getByRole("alert")).toContainText("missing.json");
+  await expect(page.locator(".cell")).toHaveCount(0);
+  await expect(grid.evaluate((view) => view.report())).rejects.toThrow("No run is open");
+  await grid.evaluate((view, run) => (view.src = run), RUN);
+  await expect(page.locator("#cell-0-1")).toBeVisible();
+  await expect(grid.locator("[aria-selected]")).toHaveCount(0);
+});
+
+test("a panel may share with one that shares, and a circle says that it has no run", async ({ page, server }) => {
+  const sharing = (id, other) => `<rollscope-view id="${id}" shares="${other}" panel="verdict"></rollscope-view>`;
+  await host(page, server, GRID + DEEPDIVE + sharing("third", "dive") + sharing("a", "b") + sharing("b", "a"));
+  await expect(page.locator("#third .verdict h2")).toHaveText("Real gain; flat after 15");
+  await expect(page.locator("#a")).toContainText("No viewer here");
+});
+
 test("state and src may be set in either order", async ({ page, server }) => {
   await host(page, server, `<rollscope-view src="${RUN}"></rollscope-view>`);
   await expect(page.locator("#cell-0-1")).toBeVisible();

@@ -92,10 +92,13 @@ test("twenty are read by keyboard, and the same twenty after a reload", async ({
   await expect(page.getByText("1 of 20", { exact: true })).toBeVisible();
   for (const key of "jjjk") await page.keyboard.press(key);
   await expect(page.getByText("3 of 20", { exact: true })).toBeVisible();
-  const prompts = await rows(page).locator(".prompt").allTextContents();
+  // How many rows are drawn depends on the height that the list has been measured at.
+  const firstPrompts = async () => (await rows(page).locator(".prompt").allTextContents()).slice(0, 8);
+  await expect.poll(firstPrompts).toHaveLength(8);
+  const prompts = await firstPrompts();
   await page.reload();
   await expect(page.getByText("3 of 20", { exact: true })).toBeVisible();
-  await expect(rows(page).locator(".prompt")).toHaveText(prompts);
+  await expect.poll(firstPrompts).toEqual(prompts);
 });
 
 test("a band of the buckets opens its rollouts", async ({ page, viewer }) => {

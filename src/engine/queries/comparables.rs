@@ -30,7 +30,7 @@ impl Comparable {
     /// The one that a view names. A label depends on which namesakes are open, and a link may be opened without them.
     pub fn named<'a>(all: &'a [Self], label: &str) -> Option<&'a Self> {
         let Some(first) = all.first().filter(|_| !label.is_empty()) else { return all.first() };
-        let opened = || all.iter().rev().filter(|run| !run.facts.is_empty());
+        let opened = || all.iter().filter(|run| !run.facts.is_empty());
         let is_numbered = |number: &str| number.parse::<u32>().is_ok() && opened().count() == 1;
         let could_be_labelled_so = |run: &&Self| match label.strip_prefix(&run.name) {
             Some("") => true,
@@ -39,7 +39,9 @@ impl Comparable {
             }),
             None => false,
         };
-        all.iter().find(|run| run.label == label).or_else(|| opened().find(could_be_labelled_so))
+        // A label that lacks a fact was given before the namesakes came.
+        let first_opened = || opened().filter(could_be_labelled_so).min_by_key(|run| run.origin);
+        all.iter().find(|run| run.label == label).or_else(first_opened)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::import::part::Part;
 use crate::import::{Fault, Guess, Options, Subject, names};
-use crate::run::Split;
 
 pub fn attach_evaluations(runs: &mut Vec<Part>, options: &Options) -> Result<(), Fault> {
     if !runs.iter().any(is_training) {
@@ -36,7 +35,7 @@ fn is_named_as_trained(path: &str) -> bool {
 }
 
 fn is_evaluation(part: &Part) -> bool {
-    part.is_stepless && part.has_rollouts() && part.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
+    part.is_stepless && part.holds_only_checks()
 }
 
 fn is_training(part: &Part) -> bool {

@@ -23,14 +23,10 @@ fn is_named_by_user(part: &Part) -> bool {
     is_users && !part.trainer.joining.names_files_itself && part.validation_set.is_none() && !part.is_piece
 }
 
-fn holds_only_checks(part: &Part) -> bool {
-    part.has_rollouts() && part.run.rollouts.iter().all(|rollout| rollout.split == Split::Eval)
-}
-
 /// `step_10/gsm8k.jsonl` and `step_10/math.jsonl`. With a question in common they would be two models' answers.
 fn name_sets_in_step_folders(parts: &mut [Part]) {
     let mut by_folder: BTreeMap<String, Vec<&mut Part>> = BTreeMap::new();
-    for part in parts.iter_mut().filter(|part| is_named_by_user(part) && holds_only_checks(part)) {
+    for part in parts.iter_mut().filter(|part| is_named_by_user(part) && part.holds_only_checks()) {
         if paths::is_step_folder(paths::file_name(paths::folder(&part.path))) && !part.is_stepless {
             by_folder.entry(paths::base_folder(part.place()).into()).or_default().push(part);
         }
@@ -65,7 +61,7 @@ fn keep_test_from_validation(parts: &mut [Part]) -> Result<(), Limit> {
     };
     let mut by_name: BTreeMap<(String, String), Vec<(&str, &mut Part)>> = BTreeMap::new();
     for part in parts.iter_mut().filter(|part| is_named_by_user(part)) {
-        let has_checks = holds_only_checks(part) || part.logged.modes().eq([Split::Eval.key()]);
+        let has_checks = part.holds_only_checks() || part.logged.modes().eq([Split::Eval.key()]);
         if let Some(set) = set_in_name(part).filter(|_| has_checks) {
             let name = paths::name_key(&part.path, |step| Some(step) == part.only_step());
             by_name.entry((paths::base_folder(&part.path).into(), name)).or_default().push((set, part));

@@ -13,15 +13,20 @@ const DISADVANTAGE_RAMP: [&str; 4] = ["behind n0", "behind n1", "behind n2", "be
 /// From just under zero to the bottom of the scale.
 const NEGATIVE_RAMP: [&str; 4] = ["negative", "negative n1", "negative n2", "negative n3"];
 
+fn ramp_range(scale: Scale) -> [f64; 2] {
+    scale.least_penalty.map_or([0.0, scale.top], |highest| [scale.bottom, highest])
+}
+
 pub fn ramp_class(reward: Option<f64>, scale: Scale) -> &'static str {
     let Some(reward) = reward else { return "unscored" };
-    if reward < 0.0 {
+    let [low, high] = ramp_range(scale);
+    if reward < 0.0 && scale.least_penalty.is_none() {
         let depth = reward / scale.bottom.min(reward);
         let shade = (depth * NEGATIVE_RAMP.len() as f64) as usize;
         NEGATIVE_RAMP[shade.min(NEGATIVE_RAMP.len() - 1)]
     } else {
         let darkest = RAMP.len() - 1;
-        let shade = (reward / scale.top * darkest as f64).round() as usize;
+        let shade = ((reward - low) / (high - low) * darkest as f64).round() as usize;
         RAMP[shade.min(darkest)]
     }
 }
@@ -35,6 +40,12 @@ pub fn advantage_class(advantage: Option<f64>, largest: f64) -> &'static str {
     } else {
         RAMP[QUIET_SHADE + (size * (RAMP.len() - 1 - QUIET_SHADE) as f64).round() as usize]
     }
+}
+
+/// What stands at each end of the key to the ramp.
+pub fn ramp_ends(scale: Scale) -> [String; 2] {
+    let [low, high] = ramp_range(scale);
+    [if low == 0.0 { "0".into() } else { score(low) }, score(high)]
 }
 
 pub fn outcome_class(outcome: Outcome, scale: Scale) -> String {
@@ -67,7 +78,7 @@ mod tests {
     use super::*;
 
     fn classes<const N: usize>(bottom: f64, top: f64, rewards: [f64; N]) -> [&'static str; N] {
-        rewards.map(|reward| ramp_class(Some(reward), Scale { top, bottom, is_inferred: false }))
+        rewards.map(|reward| ramp_class(Some(reward), Scale { top, bottom, ..Scale::UNIT }))
     }
 
     #[test]
@@ -84,6 +95,17 @@ mod tests {
     }
 
     #[test]
+    fn rewards_that_are_all_penalties_span_the_whole_ramp() {
+        let classes = |rewards: [f64; 3]| {
+            let scale = Scale::of_values(rewards.into_iter(), None);
+            rewards.map(|reward| ramp_class(Some(reward), scale))
+        };
+        assert_eq!(classes([-9.0, -5.0, -1.0]), ["r0", "r5", "r10"]);
+        assert_eq!(classes([-1.0, -1.0, -1.0]), ["negative n3"; 3]);
+        assert_eq!(classes([-1.0, -1.0, 0.0]), ["negative n3", "negative n3", "r0"]);
+    }
+
+    #[test]
     fn no_advantage_is_quiet_and_no_failure() {
         let classes = [-2.0, -0.1, 0.0, 2.0].map(|advantage| advantage_class(Some(advantage), 2.0));
         assert_eq!(classes, ["behind n3", "behind n0", "r3", "r10"]);
@@ -92,7 +114,7 @@ mod tests {
 
     #[test]
     fn an_outcome_says_all_that_its_colour_does() {
-        let scale = Scale { top: 1.0, bottom: 0.0, is_inferred: false };
+        let scale = Scale::UNIT;
         let plain = Outcome { reward: Some(0.5), errored: false, superseded: false };
         assert_eq!(outcome_class(plain, scale), "r5");
         assert_eq!(describe_outcome(plain), "reward 0.50");

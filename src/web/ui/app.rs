@@ -188,7 +188,7 @@ impl App {
     pub fn scale(self) -> Scale {
         match self.summary.read().as_deref() {
             Some(summary) => summary.scale,
-            None => Scale { bottom: 0.0, top: 1.0, is_inferred: false },
+            None => Scale::UNIT,
         }
     }
 

@@ -200,8 +200,8 @@ impl App {
         });
     }
 
-    /// For when the engine has died. Its ids mean nothing to the next one.
-    pub(super) fn forget_runs(self) {
+    /// For when the engine has died, or the host names another run, under whose name this one must not stand.
+    pub fn take_down_run(self) {
         let opening = self.opening;
         opening.abort();
         opening.progress.set(None);
@@ -210,6 +210,7 @@ impl App {
         opening.is_previewing.set(false);
         opening.next_view.set_value(None);
         self.restore_view();
+        self.summary.set(None);
     }
 
     pub fn is_opening(self) -> bool {

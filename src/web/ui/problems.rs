@@ -34,6 +34,8 @@ impl App {
                 Offer::None
             }
             Remedy::SignIn => Offer::SignIn,
+            // The file may not have been written yet.
+            Remedy::None if http::status_in(&failure.message) == Some(404) => Offer::TryAgain,
             Remedy::None | Remedy::OpenAsDataset | Remedy::AwaitNextRun => Offer::None,
         };
         self.show_problem(failure.message.clone(), offer);
@@ -64,8 +66,7 @@ impl App {
     }
 
     pub fn engine_died(self, cause: &str) {
-        self.forget_runs();
-        self.summary.set(None);
+        self.take_down_run();
         self.dataset.set(None);
         self.join_summary.set(None);
         let cause = crate::run::excerpt(cause, 200);

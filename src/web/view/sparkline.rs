@@ -37,7 +37,7 @@ pub fn path_through(points: &[[f32; 2]]) -> Option<String> {
 mod tests {
     use super::*;
 
-    const SCALE: Scale = Scale { bottom: -1.0, top: 1.0, is_inferred: false };
+    const SCALE: Scale = Scale { bottom: -1.0, ..Scale::UNIT };
 
     #[test]
     fn the_scale_spans_the_box_within_its_margins() {

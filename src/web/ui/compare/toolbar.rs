@@ -77,8 +77,11 @@ pub fn OpenButtons(class: &'static str) -> impl IntoView {
     ];
     let current = app.opening.shown_attempt.get_untracked();
     let current_url = current.as_ref().and_then(|current| current.source.url());
-    for Example { name, url, .. } in app.settings.get_untracked().examples {
-        if current_url != Some(&url) {
+    let examples = app.settings.get_untracked().examples;
+    // No example shares a question with the user's own run.
+    let is_on_example = examples.iter().any(|example| current_url == Some(&example.url));
+    for Example { name, url, .. } in examples {
+        if is_on_example && current_url != Some(&url) {
             let open = move || app.start_opening(Source::Url(url.clone()), Purpose::Compare);
             buttons.push(button(class, format!("Example: {name}"), open));
         }

@@ -55,7 +55,7 @@ pub(super) fn advantage_line(transcript: &Transcript) -> Option<AnyView> {
     let source = match advantage {
         Advantage::Logged(_) => ", as the trainer logged it".into(),
         Advantage::Computed { group_mean, .. } => {
-            format!(": its reward less {}, the mean of its group of {}", score(group_mean), transcript.group_size)
+            format!(": its reward minus {}, the mean of its group of {}", score(group_mean), transcript.group_size)
         }
     };
     Some(view! { <p class="advantage">"Advantage "<b>{signed(advantage.value())}</b>{source}</p> }.into_any())

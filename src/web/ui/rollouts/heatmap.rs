@@ -5,12 +5,12 @@ use leptos::prelude::*;
 use web_sys::{HtmlDivElement, KeyboardEvent, MouseEvent};
 
 use crate::analysis::curves::Scale;
-use crate::base::figures::{score, signed};
+use crate::base::figures::signed;
 use crate::engine::RolloutKey;
 use crate::engine::queries::heatmap::{self, HeatmapCell, HeatmapWindow};
 use crate::run::advantage::Advantage;
 use crate::run::{Split, Step};
-use crate::web::content::reward::{RAMP_SAMPLES, advantage_class};
+use crate::web::content::reward::{RAMP_SAMPLES, advantage_class, ramp_ends};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 use crate::web::ui::inspector::advantage_text;
@@ -165,12 +165,13 @@ fn Legend(colours: Memo<Colours>) -> impl IntoView {
     };
     let key = move || {
         let (low, ramp, high, others) = match colours.get() {
-            Colours::Reward(scale) => (
-                "0".into(),
-                swatches(&RAMP_SAMPLES),
-                score(scale.top),
-                special(&[("negative", "negative"), ("unscored", "not scored"), ("r3 errored", "error")]),
-            ),
+            Colours::Reward(scale) => {
+                let [low, high] = ramp_ends(scale);
+                let has_negative_ramp = scale.bottom < 0.0 && scale.least_penalty.is_none();
+                let mut kinds = Vec::from_iter(has_negative_ramp.then_some(("negative", "negative")));
+                kinds.extend([("unscored", "not scored"), ("r3 errored", "error")]);
+                (low, swatches(&RAMP_SAMPLES), high, special(&kinds))
+            }
             Colours::Advantage { largest } => (
                 signed(-largest),
                 swatches(&["behind n3", "behind n0", "r3", "r6", "r10"]),

@@ -29,7 +29,7 @@ use crate::engine::queries::sweep::{JudgeSweep, JudgedSweep};
 use crate::web::memo::Memo;
 use crate::web::view::run_table;
 
-const NEEDS_RUNS: &str = "Open a folder, a pack or an index that holds several runs, to see which setting won.";
+const NEEDS_RUNS: &str = "With several runs in one folder, pack or index, this shows which setting won.";
 
 /// What the pointer is on, in a table or in the chart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

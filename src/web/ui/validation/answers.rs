@@ -40,11 +40,14 @@ pub fn AnswersPanel() -> impl IntoView {
         let steps = steps.read();
         let earlier = steps.iter().copied().rfind(|&other| other < step);
         let later = steps.iter().copied().find(|&other| other > step);
-        Some([
-            symbol_button("←", "Earlier check", earlier.is_some(), Box::new(move || go_to(earlier))),
-            symbol_button("→", "Later check", later.is_some(), Box::new(move || go_to(later))),
-            button("button", "Timeline", move || go_to(None)),
-        ])
+        Some(view! {
+            <div class="stepper">
+                {symbol_button("←", "Earlier check", earlier.is_some(), Box::new(move || go_to(earlier)))}
+                <b aria-hidden="true">{format!("Answers at step {step}")}</b>
+                {symbol_button("→", "Later check", later.is_some(), Box::new(move || go_to(later)))}
+            </div>
+            {button("button", "Timeline", move || go_to(None))}
+        })
     };
     let body = move || {
         let answers = shown.get()?;
@@ -66,6 +69,7 @@ fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> im
     let Answers { question, reference: expected, checks, has_more, first_and_last, .. } = answers;
     let difference_link =
         first_and_last.map(|pair| compare_button(app, "link", "What changed from the first check to the last", pair));
+    let nothing = checks.is_empty().then(|| view! { <p class="nothing">"It has no answers at this step."</p> });
     let checks = checks.into_iter().map(|check| view! { <Check check is_timeline /> }).collect_view();
     let show_more = move || limit.update(|limit| *limit += PAGE);
     view! {
@@ -77,6 +81,7 @@ fn AnswerList(answers: Answers, is_timeline: bool, limit: RwSignal<usize>) -> im
         </div>
         {difference_link}
         <ol class="checks">{checks}</ol>
+        {nothing}
         {has_more.then(|| button("button more", "Show more", show_more))}
     }
 }

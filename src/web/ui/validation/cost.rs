@@ -32,7 +32,8 @@ pub fn CostFields(savings: Memo<Option<Savings>>) -> impl IntoView {
     view! {
         <div class="together cost">
             "Cost per hour" <NumberField label="Cost per hour" placeholder=own_cost value=cost set=set_cost />
-            "Hours in all" <NumberField label="Hours in all" placeholder=own_hours value=hours set=set_hours />
+            "Hours the run took"
+            <NumberField label="Hours the run took" placeholder=own_hours value=hours set=set_hours />
             <span role="status">{advice}</span>
         </div>
     }

@@ -57,6 +57,7 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
                 class:colours=move || layout.get().detail() != Detail::Numbers
                 class:strips=move || layout.get().detail() == Detail::Strip
                 class:signs=move || layout.get().has_only_signs()
+                class:single=move || grid.check_count.get() == 1
                 class:counts=move || grid.check_count.get() < MIN_CHECKS
                 style=("--label", move || px(layout.get().label_px))
                 style=("--column", move || px(layout.get().column_px))

@@ -37,7 +37,8 @@ pub fn HeaderRows(head: Memo<GridHead>, layout: Memo<Layout>, judgement: QueryRe
             let is_saved = summary.as_ref().is_some_and(|summary| summary.checkpoints.binary_search(&step).is_ok());
             let has_room = layout.shows_step(colindex - FIRST_CHECK_COLINDEX, kept, digits);
             let has_numbers = layout.detail() == Detail::Numbers;
-            view! { <StepHeading step colindex is_recommended is_saved has_room has_numbers /> }
+            let is_alone = layout.checks == 1;
+            view! { <StepHeading step colindex is_recommended is_saved has_room has_numbers is_alone /> }
         };
         let headings = (first_check + FIRST_CHECK_COLINDEX..).zip(&steps).map(heading).collect_view();
         let without_ceilings = means_without_ceilings.map(|means| {
@@ -96,6 +97,7 @@ fn StepHeading(
     is_saved: bool,
     has_room: bool,
     has_numbers: bool,
+    is_alone: bool,
 ) -> impl IntoView {
     let (symbol, tip) = match (is_recommended, is_saved) {
         (true, true) => ("★", format!("Step {step}: the checkpoint to keep. It was saved.")),
@@ -105,13 +107,14 @@ fn StepHeading(
     };
     let class = if is_recommended { "step kept" } else { "step" };
     let label = tip.clone();
+    let text = if is_alone { format!("Step {step}") } else { step.to_string() };
     view! {
         <div class=class role="columnheader" aria-colindex=colindex aria-label=label data-tip=tip>
             {has_room
                 .then(|| {
                     view! {
                         <i>{symbol}</i>
-                        {step}
+                        {text}
                     }
                 })}
         </div>

@@ -7,11 +7,11 @@ use crate::analysis::reading::Reading;
 use crate::base::figures::{count, counted, score};
 use crate::engine::queries::grid::{GridPart, GridSort, reading_key};
 use crate::report::readings;
-use crate::web::content::reward::RAMP_SAMPLES;
+use crate::web::content::reward::{RAMP_SAMPLES, ramp_ends};
 use crate::web::geometry::timeline::{Detail, Layout};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
-use crate::web::ui::widgets::{SearchBox, Select, button, swatches, toggle, tone_class};
+use crate::web::ui::widgets::{SearchBox, Select, button, swatches, tone_class};
 
 const SORTS: [(GridSort, &str); 4] = [
     (GridSort::File, "File order"),
@@ -32,7 +32,7 @@ pub fn GridToolbar(grid: GridState) -> impl IntoView {
     let size = grid.part(describe_size);
     let inferred_top = grid.part(|grid| {
         let scale = grid.head.scale;
-        scale.is_inferred.then(|| format!(" · top of the scale {} (inferred)", score(scale.top)))
+        scale.is_inferred.then(|| format!(" · highest score seen {}", score(scale.top)))
     });
 
     let set = app.of_view(|view| view.validation_set.clone());
@@ -79,16 +79,23 @@ fn Zoom(grid: GridState) -> impl IntoView {
         checks > 1 && Layout::fitted(grid.viewport.get().width_px, checks).detail() != Detail::Numbers
     });
     let is_zoomed = app.of_view(|view| view.is_grid_zoomed);
-    let top = grid.fetched.part(|grid| score(grid.head.scale.top));
+    let ends = grid.fetched.part(|grid| ramp_ends(grid.head.scale));
+    let key = move || {
+        let [low, high] = ends.get();
+        view! { <span>{low}{swatches(&RAMP_SAMPLES)}{high}</span> }
+    };
+    let label = move || if is_zoomed.get() { "Fit to width" } else { "Zoom in" };
+    let switch = move |_| app.navigate(|view| view.is_grid_zoomed = !view.is_grid_zoomed);
     move || {
-        let set_zoom = move |is_zoomed| app.navigate(|view| view.is_grid_zoomed = is_zoomed);
         is_needed.get().then(|| {
             view! {
                 <div class="together zoom">
                     <p class="colour-key" aria-hidden="true">
-                        <span>"0"{swatches(&RAMP_SAMPLES)}{move || top.get()}</span>
+                        {key}
                     </p>
-                    {toggle("Zoom in", is_zoomed.into(), Box::new(set_zoom))}
+                    <button type="button" class="button small" on:click=switch>
+                        {label}
+                    </button>
                 </div>
             }
         })

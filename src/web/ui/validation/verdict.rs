@@ -202,7 +202,7 @@ fn MoreButton(judgement: QueryResult<Judgement>) -> impl IntoView {
         let verdict = &summary.verdict;
         let findings = Remark::all(summary).len() - usize::from(Remark::main(summary).is_some());
         let caveats = verdict.caveats.len() - verdict.losses;
-        let figures = if verdict.savings.is_some() { "figures and cost" } else { "figures" };
+        let figures = if verdict.savings.is_some() { "all figures and cost" } else { "all figures" };
         let parts = [
             (findings > 0).then(|| counted(findings, "finding")),
             (caveats > 0).then(|| counted(caveats, "caveat")),

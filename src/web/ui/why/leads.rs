@@ -76,7 +76,7 @@ pub fn LeadsButton(leads: QueryResult<LeadsView>) -> impl IntoView {
         let (class, label) = match found.get() {
             (_, true) => ("pill bad", "Validation leak".into()),
             (0, false) => return None,
-            (leads, false) => ("pill warn", format!("{} on the grader", counted(leads, "lead"))),
+            (leads, false) => ("pill warn", format!("{} to check by reading", counted(leads, "lead"))),
         };
         Some(view! {
             <button type="button" class=class on:click=go_to_card>
