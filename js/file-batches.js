@@ -8,14 +8,14 @@ const BATCH_FILES = 256;
 /** After this, a file is read from disk again, and so is found if it has changed. */
 const KEPT_MS = 200;
 
-/** @typedef {{files: Blob[], sizeBytes: number, bytes?: Promise<Uint8Array | undefined>}} Batch */
+/** @typedef {{files: Blob[], sizeBytes: number, bytes?: Promise<Uint8Array | undefined>, next?: Batch}} Batch */
 
 export class FileBatches {
   /** @type {WeakMap<Blob, {batch: Batch, offset: number}>} */
   #places = new WeakMap();
   /** @type {Batch | undefined} The one that files are added to. */
   #filling;
-  /** @type {Batch | undefined} The one whose bytes are held. */
+  /** @type {Batch | undefined} The one whose bytes are held, with those of the next. */
   #held;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
@@ -23,11 +23,13 @@ export class FileBatches {
   /** @param {Blob} file It will be read whole, after those that were expected before it. */
   expect(file) {
     if (file.size > MAX_FILE_BYTES) return;
-    const batch = (this.#filling ??= { files: [], sizeBytes: 0 });
+    let batch = (this.#filling ??= { files: [], sizeBytes: 0 });
+    if (batch.sizeBytes >= BATCH_BYTES || batch.files.length >= BATCH_FILES) {
+      batch = this.#filling = batch.next = { files: [], sizeBytes: 0 };
+    }
     this.#places.set(file, { batch, offset: batch.sizeBytes });
     batch.files.push(file);
     batch.sizeBytes += file.size;
-    if (batch.sizeBytes >= BATCH_BYTES || batch.files.length >= BATCH_FILES) this.#filling = undefined;
   }
 
   /**
@@ -61,12 +63,12 @@ export class FileBatches {
 
   /** @param {Batch} batch */
   #hold(batch) {
-    if (this.#held !== batch) this.#release();
+    if (this.#held !== batch) this.#release(batch);
     this.#held = batch;
-    return (batch.bytes ??= new Blob(batch.files).arrayBuffer().then(
-      (buffer) => (buffer.byteLength === batch.sizeBytes ? new Uint8Array(buffer) : undefined),
-      () => undefined,
-    ));
+    const bytes = startReading(batch);
+    // The disk is busy with the next while the engine is with this one.
+    if (batch.next) void startReading(batch.next);
+    return bytes;
   }
 
   #releaseSoon() {
@@ -74,9 +76,22 @@ export class FileBatches {
     this.#timer = setTimeout(() => this.#release(), KEPT_MS);
   }
 
-  #release() {
+  /** @param {Batch} [kept] */
+  #release(kept) {
     clearTimeout(this.#timer);
-    for (const file of this.#held?.files ?? []) this.#places.delete(file);
+    const held = this.#held;
     this.#held = undefined;
+    if (!held) return;
+    for (const file of held.files) this.#places.delete(file);
+    delete held.bytes;
+    if (held.next && held.next !== kept) delete held.next.bytes;
   }
+}
+
+/** @param {Batch} batch */
+function startReading(batch) {
+  return (batch.bytes ??= new Blob(batch.files).arrayBuffer().then(
+    (buffer) => (buffer.byteLength === batch.sizeBytes ? new Uint8Array(buffer) : undefined),
+    () => undefined,
+  ));
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::error::{Fault, Reject};
 use super::footprint::Footprint;
-use super::framing::Record;
+use super::framing::{Dialect, Record, csv};
 use super::part::Part;
 use super::row::Row;
 use super::trainer::FileKind;
@@ -32,6 +32,8 @@ struct FileState {
     source: Option<u32>,
     /// The same, for records that are converted as they are read.
     converted_source: Option<u32>,
+    /// Of a delimited file, whose rows reach their reader as JSON.
+    dialect: Option<Rc<Dialect>>,
     skipped_records: usize,
     /// The size of the rows that the reader has made. A grid repeats its question in each, so they can dwarf the file.
     converted_bytes: u64,
@@ -165,8 +167,15 @@ impl Sink<'_> {
         Row::scan(row)?.add_to(self.part, self.store.spool(row)?, line)
     }
 
-    /// Names what can make each row of [`Self::row_of`] again. The file's records must lie in it as JSON.
-    pub fn convert_with(&mut self, converter: Rc<dyn Converter>) -> Result<(), Fault> {
+    pub fn set_dialect(&mut self, dialect: &Dialect) {
+        self.file.dialect = Some(Rc::new(dialect.clone()));
+    }
+
+    /// Names what can make each row of [`Self::row_of`] again. The file's records must lie in it as JSON or as CSV.
+    pub fn convert_with(&mut self, mut converter: Rc<dyn Converter>) -> Result<(), Fault> {
+        if let Some(dialect) = self.file.dialect.clone() {
+            converter = Rc::new(csv::RowConverter { dialect, of_object: converter });
+        }
         if let Some(source) = self.file.source {
             self.file.converted_source = Some(self.store.add_converted(source, converter)?);
         }
@@ -175,8 +184,8 @@ impl Sink<'_> {
 
     /// Takes the row that was made of this one record. No copy is kept where it can be made again from the file.
     pub fn row_of(&mut self, record: &Record, row: &[u8]) -> Result<(), Reject> {
-        match self.file.converted_source {
-            Some(source) => Row::scan(row)?.add_to(self.part, in_place(source, record), record.place.line),
+        match in_place(self.file.converted_source, record) {
+            Some(text) => Row::scan(row)?.add_to(self.part, text, record.place.line),
             None => self.written_row(row, record.place.line),
         }
     }
@@ -192,11 +201,13 @@ impl Sink<'_> {
 
     /// Where the record can be read again: in its file, or else in the spool.
     fn keep(&self, record: &Record) -> Result<TextRef, Fault> {
-        let Some(source) = self.file.source else { return Ok(self.store.spool(record.bytes)?) };
-        Ok(in_place(source, record))
+        match in_place(self.file.source, record) {
+            Some(text) => Ok(text),
+            None => Ok(self.store.spool(record.bytes)?),
+        }
     }
 }
 
-fn in_place(source: u32, record: &Record) -> TextRef {
-    TextRef { source, offset_bytes: record.place.offset_bytes, len_bytes: record.bytes.len() as u32 }
+fn in_place(source: Option<u32>, record: &Record) -> Option<TextRef> {
+    Some(TextRef { source: source?, offset_bytes: record.place.offset_bytes, len_bytes: record.stored_bytes? as u32 })
 }

@@ -96,9 +96,11 @@ impl Prompt {
         let hash = |text: &str| if text.is_empty() { None } else { Some(xxh3_64(text.as_bytes())) };
         let asked = super::transcript::question_in(turns);
         let question = collapse_space(&asked.map(Turn::text).unwrap_or_default());
-        let whole_text: String = turns.iter().map(|turn| turn.text() + " ").collect();
-        self.text_hash = hash(&collapse_space(&whole_text));
         self.question_hash = hash(&question);
+        self.text_hash = match turns {
+            [_only] => self.question_hash,
+            _ => hash(&collapse_space(&turns.iter().map(|turn| turn.text() + " ").collect::<String>())),
+        };
         self.label = excerpt(&question, MAX_LABEL_CHARS);
     }
 
@@ -216,13 +218,27 @@ impl IndexMut<u32> for Prompts {
 
 pub fn collapse_space(text: &str) -> String {
     let mut collapsed = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        if !collapsed.is_empty() {
-            collapsed.push(' ');
-        }
-        collapsed.push_str(word);
+    let mut rest = text.trim();
+    while let Some(at) = first_space_to_collapse(rest) {
+        collapsed.push_str(&rest[..at]);
+        collapsed.push(' ');
+        rest = rest[at..].trim_start();
     }
-    collapsed
+    collapsed + rest
+}
+
+/// Passes over a single space between two words, which is nearly all the white space of prose.
+fn first_space_to_collapse(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    while at < bytes.len() {
+        let is_plain = matches!(bytes[at..], [b'!'..=b'~', ..] | [b' ', b'!'..=b'~', ..]);
+        if !is_plain && text.get(at..).is_some_and(|rest| rest.starts_with(char::is_whitespace)) {
+            return Some(at);
+        }
+        at += 1;
+    }
+    None
 }
 
 /// The start of `text`, with an ellipsis when that is not all of it.
@@ -236,4 +252,20 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 /// A control character, or a mark that reorders the text around it.
 pub fn is_control_code(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn any_white_space_becomes_one_space(text in "[aé𝒳 \n\t\u{1}\u{85}\u{a0}\u{3000}]{0,20}") {
+            prop_assert_eq!(collapse_space(&text), Vec::from_iter(text.split_whitespace()).join(" "));
+        }
+    }
 }

@@ -9,12 +9,14 @@ pub fn write_quoted(text: &str, out: &mut Vec<u8>) {
     scan::each_special(bytes, true, |at| {
         out.extend_from_slice(&bytes[written..at]);
         written = at + 1;
+        out.push(b'\\');
         match bytes[at] {
-            b'\n' => out.extend_from_slice(b"\\n"),
-            b'\r' => out.extend_from_slice(b"\\r"),
-            b'\t' => out.extend_from_slice(b"\\t"),
-            byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
-            control => out.extend_from_slice(format!("\\u{control:04x}").as_bytes()),
+            b'\n' => out.push(b'n'),
+            b'\r' => out.push(b'r'),
+            b'\t' => out.push(b't'),
+            // It goes out with the text that follows it.
+            b'"' | b'\\' => written = at,
+            control => out.extend_from_slice(format!("u{control:04x}").as_bytes()),
         }
     });
     out.extend_from_slice(&bytes[written..]);

@@ -91,15 +91,27 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the string whose contents begin at `start`.
 pub fn string_end(bytes: &[u8], start: usize) -> End {
+    let is_closing = |at: usize| bytes[start..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
+    let [quote, backslash] = [u8x16::splat(b'"'), u8x16::splat(b'\\')];
     let mut at = start;
-    loop {
-        let quote = at + memchr::memchr(b'"', &bytes[at..]).ok_or(ScanError::Incomplete)?;
-        let backslashes = bytes[at..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        at = quote + 1;
-        if backslashes % 2 == 0 {
-            return Ok(at);
+    while let Some(vector) = vector_at(bytes, at) {
+        let mut quotes = vector.simd_eq(quote).to_bitmask();
+        if quotes != 0 {
+            // A quote after exactly one backslash is the usual kind, and is passed over without a look back.
+            let backslashes = vector.simd_eq(backslash).to_bitmask();
+            quotes &= !((backslashes << 1) & (!backslashes << 2));
         }
+        while quotes != 0 {
+            let place = at + quotes.trailing_zeros() as usize;
+            if is_closing(place) {
+                return Ok(place + 1);
+            }
+            quotes &= quotes - 1;
+        }
+        at += 16;
     }
+    let place = (at..bytes.len()).find(|&at| bytes[at] == b'"' && is_closing(at));
+    Ok(place.ok_or(ScanError::Incomplete)? + 1)
 }
 
 /// Where `needle`, which is ASCII in lower case, first stands in `bytes` in any case.

@@ -46,7 +46,7 @@ proptest! {
     }
 
     #[test]
-    fn characters_are_counted_as_they_would_be_decoded(inner in r#"(a{1,20}|é|𝒳|\\n|\\\\|\\q|\\u00e9|\\ud835|\\udcb3){0,20}"#) {
+    fn characters_are_counted_as_they_would_be_decoded(inner in r#"(a{1,20}|é|𝒳|\\n|\\\\|\\q|\\u00e9|\\u00eq|\\uff01|\\"|\\ud835|\\udcb3){0,20}"#) {
         prop_assert_eq!(char_count(inner.as_bytes()), key(inner.as_bytes()).chars().count());
     }
 

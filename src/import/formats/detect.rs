@@ -38,6 +38,7 @@ pub fn begin(head: &Head, sink: &mut Sink) -> Result<Option<Opened>, Fault> {
     sink.part.format = format.name;
     if let Framer::Csv(dialect) = &mut opened.framer {
         report_dialect(dialect, sink)?;
+        sink.set_dialect(dialect);
     }
     opened.reader.begin(inner_table.as_ref().unwrap_or(head), sink)?;
     Ok(Some(opened))

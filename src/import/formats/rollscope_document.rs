@@ -146,7 +146,7 @@ fn read_baseline(record: &Record, sink: &mut Sink) -> Result<(), Reject> {
             scan::items(raw, |row| rows.push(row))?;
         }
         for bytes in rows {
-            match baseline.own_row(&Record { bytes, ..*record }) {
+            match baseline.own_row(&Record::item(bytes, record.place)) {
                 Err(Reject::Record(cause)) => {
                     sink.skip_if_rejected(record.place.line, Err(format!("in a baseline, {cause}").into()))?;
                 }

@@ -4,12 +4,15 @@
 //! row into the next ones, so a quote counts only where it closes at the end of a cell. The `csv` crate
 //! cannot do that: it takes an opening quote on trust, and never goes back.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::{Dialect, Emit, Fault, Place, Record, Unreadable, numbers};
 use crate::base::figures::counted;
 use crate::base::json;
 use crate::base::limits::MAX_COLUMNS;
+use crate::store::Converter;
 
 /// Short rows on the first lines get a null for every column, since the columns are learnt from them.
 const PADDED_LINES: u64 = 50;
@@ -23,8 +26,9 @@ pub fn take(dialect: &mut Dialect, bytes: &[u8], place: &mut Place, is_last: boo
         let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
         if place.line > dialect.header_line && !is_blank && !dialect.takes_as_header(&cells) {
             let padding = if place.line <= dialect.header_line + PADDED_LINES { usize::MAX } else { LATER_PADDING };
-            match object(dialect, cells, padding, raw.ends_with(b"\n") || raw.ends_with(b"\r")) {
-                Ok(row) => emit(Ok(Record::item(&row, *place)))?,
+            let stored_bytes = (!dialect.has_new_header).then_some(width);
+            match object(dialect, cells, padding, is_ended(raw)) {
+                Ok(row) => emit(Ok(Record { stored_bytes, ..Record::item(&row, *place) }))?,
                 Err(cause) => emit(Err(Unreadable::at(*place, cause)))?,
             }
         }
@@ -33,6 +37,23 @@ pub fn take(dialect: &mut Dialect, bytes: &[u8], place: &mut Place, is_last: boo
         at += width;
     }
     Ok(at)
+}
+
+/// Reads a row again where it lies, for a converter that takes the JSON object which [`take`] made of it.
+pub struct RowConverter {
+    pub dialect: Rc<Dialect>,
+    pub of_object: Rc<dyn Converter>,
+}
+
+impl Converter for RowConverter {
+    fn row(&self, record: &[u8]) -> Option<Vec<u8>> {
+        let (cells, _) = row(record, self.dialect.delimiter, true)?;
+        self.of_object.row(&object(&self.dialect, cells, LATER_PADDING, is_ended(record)).ok()?)
+    }
+}
+
+fn is_ended(row: &[u8]) -> bool {
+    row.ends_with(b"\n") || row.ends_with(b"\r")
 }
 
 pub fn lines_in(row: &[u8]) -> u64 {

@@ -26,6 +26,8 @@ pub struct Dialect {
     pub doubtful_number: Option<String>,
     /// Rows above the header that hold something.
     pub title_rows: usize,
+    /// A header further down has replaced the first.
+    pub has_new_header: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -65,6 +67,7 @@ impl Dialect {
         let is_header = repeated.len() >= 2 && repeated.len() * 2 > names.len();
         if is_header {
             self.header = cells.to_vec();
+            self.has_new_header = true;
             self.columns = distinct_names(cells);
         }
         is_header
@@ -119,6 +122,7 @@ impl Dialect {
             decimal_mark: evident.unwrap_or(if is_comma_likely { ',' } else { '.' }),
             doubtful_number: doubtful.cloned(),
             title_rows: position,
+            has_new_header: false,
             columns,
         };
         Some((Fit { known_names: known(header), rows_as_wide_as_header: alike, width }, dialect))

@@ -78,7 +78,7 @@ impl Document {
             (State::Broken, _) => (State::Broken, bytes.len()),
             (state, b' ' | b'\t' | b'\r' | b'\n') => (state, scan::skip_space(bytes, 0)),
             (State::Items, b']') if self.emits_empty_lists && !self.has_items => {
-                emit(Ok(Record { bytes: b"[]", place, key: &self.key, is_item: false }))?;
+                emit(Ok(Record { key: &self.key, is_item: false, ..Record::item(b"[]", place) }))?;
                 (State::Key, 1)
             }
             (State::Start, b'{') | (State::Key, b',') | (State::Items, b']') => (State::Key, 1),
@@ -96,7 +96,7 @@ impl Document {
                 let Some(end) = scan::loose_end(bytes, 0) else { return Ok(None) };
                 let is_item = state != State::Value;
                 self.has_items = is_item;
-                emit(Ok(Record { bytes: bytes[..end].trim_ascii_end(), place, key: &self.key, is_item }))?;
+                emit(Ok(Record { key: &self.key, is_item, ..Record::item(bytes[..end].trim_ascii_end(), place) }))?;
                 (if is_item { state } else { State::Key }, end)
             }
             (state, _) => {

@@ -41,12 +41,14 @@ pub struct Record<'a> {
     pub key: &'a str,
     /// Whether it is one item of a list.
     pub is_item: bool,
+    /// The length of what it is made from, at `place`. `None` when it could not be made from that alone.
+    pub stored_bytes: Option<usize>,
 }
 
 impl<'a> Record<'a> {
     /// A record that stands under no key.
     pub fn item(bytes: &'a [u8], place: Place) -> Self {
-        Self { bytes, place, key: "", is_item: true }
+        Self { bytes, place, key: "", is_item: true, stored_bytes: Some(bytes.len()) }
     }
 }
 

@@ -42,15 +42,32 @@ fn rows_and_spooled_bytes(path: &str, text: &str) -> (Vec<Value>, usize) {
 }
 
 #[test]
-fn a_verl_dump_and_a_json_table_are_not_copied() {
+fn a_verl_dump_and_a_table_are_not_copied() {
     let dump = lines((0..50).map(|at| json!({"input": "Q", "output": reply(at), "score": 1, "step": 1, "acc": 0.5})));
     let table = lines((0..50).map(|at| json!({"question": "Q", "response": reply(at), "grade": 1, "global_step": 1})));
-    for text in [dump, table] {
+    let csv_row = |at| format!("Q,\"{}\",1,1\r\n", reply(at).replace('"', "\"\""));
+    let csv = format!("\u{feff}question,response,grade,global_step\r\n{}", String::from_iter((0..50).map(csv_row)));
+    for text in [dump, table, csv] {
         let (rows, spooled_bytes) = rows_and_spooled_bytes("1.jsonl", &text);
         assert_eq!(spooled_bytes, 0);
         assert_eq!([&rows[49]["prompt"], &rows[49]["completion"]], [&json!("Q"), &json!(reply(49))]);
         assert_eq!(rows[49]["reward"].as_f64(), Some(1.0));
     }
+}
+
+#[test]
+fn rows_below_another_header_are_read_again_by_that_one() {
+    let csv = "step,prompt,completion,reward\n1,Why?,First,0\nstep,completion,prompt,reward\n2,Second,Why?,1\n";
+    let (rows, _) = rows_and_spooled_bytes("rows.csv", csv);
+    assert_eq!([&rows[0]["completion"], &rows[1]["completion"]], ["First", "Second"]);
+}
+
+#[test]
+fn a_long_prompt_is_the_same_however_its_spaces_are_spelt() {
+    let row =
+        |space: &str| format!(r#"{{"question": "{}Why{space}not?", "grade": 1, "global_step": 1}}"#, "So. ".repeat(50));
+    let (rows, _) = rows_and_spooled_bytes("rows.jsonl", &[" ", "\u{a0}", r"\u00a0", r"\u00A0"].map(row).join("\n"));
+    assert_eq!(rows.iter().filter(|row| row["prompt"] == rows[0]["prompt"]).count(), 4);
 }
 
 #[test]

@@ -64,11 +64,11 @@ impl Host for Full {
 #[test]
 fn a_host_with_no_room_ends_the_import_and_says_so() {
     let table = |step| format!("step,prompt,completion,reward\n{step},a,{},1\n", "x".repeat(700_000));
-    let (first, second) = (table(1), table(2));
-    let files = inputs(&[("run/1.csv", first.as_bytes()), ("run/2.csv", second.as_bytes())], 1 << 16);
+    let [first, second] = [1, 2].map(|step| gzip(table(step).as_bytes()));
+    let files = inputs(&[("run/1.csv.gz", &first), ("run/2.csv.gz", &second)], 1 << 16);
     let (store, pieces) = (Store::new(Rc::new(Full)), Pieces::without_fetching());
     let found = pollster::block_on(import::open(files, &Options::default(), &store, &pieces, &mut |_, _| {}));
-    assert_eq!(found.err().unwrap().to_string(), "Cannot open \"run/2.csv\": the disk is full.");
+    assert_eq!(found.err().unwrap().to_string(), "Cannot open \"run/2.csv.gz\": the disk is full.");
 }
 
 #[test]

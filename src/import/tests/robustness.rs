@@ -1,9 +1,7 @@
 //! Any chunking gives the same run, and no damage gives a panic.
 
-use std::io::Write;
 use std::rc::Rc;
 
-use flate2::write::GzEncoder;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -37,12 +35,6 @@ fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store),
 
 fn damaging_byte() -> impl Strategy<Value = u8> {
     prop_oneof![any::<u8>(), prop::sample::select(b"\"{}[],0-\n".to_vec())]
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 proptest! {

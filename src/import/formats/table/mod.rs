@@ -14,6 +14,7 @@ use serde_json::Value;
 use self::grid::Grid;
 use super::{Evidence, Fault, Format, Head, Opened, Reader, Record, Reject, Sink, by_rows, object};
 use crate::base::json;
+use crate::import::framing::Framer;
 use crate::import::trainer::{FileKind, JoinRules, Trainer};
 use crate::import::trainers::known_formats;
 use crate::import::{Guess, Mapping, Role, Subject, Table, names, paths};
@@ -196,12 +197,13 @@ impl Reader for RolloutTable {
         }
         sink.part.provenance.is_mapped = !answer.is_empty();
         sink.part.provenance.tables.push(table(head, &path, &self.mapping));
-        if head.is_json() { sink.convert_with(Rc::new(self.clone())) } else { Ok(()) }
+        let lies_in_file = head.is_json() || matches!(head.framer, Framer::Csv(_));
+        if lies_in_file { sink.convert_with(Rc::new(self.clone())) } else { Ok(()) }
     }
 
     fn record(&mut self, record: &Record, sink: &mut Sink) -> Result<(), Reject> {
         let line = record.place.line;
-        let (fields, texts) = self.around_reply(record.bytes)?;
+        let (fields, texts) = self.around_texts(record.bytes)?;
         if spread::is_one_rollout(&fields) {
             let converted = self.convert(fields)?;
             converted.choose_run(sink)?;

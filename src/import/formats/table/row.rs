@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{RolloutTable, nested, roles};
-use crate::base::json::{self, LongTexts, take};
+use crate::base::json::{self, LongTexts, scan, take};
 use crate::import::Role;
 use crate::import::formats::{Converter, Reject, Sink, convert, object_around};
 
@@ -27,7 +27,7 @@ impl Converted {
 
 impl Converter for RolloutTable {
     fn row(&self, record: &[u8]) -> Option<Vec<u8>> {
-        let (fields, texts) = self.around_reply(record).ok()?;
+        let (fields, texts) = self.around_texts(record).ok()?;
         Some(texts.write(&self.convert(fields).ok()?.row))
     }
 }
@@ -40,9 +40,10 @@ impl RolloutTable {
         texts.peek().is_some() && texts.all(|(_, cell)| cell.is_null())
     }
 
-    /// A record's fields, with a stand-in for a long reply. No other role reads the reply's column.
-    pub(super) fn around_reply<'a>(&self, record: &'a [u8]) -> Result<(Value, LongTexts<'a>), Reject> {
-        object_around(record, self.column(Role::Completion).as_slice())
+    /// A record's fields, with stand-ins for a long reply, and for a long prompt that needs no respelling.
+    pub(super) fn around_texts<'a>(&self, record: &'a [u8]) -> Result<(Value, LongTexts<'a>), Reject> {
+        let prompt = self.column(Role::Prompt).filter(|_| !may_have_no_break_space(record));
+        object_around(record, &Vec::from_iter(self.column(Role::Completion).into_iter().chain(prompt)))
     }
 
     pub fn add(&self, fields: Value, line: u64, sink: &mut Sink) -> Result<(), Reject> {
@@ -102,6 +103,11 @@ impl RolloutTable {
         }
         Ok(Converted { row: convert::with_rest(row, rest), run, is_respelt })
     }
+}
+
+/// Goes by its last byte in UTF-8, and by its escape.
+fn may_have_no_break_space(record: &[u8]) -> bool {
+    memchr::memchr(0xa0, record).is_some() || scan::find_caseless(record, b"00a0").is_some()
 }
 
 /// Words that people type for `false` in a column of errors.
