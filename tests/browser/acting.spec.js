@@ -151,12 +151,21 @@ test("what training rewards is listed with its step, and leads to examples", asy
 test("another reward shows an error in its place, or the ranking that it would give", async ({ page, viewer }) => {
   await viewer.show(
     group(1, "a", [1, 0.5, 0], (at) => ({ tokens: [90, 20, 10][at] })),
-    "#tab=training&what_if=rewrad",
+    "#tab=training",
   );
+  await expect(page.getByRole("button", { name: /Try another reward/ })).toBeVisible();
+  await viewer.element.evaluate((view) => (view.state = "tab=training&what_if=rewrad"));
   await expect(page.locator(".what-if").getByRole("alert")).toContainText("Did you mean reward?");
   await page.getByLabel("Another reward").fill("reward - tokens/100");
-  await expect(page.locator(".what-if .tiles dd")).toHaveText(["100%", "33%", "100% → 100%", "0% → 0%"]);
-  await expect(page.locator(".what-if .legend").first()).toHaveText(/as recorded\s*what if/);
+  await expect(page.locator(".what-if .tiles dd")).toHaveText([
+    "100%",
+    "33%",
+    "100% → 100%",
+    "0% → 0%",
+    "0.50",
+    "0.10",
+  ]);
+  await expect(page.locator(".what-if .chart")).toContainText(/as recorded at step 1.*what if at step 1/);
   await page.getByRole("button", { name: "See a group whose winner changes" }).click();
   await expect(page.locator(".group .pill")).toHaveText(
     ["0.10, advantage +0.00", "0.30, advantage +0.20", "−0.10, advantage −0.20"].map((text) => `What if: ${text}`),

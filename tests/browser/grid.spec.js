@@ -42,11 +42,11 @@ test("hundreds of checks fit as strips, whose cells are still pointed at, clicke
   page,
   viewer,
 }) => {
-  await viewer.show(simulatedGrid(8, 300));
+  await viewer.show(simulatedGrid(8, 301));
   const strip = page.locator(".strip").nth(2);
-  const { width } = await strip.boundingBox();
-  expect(await overflowPx(page)).toBe(0);
-  await strip.click({ position: { x: (width * 150.5) / 300, y: 10 } });
+  await expect(strip).toBeVisible();
+  await expect.poll(() => overflowPx(page)).toBe(0);
+  await strip.click();
   await expect(page.getByRole("heading", { name: "Answers at step 1500" })).toBeVisible();
   await expect(selected(page)).toHaveId("cell-2-151");
   await page.getByRole("grid").focus();
@@ -128,10 +128,10 @@ test("the saving follows the cost per hour, and asks for the hours where the fil
 }) => {
   await viewer.visit("?run=runs/hacked.jsonl.gz#details=1");
   const saving = page.locator(".verdict .tiles > div").last();
-  await page.getByLabel("Cost per hour").fill("4");
-  await page.keyboard.press("Tab");
+  await page.getByLabel("Cost per hour").pressSequentially("4");
+  await page.keyboard.press("Enter");
   await expect(page.locator(".cost")).toContainText("do not say how long it ran");
-  await page.getByLabel("Hours the run took").fill("6");
+  await page.getByLabel("Hours the run took").pressSequentially("6");
   await page.keyboard.press("Enter");
   await expect(saving).toHaveText("83%of the steps were not needed (50 steps, 5 h, costing 20)");
   await expect(page.getByLabel("Hours the run took")).toBeFocused();

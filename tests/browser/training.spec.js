@@ -53,7 +53,7 @@ test("logged scalars are charted by mode, and a differing recomputed mean stands
   await viewer.show({ format: "rollscope", version: 1, scalars, rollouts: [row(1, "a", 0.25), row(2, "a", 0.25)] });
   await expect(chart(page, "Average reward").locator(".legend li")).toHaveText(["training", "training rollouts"]);
   for (const mode of ["train", "system"]) await page.getByRole("button", { name: `Logged scalars: ${mode}` }).click();
-  await expect(chart(page, "loss").locator(".line")).toHaveClass("line training");
+  await expect(chart(page, "loss").locator(".line:not(.smooth)")).toHaveClass("line training");
   for (const name of ["loss", "seconds"]) await expect(chart(page, name).locator(".plot")).toBeVisible();
 });
 

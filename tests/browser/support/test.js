@@ -1,6 +1,6 @@
 // What every browser test starts with: a server, and a page on which any error or outside request fails the test.
 
-import { readdirSync, renameSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 import { test as base, expect } from "@playwright/test";
@@ -79,6 +79,7 @@ export const row = (step, prompt, reward, more = {}) => ({
 export const check = (step, prompt, reward, more = {}) => row(step, prompt, reward, { split: "eval", ...more });
 
 async function downloadedByFirefox(action) {
+  mkdirSync(firefoxDownloads, { recursive: true });
   await action();
   // Until it is whole, a download is an empty file beside a `.part`.
   const finished = () => {

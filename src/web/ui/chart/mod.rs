@@ -45,7 +45,8 @@ pub fn Chart(
 ) -> impl IntoView {
     let app = app();
     let root = NodeRef::<Div>::new();
-    let (shows_table, toggle_table) = use_toggle(Signal::derive(move || format!("{} table", title.get())), false);
+    let (shows_table, toggle_table) =
+        use_toggle(Signal::derive(move || format!("{} table", title.get())), false.into());
     let toggle_table = Callback::new(move |()| toggle_table());
     let zoom = app.of_view(|view| view.zoom);
     let smoothing = app.of_view(|view| view.smoothing);

@@ -132,8 +132,8 @@ pub fn ComponentSections() -> impl IntoView {
 
 #[component]
 fn ComponentSection(name: String, rule: Memo<SolveRule>) -> impl IntoView {
-    let starts_open = rule.get_untracked().component.as_ref() == Some(&name);
     let name = StoredValue::new(name);
+    let starts_open = Memo::new(move || rule.get().component == Some(name.get_value()));
     let title = move |measure: &str| format!("{}: {measure}", name.get_value());
     let app = app();
     let threshold = Memo::new(move || Some(app.view.read().threshold_of(&name.read_value())));

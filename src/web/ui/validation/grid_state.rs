@@ -107,7 +107,7 @@ impl GridState {
         grid
     }
 
-    /// Whenever the selection or the columns change, but never against the user's own scrolling.
+    /// When the selection or the zoom changes. After a new size or a new check, only if it was in view before.
     fn keep_selection_in_view(self) {
         let place = self.app.watch(move || {
             let view = self.app.view.read();
@@ -116,13 +116,25 @@ impl GridState {
         });
         let place = place.part(|place| *place);
         let height_px = Memo::new(move || self.viewport.get().height_px);
-        Effect::new(move |_| {
+        let is_zoomed = self.app.of_view(|view| view.is_grid_zoomed);
+        let has_rows = Memo::new(move || self.row_count.get() > 0);
+        Effect::new(move |before: Option<(_, f64)>| {
             self.layout.track();
-            height_px.track();
-            if let Some(CellPlace { row, check }) = place.get() {
+            let wanted = (place.get(), is_zoomed.get(), has_rows.get());
+            if let Some(CellPlace { row, check }) = place.get()
+                && before.is_none_or(|(then, height_px)| then != wanted || self.shows_row(row, height_px))
+            {
                 self.move_cursor(Cursor { row, column: check.map_or(0, |check| check + 1) }, false);
             }
+            (wanted, height_px.get())
         });
+    }
+
+    /// Whether a grid of this height shows any of a row, where it is scrolled to now.
+    fn shows_row(self, row: usize, height_px: f64) -> bool {
+        let Some(scroller) = self.scroller.get_untracked() else { return false };
+        let top_px = f64::from(scroller.scroll_top());
+        (top_px - timeline::ROW_PX..top_px + height_px).contains(&(row as f64 * timeline::ROW_PX))
     }
 
     pub fn on_pointer_move(self, event: &MouseEvent) {

@@ -86,18 +86,14 @@ fn Bar(index: u32, bin: Bin, most: usize, grid: GridState) -> impl IntoView {
     let is_chosen = move || app.view.read().score_bin == Some(index);
     let toggle = move |_| app.navigate(|view| view.score_bin = (view.score_bin != Some(index)).then_some(index));
     let about = if bin.is_exact { "" } else { "about " };
-    let label = format!("{} scored {about}{}", counted(bin.questions, "question"), score(bin.score));
+    let tip = format!("{} scored {about}{}", counted(bin.questions, "question"), score(bin.score));
+    let words_between = format!(" {} scored {about}", if bin.questions == 1 { "question" } else { "questions" });
+    let is_empty = bin.questions == 0;
     let class = move || format!("bar {}", ramp_class(Some(bin.score), grid.head.read().scale));
-    let tip = label.clone();
     view! {
-        <button
-            type="button"
-            aria-label=label
-            aria-pressed=move || is_chosen().to_string()
-            data-tip=tip
-            on:click=toggle
-        >
-            <b>{(bin.questions > 0).then(|| count(bin.questions))}</b>
+        <button type="button" aria-pressed=move || is_chosen().to_string() data-tip=tip on:click=toggle>
+            <b class:visually-hidden=is_empty>{count(bin.questions)}</b>
+            <span class="visually-hidden">{words_between}</span>
             <span class=class style=("--share", (bin.questions as f64 / most as f64).to_string())></span>
             <span class="muted">{score(bin.score)}</span>
         </button>

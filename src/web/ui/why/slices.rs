@@ -21,7 +21,7 @@ const COLUMNS: [&str; 6] = ["Value", "Questions", "Training prompts", "Validatio
 pub fn SlicesCard() -> impl IntoView {
     let app = app();
     let has_tags = app.watch(|| Some(HasTags)).part(|&has_tags| has_tags);
-    let link_names_a_tag = !app.view.read_untracked().slice_by.is_empty();
+    let link_names_a_tag = app.of_view(|view| !view.slice_by.is_empty());
     move || {
         has_tags.get().then(|| {
             view! {

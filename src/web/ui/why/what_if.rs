@@ -24,8 +24,8 @@ const MAX_NAMES_SHOWN: usize = 8;
 pub fn WhatIfCard() -> impl IntoView {
     let app = app();
     let has_rollouts = app.of_summary(|summary| summary.train.rollouts + summary.eval.rollouts > 0);
+    let starts_open = app.of_view(|view| !view.what_if.is_empty());
     move || {
-        let starts_open = !app.view.read_untracked().what_if.is_empty();
         has_rollouts.get().then(|| {
             view! {
                 <Disclosure title="Try another reward" aside="a what-if on the same answers" starts_open>

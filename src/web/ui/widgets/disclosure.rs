@@ -6,9 +6,16 @@ use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 
 /// Whether the part with this title is open, and a way to toggle it. It is kept in the view, and so in a link.
-pub fn use_toggle(title: Signal<String>, starts_open: bool) -> (Memo<bool>, impl Fn() + Copy) {
+pub fn use_toggle(title: Signal<String>, starts_open: Signal<bool>) -> (Memo<bool>, impl Fn() + Copy) {
     let app = app();
-    let is_open = Memo::new(move || app.view.read().is_open(&title.read()).unwrap_or(starts_open));
+    // A later view may ask for it too. Once it is open, only the user closes it.
+    let was_asked_for = RwSignal::new(starts_open.get_untracked());
+    Effect::new(move |_| {
+        if starts_open.get() {
+            was_asked_for.set(true);
+        }
+    });
+    let is_open = Memo::new(move || app.view.read().is_open(&title.read()).unwrap_or(was_asked_for.get()));
     (is_open, move || app.adjust(|view| view.set_open(&title.read_untracked(), !is_open.get_untracked())))
 }
 
@@ -17,7 +24,7 @@ pub fn use_toggle(title: Signal<String>, starts_open: bool) -> (Memo<bool>, impl
 pub fn Disclosure(
     #[prop(into)] title: String,
     #[prop(optional, into)] aside: Signal<String>,
-    #[prop(optional)] starts_open: bool,
+    #[prop(optional, into)] starts_open: Signal<bool>,
     children: ChildrenFn,
 ) -> impl IntoView {
     let (is_open, toggle) = use_toggle(Signal::stored(title.clone()), starts_open);
