@@ -165,7 +165,7 @@ test("another reward shows an error in its place, or the ranking that it would g
     "0.50",
     "0.10",
   ]);
-  await expect(page.locator(".what-if .chart")).toContainText(/as recorded at step 1.*what if at step 1/);
+  await expect(page.locator(".what-if .chart").first()).toContainText(/as recorded at step 1.*what if at step 1/);
   await page.getByRole("button", { name: "See a group whose winner changes" }).click();
   await expect(page.locator(".group .pill")).toHaveText(
     ["0.10, advantage +0.00", "0.30, advantage +0.20", "−0.10, advantage −0.20"].map((text) => `What if: ${text}`),
