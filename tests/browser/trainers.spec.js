@@ -1,6 +1,6 @@
 // What trainers leave on disk, opened in the page as it is.
 
-import { expect, test } from "./support/test.js";
+import { expect, file, lines, test } from "./support/test.js";
 
 const FOUR = "?run=runs/four-questions.json";
 const title = (page) => page.getByRole("heading", { level: 1 });
@@ -68,4 +68,15 @@ test("a long log opens at its end", async ({ page, viewer }) => {
     "#tab=logs",
   );
   await expect(page.getByText("Entry 499")).toBeInViewport();
+});
+
+test("more files than are read at once each give their own rollout", async ({ viewer }) => {
+  const dump = (step) =>
+    file(`${step}.jsonl`, lines([{ input: "p", output: `Said at ${step}.`, score: step / 1000, step }]));
+  const steps = Array.from({ length: 600 }, (_, at) => at + 1);
+  await viewer.visit(FOUR);
+  await viewer.pick(steps.map(dump));
+  await expect.poll(async () => (await viewer.report()).counts.rollouts).toBe(600);
+  expect(means((await viewer.report()).curves.train)).toEqual(steps.map((step) => [step, step / 1000]));
+  expect(await viewer.element.evaluate((view) => view.search("Said at 513."))).toEqual({ count: 1 });
 });
