@@ -262,7 +262,7 @@ mod tests {
     #[test]
     fn the_top_is_inferred_only_past_one() {
         let scale = |reward: f64| Scale::of(&run_of([json!({"step": 1, "prompt": "a", "reward": reward})]));
-        assert_eq!(scale(0.4), Scale::UNIT);
-        assert_eq!(scale(6.0), Scale { top: 6.0, is_inferred: true, ..Scale::UNIT });
+        assert_eq!(scale(0.4), Scale { top: 1.0, is_inferred: false, bottom: 0.0, least_penalty: None });
+        assert_eq!(scale(6.0), Scale { top: 6.0, is_inferred: true, bottom: 0.0, least_penalty: None });
     }
 }

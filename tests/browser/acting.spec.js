@@ -165,6 +165,7 @@ test("another reward shows an error in its place, or the ranking that it would g
     "0.50",
     "0.10",
   ]);
+  await expect(page.locator(".what-if .legend").first()).toHaveText(/as recorded\s*what if/);
   await expect(page.locator(".what-if .chart").first()).toContainText(/as recorded at step 1.*what if at step 1/);
   await page.getByRole("button", { name: "See a group whose winner changes" }).click();
   await expect(page.locator(".group .pill")).toHaveText(

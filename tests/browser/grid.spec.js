@@ -129,7 +129,7 @@ test("the saving follows the cost per hour, and asks for the hours where the fil
   await viewer.visit("?run=runs/hacked.jsonl.gz#details=1");
   const saving = page.locator(".verdict .tiles > div").last();
   await page.getByLabel("Cost per hour").pressSequentially("4");
-  await page.keyboard.press("Enter");
+  await page.keyboard.press("Tab");
   await expect(page.locator(".cost")).toContainText("do not say how long it ran");
   await page.getByLabel("Hours the run took").pressSequentially("6");
   await page.keyboard.press("Enter");

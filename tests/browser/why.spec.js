@@ -86,19 +86,19 @@ test("Markdown and LaTeX are a switch, and literal text is the default", async (
 });
 
 test("twenty are read by keyboard, and the same twenty after a reload", async ({ page, viewer }) => {
+  // Only the rows in view are drawn.
+  await page.setViewportSize({ width: 1440, height: 1400 });
   await viewer.visit("#tab=rollouts");
   await viewer.menu("Read twenty", "The top-scoring");
   await expect(page.locator(".count")).toHaveText("20 rollouts");
   await expect(page.getByText("1 of 20", { exact: true })).toBeVisible();
   for (const key of "jjjk") await page.keyboard.press(key);
   await expect(page.getByText("3 of 20", { exact: true })).toBeVisible();
-  // How many rows are drawn depends on the height that the list has been measured at.
-  const firstPrompts = async () => (await rows(page).locator(".prompt").allTextContents()).slice(0, 8);
-  await expect.poll(firstPrompts).toHaveLength(8);
-  const prompts = await firstPrompts();
+  await expect(rows(page)).toHaveCount(20);
+  const prompts = await rows(page).locator(".prompt").allTextContents();
   await page.reload();
   await expect(page.getByText("3 of 20", { exact: true })).toBeVisible();
-  await expect.poll(firstPrompts).toEqual(prompts);
+  await expect(rows(page).locator(".prompt")).toHaveText(prompts);
 });
 
 test("a band of the buckets opens its rollouts", async ({ page, viewer }) => {
