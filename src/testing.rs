@@ -1,5 +1,6 @@
 //! Helpers that the unit tests share.
 
+use std::io::Write;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -65,4 +66,10 @@ pub fn run_and_store(rows: impl IntoIterator<Item = Value>) -> (Run, Store) {
 
 pub fn run_of(rows: impl IntoIterator<Item = Value>) -> Run {
     run_and_store(rows).0
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }

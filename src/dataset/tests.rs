@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::rc::Rc;
 
 use pollster::block_on;
@@ -11,7 +10,7 @@ use super::*;
 use crate::import::OpenError;
 use crate::store::Store;
 use crate::store::memory::MemoryHost;
-use crate::testing::{inputs, lines, run_and_store, seeded};
+use crate::testing::{gzip, inputs, lines, run_and_store, seeded};
 
 fn open(files: &[(&str, &[u8])]) -> Result<(Dataset, Store), OpenError> {
     let store = Store::new(Rc::new(MemoryHost));
@@ -106,15 +105,13 @@ fn files_read_alike_however_they_were_saved() {
     let plain = lines([asking("né 😀", "1"), asking("b", "2")]);
     let windows = format!("\u{feff}{}", plain.trim_end().replace('\n', "\r\n"));
     let utf16 = |unit: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(&utf16(u16::to_le_bytes)).unwrap();
-    let gzip = gzip.finish().unwrap();
-    for bytes in [windows.as_bytes(), &utf16(u16::to_le_bytes), &utf16(u16::to_be_bytes), &gzip] {
+    let gzipped = gzip(&utf16(u16::to_le_bytes));
+    for bytes in [windows.as_bytes(), &utf16(u16::to_le_bytes), &utf16(u16::to_be_bytes), &gzipped] {
         let (dataset, store) = open(&[("rows", bytes)]).unwrap();
         assert_eq!(exported(&dataset, &store), plain);
     }
     for (bytes, words) in
-        [(&gzip[..30], "cut off"), (b"", "empty"), (b"[\n{}\n]", "one JSON list"), (b"a,b\n1,2", "not JSONL")]
+        [(&gzipped[..30], "cut off"), (b"", "empty"), (b"[\n{}\n]", "one JSON list"), (b"a,b\n1,2", "not JSONL")]
     {
         assert!(open(&[("rows", bytes)]).err().unwrap().to_string().contains(words), "{words}");
     }

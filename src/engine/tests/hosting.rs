@@ -1,7 +1,5 @@
 //! Packs and indexes on a static host.
 
-use std::io::Write;
-
 use futures::FutureExt;
 use serde_json::json;
 
@@ -11,6 +9,7 @@ use crate::engine::queries::open::{LoadRun, Open, Purpose};
 use crate::engine::queries::summary::Summarise;
 use crate::import::pack::tests::packed;
 use crate::run::Split;
+use crate::testing::gzip;
 
 const SITE: &str = "https://host.test/site/";
 const PACK: &str = "https://host.test/site/run.json";
@@ -62,12 +61,9 @@ fn reads_of_a_piece_that_is_on_its_way_share_the_fetch() {
 
 #[test]
 fn pieces_may_arrive_compressed_and_a_failed_one_is_tried_again() {
-    let gzip = |(path, bytes): (String, Vec<u8>)| {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(&bytes).unwrap();
-        if path.ends_with(".gz") { (path, encoder.finish().unwrap()) } else { (path, bytes) }
-    };
-    let (page, files) = (Page::new(), pack_of(10).into_iter().map(gzip).collect::<Files>());
+    let compress =
+        |(path, bytes): (String, Vec<u8>)| if path.ends_with(".gz") { (path, gzip(&bytes)) } else { (path, bytes) };
+    let (page, files) = (Page::new(), pack_of(10).into_iter().map(compress).collect::<Files>());
     upload(&page, files.clone());
     page.open(PACK).unwrap();
     page.serve(SITE, Reply::status(503));

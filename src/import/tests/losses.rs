@@ -6,7 +6,7 @@ use serde_json::json;
 use super::*;
 use crate::analysis::Analysis;
 use crate::store::{Host, ParquetDecoder, ReadError, Source};
-use crate::testing::lines;
+use crate::testing::{gzip, lines};
 
 fn dump(step: u32) -> String {
     lines(["a", "b"].map(|input| json!({"input": input, "output": "x", "score": 1, "step": step})))

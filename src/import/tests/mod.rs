@@ -99,9 +99,3 @@ fn logged_rewards(run: &Run, mode: &str) -> Vec<(Step, f64)> {
 fn has_notice(run: &Run, words: &str) -> bool {
     run.notices.listed.iter().any(|notice| notice.message.contains(words))
 }
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    std::io::Write::write_all(&mut encoder, bytes).unwrap();
-    encoder.finish().unwrap()
-}

@@ -9,7 +9,7 @@ use super::*;
 use crate::base::limits::Limit;
 use crate::import::{self, Body, Input, Options};
 use crate::store::memory::MemoryHost;
-use crate::testing::{inputs, seeded};
+use crate::testing::{gzip, inputs, seeded};
 
 /// Opens the files as streams in reverse order, and takes a snapshot whenever one is offered.
 fn streamed(files: &Files, chunk_bytes: usize) -> Result<(Vec<Imported>, Store), OpenError> {
