@@ -103,12 +103,12 @@ impl GridState {
             cursor: RwSignal::default(),
             pointed: RwSignal::default(),
         };
-        grid.keep_selection_in_view();
+        grid.keep_selection_in_view(is_zoomed);
         grid
     }
 
     /// When the selection or the zoom changes. After a new size or a new check, only if it was in view before.
-    fn keep_selection_in_view(self) {
+    fn keep_selection_in_view(self, is_zoomed: Memo<bool>) {
         let place = self.app.watch(move || {
             let view = self.app.view.read();
             let (question, step) = view.selected_cell()?;
@@ -116,7 +116,6 @@ impl GridState {
         });
         let place = place.part(|place| *place);
         let height_px = Memo::new(move || self.viewport.get().height_px);
-        let is_zoomed = self.app.of_view(|view| view.is_grid_zoomed);
         let has_rows = Memo::new(move || self.row_count.get() > 0);
         Effect::new(move |before: Option<(_, f64)>| {
             self.layout.track();
