@@ -65,10 +65,31 @@ test("polling pauses while the tab is hidden", async ({ page, viewer, server }) 
   await expect(page.locator(".cell.mean")).toHaveCount(2);
 });
 
-test("a live run that has gone quiet says so", async ({ page, viewer, server }) => {
-  liveFile(server, { updated_at: new Date(Date.now() - 3.5 * 3600_000).toISOString() }).check(0);
-  await viewer.visit("?run=/live.jsonl");
+const status = (page) => page.locator(".masthead > .pill");
+
+test("a live run that has gone quiet says so, and is not called active until it goes on", async ({
+  page,
+  viewer,
+  server,
+}) => {
+  const live = liveFile(server, { updated_at: new Date(Date.now() - 3.5 * 3600_000).toISOString() });
+  live.check(0);
+  await viewer.visit("?run=/live.jsonl&refresh=0.1");
   await expect(page.getByText("This run has stopped reporting: nothing new for 3 hours.")).toBeVisible();
+  await expect(status(page)).toHaveText("was active");
+  live.check(10);
+  await expect(status(page)).toHaveText("active");
+});
+
+test("a live run that cannot be reached is not called active", async ({ page, viewer, server }) => {
+  const live = liveFile(server);
+  live.check(0);
+  await viewer.visit("?run=/live.jsonl&refresh=0.1");
+  await expect(status(page)).toHaveText("active");
+  live.failures = Array(100).fill(502);
+  await expect(status(page)).toHaveText("was active");
+  live.failures = [];
+  await expect(status(page)).toHaveText("active");
 });
 
 const freshness = (page) => page.locator("header .freshness");

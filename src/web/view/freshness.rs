@@ -74,8 +74,12 @@ impl Activity {
         Self { is_live: summary.is_live, is_stalled: summary.is_stalled, quiet_minutes }
     }
 
+    pub fn has_gone_quiet(self) -> bool {
+        self.is_live && self.quiet_minutes >= SILENT_AFTER_MINUTES
+    }
+
     pub fn warning(self) -> Option<String> {
-        if self.is_live && self.quiet_minutes >= SILENT_AFTER_MINUTES {
+        if self.has_gone_quiet() {
             let duration = duration_text(self.quiet_minutes as usize);
             Some(format!("This run has stopped reporting: nothing new for {duration}."))
         } else if self.is_stalled {

@@ -47,6 +47,16 @@ pub fn FollowStatus(target: Memo<Option<Target>>) -> impl IntoView {
     }
 }
 
+/// Whether the status of the run on screen may be out of date, since it has gone quiet or cannot be reached.
+pub fn is_status_stale(app: App, target: Target) -> bool {
+    let Some(summary) = app.summary.get() else { return false };
+    let dated_ms = feed_of(&summary, target).and_then(|feed| dated_ms(app, feed));
+    let following = app.live.following.read();
+    following.get(target).is_some_and(|follower| {
+        follower.trouble.is_some() || Activity::of(&summary, follower, dated_ms).has_gone_quiet()
+    })
+}
+
 /// The engine does not know when local files were written.
 fn dated_ms(app: App, feed: &Feed) -> Option<f64> {
     feed.dated_ms.or_else(|| match app.live.source(feed.origin)? {

@@ -16,17 +16,21 @@ use crate::web::memo::Memo;
 use crate::web::ui::ExportKind;
 use crate::web::ui::app::{Dialog, app};
 use crate::web::ui::exporting::CSV_WARNING;
-use crate::web::ui::live::FollowStatus;
+use crate::web::ui::live::{FollowStatus, is_status_stale};
 use crate::web::ui::widgets::{Menu, button, pill};
 use crate::web::view::Tab;
 use crate::web::view::following::Target;
 
 const MAX_WHOLE_NAME_CHARS: usize = 30;
 
+fn is_running(status: &str) -> bool {
+    matches!(status.trim().to_ascii_lowercase().as_str(), "active" | "running")
+}
+
 pub fn status_pill(status: &str) -> AnyView {
     match status.trim().to_ascii_lowercase().as_str() {
         "complete" | "succeeded" => pill("good", status),
-        "active" | "running" => pill("info live", status),
+        _ if is_running(status) => pill("info live", status),
         "stalled" | "unreadable" => pill("warn", status),
         "failed" | "collapsed" => pill("bad", status),
         "out_of_credits" => pill("bad", "out of credits"),
@@ -42,9 +46,18 @@ pub fn Header(tab: Memo<Tab>, placeholder: Memo<Option<Placeholder>>) -> impl In
     let summary = Memo::new(move || app.summary.get().filter(|_| placeholder.read().is_none()));
     let has_run = Memo::new(move || summary.read().is_some());
     let is_live = Memo::new(move || summary.get().is_some_and(|summary| summary.is_live));
+    let is_on_sweep = Memo::new(move || tab.get() == Tab::Runs);
+    let followed = Memo::new(move || {
+        let summary = summary.get()?;
+        if summary.runs.is_listed && is_on_sweep.get() {
+            return Some(Target::Index);
+        }
+        summary.feeds.iter().find(|feed| feed.is_shown).map(|feed| Target::Runs(feed.origin))
+    });
+    let is_stale = Memo::new(move || followed.get().is_some_and(|target| is_status_stale(app, target)));
     let title = move || match summary.get() {
         Some(summary) if tab.get() == Tab::Runs => view! { <SweepTitle summary /> }.into_any(),
-        Some(summary) => view! { <RunTitle summary /> }.into_any(),
+        Some(summary) => view! { <RunTitle summary is_stale /> }.into_any(),
         None => match placeholder.get() {
             Some(Placeholder::Awaiting(awaited)) => view! { <h1 dir="auto">{awaited.label}</h1> }.into_any(),
             _ => view! { <h1>"Rollscope"</h1> }.into_any(),
@@ -58,19 +71,11 @@ pub fn Header(tab: Memo<Tab>, placeholder: Memo<Option<Placeholder>>) -> impl In
         let can_link = has_run.get() && app.settings.read().is_linkable;
         can_link.then(|| button("button", "Copy link", move || copy_link(app)))
     };
-    let is_on_sweep = Memo::new(move || tab.get() == Tab::Runs);
     let export_menu = move || match has_run.get() {
         true if is_on_sweep.get() => view! { <SweepExportMenu /> }.into_any(),
         true => view! { <ExportMenu /> }.into_any(),
         false => ().into_any(),
     };
-    let followed = Memo::new(move || {
-        let summary = summary.get()?;
-        if summary.runs.is_listed && is_on_sweep.get() {
-            return Some(Target::Index);
-        }
-        summary.feeds.iter().find(|feed| feed.is_shown).map(|feed| Target::Runs(feed.origin))
-    });
     view! {
         <header part="header">
             <div class="masthead">
@@ -93,7 +98,7 @@ fn SweepTitle(summary: Arc<Summary>) -> impl IntoView {
 }
 
 #[component]
-fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
+fn RunTitle(summary: Arc<Summary>, is_stale: Memo<bool>) -> impl IntoView {
     let line = &summary.line;
     let steps_done = line.last_step.unwrap_or(0) as usize;
     let unreached_total = summary.total_steps.map(|total| total as usize).filter(|&total| total > steps_done);
@@ -117,9 +122,18 @@ fn RunTitle(summary: Arc<Summary>) -> impl IntoView {
     }
     let progress =
         unreached_total.map(|total| view! { <progress aria-label="Steps done" max=total value=steps_done></progress> });
+    let status = line.status.clone();
+    let status = move || {
+        let status = status.as_deref()?;
+        Some(if is_running(status) && is_stale.get() {
+            pill("warn", format!("was {status}"))
+        } else {
+            status_pill(status)
+        })
+    };
     view! {
         <h1 dir="auto">{name.unwrap_or_else(|| line.name.clone())}</h1>
-        {line.status.as_deref().map(status_pill)}
+        {status}
         <p class="facts">{facts.join(" · ")}</p>
         {progress}
     }
