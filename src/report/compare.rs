@@ -7,7 +7,7 @@ use super::sweep::figure;
 use super::verdict::tone_of;
 use super::{Tile, Tone, caveats, interval, listed, signed};
 use crate::analysis::compare::{BestOnly, Comparison, LoggedCurves, Mismatch, Side};
-use crate::analysis::metric::REWARD;
+use crate::analysis::metric::{REWARD, Source};
 use crate::analysis::sweep::names::shortened;
 use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score};
@@ -144,8 +144,24 @@ fn best_only(BestOnly { best_step, best, final_step, at_final }: BestOnly) -> St
     )
 }
 
+/// Answers are compared by their reward, which may rise while the metric that is judged falls.
+fn other_metric(comparison: &Comparison, ours: Side) -> Option<String> {
+    let metric = &ours.analysis.metric;
+    let by_reward = comparison.difference.filter(|_| comparison.logged.is_none() && metric.source != Source::Reward)?;
+    let name = quoted(&metric.name);
+    match comparison.metric_difference {
+        Some(by_metric) if by_metric == by_reward => None,
+        Some(by_metric) => Some(format!(
+            "This compares reward. In {name} the difference is {} ({}).",
+            signed(by_metric.value),
+            interval(by_metric)
+        )),
+        None => Some(format!("This compares reward, and not {name}, which the answers of one run or both lack.")),
+    }
+}
+
 fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides: [Side; 2]) -> Vec<String> {
-    let mut cautions = Vec::new();
+    let mut cautions = Vec::from_iter(other_metric(comparison, sides[0]));
     if comparison.means.is_some() && sides.iter().all(Side::was_trained) {
         cautions.push(ONE_SEED_EACH.into());
     }
@@ -182,4 +198,54 @@ fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides
         cautions.extend(caveats::few_questions(comparison.rows.len()));
     }
     cautions
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::analysis::Analysis;
+    use crate::analysis::compare::compare;
+    use crate::analysis::metric::Metric;
+    use crate::testing::run_of;
+
+    /// One check of four questions, each with a reward and a score for `component`.
+    fn checked(component: &str, rewards: [f64; 4], scores: [f64; 4]) -> Run {
+        run_of((0..4).map(|at| {
+            let components = json!({component: scores[at]});
+            json!({"split": "eval", "step": 0, "prompt": at.to_string(), "reward": rewards[at], "components": components})
+        }))
+    }
+
+    fn caveat_on_metric(ours: &Run, theirs: &Run, metric: &str) -> Option<String> {
+        let analyses = [Analysis::by_metric(ours, Metric::chosen(ours, metric).unwrap()), Analysis::of(theirs)];
+        let ours = Side { run: ours, analysis: &analyses[0], step: None };
+        let theirs = Side { run: theirs, analysis: &analyses[1], step: None };
+        let caveats = view(&compare(ours, theirs), ours, theirs).caveats;
+        caveats.into_iter().find(|caveat| caveat.starts_with("This compares reward"))
+    }
+
+    #[test]
+    fn a_win_in_reward_does_not_hide_a_loss_in_the_judged_metric() {
+        let ours = checked("acc", [0.9, 0.8, 0.9, 0.8], [0.5, 0.4, 0.5, 0.4]);
+        let theirs = checked("acc", [0.5; 4], [0.9; 4]);
+        // Four differences of −0.4 and −0.5 have an error of at least 0.453 / 3, and Student's t for them is 3.18.
+        assert_eq!(
+            caveat_on_metric(&ours, &theirs, "acc").unwrap(),
+            "This compares reward. In “acc” the difference is −0.45 (95%: −0.93 to +0.03)."
+        );
+        assert_eq!(caveat_on_metric(&ours, &theirs, REWARD), None);
+    }
+
+    #[test]
+    fn a_metric_that_the_other_run_lacks_is_named_and_one_that_equals_the_reward_is_not() {
+        let scores = [0.9, 0.8, 0.9, 0.8];
+        let ours = checked("acc", scores, scores);
+        assert_eq!(
+            caveat_on_metric(&ours, &checked("format", [0.5; 4], [1.0; 4]), "acc").unwrap(),
+            "This compares reward, and not “acc”, which the answers of one run or both lack."
+        );
+        assert_eq!(caveat_on_metric(&ours, &checked("acc", [0.5; 4], [0.5; 4]), "acc"), None);
+    }
 }

@@ -14,10 +14,10 @@ use self::matching::Matching;
 pub use self::settings::{Setting, flat_settings};
 use super::Analysis;
 use super::estimate::{Estimate, Moments};
-use super::grid::{Cell, Question};
+use super::grid::{Cell, Grid};
 use super::verdict::Outcome;
 use crate::base::numbers::{difference, mean};
-use crate::run::{Run, Step};
+use crate::run::{Run, Step, ValueKind};
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -40,6 +40,8 @@ pub struct Comparison {
     pub means: Option<[f64; 2]>,
     /// `None` with fewer than two matched questions, or with one logged check each.
     pub difference: Option<Estimate>,
+    /// The same in the component that this run is judged by, where the answers of both carry it.
+    pub metric_difference: Option<Estimate>,
     pub outcome: Outcome,
     pub wins: usize,
     pub ties: usize,
@@ -88,10 +90,6 @@ impl Side<'_> {
     pub fn was_trained(&self) -> bool {
         !self.analysis.curves.train.is_empty() || self.analysis.verdict.curve.len() > 1
     }
-
-    fn cell<'a>(&self, question: &'a Question, step: Option<Step>) -> Option<&'a Cell> {
-        question.cell(self.analysis.reward_grid().steps.binary_search(&step?).ok()?)
-    }
 }
 
 /// A chosen step at which a side has no check gives way to the default.
@@ -108,6 +106,7 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
                 step_choices: logged.curves.each_ref().map(|curve| curve.iter().map(|check| check.step).collect()),
                 means: Some(checks.map(|check| check.value)),
                 difference,
+                metric_difference: None,
                 outcome: Outcome::of(difference),
                 unmatched: [0, 0],
                 logged: Some(Ok(logged)),
@@ -121,7 +120,7 @@ fn by_questions(ours: Side, theirs: Side) -> Comparison {
     let matching = Matching::of(ours, theirs);
     let chosen = |side: Side| side.step.filter(|&step| side.answered_steps().any(|check| check == step));
     let steps = [ours, theirs].map(|side| chosen(side).or_else(|| side.final_step()));
-    let Paired { mut rows, estimate } = Paired::at(&matching, ours, theirs, steps);
+    let Paired { mut rows, estimate } = Paired::at(&matching, reward_grids(ours, theirs), steps);
     rows.sort_by(|a, b| b.difference.total_cmp(&a.difference));
 
     let mean_of = |side: usize| mean(rows.iter().map(|row| row.means[side]));
@@ -137,6 +136,7 @@ fn by_questions(ours: Side, theirs: Side) -> Comparison {
         step_choices: [ours, theirs].map(|side| side.answered_steps().collect()),
         means: mean_of(0).zip(mean_of(1)).map(Into::into),
         difference: estimate,
+        metric_difference: metric_difference(&matching, ours, theirs, steps),
         outcome: Outcome::of(estimate),
         wins: count(|difference| difference > 0.0),
         ties: count(|difference| difference == 0.0),
@@ -155,8 +155,21 @@ pub fn matched_prompts(ours: Side, theirs: Side) -> Vec<[u32; 2]> {
     Matching::of(ours, theirs).pairs.iter().map(|pair| pair.map(|question| question.prompt)).collect()
 }
 
+fn reward_grids<'a>(ours: Side<'a>, theirs: Side<'a>) -> [&'a Grid; 2] {
+    [ours.analysis.reward_grid(), theirs.analysis.reward_grid()]
+}
+
+fn metric_difference(matching: &Matching, ours: Side, theirs: Side, steps: [Option<Step>; 2]) -> Option<Estimate> {
+    let metric = &ours.analysis.metric;
+    metric.component()?;
+    let their_component = theirs.run.values.find(ValueKind::Component, &metric.name)?;
+    let their_grid = Grid::of(theirs.run, &theirs.analysis.eval, Some(their_component), metric.scale);
+    Paired::at(matching, [&ours.analysis.grid, &their_grid], steps).estimate
+}
+
 fn best_only(matching: &Matching, ours: Side, theirs: Side, their_step: Option<Step>) -> Option<BestOnly> {
-    let difference_at = |our_step| Paired::at(matching, ours, theirs, [Some(our_step), their_step]).estimate;
+    let difference_at =
+        |our_step| Paired::at(matching, reward_grids(ours, theirs), [Some(our_step), their_step]).estimate;
     let best_step = ours.analysis.verdict.best?.step;
     let final_step = ours.final_step()?;
     let best = difference_at(best_step)?;
@@ -171,12 +184,12 @@ struct Paired {
 }
 
 impl Paired {
-    fn at(matching: &Matching, ours: Side, theirs: Side, [our_step, their_step]: [Option<Step>; 2]) -> Self {
+    fn at(matching: &Matching, [ours, theirs]: [&Grid; 2], [our_step, their_step]: [Option<Step>; 2]) -> Self {
         let mut rows = Vec::new();
         let mut answer_variance = 0.0;
         for &[our_question, their_question] in &matching.pairs {
-            let Some(our_cell) = ours.cell(our_question, our_step) else { continue };
-            let Some(their_cell) = theirs.cell(their_question, their_step) else { continue };
+            let Some(our_cell) = cell_at(ours, our_question.prompt, our_step) else { continue };
+            let Some(their_cell) = cell_at(theirs, their_question.prompt, their_step) else { continue };
             let (Some(our_mean), Some(their_mean)) = (our_cell.mean, their_cell.mean) else { continue };
             answer_variance += our_cell.mean_variance() + their_cell.mean_variance();
             rows.push(Row {
@@ -189,4 +202,8 @@ impl Paired {
         let estimate = Estimate::paired(differences, answer_variance.sqrt() / differences.count as f64);
         Self { rows, estimate }
     }
+}
+
+fn cell_at(grid: &Grid, prompt: u32, step: Option<Step>) -> Option<&Cell> {
+    grid.question(prompt)?.cell(grid.steps.binary_search(&step?).ok()?)
 }
