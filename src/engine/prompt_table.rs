@@ -6,12 +6,41 @@ use crate::analysis::curves::Scale;
 use crate::analysis::leads::suspects;
 use crate::analysis::prompt_table::{self, PromptLine, SolveRule};
 use crate::run::{Run, ValueKind};
-use crate::select::{Selection, Selector, Sort};
+use crate::select::{Selection, Selector};
 use crate::store::{ReadError, Store};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PromptSort {
+    #[default]
+    FirstSeen,
+    HighestMean,
+    LowestMean,
+    MostSolved,
+    LeastSolved,
+    MostGain,
+    LeastGain,
+}
+
+impl PromptSort {
+    /// The lowest comes first, and a prompt without the figure last.
+    fn rank(self, line: &PromptLine) -> f64 {
+        let rank = match self {
+            Self::FirstSeen => None,
+            Self::HighestMean => line.mean_reward.map(|mean| -mean),
+            Self::LowestMean => line.mean_reward,
+            Self::MostSolved => line.solve_rate.map(|rate| -rate),
+            Self::LeastSolved => line.solve_rate,
+            Self::MostGain => line.trend.map(|trend| -trend),
+            Self::LeastGain => line.trend,
+        };
+        rank.unwrap_or(f64::MAX)
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TableSource {
     pub selection: Selection,
+    pub sort: PromptSort,
     /// Empty for the total reward.
     pub solve_by: String,
     pub solve_threshold: f64,
@@ -21,7 +50,6 @@ pub struct TableSource {
 
 pub struct PromptTable {
     pub source: TableSource,
-    /// In the selection's order. One that is not by reward is the order first met.
     pub lines: Vec<PromptLine>,
     pub are_suspects_sampled: bool,
 }
@@ -43,12 +71,7 @@ impl PromptTable {
             are_suspects_sampled = suspects.is_sampled;
             prompt_table::add_suspects(&mut lines, suspects);
         }
-        let rank = |line: &PromptLine| match source.selection.sort {
-            Sort::Lowest => line.mean_reward.unwrap_or(f64::MAX),
-            Sort::Highest => line.mean_reward.map_or(f64::MAX, |mean| -mean),
-            Sort::Earliest | Sort::Latest | Sort::Longest => 0.0,
-        };
-        lines.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        lines.sort_by(|a, b| source.sort.rank(a).total_cmp(&source.sort.rank(b)));
         Ok(Self { source, lines, are_suspects_sampled })
     }
 

@@ -197,6 +197,34 @@ test("the prompt table has classes over a range of steps, flags a reference, and
   );
 });
 
+test("the prompt table sorts by each figure, and its link and its export keep the order", async ({ page, viewer }) => {
+  const steps = (prompt, ...rewards) => rewards.flatMap((each, at) => group(at + 1, prompt, each));
+  const run = [
+    ...steps("falls", [1, 1], [0.8, 0]),
+    ...steps("rises", [0, 0], [1, 1]),
+    ...steps("weak", [0.1, 0.1], [0.2, 0.2]),
+    ...steps("once", [0, 0]),
+  ];
+  await viewer.show(run, "#tab=rollouts&table=1&sort=lowest");
+  const prompts = rows(page).locator(".asked");
+  await expect(prompts).toHaveText(["falls", "rises", "weak", "once"]);
+  for (const [sort, order] of Object.entries({
+    "Lowest mean": "once weak rises falls",
+    "Highest mean": "falls rises weak once",
+    "Most solved": "weak falls rises once",
+    "Least solved": "once rises falls weak",
+    "Most gain": "rises weak falls once",
+    "Least gain": "falls weak rises once",
+  })) {
+    await page.getByLabel("Sort").selectOption(sort);
+    await expect(prompts).toHaveText(order.split(" "));
+  }
+  await page.reload();
+  await expect(prompts).toHaveText(["falls", "weak", "rises", "once"]);
+  const exported = parsed(await downloaded(page, () => viewer.menu("Export prompts", "dataset")));
+  expect(exported.map(({ id }) => id)).toEqual(["falls", "weak", "rises", "once"]);
+});
+
 test("the prompt table says when partial credit makes everything solved", async ({ page, viewer }) => {
   await viewer.visit("?run=runs/hacked.jsonl.gz#tab=rollouts");
   await page.getByRole("button", { name: "Prompt table" }).click();

@@ -20,6 +20,7 @@ use crate::analysis::reading::Reading;
 use crate::analysis::sweep::axis::Axis;
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::{GridFilter, GridSort, reading_key};
+use crate::engine::queries::prompt_table::PromptSort;
 use crate::engine::queries::verdict::Judge;
 use crate::run::sources::SourceFields;
 use crate::run::{Split, Step};
@@ -52,6 +53,10 @@ link_names!(Tab:
 link_names!(Scope: Train "train", Eval "eval", Both "both");
 link_names!(Split: Train "train", Eval "eval");
 link_names!(Sort: Earliest "earliest", Latest "latest", Highest "highest", Lowest "lowest", Longest "longest");
+link_names!(PromptSort:
+    FirstSeen "first", HighestMean "highest", LowestMean "lowest", MostSolved "solved", LeastSolved "unsolved",
+    MostGain "gain", LeastGain "loss"
+);
 link_names!(Pick: Latest "latest", TopScoring "top", MostRegressed "regressed");
 link_names!(GridSort: File "file", MostGain "gain", LeastGain "loss", LowestScore "lowest");
 
@@ -109,6 +114,7 @@ link::view_state! {
     shows_table: bool = "table",
     /// The classes that the prompt table keeps, parted by commas. Empty for all.
     prompt_kinds: String = "class",
+    prompt_sort: PromptSort = "table_order",
     colours_by_advantage: bool = "advantage",
     /// The prompt whose heatmap is open.
     prompt: Option<(Split, String)> = "prompt",

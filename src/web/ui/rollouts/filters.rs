@@ -6,6 +6,7 @@ use super::hits::Hits;
 use super::twenty::{TwentyBar, TwentyMenu};
 use crate::base::figures::counted;
 use crate::engine::queries::matches::{Complete, CountMatches, Matches, Suggestion};
+use crate::engine::queries::prompt_table::PromptSort;
 use crate::select::Sort;
 use crate::select::filter::{quote_name, quote_text};
 use crate::web::ui::ExportKind;
@@ -22,6 +23,15 @@ const SORTS: [(Sort, &str); 5] = [
     (Sort::Lowest, "Lowest reward"),
     (Sort::Longest, "Longest"),
 ];
+const PROMPT_SORTS: [(PromptSort, &str); 7] = [
+    (PromptSort::FirstSeen, "Earliest first"),
+    (PromptSort::HighestMean, "Highest mean"),
+    (PromptSort::LowestMean, "Lowest mean"),
+    (PromptSort::MostSolved, "Most solved"),
+    (PromptSort::LeastSolved, "Least solved"),
+    (PromptSort::MostGain, "Most gain"),
+    (PromptSort::LeastGain, "Least gain"),
+];
 
 /// A longer name would not fit in the search box's example.
 const MAX_EXAMPLE_NAME_BYTES: usize = 20;
@@ -34,6 +44,10 @@ pub fn Filters() -> impl IntoView {
     let is_searched = app.of_view(|view| !view.search.is_empty() || view.min_reward.or(view.max_reward).is_some());
     let is_sampled = app.of_view(|view| view.sample.is_some());
     let steps = app.of_view(|view| view.steps);
+    let shows_table = app.of_view(|view| view.shows_table);
+    let sort_choice = move || {
+        if shows_table.get() { view! { <PromptSortChoice /> }.into_any() } else { view! { <SortChoice /> }.into_any() }
+    };
 
     let error = matches.part(|matches| matches.error.clone());
     let search_as_text = move || app.navigate(|view| view.search = quote_text(&view.search));
@@ -63,7 +77,7 @@ pub fn Filters() -> impl IntoView {
         <div class="toolbar">
             <GroupingChoice />
             <RewardRange />
-            <SortChoice />
+            {sort_choice}
             {steps_chip}
             <MatchCount matches scope />
             {export_link}
@@ -154,6 +168,15 @@ fn SortChoice() -> impl IntoView {
         let (sort, _) = SORTS[index];
         app.navigate(|view| view.sort = sort);
     };
+    view! { <Select label="Sort" options chosen choose /> }
+}
+
+#[component]
+fn PromptSortChoice() -> impl IntoView {
+    let app = app();
+    let options = Vec::from(PROMPT_SORTS.map(|(_, label)| label.to_string()));
+    let chosen = app.of_view(|view| PROMPT_SORTS.iter().position(|&(sort, _)| sort == view.prompt_sort).unwrap_or(0));
+    let choose = move |index: usize| app.navigate(|view| view.prompt_sort = PROMPT_SORTS[index].0);
     view! { <Select label="Sort" options chosen choose /> }
 }
 

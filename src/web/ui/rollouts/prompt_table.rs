@@ -10,8 +10,8 @@ use crate::engine::queries::verdict::Judge;
 use crate::export::PromptsForm;
 use crate::report::scope;
 use crate::run::Step;
-use crate::select::Selection;
 use crate::select::filter::quote_text;
+use crate::select::{Selection, Sort};
 use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
@@ -30,7 +30,8 @@ pub fn PromptTable() -> impl IntoView {
     let source = Memo::new(move || {
         let view = app.view.read();
         TableSource {
-            selection: app.selection(),
+            selection: Selection { sort: Sort::default(), ..app.selection() },
+            sort: view.prompt_sort,
             solve_by: view.solve_by.clone(),
             solve_threshold: view.solve_threshold,
             finds_suspects: may_download.get() || !is_text_remote.get(),
