@@ -13,7 +13,7 @@ use crate::report;
 use crate::run::{Run, Split, Step};
 use crate::select::filter::quote_text;
 
-const MAX_LISTED_LEAKS: usize = 50;
+pub const MAX_LISTED_LEAKS: usize = 50;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FindLeads;

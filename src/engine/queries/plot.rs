@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub use super::chart::{Diagnostic, Line, Lines, MAX_SETS_DRAWN, Measure, Stroke, Subject, Unit};
+pub use super::chart::{Diagnostic, Line, Lines, MAX_EQUAL_LINES, MAX_SETS_DRAWN, Measure, Stroke, Subject, Unit};
 use super::chart_lines;
 use crate::analysis::smoothing::ema;
 use crate::engine::context::{Context, RunQuery};

@@ -219,3 +219,19 @@ fn pages_without_end_are_refused() {
     page.route(&format!("{RUN}/rollouts/summary"), endless);
     assert!(page.open(RUN).unwrap_err().message.contains("limit of 1,000 pages"));
 }
+
+#[test]
+fn modes_and_external_evaluations_past_their_limits_are_noted() {
+    let (page, _) = serving(FINISHED);
+    let modes = (0..33).map(|number| format!("mode{number}")).chain(["eval".into()]);
+    page.serve(&format!("{RUN}/details"), Reply::ok(json!({"modes": Value::from_iter(modes)}).to_string()));
+    let evals = Value::from_iter((0..40).map(|number| json!({"id": format!("model{number}")})));
+    page.serve(&format!("{RUN}/external-eval"), Reply::ok(evals.to_string()));
+    page.open(RUN).unwrap();
+    let summary = page.summary();
+    assert_eq!(
+        Vec::from_iter(summary.notices.iter().map(|notice| &notice.message)),
+        ["Only the first 32 of 34 modes were read.", "Only the first 32 of 40 external evaluations were read."]
+    );
+    assert_eq!((summary.eval.rollouts, summary.comparables.len()), (24, 32));
+}

@@ -77,6 +77,12 @@ impl Gatherer<'_> {
         }
     }
 
+    fn note_left_out(&mut self, total: usize, most: usize, noun: &str) {
+        if total > most {
+            self.gathered.draft.notices.push(format!("Only the first {most} of {} were read.", counted(total, noun)));
+        }
+    }
+
     async fn add_modes(&mut self, details: &Value) -> Result<(), Failure> {
         let mut modes: Vec<&str> = match details["modes"].as_array() {
             Some(modes) => modes.iter().filter_map(Value::as_str).filter(|&mode| mode != EXTERNAL_MODE).collect(),
@@ -87,6 +93,7 @@ impl Gatherer<'_> {
         modes.sort_by_key(|&mode| (!is_documented(mode), mode));
         modes.dedup();
 
+        self.note_left_out(modes.len(), MAX_MODES, "mode");
         let mut splits = Vec::new();
         for mode in modes.into_iter().take(MAX_MODES) {
             let query = format!("mode={}", escaped(mode));
@@ -123,6 +130,7 @@ impl Gatherer<'_> {
 
     async fn add_baselines(&mut self) -> Result<(), Failure> {
         let evals = self.optional(self.service.list("/external-eval").await)?.unwrap_or_default();
+        self.note_left_out(evals.len(), MAX_BASELINES, "external evaluation");
         for eval in evals.iter().take(MAX_BASELINES) {
             let Some(id) = json::plain_text(eval, "id") else { continue };
             let rows = self.baseline_rows(&id).await;

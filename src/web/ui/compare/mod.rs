@@ -20,6 +20,7 @@ use super::training::ZoomReset;
 use super::validation::tiles;
 use super::widgets::{button, empty_state, failure, pill, tone_class};
 use crate::analysis::compare::Setting;
+use crate::base::figures::counted;
 use crate::engine::RunId;
 use crate::engine::queries::compare::{Compare, Compared};
 use crate::engine::queries::open::Purpose;
@@ -167,6 +168,8 @@ fn DifferingSettings(compared: QueryResult<Compared>) -> impl IntoView {
         if settings.is_empty() {
             return None;
         }
+        let hidden = settings.len().saturating_sub(MAX_SETTINGS);
+        let hint = (hidden > 0).then(|| format!("Not shown: {}.", counted(hidden, "more setting")));
         let headings = names.get().map(|name| {
             view! {
                 <th scope="col" dir="auto">
@@ -188,6 +191,7 @@ fn DifferingSettings(compared: QueryResult<Compared>) -> impl IntoView {
                     </thead>
                     <tbody>{settings.into_iter().take(MAX_SETTINGS).map(row).collect_view()}</tbody>
                 </table>
+                {hint.map(|hint| view! { <p class="hint">{hint}</p> })}
             </section>
         })
     }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::base::figures::count;
 use crate::import::{Mapping, Role, Table};
 use crate::web::input::column_roles::{assign, has_score, role_of, with_unused_roles};
 use crate::web::ui::app::app;
@@ -28,6 +29,10 @@ pub fn ColumnMapper() -> impl IntoView {
     };
     let hint = move || app.opening.problem.get().map_or_else(|| file.get_value(), |problem| problem.message);
     let status = move || (!has_score(&mapping.read())).then_some("Choose the column that holds the reward.");
+    let left_out = (columns.len() > MAX_COLUMNS).then(|| {
+        let text = format!("These are the first {MAX_COLUMNS} of {} columns.", count(columns.len()));
+        view! { <p class="hint">{text}</p> }
+    });
     let heading = |column: String| view! { <ColumnHeading column mapping /> };
     let headings = columns.into_iter().take(MAX_COLUMNS).map(heading).collect_view();
     let cell = |text: String| view! { <td dir="auto">{text}</td> };
@@ -42,6 +47,7 @@ pub fn ColumnMapper() -> impl IntoView {
                 <tbody>{preview.into_iter().map(row).collect_view()}</tbody>
             </table>
         </div>
+        {left_out}
         <div class="actions">
             {button("button primary", "Open with these columns", apply)} <span class="hint" role="status">
                 {status}

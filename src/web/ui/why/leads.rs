@@ -6,7 +6,7 @@ use web_sys::{Element, HtmlElement, MouseEvent};
 
 use crate::base::figures::counted;
 use crate::engine::RolloutKey;
-use crate::engine::queries::leads::{FindLeads, LeadView, LeadsView};
+use crate::engine::queries::leads::{FindLeads, LeadView, LeadsView, MAX_LISTED_LEAKS};
 use crate::select::{Selection, Sort};
 use crate::web::ui::App;
 use crate::web::ui::app::app;
@@ -90,6 +90,11 @@ pub fn LeadsButton(leads: QueryResult<LeadsView>) -> impl IntoView {
 #[component]
 fn Leak(questions: usize, filter: String) -> impl IntoView {
     let app = app();
+    let label = if questions > MAX_LISTED_LEAKS {
+        format!("Show the first {MAX_LISTED_LEAKS}")
+    } else {
+        "Show the prompts".into()
+    };
     let questions = counted(questions, "validation question");
     let sentence = format!("Training has seen {questions} word for word, so a gain there may be memory.");
     let show_prompts = move || {
@@ -98,9 +103,7 @@ fn Leak(questions: usize, filter: String) -> impl IntoView {
             view.is_flat = false;
         });
     };
-    view! {
-        <li>{pill("bad", "Validation leak")} <p>{sentence}" "{button("link", "Show the prompts", show_prompts)}</p></li>
-    }
+    view! { <li>{pill("bad", "Validation leak")} <p>{sentence}" "{button("link", label, show_prompts)}</p></li> }
 }
 
 #[component]

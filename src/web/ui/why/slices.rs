@@ -7,7 +7,7 @@ use crate::analysis::slices;
 use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score, signed};
 use crate::engine::queries::breakdown::{HasTags, Slice};
-use crate::engine::queries::plot::Subject;
+use crate::engine::queries::plot::{MAX_EQUAL_LINES, Subject};
 use crate::report::readings;
 use crate::run::Split;
 use crate::select::Selection;
@@ -48,6 +48,11 @@ fn SlicesBody() -> impl IntoView {
         app.navigate(|view| view.slice_by = tag);
     };
     let subject = move |split| Signal::derive(move || Subject::Slices { tag: tag.get(), split });
+    let undrawn = move || {
+        let total = slices.read().as_ref().map(|slices| slices.list.len() + slices.left_out)?;
+        let text = format!("The first {MAX_EQUAL_LINES} of {} are drawn.", counted(total, "slice"));
+        (total > MAX_EQUAL_LINES).then(|| view! { <p class="hint">{text}</p> })
+    };
     let table = move || slices.get().map(|slices| view! { <SlicesTable slices /> });
     view! {
         <div class="together">"By"<Select label="Tag to slice by" options=tags chosen choose /></div>
@@ -63,6 +68,7 @@ fn SlicesBody() -> impl IntoView {
                 needs="No training prompt has this tag."
             />
         </div>
+        {undrawn}
         {table}
         {failure(sliced.failure)}
     }
