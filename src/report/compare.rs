@@ -6,8 +6,8 @@ use super::findings::quoted;
 use super::sweep::figure;
 use super::verdict::tone_of;
 use super::{Tile, Tone, caveats, interval, listed, signed};
-use crate::analysis::compare::{BestOnly, Comparison, LoggedCurves, Mismatch, Side};
-use crate::analysis::metric::{REWARD, Source};
+use crate::analysis::compare::{BestOnly, Comparison, InJudgedMetric, LoggedCurves, Mismatch, Side};
+use crate::analysis::metric::REWARD;
 use crate::analysis::sweep::names::shortened;
 use crate::analysis::verdict::Outcome;
 use crate::base::figures::{count, counted, score};
@@ -30,6 +30,8 @@ pub struct ComparisonView {
     pub tiles: Vec<Tile>,
     /// Set when the best check wins and the final one does not.
     pub best_only: Option<String>,
+    /// Set when a verdict judges another metric than the reward, and that does not give the same difference.
+    pub judged_metric: Option<String>,
     pub caveats: Vec<String>,
 }
 
@@ -69,6 +71,7 @@ pub fn view(comparison: &Comparison, ours: Side, theirs: Side) -> ComparisonView
         tone: tone_of(comparison.outcome),
         tiles: tiles(comparison),
         best_only: comparison.best_only.map(best_only),
+        judged_metric: judged_metric(comparison),
         caveats,
         names,
     }
@@ -144,24 +147,23 @@ fn best_only(BestOnly { best_step, best, final_step, at_final }: BestOnly) -> St
     )
 }
 
-/// Answers are compared by their reward, which may rise while the metric that is judged falls.
-fn other_metric(comparison: &Comparison, ours: Side) -> Option<String> {
-    let metric = &ours.analysis.metric;
-    let by_reward = comparison.difference.filter(|_| comparison.logged.is_none() && metric.source != Source::Reward)?;
-    let name = quoted(&metric.name);
-    match comparison.metric_difference {
-        Some(by_metric) if by_metric == by_reward => None,
-        Some(by_metric) => Some(format!(
-            "This compares reward. In {name} the difference is {} ({}).",
-            signed(by_metric.value),
-            interval(by_metric)
+fn judged_metric(comparison: &Comparison) -> Option<String> {
+    let InJudgedMetric { name, matched, difference } = comparison.in_judged_metric.as_ref()?;
+    let name = quoted(name);
+    match *difference {
+        same if same == comparison.difference => None,
+        Some(difference) => Some(format!(
+            "This compares reward. In {name} the difference is {} ({}), over {}.",
+            signed(difference.value),
+            interval(difference),
+            counted(*matched, "question")
         )),
-        None => Some(format!("This compares reward, and not {name}, which the answers of one run or both lack.")),
+        None => Some(format!("This compares reward, and not {name}: too few answers carry that in both runs.")),
     }
 }
 
 fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides: [Side; 2]) -> Vec<String> {
-    let mut cautions = Vec::from_iter(other_metric(comparison, sides[0]));
+    let mut cautions = Vec::new();
     if comparison.means.is_some() && sides.iter().all(Side::was_trained) {
         cautions.push(ONE_SEED_EACH.into());
     }
@@ -202,7 +204,7 @@ fn cautions(comparison: &Comparison, [our_name, their_name]: &[String; 2], sides
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::analysis::Analysis;
@@ -210,42 +212,48 @@ mod tests {
     use crate::analysis::metric::Metric;
     use crate::testing::run_of;
 
-    /// One check of four questions, each with a reward and a score for `component`.
-    fn checked(component: &str, rewards: [f64; 4], scores: [f64; 4]) -> Run {
+    /// One check of four questions, each with a reward and with `fields` of its own.
+    fn checked(rewards: [f64; 4], fields: impl Fn(usize) -> Value) -> Run {
         run_of((0..4).map(|at| {
-            let components = json!({component: scores[at]});
-            json!({"split": "eval", "step": 0, "prompt": at.to_string(), "reward": rewards[at], "components": components})
+            let mut row = json!({"split": "eval", "step": 0, "prompt": at.to_string(), "reward": rewards[at]});
+            row.as_object_mut().unwrap().extend(fields(at).as_object().unwrap().clone());
+            row
         }))
     }
 
-    fn caveat_on_metric(ours: &Run, theirs: &Run, metric: &str) -> Option<String> {
-        let analyses = [Analysis::by_metric(ours, Metric::chosen(ours, metric).unwrap()), Analysis::of(theirs)];
-        let ours = Side { run: ours, analysis: &analyses[0], step: None };
-        let theirs = Side { run: theirs, analysis: &analyses[1], step: None };
-        let caveats = view(&compare(ours, theirs), ours, theirs).caveats;
-        caveats.into_iter().find(|caveat| caveat.starts_with("This compares reward"))
+    fn with_accuracy(rewards: [f64; 4], accuracies: [f64; 4]) -> Run {
+        checked(rewards, |at| json!({"components": {"acc": accuracies[at]}}))
+    }
+
+    fn said(runs: [&Run; 2], metrics: [&str; 2]) -> Option<String> {
+        let analyses = [0, 1].map(|at| Analysis::by_metric(runs[at], Metric::chosen(runs[at], metrics[at]).unwrap()));
+        let [ours, theirs] = [0, 1].map(|at| Side { run: runs[at], analysis: &analyses[at], step: None });
+        view(&compare(ours, theirs), ours, theirs).judged_metric
     }
 
     #[test]
-    fn a_win_in_reward_does_not_hide_a_loss_in_the_judged_metric() {
-        let ours = checked("acc", [0.9, 0.8, 0.9, 0.8], [0.5, 0.4, 0.5, 0.4]);
-        let theirs = checked("acc", [0.5; 4], [0.9; 4]);
+    fn a_win_in_reward_does_not_hide_a_loss_in_the_metric_that_either_run_is_judged_by() {
+        let ours = with_accuracy([0.9, 0.8, 0.9, 0.8], [0.5, 0.4, 0.5, 0.4]);
+        let theirs = with_accuracy([0.5; 4], [0.9; 4]);
         // Four differences of −0.4 and −0.5 have an error of at least 0.453 / 3, and Student's t for them is 3.18.
-        assert_eq!(
-            caveat_on_metric(&ours, &theirs, "acc").unwrap(),
-            "This compares reward. In “acc” the difference is −0.45 (95%: −0.93 to +0.03)."
-        );
-        assert_eq!(caveat_on_metric(&ours, &theirs, REWARD), None);
+        let loss = "This compares reward. In “acc” the difference is −0.45 (95%: −0.93 to +0.03), over 4 questions.";
+        assert_eq!(said([&ours, &theirs], ["acc", REWARD]).unwrap(), loss);
+        assert_eq!(said([&ours, &theirs], [REWARD, "acc"]).unwrap(), loss);
+        assert_eq!(said([&ours, &theirs], [REWARD; 2]), None);
+        let as_plain_metric = checked([0.5; 4], |_| json!({"metrics": {"acc": 0.9}}));
+        assert_eq!(said([&ours, &as_plain_metric], ["acc", REWARD]).unwrap(), loss);
     }
 
     #[test]
-    fn a_metric_that_the_other_run_lacks_is_named_and_one_that_equals_the_reward_is_not() {
-        let scores = [0.9, 0.8, 0.9, 0.8];
-        let ours = checked("acc", scores, scores);
-        assert_eq!(
-            caveat_on_metric(&ours, &checked("format", [0.5; 4], [1.0; 4]), "acc").unwrap(),
-            "This compares reward, and not “acc”, which the answers of one run or both lack."
-        );
-        assert_eq!(caveat_on_metric(&ours, &checked("acc", [0.5; 4], [0.5; 4]), "acc"), None);
+    fn a_metric_that_answers_lack_is_named_and_one_that_equals_the_reward_is_not() {
+        let ours = with_accuracy([0.9, 0.8, 0.9, 0.8], [0.9, 0.8, 0.9, 0.8]);
+        let against = |with_metric: usize| {
+            let fields = |at| if at < with_metric { json!({"components": {"acc": 0.5}}) } else { json!({}) };
+            said([&ours, &checked([0.5; 4], fields)], ["acc", REWARD])
+        };
+        let lack = "This compares reward, and not “acc”: too few answers carry that in both runs.";
+        assert_eq!([against(0).unwrap(), against(1).unwrap()], [lack; 2]);
+        assert!(against(3).unwrap().ends_with("over 3 questions."));
+        assert_eq!(against(4), None);
     }
 }

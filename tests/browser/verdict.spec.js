@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-import { check, expect, test } from "./support/test.js";
+import { check, expect, lines, test } from "./support/test.js";
 
 const CASES = "?run=/tests/cases";
 const headline = (page) => page.locator(".verdict h2");
@@ -108,4 +108,15 @@ test("a failed run shows its error wherever its files put it", async ({ page, vi
     await viewer.show(failed);
     await expect(page.getByRole("region", { name: "Last error" })).toContainText(/Out of memory.*train\.py/s);
   }
+});
+
+test("a comparison of rewards gives the difference in the declared metric too", async ({ page, viewer, server }) => {
+  const run = (name, reward, acc) => [
+    { run: { name, validation_metric: "acc" } },
+    ...Array.from({ length: 20 }, (_, at) => check(0, `Question ${at}`, reward, { components: { acc } })),
+  ];
+  server.file("/other.jsonl", lines(run("plain", 0.5, 0.75)));
+  await viewer.show(run("shaped", 0.9, 0.25), "&against=/other.jsonl#tab=compare");
+  await expect(page.getByRole("heading", { name: "Better than plain" })).toBeVisible();
+  await expect(page.locator(".verdict .findings")).toContainText("In “acc” the difference is −0.50");
 });

@@ -1,6 +1,7 @@
 //! Compares two runs on the questions that they share, or else by their curves. Only validation is ever compared.
 
 pub mod agents;
+mod judged;
 mod logged;
 mod matching;
 mod settings;
@@ -9,6 +10,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::judged::InJudgedMetric;
 pub use self::logged::{LoggedCurves, Mismatch};
 use self::matching::Matching;
 pub use self::settings::{Setting, flat_settings};
@@ -17,7 +19,7 @@ use super::estimate::{Estimate, Moments};
 use super::grid::{Cell, Grid};
 use super::verdict::Outcome;
 use crate::base::numbers::{difference, mean};
-use crate::run::{Run, Step, ValueKind};
+use crate::run::{Run, Step};
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -40,8 +42,8 @@ pub struct Comparison {
     pub means: Option<[f64; 2]>,
     /// `None` with fewer than two matched questions, or with one logged check each.
     pub difference: Option<Estimate>,
-    /// The same in the component that this run is judged by, where the answers of both carry it.
-    pub metric_difference: Option<Estimate>,
+    /// Only where questions are compared.
+    pub in_judged_metric: Option<InJudgedMetric>,
     pub outcome: Outcome,
     pub wins: usize,
     pub ties: usize,
@@ -106,7 +108,7 @@ pub fn compare(ours: Side, theirs: Side) -> Comparison {
                 step_choices: logged.curves.each_ref().map(|curve| curve.iter().map(|check| check.step).collect()),
                 means: Some(checks.map(|check| check.value)),
                 difference,
-                metric_difference: None,
+                in_judged_metric: None,
                 outcome: Outcome::of(difference),
                 unmatched: [0, 0],
                 logged: Some(Ok(logged)),
@@ -136,7 +138,7 @@ fn by_questions(ours: Side, theirs: Side) -> Comparison {
         step_choices: [ours, theirs].map(|side| side.answered_steps().collect()),
         means: mean_of(0).zip(mean_of(1)).map(Into::into),
         difference: estimate,
-        metric_difference: metric_difference(&matching, ours, theirs, steps),
+        in_judged_metric: estimate.and_then(|_| InJudgedMetric::of(&matching, [ours, theirs], steps)),
         outcome: Outcome::of(estimate),
         wins: count(|difference| difference > 0.0),
         ties: count(|difference| difference == 0.0),
@@ -157,14 +159,6 @@ pub fn matched_prompts(ours: Side, theirs: Side) -> Vec<[u32; 2]> {
 
 fn reward_grids<'a>(ours: Side<'a>, theirs: Side<'a>) -> [&'a Grid; 2] {
     [ours.analysis.reward_grid(), theirs.analysis.reward_grid()]
-}
-
-fn metric_difference(matching: &Matching, ours: Side, theirs: Side, steps: [Option<Step>; 2]) -> Option<Estimate> {
-    let metric = &ours.analysis.metric;
-    metric.component()?;
-    let their_component = theirs.run.values.find(ValueKind::Component, &metric.name)?;
-    let their_grid = Grid::of(theirs.run, &theirs.analysis.eval, Some(their_component), metric.scale);
-    Paired::at(matching, [&ours.analysis.grid, &their_grid], steps).estimate
 }
 
 fn best_only(matching: &Matching, ours: Side, theirs: Side, their_step: Option<Step>) -> Option<BestOnly> {

@@ -119,7 +119,7 @@ fn comparison(page: &mut Page, Compared { theirs, comparison, agents }: &Compare
     let view = report::compare::view(comparison, ours, *theirs);
     page.heading(&view.headline);
     page.paragraph("  ", &view.sentence);
-    if let Some(sentence) = &view.best_only {
+    for sentence in view.judged_metric.iter().chain(&view.best_only) {
         page.paragraph("  ", sentence);
     }
     tiles(page, &view.tiles, &view.caveats);

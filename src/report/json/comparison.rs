@@ -120,7 +120,7 @@ impl Comparison {
             questions: comparison.rows.iter().map(question).collect(),
             settings: comparison.settings.clone(),
             headline: view.headline,
-            caveats: view.caveats,
+            caveats: view.judged_metric.into_iter().chain(view.caveats).collect(),
             agents: agents.map(|agents| AgentDifferences::of(agents, ours.run)),
         }
     }

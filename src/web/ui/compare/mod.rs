@@ -115,11 +115,13 @@ fn Headline(compared: QueryResult<Compared>, against: Memo<Option<RunId>>) -> im
         let verdict = verdict.get()?;
         let best_only = verdict.best_only.zip(winning_step.get());
         let finding = best_only.map(|(text, step)| view! { <BestOnlyFinding text step /> });
+        let judged_metric =
+            verdict.judged_metric.map(|text| view! { <li>{pill("info", "Another metric")}<p>{text}</p></li> });
         Some(view! {
             <h2 class=tone_class(verdict.tone)>{verdict.headline}</h2>
             <p class="advice">{verdict.sentence}</p>
             {tiles(verdict.tiles)}
-            <ul class="findings">{finding}</ul>
+            <ul class="findings">{judged_metric}{finding}</ul>
             <p class="caveats">{verdict.caveats.join(" ")}</p>
         })
     };
