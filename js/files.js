@@ -46,9 +46,12 @@ export class Picked {
     return (this.#modifiedMs ??= this.files.map((file) => (file instanceof File ? file.lastModified : 0)));
   }
 
-  get newestMs() {
+  /** @param {string[]} paths */
+  newestMs(paths) {
     const isKnown = this.#isFromDisk && (this.#modifiedMs || this.files.length <= MAX_FILES_DATED);
-    return isKnown ? this.modifiedMs.reduce((newest, time) => Math.max(newest, time), 0) : undefined;
+    const wanted = new Set(paths);
+    const times = isKnown ? this.modifiedMs.filter((_, at) => wanted.has(this.paths[at] ?? "")) : [];
+    return times.length ? times.reduce((newest, time) => Math.max(newest, time)) : undefined;
   }
 
   /** The files as they are now, or undefined when none has changed. */

@@ -1,3 +1,5 @@
+import { utimesSync, writeFileSync } from "node:fs";
+
 import { SITE, check, expect, file, lines, row, test } from "./support/test.js";
 
 /** A growing rows file on a host with ETags and Range. */
@@ -90,6 +92,27 @@ test("a live run that cannot be reached is not called active", async ({ page, vi
   await expect(status(page)).toHaveText("was active");
   live.failures = [];
   await expect(status(page)).toHaveText("active");
+});
+
+test("a run that has gone quiet is not dated by a live one that was picked with it", async ({ page, viewer }) => {
+  const paths = Object.entries({ alive: 0, dead: 3.5 }).map(([name, hours]) => {
+    const path = test.info().outputPath(`${name}.jsonl`);
+    const written = new Date(Date.now() - hours * 3600_000);
+    writeFileSync(path, lines([{ run: { name, status: "active" } }, check(0, "a", hours), check(0, "b", 1)]));
+    utimesSync(path, written, written);
+    return path;
+  });
+  await viewer.visit();
+  await viewer.pick(paths);
+  for (const [name, said, changed] of [
+    ["dead", "was active", "changed 3 hours ago"],
+    ["alive", "active", "changed just now"],
+  ]) {
+    await viewer.tab("Runs");
+    await page.locator(".run-table").getByRole("button", { name, exact: true }).click();
+    await expect(status(page)).toHaveText(said);
+    await expect(freshness(page)).toContainText(changed);
+  }
 });
 
 const freshness = (page) => page.locator("header .freshness");

@@ -18,7 +18,7 @@ use crate::engine::queries::sweep::listed::{FetchListed, PollIndex};
 use crate::testing::lines;
 use crate::web::view::follower::Event;
 use crate::web::view::following::{Following, Target};
-use crate::web::view::freshness::{Activity, Freshness, feed_of, retry_notice};
+use crate::web::view::freshness::{Activity, Freshness, feed_of, last_change_ms, retry_notice};
 
 const URL: &str = "https://host.test/run.jsonl";
 const OTHER_URL: &str = "https://host.test/other.jsonl";
@@ -70,7 +70,7 @@ impl Viewer {
         let summary = self.page.summary();
         let feed = summary.feeds.iter().find(|feed| feed.is_shown).unwrap();
         let follower = self.following.get(Target::Runs(feed.origin)).unwrap();
-        let freshness = Freshness::of(follower, feed.dated_ms, self.page.date_ms());
+        let freshness = Freshness::of(follower, last_change_ms(follower, Some(feed)), self.page.date_ms());
         format!("{} · {}", freshness.label, freshness.last_change)
     }
 
@@ -273,7 +273,8 @@ fn a_run_is_dated_by_its_server_and_a_live_one_that_never_changes_has_stopped_re
     let mut viewer = Viewer::showing(page, URL);
     let warning = |viewer: &Viewer| {
         let summary = viewer.page.summary();
-        Activity::of(&summary, &viewer.following.all()[0].1, summary.feeds[0].dated_ms).warning()
+        let (_, follower) = &viewer.following.all()[0];
+        Activity::of(&summary, follower, last_change_ms(follower, summary.feeds.first())).warning()
     };
     assert_eq!((viewer.header(), warning(&viewer)), ("Following · changed 29 minutes ago".into(), None));
     viewer.wait(80);

@@ -19,8 +19,7 @@ pub struct Freshness {
 }
 
 impl Freshness {
-    /// `dated_ms` is when the run, its server or its files say that it last changed.
-    pub fn of(follower: &Follower, dated_ms: Option<f64>, now_ms: f64) -> Self {
+    pub fn of(follower: &Follower, changed_ms: Option<f64>, now_ms: f64) -> Self {
         let (label, tone, explanation) = match follower.state {
             State::Stopped(Reason::Ended) => ("Not followed", "neutral", "Its status is final."),
             State::Stopped(Reason::RefreshIsOff) => ("Not followed", "neutral", "This page does not look for updates."),
@@ -33,13 +32,18 @@ impl Freshness {
                 ("Following", "info", "New steps appear as they are written.")
             }
         };
-        let last_change = match (follower.changed_ms.or(dated_ms), follower.state) {
+        let last_change = match (changed_ms, follower.state) {
             (Some(changed_ms), _) => format!("changed {}", ago(now_ms - changed_ms)),
             (None, State::Stopped(_)) => format!("read {}", ago(now_ms - follower.opened_ms)),
             (None, _) => "no change seen yet".into(),
         };
         Self { label, tone, explanation, last_change }
     }
+}
+
+/// A change that was seen, or else the date that the run or its server gives.
+pub fn last_change_ms(follower: &Follower, feed: Option<&Feed>) -> Option<f64> {
+    follower.changed_ms.or(feed.and_then(|feed| feed.dated_ms))
 }
 
 /// `None` for an index.
@@ -68,8 +72,8 @@ pub struct Activity {
 
 impl Activity {
     /// Time in which nobody looked does not count as quiet.
-    pub fn of(summary: &Summary, follower: &Follower, dated_ms: Option<f64>) -> Self {
-        let last_news_ms = follower.changed_ms.or(dated_ms).unwrap_or(follower.opened_ms);
+    pub fn of(summary: &Summary, follower: &Follower, changed_ms: Option<f64>) -> Self {
+        let last_news_ms = changed_ms.unwrap_or(follower.opened_ms);
         let quiet_minutes = (follower.checked_ms - last_news_ms) / MINUTE_MS;
         Self { is_live: summary.is_live, is_stalled: summary.is_stalled, quiet_minutes }
     }

@@ -4,8 +4,8 @@ use js_sys::Date;
 use leptos::prelude::*;
 
 use crate::engine::Remedy;
-use crate::engine::queries::feeds::Feed;
 use crate::engine::queries::open::Purpose;
+use crate::engine::queries::summary::Summary;
 use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
@@ -13,9 +13,9 @@ use crate::web::ui::opening::Attempt;
 use crate::web::ui::widgets::button;
 use crate::web::ui::{App, Source};
 use crate::web::view::Tab;
-use crate::web::view::follower::Event;
+use crate::web::view::follower::{Event, Follower};
 use crate::web::view::following::Target;
-use crate::web::view::freshness::{Activity, Freshness, feed_of, retry_notice};
+use crate::web::view::freshness::{Activity, Freshness, feed_of, last_change_ms, retry_notice};
 
 /// Times are shown to the minute.
 const CLOCK_TICK_MS: f64 = 20_000.0;
@@ -33,8 +33,9 @@ pub fn FollowStatus(target: Memo<Option<Target>>) -> impl IntoView {
     let freshness = Memo::new(move || {
         clock.track();
         let target = target.get()?;
-        let dated_ms = feed_of(&*app.summary.get()?, target).and_then(|feed| dated_ms(app, feed));
-        Some(Freshness::of(app.live.following.read().get(target)?, dated_ms, Date::now()))
+        let (summary, following) = (app.summary.get()?, app.live.following.read());
+        let follower = following.get(target)?;
+        Some(Freshness::of(follower, changed_ms(app, &summary, target, follower), Date::now()))
     });
     move || {
         let Freshness { label, tone, explanation, last_change } = freshness.get()?;
@@ -50,19 +51,26 @@ pub fn FollowStatus(target: Memo<Option<Target>>) -> impl IntoView {
 /// Whether the status of the run on screen may be out of date, since it has gone quiet or cannot be reached.
 pub fn is_status_stale(app: App, target: Target) -> bool {
     let Some(summary) = app.summary.get() else { return false };
-    let dated_ms = feed_of(&summary, target).and_then(|feed| dated_ms(app, feed));
     let following = app.live.following.read();
     following.get(target).is_some_and(|follower| {
-        follower.trouble.is_some() || Activity::of(&summary, follower, dated_ms).has_gone_quiet()
+        follower.trouble.is_some()
+            || Activity::of(&summary, follower, changed_ms(app, &summary, target, follower)).has_gone_quiet()
     })
 }
 
 /// The engine does not know when local files were written.
-fn dated_ms(app: App, feed: &Feed) -> Option<f64> {
-    feed.dated_ms.or_else(|| match app.live.source(feed.origin)? {
-        Source::Files(picked) => picked.newest_ms(),
-        Source::Url(_) => None,
-    })
+fn changed_ms(app: App, summary: &Summary, target: Target, follower: &Follower) -> Option<f64> {
+    let feed = feed_of(summary, target);
+    let known_ms = last_change_ms(follower, feed);
+    let Some(Source::Files(picked)) = feed.and_then(|feed| app.live.source(feed.origin)) else { return known_ms };
+    // Among several runs, a change that was seen may be another's.
+    let is_one_of_several =
+        feed.is_some_and(|feed| feed.is_shown) && summary.runs.labels.len() > 1 && app.tab() != Tab::Runs;
+    let own_paths = || summary.files.iter().map(|file| file.path.clone()).collect();
+    match is_one_of_several.then(|| picked.newest_ms(own_paths())).flatten() {
+        Some(own_ms) if follower.changed_ms.is_some() => Some(own_ms),
+        own_ms => known_ms.or(own_ms).or_else(|| picked.newest_ms(picked.paths())),
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -100,8 +108,9 @@ fn warnings(app: App) -> Vec<Warning> {
                 _ => Action::TryNow,
             };
             warnings.push(Warning { message: retry_notice(trouble, feed), target, is_shown, action: Some(action) });
-        } else if let Some(feed) = feed.filter(|feed| feed.is_shown && app.tab() != Tab::Runs)
-            && let Some(message) = Activity::of(&summary, follower, dated_ms(app, feed)).warning()
+        } else if feed.is_some_and(|feed| feed.is_shown && app.tab() != Tab::Runs)
+            && let Some(message) =
+                Activity::of(&summary, follower, changed_ms(app, &summary, target, follower)).warning()
         {
             warnings.push(Warning { message, target, is_shown, action: None });
         }

@@ -126,7 +126,7 @@ fn RunTitle(summary: Arc<Summary>, is_stale: Memo<bool>) -> impl IntoView {
     let status = move || {
         let status = status.as_deref()?;
         Some(if is_running(status) && is_stale.get() {
-            pill("warn", format!("was {status}"))
+            pill("warn", format!("was {}", status.to_lowercase()))
         } else {
             status_pill(status)
         })
