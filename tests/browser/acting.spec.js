@@ -225,6 +225,17 @@ test("the prompt table sorts by each figure, and its link and its export keep th
   expect(exported.map(({ id }) => id)).toEqual(["falls", "weak", "rises", "once"]);
 });
 
+test("on a phone the prompt table has room for rows, with the figure that it is sorted by", async ({
+  page,
+  viewer,
+}) => {
+  await page.setViewportSize({ width: 390, height: 600 });
+  await viewer.visit("#tab=rollouts&table=1&table_order=gain");
+  await page.getByLabel("Note on the run").scrollIntoViewIfNeeded();
+  await expect(rows(page).nth(3)).toBeInViewport({ ratio: 0.9 });
+  await expect(rows(page).first().locator(".figure:visible")).toHaveText([/^Trend \+0\.\d\d$/]);
+});
+
 test("the prompt table says when partial credit makes everything solved", async ({ page, viewer }) => {
   await viewer.visit("?run=runs/hacked.jsonl.gz#tab=rollouts");
   await page.getByRole("button", { name: "Prompt table" }).click();

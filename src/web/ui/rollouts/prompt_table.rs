@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::analysis::prompt_table::{Class, SUSPECT};
 use crate::base::figures::{count, percent, score, signed};
 use crate::engine::About;
-use crate::engine::queries::prompt_table::{ExportPrompts, PromptRow, PromptWindow, TableSource};
+use crate::engine::queries::prompt_table::{ExportPrompts, PromptRow, PromptSort, PromptWindow, TableSource};
 use crate::engine::queries::verdict::Judge;
 use crate::export::PromptsForm;
 use crate::report::scope;
@@ -65,6 +65,11 @@ pub fn PromptTable() -> impl IntoView {
         let look = move || may_download.set(true);
         (!source.read().finds_suspects).then(|| button("link", "Look for suspect references (downloads answers)", look))
     };
+    let sorted_by = move || match source.read().sort {
+        PromptSort::FirstSeen | PromptSort::HighestMean | PromptSort::LowestMean => "mean",
+        PromptSort::MostSolved | PromptSort::LeastSolved => "solved",
+        PromptSort::MostGain | PromptSort::LeastGain => "trend",
+    };
     let export =
         move |form| export(app, ExportPrompts { source: source.get_untracked(), kinds: kinds.get_untracked(), form });
     view! {
@@ -85,7 +90,7 @@ pub fn PromptTable() -> impl IntoView {
         </div>
         {move || is_sampled.get().then(|| view! { <p class="hint">{scope::SUSPECTS_FROM_SAMPLE}</p> })}
         {failure(table.failure)}
-        <div class="prompt-table">
+        <div class="prompt-table" data-sorted-by=sorted_by>
             <div class="list-row list-head" aria-hidden="true">
                 <span>{move || format!("Prompt ({})", count(total.get()))}</span>
                 {FIGURES.map(|name| view! { <span class="figure">{name}</span> })}
