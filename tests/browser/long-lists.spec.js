@@ -26,18 +26,29 @@ test("a comparison counts the settings that it does not list", async ({ page, vi
 });
 
 test("the column mapper says how many columns it offers", async ({ page, viewer }) => {
+  await page.setViewportSize({ width: 390, height: 500 });
   await viewer.visit();
-  const table = [(at) => `column${at}`, String, String].map((cell) => numbered(230, cell).join(","));
+  const table = [(at) => `a column with a rather long name ${at}`, String, String].map((cell) =>
+    numbered(230, cell).join(","),
+  );
   await viewer.pick(file("wide.csv", table.join("\n")));
   await expect(page.getByText("These are the first 200 of 230 columns.")).toBeVisible();
+  const role = page.locator(".mapper select").first();
+  await role.scrollIntoViewIfNeeded();
+  await expect(role).toBeInViewport({ ratio: 0.9 });
 });
 
-test("the charts of slices say how many they draw", async ({ page, viewer }) => {
+test("the charts of slices say how many they draw, and each has room for its own", async ({ page, viewer }) => {
   const checkAt = (step) =>
     numbered(9, (at) => check(step, `Question ${at}`, step, { tags: { topic: `topic ${at}` } }));
-  await viewer.show([0, 1].flatMap(checkAt), "#slice=topic");
+  const training = [1, 2].flatMap((step) => ["a", "b"].map((topic) => row(step, topic, 1, { tags: { topic } })));
+  await viewer.show([...[0, 1].flatMap(checkAt), ...training], "#slice=topic");
+  await expect(page.locator(".chart", { hasText: "Training reward by slice" }).locator(".legend li")).toHaveText([
+    "a",
+    "b",
+  ]);
   await expect(page.getByRole("row", { name: /^topic \d/ })).toHaveCount(9);
-  await expect(page.getByText("The first 7 of 9 slices are drawn.")).toBeVisible();
+  await expect(page.getByText("A chart draws only its first 7 slices.")).toBeVisible();
 });
 
 test("the link to many leaked questions says how many it shows", async ({ page, viewer }) => {

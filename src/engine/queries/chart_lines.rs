@@ -166,10 +166,18 @@ async fn what_if_lines(open: &OpenRun, formula: &str, split: Split) -> Result<Ve
 }
 
 fn slice_lines(open: &OpenRun, tag: &str, split: Split) -> Vec<Line> {
+    let slices = slices::by_tag(&open.run, open.analysis(), tag).list;
+    let curves = slices
+        .into_iter()
+        .map(|slice| (slice.value, if split == Split::Train { slice.training } else { slice.validation }));
     let mut lines = Vec::new();
-    for (nth, slice) in (0..).zip(slices::by_tag(&open.run, open.analysis(), tag).list).take(MAX_EQUAL_LINES) {
-        let points = points_of(if split == Split::Train { slice.training } else { slice.validation });
-        lines.push(Line::new(slice.value.as_deref().unwrap_or("(no value)"), Stroke::Nth(nth), Some(split), points));
+    for (nth, (value, curve)) in (0..).zip(curves.filter(|(_, curve)| !curve.is_empty())).take(MAX_EQUAL_LINES) {
+        lines.push(Line::new(
+            value.as_deref().unwrap_or("(no value)"),
+            Stroke::Nth(nth),
+            Some(split),
+            points_of(curve),
+        ));
     }
     lines
 }

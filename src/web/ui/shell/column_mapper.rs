@@ -30,7 +30,10 @@ pub fn ColumnMapper() -> impl IntoView {
     let hint = move || app.opening.problem.get().map_or_else(|| file.get_value(), |problem| problem.message);
     let status = move || (!has_score(&mapping.read())).then_some("Choose the column that holds the reward.");
     let left_out = (columns.len() > MAX_COLUMNS).then(|| {
-        let text = format!("These are the first {MAX_COLUMNS} of {} columns.", count(columns.len()));
+        let text = format!(
+            "These are the first {MAX_COLUMNS} of {} columns. The command line’s --map can name any.",
+            count(columns.len())
+        );
         view! { <p class="hint">{text}</p> }
     });
     let heading = |column: String| view! { <ColumnHeading column mapping /> };

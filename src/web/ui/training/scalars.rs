@@ -11,7 +11,7 @@ use crate::web::ui::app::app;
 use crate::web::ui::chart::Chart;
 use crate::web::ui::widgets::{Disclosure, SearchBox};
 
-const MODES_AT_FIRST: usize = 200;
+const MODES_AT_A_TIME: usize = 200;
 
 #[derive(Clone, PartialEq)]
 struct NamedChart {
@@ -32,7 +32,7 @@ pub fn ScalarSections(starts_open: bool) -> impl IntoView {
     };
 
     let scalars = app.of_summary(|summary| summary.other_scalars.clone());
-    let shown = RwSignal::new(MODES_AT_FIRST);
+    let shown = RwSignal::new(MODES_AT_A_TIME);
     let total = Signal::derive(move || scalars.read().len());
     let modes = move || scalars.get().into_iter().take(shown.get()).map(|(mode, _)| mode);
     let mode_section = move |mode: String| {
@@ -43,7 +43,7 @@ pub fn ScalarSections(starts_open: bool) -> impl IntoView {
     view! {
         {metric_section}
         <For each=modes key=String::clone children=mode_section />
-        <ShowMore shown total />
+        <ShowMore shown total page=MODES_AT_A_TIME />
     }
 }
 

@@ -49,9 +49,11 @@ fn SlicesBody() -> impl IntoView {
     };
     let subject = move |split| Signal::derive(move || Subject::Slices { tag: tag.get(), split });
     let undrawn = move || {
-        let total = slices.read().as_ref().map(|slices| slices.list.len() + slices.left_out)?;
-        let text = format!("The first {MAX_EQUAL_LINES} of {} are drawn.", counted(total, "slice"));
-        (total > MAX_EQUAL_LINES).then(|| view! { <p class="hint">{text}</p> })
+        let slices = slices.get()?;
+        let with_validation = slices.list.iter().filter(|slice| slice.questions > 0).count();
+        let with_training = slices.list.iter().filter(|slice| slice.training_prompts > 0).count();
+        let text = format!("A chart draws only its first {MAX_EQUAL_LINES} slices.");
+        (with_validation.max(with_training) > MAX_EQUAL_LINES).then(|| view! { <p class="hint">{text}</p> })
     };
     let table = move || slices.get().map(|slices| view! { <SlicesTable slices /> });
     view! {
