@@ -46,7 +46,7 @@ pub struct LongTexts<'a>(Vec<&'a [u8]>);
 impl LongTexts<'_> {
     /// `value` as JSON, with the texts in place of their stand-ins.
     pub fn write(&self, value: &Value) -> Vec<u8> {
-        let written = value.to_string();
+        let written = serde_json::to_string(value).unwrap_or_default();
         if self.0.is_empty() {
             return written.into_bytes();
         }

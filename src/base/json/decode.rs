@@ -120,12 +120,27 @@ pub fn char_count(inner: &[u8]) -> usize {
     let mut escape_end = 0;
     scan::each_special(inner, false, |backslash| {
         if backslash >= escape_end {
-            let (_, width) = escape(&inner[backslash..]).unwrap_or(('\\', 1));
+            let width = escape_width(&inner[backslash..]);
             count -= width - 1;
             escape_end = backslash + width;
         }
     });
     count
+}
+
+/// The width that [`escape`] gives, or 1 for a backslash that begins none. The usual ones are not decoded.
+#[inline(always)]
+fn escape_width(bytes: &[u8]) -> usize {
+    match bytes {
+        [_, b'n' | b'"' | b'\\', ..] => 2,
+        // Below the surrogates.
+        [_, b'u', b'0'..=b'9', second, third, fourth, ..]
+            if second.is_ascii_hexdigit() & third.is_ascii_hexdigit() & fourth.is_ascii_hexdigit() =>
+        {
+            6
+        }
+        _ => escape(bytes).map_or(1, |(_, width)| width),
+    }
 }
 
 /// Appends the contents of a string (given without its quotes). An unknown escape stays as typed.
