@@ -1,5 +1,7 @@
 //! Answers are compared by their reward, which may rise while the metric that a verdict judges falls.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::matching::Matching;
@@ -33,8 +35,11 @@ impl InJudgedMetric {
 }
 
 /// One trainer's reward component is another's plain metric.
-fn grid_of(Side { run, analysis, .. }: Side, metric: &Metric) -> Option<Grid> {
+fn grid_of<'a>(Side { run, analysis, .. }: Side<'a>, metric: &Metric) -> Option<Cow<'a, Grid>> {
     let kinds = [ValueKind::Component, ValueKind::Metric];
     let id = kinds.into_iter().find_map(|kind| run.values.find(kind, &metric.name))?;
-    Some(Grid::of(run, &analysis.eval, Some(id), metric.scale))
+    if analysis.grid.component == Some(id) {
+        return Some(Cow::Borrowed(&analysis.grid));
+    }
+    Some(Cow::Owned(Grid::of(run, &analysis.eval, Some(id), metric.scale)))
 }
