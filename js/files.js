@@ -46,11 +46,12 @@ export class Picked {
     return (this.#modifiedMs ??= this.files.map((file) => (file instanceof File ? file.lastModified : 0)));
   }
 
-  /** @param {string[]} paths */
+  /** @param {string[]} [paths] All, if not given. */
   newestMs(paths) {
     const isKnown = this.#isFromDisk && (this.#modifiedMs || this.files.length <= MAX_FILES_DATED);
-    const wanted = new Set(paths);
-    const times = isKnown ? this.modifiedMs.filter((_, at) => wanted.has(this.paths[at] ?? "")) : [];
+    if (!isKnown) return undefined;
+    const wanted = paths && new Set(paths);
+    const times = wanted ? this.modifiedMs.filter((_, at) => wanted.has(this.paths[at] ?? "")) : this.modifiedMs;
     return times.length ? times.reduce((newest, time) => Math.max(newest, time)) : undefined;
   }
 

@@ -70,9 +70,9 @@ extern "C" {
     pub fn can_follow(this: &Picked) -> bool;
     #[wasm_bindgen(method, getter, js_name = modifiedMs)]
     pub fn modified_ms(this: &Picked) -> Vec<f64>;
-    /// When the newest of these files was written, if that is known.
+    /// When the newest of these files, or else of all, was written, if that is known.
     #[wasm_bindgen(method, js_name = newestMs)]
-    pub fn newest_ms(this: &Picked, paths: Vec<String>) -> Option<f64>;
+    pub fn newest_ms(this: &Picked, paths: Option<Vec<String>>) -> Option<f64>;
     /// Gives a new [`Picked`], or undefined when nothing has changed.
     #[wasm_bindgen(method, catch)]
     pub async fn changed(this: &Picked) -> Result<JsValue, JsValue>;

@@ -67,9 +67,9 @@ fn changed_ms(app: App, summary: &Summary, target: Target, follower: &Follower) 
     let is_one_of_several =
         feed.is_some_and(|feed| feed.is_shown) && summary.runs.labels.len() > 1 && app.tab() != Tab::Runs;
     let own_paths = || summary.files.iter().map(|file| file.path.clone()).collect();
-    match is_one_of_several.then(|| picked.newest_ms(own_paths())).flatten() {
+    match is_one_of_several.then(|| picked.newest_ms(Some(own_paths()))).flatten() {
         Some(own_ms) if follower.changed_ms.is_some() => Some(own_ms),
-        own_ms => known_ms.or(own_ms).or_else(|| picked.newest_ms(picked.paths())),
+        own_ms => known_ms.or(own_ms).or_else(|| picked.newest_ms(None)),
     }
 }
 
