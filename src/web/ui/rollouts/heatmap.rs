@@ -16,7 +16,7 @@ use crate::web::ui::app::app;
 use crate::web::ui::inspector::advantage_text;
 use crate::web::ui::widgets::{
     Cursor, data_index, describe_outcome, failure, items_in_view, outcome_class, px, scroll_offset_for, swatches,
-    use_viewport,
+    until_drawn, use_viewport,
 };
 
 const LABEL_PX: f64 = 78.0;
@@ -69,7 +69,10 @@ pub fn Heatmap(
         if let Some(cell) = selected.get()
             && let Some(scroller) = scroller.get()
         {
-            reveal_cell(&scroller, cell);
+            app.spawn_until_cleanup(async move {
+                until_drawn().await;
+                reveal_cell(&scroller, cell);
+            });
         }
     });
     let select = move |cell: Cursor, compares_with_open: bool| {

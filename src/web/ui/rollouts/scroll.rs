@@ -6,7 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use crate::web::memo::Memo;
-use crate::web::ui::widgets::{items_in_view, scroll_offset_for, use_viewport};
+use crate::web::ui::widgets::{items_in_view, scroll_offset_for, until_drawn, use_viewport};
 use crate::web::view::list_layout::{Gap, ListLayout, ROW_PX};
 
 /// Rows are asked for before the list has been measured.
@@ -84,8 +84,7 @@ impl ListScroll {
         let stretch = move || self.layout.get_untracked().stretch(self.viewport_height_px.get_untracked());
         let stretch_before = stretch();
         async move {
-            // Until the list is drawn at its new length, it may not scroll that far.
-            leptos::task::tick().await;
+            until_drawn().await;
             let Some(element) = self.element.try_get_untracked().flatten() else { return };
             let offset_px = f64::from(element.scroll_top()) * stretch_before + shift_rows as f64 * ROW_PX;
             element.set_scroll_top((offset_px / stretch()).round() as i32);

@@ -13,7 +13,7 @@ use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::query_result::QueryResult;
 use crate::web::ui::widgets::{
-    Cursor, TooltipHandle, data_index, hold_in_place, show_nearest, use_gradual, use_viewport,
+    Cursor, TooltipHandle, data_index, hold_in_place, show_nearest, until_drawn, use_gradual, use_viewport,
 };
 use crate::web::view::ViewState;
 
@@ -188,11 +188,12 @@ impl GridState {
     fn move_cursor(self, next: Cursor, shows_tip: bool) {
         let Some(scroller) = self.scroller.get_untracked() else { return };
         self.cursor.set(next);
-        let viewport = self.viewport.get_untracked();
-        scroller.set_scroll_top(timeline::scroll_top_for(next.row, self.header_rows.get_untracked(), viewport));
-        scroller.set_scroll_left(self.layout.get_untracked().scroll_left_for(next.column, viewport));
-        // The cell may have yet to be fetched and drawn.
         self.app.spawn(async move {
+            until_drawn().await;
+            let Some(viewport) = self.viewport.try_get_untracked() else { return };
+            scroller.set_scroll_top(timeline::scroll_top_for(next.row, self.header_rows.get_untracked(), viewport));
+            scroller.set_scroll_left(self.layout.get_untracked().scroll_left_for(next.column, viewport));
+            // The cell may have yet to be fetched and drawn.
             self.app.settled().await;
             if let Some(cursor) = self.cursor.try_get_untracked()
                 && let Ok(Some(cell)) = scroller.query_selector(&format!("#{}", cell_id(cursor)))

@@ -26,7 +26,7 @@ pub use self::row_list::RowList;
 pub use self::status::{empty_state, expression_error, failure, pill, tone_class};
 pub use self::text::{LongText, highlighted, properties};
 pub use self::tooltip::{Tooltip, TooltipHandle};
-pub use self::viewport::{data_index, hold_in_place, show_nearest, use_viewport};
+pub use self::viewport::{data_index, hold_in_place, show_nearest, until_drawn, use_viewport};
 pub use crate::web::content::reward::{describe_outcome, outcome_class};
 pub use crate::web::content::values::steps_text;
 pub use crate::web::geometry::scrolling::{items_in_view, scroll_offset_for};

@@ -81,6 +81,12 @@ impl Cursor {
     }
 }
 
+/// Lets the effects that are due give their elements a new size, and ends before the next frame. A scroll must wait
+/// for this, since effects run in no fixed order and a browser cuts a scroll short at the size that it has.
+pub async fn until_drawn() {
+    leptos::task::tick().await;
+}
+
 /// Scrolls the viewer's own column until `element` is in view. `scrollIntoView` would scroll the host page too.
 pub fn show_nearest(element: &Element) {
     let Ok(Some(column)) = element.closest(".content") else { return };
