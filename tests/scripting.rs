@@ -96,6 +96,14 @@ fn prompts_are_over_the_rollouts_that_match() {
 }
 
 #[test]
+fn prompts_are_sorted_as_in_the_page() {
+    let ids = |sort| fields(&["prompts", "--json", "-", "--sort", sort], &["id"]);
+    assert_eq!(ids("highest"), json!([["b"], ["t"], ["a"]]));
+    assert_eq!(ids("lowest"), json!([["a"], ["t"], ["b"]]));
+    assert_eq!(ids("solved"), json!([["t"], ["b"], ["a"]]));
+}
+
+#[test]
 fn scalars_are_the_logged_curves_and_those_of_the_rollouts() {
     let points = fields(&["scalars", "--json", "-"], &["split", "name", "step", "value"]);
     for point in [

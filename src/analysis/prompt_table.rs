@@ -78,6 +78,38 @@ pub fn add_suspects(lines: &mut [PromptLine], mut suspects: Suspects) {
     }
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PromptSort {
+    #[default]
+    FirstSeen,
+    HighestMean,
+    LowestMean,
+    MostSolved,
+    LeastSolved,
+    MostGain,
+    LeastGain,
+}
+
+impl PromptSort {
+    pub fn apply(self, lines: &mut [PromptLine]) {
+        lines.sort_by(|a, b| self.rank(a).total_cmp(&self.rank(b)));
+    }
+
+    /// The lowest comes first, and a prompt without the figure last.
+    fn rank(self, line: &PromptLine) -> f64 {
+        let rank = match self {
+            Self::FirstSeen => None,
+            Self::HighestMean => line.mean_reward.map(|mean| -mean),
+            Self::LowestMean => line.mean_reward,
+            Self::MostSolved => line.solve_rate.map(|rate| -rate),
+            Self::LeastSolved => line.solve_rate,
+            Self::MostGain => line.trend.map(|trend| -trend),
+            Self::LeastGain => line.trend,
+        };
+        rank.unwrap_or(f64::MAX)
+    }
+}
+
 /// Over the rollouts at `positions`.
 pub fn of(run: &Run, positions: &[u32], rule: SolveRule) -> Vec<PromptLine> {
     let mut by_prompt: BTreeMap<(Split, u32), Vec<&Rollout>> = BTreeMap::new();

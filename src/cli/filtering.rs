@@ -1,6 +1,8 @@
-//! The flags that choose rollouts, in the page's own filter language.
+//! The flags that choose and sort rollouts, in the page's own filter language.
 
 use std::rc::Rc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::terminal::{strip_controls, warn};
 use crate::analysis::Analysis;
@@ -30,6 +32,15 @@ impl FilterFlags {
         let column = self.filter[..error.range_bytes.start].chars().count() + 1;
         Err(strip_controls(&format!("The filter cannot be read at character {column}. {}", error.message)))
     }
+}
+
+/// Takes the name of one of `sorts`.
+pub fn sort_parser<T>(sorts: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Default + Send + Sync,
+{
+    let named = |name: String| sorts.iter().find(|(known, _)| *known == name).map(|&(_, sort)| sort);
+    PossibleValuesParser::new(sorts.iter().map(|&(name, _)| name)).map(move |name| named(name).unwrap_or_default())
 }
 
 /// The last that the verdict takes, or else the last of all.

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use clap::builder::PossibleValuesParser;
 
-use super::filtering::FilterFlags;
+use super::filtering::{FilterFlags, sort_parser};
 use super::one_run::OneRun;
 use super::page::Page;
 use super::terminal::{Output, line_of_json_text, print, warn};
 use crate::analysis::Analysis;
 use crate::analysis::curves::Scale;
 use crate::analysis::leads::suspects;
-use crate::analysis::prompt_table::{self, Class, PromptLine, SUSPECT, SolveRule};
+use crate::analysis::prompt_table::{self, Class, PromptLine, PromptSort, SUSPECT, SolveRule};
 use crate::base::figures::{count, counted, percent, score, signed};
 use crate::export::{self, PromptsForm};
 use crate::report::scope;
@@ -21,6 +21,15 @@ use crate::select::{Selector, Sort};
 
 const ID_CHARS: usize = 20;
 const PROMPT_CHARS: usize = 60;
+const SORTS: [(&str, PromptSort); 7] = [
+    ("first", PromptSort::FirstSeen),
+    ("highest", PromptSort::HighestMean),
+    ("lowest", PromptSort::LowestMean),
+    ("solved", PromptSort::MostSolved),
+    ("unsolved", PromptSort::LeastSolved),
+    ("gain", PromptSort::MostGain),
+    ("loss", PromptSort::LeastGain),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,6 +47,9 @@ pub struct Arguments {
     /// Only the prompts of these classes, or whose reference is suspect.
     #[arg(long, value_name = "CLASS,…", value_delimiter = ',', value_parser = kinds())]
     only: Vec<String>,
+    /// As first seen, or by mean reward, solve rate or trend.
+    #[arg(long, default_value = "first", value_parser = sort_parser(&SORTS))]
+    sort: PromptSort,
     /// A rollout is solved when its reward is above this.
     #[arg(long, value_name = "REWARD", default_value_t = 0.0, allow_negative_numbers = true)]
     solved_above: f64,
@@ -70,6 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {
         warn(scope::SUSPECTS_FROM_SAMPLE);
     }
     prompt_table::add_suspects(&mut lines, suspects);
+    arguments.sort.apply(&mut lines);
     let is_wanted = |line: &&PromptLine| arguments.only.is_empty() || arguments.only.iter().any(|kind| line.is(kind));
     let lines: Vec<&PromptLine> = lines.iter().filter(is_wanted).collect();
 

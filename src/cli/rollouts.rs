@@ -4,9 +4,7 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-use super::filtering::FilterFlags;
+use super::filtering::{FilterFlags, sort_parser};
 use super::one_run::OneRun;
 use super::page::Page;
 use super::terminal::{Output, line_of_json_text, print, warn};
@@ -37,18 +35,13 @@ pub struct Arguments {
     #[command(flatten)]
     filter: FilterFlags,
     /// By step, by reward or by length.
-    #[arg(long, default_value = "earliest", value_parser = sort_parser())]
+    #[arg(long, default_value = "earliest", value_parser = sort_parser(&SORTS))]
     sort: Sort,
     /// Prints only the first so many. Without it, a table has 50 and JSON has all.
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     #[command(flatten)]
     input: OneRun,
-}
-
-fn sort_parser() -> impl TypedValueParser<Value = Sort> {
-    let named = |name: String| SORTS.into_iter().find(|(known, _)| *known == name).map(|(_, sort)| sort);
-    PossibleValuesParser::new(SORTS.map(|(name, _)| name)).map(move |name| named(name).unwrap_or_default())
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, String> {

@@ -4,38 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::curves::Scale;
 use crate::analysis::leads::suspects;
-use crate::analysis::prompt_table::{self, PromptLine, SolveRule};
+use crate::analysis::prompt_table::{self, PromptLine, PromptSort, SolveRule};
 use crate::run::{Run, ValueKind};
 use crate::select::{Selection, Selector};
 use crate::store::{ReadError, Store};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PromptSort {
-    #[default]
-    FirstSeen,
-    HighestMean,
-    LowestMean,
-    MostSolved,
-    LeastSolved,
-    MostGain,
-    LeastGain,
-}
-
-impl PromptSort {
-    /// The lowest comes first, and a prompt without the figure last.
-    fn rank(self, line: &PromptLine) -> f64 {
-        let rank = match self {
-            Self::FirstSeen => None,
-            Self::HighestMean => line.mean_reward.map(|mean| -mean),
-            Self::LowestMean => line.mean_reward,
-            Self::MostSolved => line.solve_rate.map(|rate| -rate),
-            Self::LeastSolved => line.solve_rate,
-            Self::MostGain => line.trend.map(|trend| -trend),
-            Self::LeastGain => line.trend,
-        };
-        rank.unwrap_or(f64::MAX)
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TableSource {
@@ -71,7 +43,7 @@ impl PromptTable {
             are_suspects_sampled = suspects.is_sampled;
             prompt_table::add_suspects(&mut lines, suspects);
         }
-        lines.sort_by(|a, b| source.sort.rank(a).total_cmp(&source.sort.rank(b)));
+        source.sort.apply(&mut lines);
         Ok(Self { source, lines, are_suspects_sampled })
     }
 

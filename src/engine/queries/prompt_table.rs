@@ -12,7 +12,7 @@ use crate::analysis::prompt_table::{Class, PromptLine, SUSPECT};
 use crate::engine::context::{Context, RunQuery};
 use crate::engine::failure::Failure;
 use crate::engine::open_run::OpenRun;
-pub use crate::engine::prompt_table::{PromptSort, TableSource};
+pub use crate::engine::prompt_table::TableSource;
 use crate::export::{self, PromptsForm};
 use crate::run::Split;
 

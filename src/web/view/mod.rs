@@ -16,11 +16,11 @@ mod sweep;
 
 use self::link::{LinkValue, link_names};
 use crate::analysis::checkpoint::Pricing;
+use crate::analysis::prompt_table::PromptSort;
 use crate::analysis::reading::Reading;
 use crate::analysis::sweep::axis::Axis;
 use crate::engine::RolloutKey;
 use crate::engine::queries::grid::{GridFilter, GridSort, reading_key};
-use crate::engine::queries::prompt_table::PromptSort;
 use crate::engine::queries::verdict::Judge;
 use crate::run::sources::SourceFields;
 use crate::run::{Split, Step};

@@ -4,9 +4,9 @@ use leptos::prelude::*;
 
 use super::hits::Hits;
 use super::twenty::{TwentyBar, TwentyMenu};
+use crate::analysis::prompt_table::PromptSort;
 use crate::base::figures::counted;
 use crate::engine::queries::matches::{Complete, CountMatches, Matches, Suggestion};
-use crate::engine::queries::prompt_table::PromptSort;
 use crate::select::Sort;
 use crate::select::filter::{quote_name, quote_text};
 use crate::web::ui::ExportKind;

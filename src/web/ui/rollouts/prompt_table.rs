@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::analysis::prompt_table::{Class, SUSPECT};
+use crate::analysis::prompt_table::{Class, PromptSort, SUSPECT};
 use crate::base::figures::{count, percent, score, signed};
 use crate::engine::About;
-use crate::engine::queries::prompt_table::{ExportPrompts, PromptRow, PromptSort, PromptWindow, TableSource};
+use crate::engine::queries::prompt_table::{ExportPrompts, PromptRow, PromptWindow, TableSource};
 use crate::engine::queries::verdict::Judge;
 use crate::export::PromptsForm;
 use crate::report::scope;
