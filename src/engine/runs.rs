@@ -47,6 +47,8 @@ pub struct Origin {
     pub compared_order: Option<u32>,
     /// Only for one with a listing.
     pub followed: Followed,
+    /// When a poll for the sweep last found it changed.
+    pub changed_ms: Option<f64>,
 }
 
 pub struct KnownRun {
@@ -132,7 +134,18 @@ impl Runs {
         if listing.is_some() {
             followed.due = Due::Fetch;
         }
-        Origin { id, address, listing, remote: None, local: None, runs, is_main: true, compared_order: None, followed }
+        Origin {
+            id,
+            address,
+            listing,
+            remote: None,
+            local: None,
+            runs,
+            is_main: true,
+            compared_order: None,
+            followed,
+            changed_ms: None,
+        }
     }
 
     /// Gives an origin its runs. Those that it had before keep their ids.
@@ -168,12 +181,16 @@ impl Runs {
     }
 
     /// Takes what the sweep fetched of a listed run: `None` if that has not changed. Says whether the sweep has.
-    pub fn take_fetched(&mut self, id: OriginId, fetched: Result<Option<Snapshot>, Failure>) -> bool {
+    pub fn take_fetched(&mut self, id: OriginId, fetched: Result<Option<Snapshot>, Failure>, now_ms: f64) -> bool {
         let Some(position) = self.origins.iter().position(|origin| origin.id == id) else { return false };
         let failure = match fetched {
             Ok(Some(snapshot)) => {
                 let was_loaded = self.origins[position].is_loaded();
+                let was_polled = self.origins[position].followed.due == Due::Poll;
                 self.update(id, snapshot);
+                if was_polled {
+                    self.origins[position].changed_ms = Some(now_ms);
+                }
                 if !was_loaded {
                     self.origins[position].unload();
                 }

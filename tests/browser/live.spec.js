@@ -1,24 +1,7 @@
 import { utimesSync, writeFileSync } from "node:fs";
 
+import { liveFile } from "./support/live.js";
 import { SITE, check, expect, file, lines, row, test } from "./support/test.js";
-
-/** A growing rows file on a host with ETags and Range. */
-function liveFile(server, details = {}) {
-  const live = { body: "", failures: [], replies: [], add: (...rows) => (live.body += lines(rows)) };
-  live.add({ run: { name: "live", status: "active", ...details } });
-  live.check = (step) => live.add(...Array.from({ length: 80 }, (_, at) => check(step, `Question ${at}`, step / 100)));
-  server.route("/live.jsonl", (request, response) => {
-    const [body, etag] = [Buffer.from(live.body), `"${live.body.length}"`];
-    const from = Number(/bytes=(\d+)-/.exec(request.headers.range ?? "")?.[1] ?? 0);
-    const status = live.failures.shift() ?? (request.headers["if-none-match"] === etag ? 304 : from ? 206 : 200);
-    const sent = status < 300 ? body.subarray(from) : Buffer.alloc(0);
-    live.replies.push({ status, bytes: sent.length });
-    if (status === 0) return response.destroy();
-    const range = status === 206 ? { "content-range": `bytes ${from}-${body.length - 1}/${body.length}` } : {};
-    response.writeHead(status, status < 400 ? { etag, ...range } : {}).end(sent);
-  });
-  return live;
-}
 
 test("a live run grows through a 502, keeping selection, scroll and zoom, and stops at a final status", async ({
   page,
@@ -68,6 +51,7 @@ test("polling pauses while the tab is hidden", async ({ page, viewer, server }) 
 });
 
 const status = (page) => page.locator(".masthead > .pill");
+const listedStatus = (page, name) => page.locator(".run-table tr", { hasText: name }).locator("td > .pill");
 
 test("a live run that has gone quiet says so, and is not called active until it goes on", async ({
   page,
@@ -94,6 +78,30 @@ test("a live run that cannot be reached is not called active", async ({ page, vi
   await expect(status(page)).toHaveText("active");
 });
 
+test("the table of an index's runs calls none active that is quiet or cannot be reached", async ({
+  page,
+  viewer,
+  server,
+}) => {
+  const live = liveFile(server, { updated_at: new Date(Date.now() - 3.5 * 3600_000).toISOString() });
+  live.check(0);
+  server.file("/other.jsonl", lines([{ run: { status: "active" } }, check(0, "a", 1)]));
+  const runs = [
+    { name: "other", url: "/other.jsonl" },
+    { name: "watched", url: "/live.jsonl" },
+  ];
+  server.file("/index.json", JSON.stringify({ format: "rollscope-index", version: 1, runs }));
+  await viewer.visit("?run=/index.json&refresh=0.2");
+  await expect(listedStatus(page, "watched")).toHaveText("was active");
+  live.check(10);
+  await expect(listedStatus(page, "watched")).toHaveText("active");
+  live.failures = Array(100).fill(502);
+  await expect(listedStatus(page, "watched")).toHaveText("was active");
+  await expect(listedStatus(page, "other")).toHaveText("active");
+  live.failures = [];
+  await expect(listedStatus(page, "watched")).toHaveText("active");
+});
+
 test("a run that has gone quiet is not dated by a live one that was picked with it", async ({ page, viewer }) => {
   const paths = Object.entries({ alive: 0, dead: 3.5 }).map(([name, hours]) => {
     const path = test.info().outputPath(`${name}.jsonl`);
@@ -109,6 +117,7 @@ test("a run that has gone quiet is not dated by a live one that was picked with 
     ["alive", "active", "changed just now"],
   ]) {
     await viewer.tab("Runs");
+    await expect(listedStatus(page, name)).toHaveText(said);
     await page.locator(".run-table").getByRole("button", { name, exact: true }).click();
     await expect(status(page)).toHaveText(said);
     await expect(freshness(page)).toContainText(changed);

@@ -70,7 +70,8 @@ impl Viewer {
         let summary = self.page.summary();
         let feed = summary.feeds.iter().find(|feed| feed.is_shown).unwrap();
         let follower = self.following.get(Target::Runs(feed.origin)).unwrap();
-        let freshness = Freshness::of(follower, last_change_ms(follower, Some(feed)), self.page.date_ms());
+        let freshness =
+            Freshness::of(follower, last_change_ms(follower.changed_ms, feed.dated_ms, None), self.page.date_ms());
         format!("{} · {}", freshness.label, freshness.last_change)
     }
 
@@ -274,7 +275,7 @@ fn a_run_is_dated_by_its_server_and_a_live_one_that_never_changes_has_stopped_re
     let warning = |viewer: &Viewer| {
         let summary = viewer.page.summary();
         let (_, follower) = &viewer.following.all()[0];
-        Activity::of(&summary, follower, last_change_ms(follower, summary.feeds.first())).warning()
+        Activity::of(&summary, follower, last_change_ms(follower.changed_ms, summary.feeds[0].dated_ms, None)).warning()
     };
     assert_eq!((viewer.header(), warning(&viewer)), ("Following · changed 29 minutes ago".into(), None));
     viewer.wait(80);

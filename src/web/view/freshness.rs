@@ -41,9 +41,20 @@ impl Freshness {
     }
 }
 
-/// A change that was seen, or else the date that the run or its server gives.
-pub fn last_change_ms(follower: &Follower, feed: Option<&Feed>) -> Option<f64> {
-    follower.changed_ms.or(feed.and_then(|feed| feed.dated_ms))
+/// A change that was seen, or else the date that the run or its server gives. `own_files_ms` is when its files were
+/// written, for one of several local runs: there a change that was seen may be another's.
+pub fn last_change_ms(seen_ms: Option<f64>, dated_ms: Option<f64>, own_files_ms: Option<f64>) -> Option<f64> {
+    if seen_ms.is_some() { own_files_ms.or(seen_ms) } else { dated_ms.or(own_files_ms) }
+}
+
+/// Whether a live run's status may be out of date, since it has gone quiet or cannot be reached.
+pub fn is_stale(follower: &Follower, changed_ms: Option<f64>) -> bool {
+    follower.trouble.is_some() || quiet_minutes(follower, changed_ms) >= SILENT_AFTER_MINUTES
+}
+
+/// Time in which nobody looked does not count.
+fn quiet_minutes(follower: &Follower, changed_ms: Option<f64>) -> f64 {
+    (follower.checked_ms - changed_ms.unwrap_or(follower.opened_ms)) / MINUTE_MS
 }
 
 /// `None` for an index.
@@ -71,19 +82,13 @@ pub struct Activity {
 }
 
 impl Activity {
-    /// Time in which nobody looked does not count as quiet.
     pub fn of(summary: &Summary, follower: &Follower, changed_ms: Option<f64>) -> Self {
-        let last_news_ms = changed_ms.unwrap_or(follower.opened_ms);
-        let quiet_minutes = (follower.checked_ms - last_news_ms) / MINUTE_MS;
+        let quiet_minutes = quiet_minutes(follower, changed_ms);
         Self { is_live: summary.is_live, is_stalled: summary.is_stalled, quiet_minutes }
     }
 
-    pub fn has_gone_quiet(self) -> bool {
-        self.is_live && self.quiet_minutes >= SILENT_AFTER_MINUTES
-    }
-
     pub fn warning(self) -> Option<String> {
-        if self.has_gone_quiet() {
+        if self.is_live && self.quiet_minutes >= SILENT_AFTER_MINUTES {
             let duration = duration_text(self.quiet_minutes as usize);
             Some(format!("This run has stopped reporting: nothing new for {duration}."))
         } else if self.is_stalled {

@@ -64,7 +64,7 @@ async fn fetch(id: OriginId, context: &Context) -> bool {
     };
     let subject = format!("The server of {:?}", listing.entry.name);
     let fetched = unless_silent(&*loader.http.platform, timeout_seconds, &subject, fetching).await;
-    context.engine.runs.borrow_mut().take_fetched(id, fetched)
+    context.engine.runs.borrow_mut().take_fetched(id, fetched, loader.http.platform.date_ms())
 }
 
 /// Reads the index again, and marks its new, changed, live and unreadable runs as due. Answers whether its list

@@ -2,6 +2,7 @@
 
 pub mod export;
 pub mod listed;
+pub mod live;
 pub mod overlay;
 pub mod questions;
 
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use self::live::LiveRun;
 use self::overlay::CurveChoice;
 use super::run_list::main_labels;
 use crate::analysis::sweep::axis::{Axis, Ruler};
@@ -44,6 +46,7 @@ pub struct JudgedSweep {
     pub curves: Vec<CurveChoice>,
     /// Of the default curve, by [`wording::RunView::index`]. Both figures of a point run from 0 to 1 over all the runs.
     pub sparklines: Vec<Vec<[f32; 2]>>,
+    pub live_runs: Vec<LiveRun>,
 }
 
 impl Query for JudgeSweep {
@@ -70,6 +73,7 @@ impl Query for JudgeSweep {
             key_choices: sweep.grouping.all_keys.clone(),
             curves: overlay::choices(&open),
             sparklines: overlay::sparklines(&open),
+            live_runs: live::of(&context.engine.runs.borrow(), &*context.engine.http.platform),
         })
     }
 }

@@ -6,7 +6,7 @@ use js_sys::Date;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-pub use self::status::{FollowStatus, LiveBanners, is_status_stale};
+pub use self::status::{FollowStatus, LiveBanners, is_live_run_stale, is_status_stale};
 use super::App;
 use super::opening::{Attempt, Load};
 use super::problems::Offer;

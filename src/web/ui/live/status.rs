@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use crate::engine::Remedy;
 use crate::engine::queries::open::Purpose;
 use crate::engine::queries::summary::Summary;
+use crate::engine::queries::sweep::live::LiveRun;
 use crate::web::memo::Memo;
 use crate::web::platform::time;
 use crate::web::ui::app::{Dialog, app};
@@ -15,7 +16,7 @@ use crate::web::ui::{App, Source};
 use crate::web::view::Tab;
 use crate::web::view::follower::{Event, Follower};
 use crate::web::view::following::Target;
-use crate::web::view::freshness::{Activity, Freshness, feed_of, last_change_ms, retry_notice};
+use crate::web::view::freshness::{Activity, Freshness, feed_of, is_stale, last_change_ms, retry_notice};
 
 /// Times are shown to the minute.
 const CLOCK_TICK_MS: f64 = 20_000.0;
@@ -52,25 +53,34 @@ pub fn FollowStatus(target: Memo<Option<Target>>) -> impl IntoView {
 pub fn is_status_stale(app: App, target: Target) -> bool {
     let Some(summary) = app.summary.get() else { return false };
     let following = app.live.following.read();
-    following.get(target).is_some_and(|follower| {
-        follower.trouble.is_some()
-            || Activity::of(&summary, follower, changed_ms(app, &summary, target, follower)).has_gone_quiet()
-    })
+    following.get(target).is_some_and(|follower| is_stale(follower, changed_ms(app, &summary, target, follower)))
+}
+
+/// [`is_status_stale`], for a run of the sweep. One that is not open is polled along with its index.
+pub fn is_live_run_stale(app: App, run: &LiveRun) -> bool {
+    let following = app.live.following.read();
+    let own_follower = following.get(Target::Runs(run.origin));
+    let own_files_ms = match app.live.source(run.origin) {
+        Some(Source::Files(picked)) => picked.newest_ms(Some(run.local_paths.clone())),
+        _ => None,
+    };
+    let changed_ms = last_change_ms(own_follower.and_then(|follower| follower.changed_ms), run.dated_ms, own_files_ms);
+    let follower = own_follower.or(following.get(Target::Index));
+    run.has_failed_poll || follower.is_some_and(|follower| is_stale(follower, changed_ms))
 }
 
 /// The engine does not know when local files were written.
 fn changed_ms(app: App, summary: &Summary, target: Target, follower: &Follower) -> Option<f64> {
     let feed = feed_of(summary, target);
-    let known_ms = last_change_ms(follower, feed);
-    let Some(Source::Files(picked)) = feed.and_then(|feed| app.live.source(feed.origin)) else { return known_ms };
-    // Among several runs, a change that was seen may be another's.
+    let with_files = |own_ms| last_change_ms(follower.changed_ms, feed.and_then(|feed| feed.dated_ms), own_ms);
+    let Some(Source::Files(picked)) = feed.and_then(|feed| app.live.source(feed.origin)) else {
+        return with_files(None);
+    };
     let is_one_of_several =
         feed.is_some_and(|feed| feed.is_shown) && summary.runs.labels.len() > 1 && app.tab() != Tab::Runs;
     let own_paths = || summary.files.iter().map(|file| file.path.clone()).collect();
-    match is_one_of_several.then(|| picked.newest_ms(Some(own_paths()))).flatten() {
-        Some(own_ms) if follower.changed_ms.is_some() => Some(own_ms),
-        own_ms => known_ms.or(own_ms).or_else(|| picked.newest_ms(None)),
-    }
+    let own_ms = is_one_of_several.then(|| picked.newest_ms(Some(own_paths()))).flatten();
+    with_files(own_ms).or_else(|| picked.newest_ms(None))
 }
 
 #[derive(Clone, PartialEq)]

@@ -23,14 +23,12 @@ use crate::web::view::following::Target;
 
 const MAX_WHOLE_NAME_CHARS: usize = 30;
 
-fn is_running(status: &str) -> bool {
-    matches!(status.trim().to_ascii_lowercase().as_str(), "active" | "running")
-}
-
-pub fn status_pill(status: &str) -> AnyView {
+/// `is_stale` when a live status may no longer be true.
+pub fn status_pill(status: &str, is_stale: bool) -> AnyView {
     match status.trim().to_ascii_lowercase().as_str() {
         "complete" | "succeeded" => pill("good", status),
-        _ if is_running(status) => pill("info live", status),
+        "active" | "running" if is_stale => pill("warn", format!("was {}", status.to_lowercase())),
+        "active" | "running" => pill("info live", status),
         "stalled" | "unreadable" => pill("warn", status),
         "failed" | "collapsed" => pill("bad", status),
         "out_of_credits" => pill("bad", "out of credits"),
@@ -123,14 +121,7 @@ fn RunTitle(summary: Arc<Summary>, is_stale: Memo<bool>) -> impl IntoView {
     let progress =
         unreached_total.map(|total| view! { <progress aria-label="Steps done" max=total value=steps_done></progress> });
     let status = line.status.clone();
-    let status = move || {
-        let status = status.as_deref()?;
-        Some(if is_running(status) && is_stale.get() {
-            pill("warn", format!("was {}", status.to_lowercase()))
-        } else {
-            status_pill(status)
-        })
-    };
+    let status = move || status.as_deref().map(|status| status_pill(status, is_stale.get()));
     view! {
         <h1 dir="auto">{name.unwrap_or_else(|| line.name.clone())}</h1>
         {status}

@@ -117,7 +117,7 @@ pub fn FetchProgress(fetching: Fetching) -> impl IntoView {
                 <th scope="row" dir="auto">
                     {button("link", name.clone(), move || visit(app, &name, Destination::Overview))}
                 </th>
-                <td>{status.as_deref().map(status_pill)}</td>
+                <td>{status.map(|status| status_pill(&status, false))}</td>
                 <td>{last_step.map(|step| count(step as usize))}</td>
                 <td>{reward}</td>
             </tr>

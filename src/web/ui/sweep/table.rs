@@ -8,7 +8,9 @@ use crate::base::figures::{count, counted};
 use crate::engine::queries::sweep::JudgedSweep;
 use crate::report::sweep::{RunView, SweepView};
 use crate::run::Step;
+use crate::web::memo::Memo;
 use crate::web::ui::app::app;
+use crate::web::ui::live::is_live_run_stale;
 use crate::web::ui::shell::status_pill;
 use crate::web::ui::widgets::{SearchBox, button, tone_class};
 use crate::web::view::run_table::{Column, Sorting};
@@ -39,11 +41,17 @@ pub fn RunTable(state: SweepState) -> impl IntoView {
     });
     let headings =
         move || columns.get().into_iter().map(|(column, title)| heading(state, column, title)).collect_view();
+    // The names of the runs whose live status may no longer be true.
+    let stale = Memo::new(move || {
+        let judged = state.judged.get();
+        let live_runs = judged.iter().flat_map(|judged| &judged.live_runs);
+        live_runs.filter(|run| is_live_run_stale(app, run)).map(|run| run.name.clone()).collect()
+    });
     let rows = move || {
         let judged = state.judged.get()?;
         let rows = state.rows.read();
         let runs = rows.iter().take(limit.get()).filter_map(|&row| judged.view.runs.get(row));
-        Some(runs.map(|run| row(state, &judged, run, picked)).collect_view())
+        Some(runs.map(|run| row(state, &judged, run, picked, stale)).collect_view())
     };
     let foot = move || match state.rows.read().len() {
         0 => view! { <p class="nothing">"No run matches."</p> }.into_any(),
@@ -128,7 +136,13 @@ fn heading(state: SweepState, column: Column, title: String) -> AnyView {
     .into_any()
 }
 
-fn row(state: SweepState, judged: &JudgedSweep, run: &RunView, picked: RwSignal<Option<String>>) -> AnyView {
+fn row(
+    state: SweepState,
+    judged: &JudgedSweep,
+    run: &RunView,
+    picked: RwSignal<Option<String>>,
+    stale: Memo<Vec<String>>,
+) -> AnyView {
     let setting = &judged.view.settings[run.setting];
     let step = |step: Option<Step>| step.map_or("–".into(), |step| count(step as usize));
     let cell = |column: Column| {
@@ -136,7 +150,10 @@ fn row(state: SweepState, judged: &JudgedSweep, run: &RunView, picked: RwSignal<
             Column::Run => return run_heading(state, run, setting.index, picked),
             Column::Setting => view! { <bdi class="muted">{setting.name.clone()}</bdi> }.into_any(),
             Column::Status if run.status.is_empty() => ().into_any(),
-            Column::Status => status_pill(&run.status),
+            Column::Status => {
+                let (name, status) = (run.name.clone(), run.status.clone());
+                (move || status_pill(&status, stale.read().contains(&name))).into_any()
+            }
             Column::Steps => {
                 let path = judged.sparklines.get(run.index).and_then(|points| sparkline::path_through(points));
                 let class = format!("trend {}", state.colour(setting.index));
