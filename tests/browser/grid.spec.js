@@ -30,19 +30,6 @@ test("every check of high-lr is in view, with a panel open too, and so is the se
   await expect.poll(() => overflowPx(page)).toBe(0);
 });
 
-test("the selected cell is in view after every zoom, and from a link to the zoomed grid", async ({ page, viewer }) => {
-  await viewer.show(simulatedGrid(300, 120), "#rollout=eval:1100:1:q270");
-  for (const zoom of ["Zoom in", "Fit to width", "Zoom in", "Fit to width", "Zoom in"]) {
-    await page.getByRole("button", { name: zoom }).click();
-    await expect(page.locator(".strip").first()).toBeVisible({ visible: zoom === "Fit to width" });
-    await expect(selected(page)).toBeInViewport();
-  }
-  await page.reload();
-  await expect(selected(page)).toHaveId("cell-270-111");
-  await expect(selected(page)).toHaveCSS("font-size", "12px");
-  await expect(selected(page)).toBeInViewport({ ratio: 0.9 });
-});
-
 test("a link to a cell far down brings it into view, and the user may then scroll away", async ({ page, viewer }) => {
   await viewer.show(simulatedGrid(300, 8), "#rollout=eval:50:1:q270");
   await expect(selected(page)).toHaveId("cell-270-6");

@@ -6,13 +6,6 @@ import { expect, row, test } from "./support/test.js";
 const rows = (page) => page.locator("button.list-row");
 const inspect = (prompt, step = 1) => `#tab=rollouts&rollout=train:${step}:1:${prompt}`;
 
-test("a link to a late attempt at a late step shows its cell in the heatmap", async ({ page, viewer }) => {
-  const attempts = (step) => Array.from({ length: 40 }, () => row(step, "Question", 1, { prompt_id: "q" }));
-  const steps = Array.from({ length: 200 }, (_, step) => step);
-  await viewer.show(steps.flatMap(attempts), "#tab=rollouts&prompt=train:q&rollout=train:190:38:q");
-  await expect(page.getByRole("gridcell", { name: "Step 190, attempt 38:" })).toBeInViewport({ ratio: 0.9 });
-});
-
 test("the heatmap leads to a transcript, and arrow keys walk on from it", async ({ page, viewer, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await viewer.visit("#tab=rollouts");

@@ -39,6 +39,7 @@ pub struct Compared {
     pub first_row: usize,
     pub rows: Vec<Pair>,
     pub pair: Option<Pair>,
+    pub pair_row: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,6 +71,7 @@ impl RunQuery for Compare {
             }
         };
         let wanted = open.run.prompts.find_in(Split::Eval, &self.pair);
+        let pair_row = comparison.rows.iter().position(|row| Some(row.prompts[0]) == wanted);
         Ok(Compared {
             view: view(&comparison, ours, theirs),
             steps: comparison.steps,
@@ -78,7 +80,8 @@ impl RunQuery for Compare {
             matched: comparison.rows.len(),
             first_row: self.rows.start,
             rows: window(&comparison.rows, &self.rows).iter().map(pair).collect(),
-            pair: comparison.rows.iter().find(|row| Some(row.prompts[0]) == wanted).map(pair),
+            pair: pair_row.map(|at| pair(&comparison.rows[at])),
+            pair_row,
             settings: comparison.settings,
         })
     }

@@ -147,14 +147,15 @@ pub struct CellPlace {
 }
 
 impl RunQuery for LocateCell {
-    type Answer = Option<CellPlace>;
+    /// What was asked comes back too, so that the page can tell a new selection from a run that has grown.
+    type Answer = Option<(Self, CellPlace)>;
 
     async fn answer(self, open: &Rc<OpenRun>, _: &Context) -> Result<Self::Answer, Failure> {
         let grid = &open.analysis().grid;
         let prompt = open.run.prompts.find_in(Split::Eval, &self.question);
-        let filtered = open.filtered_grid(self.filter).await?;
+        let filtered = open.filtered_grid(self.filter.clone()).await?;
         let row = filtered.rows.iter().position(|&index| Some(grid.questions[index].prompt) == prompt);
         let check = self.step.and_then(|step| grid.steps.binary_search(&step).ok());
-        Ok(row.map(|row| CellPlace { row, check }))
+        Ok(row.map(|row| (self, CellPlace { row, check })))
     }
 }

@@ -18,13 +18,16 @@ pub struct LogsPage {
     pub level: String,
     /// How many of the newest entries to give.
     pub limit: usize,
+    /// The entries from this one on are given even beyond the limit, so that a growing log keeps what is being read.
+    pub kept_from: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Logs {
     /// Each level with its count, in the order first met.
     pub levels: Vec<(String, usize)>,
-    pub matching: usize,
+    /// How many entries of the level come before these.
+    pub earlier: usize,
     /// Oldest first.
     pub entries: Vec<LogEntry>,
 }
@@ -43,11 +46,7 @@ impl RunQuery for LogsPage {
             }
         }
         let matching = logs.iter().filter(|entry| self.level.is_empty() || entry.level == self.level);
-        let count = matching.clone().count();
-        Ok(Logs {
-            levels,
-            matching: count,
-            entries: matching.skip(count.saturating_sub(self.limit)).cloned().collect(),
-        })
+        let earlier = matching.clone().count().saturating_sub(self.limit).min(self.kept_from.unwrap_or(usize::MAX));
+        Ok(Logs { levels, earlier, entries: matching.skip(earlier).cloned().collect() })
     }
 }

@@ -140,6 +140,17 @@ impl Layout {
         items_in_view(viewport.left_px, viewport.width_px - self.label_px - self.reading_px, self.column_px, 2)
     }
 
+    /// Whether any of a cell is within the view. The labels always are, since they stick to its edge.
+    pub fn shows(self, row: usize, column: usize, viewport: Viewport) -> bool {
+        let is_within = |start_px: f64, size_px: f64, offset_px: f64, extent_px: f64| {
+            start_px + size_px > offset_px && start_px < offset_px + extent_px
+        };
+        let room_px = viewport.width_px - self.label_px - self.reading_px;
+        let shows_check = |check: usize| is_within(self.spacer_px(check), self.column_px, viewport.left_px, room_px);
+        is_within(row as f64 * ROW_PX, ROW_PX, viewport.top_px, viewport.height_px)
+            && column.checked_sub(1).is_none_or(shows_check)
+    }
+
     /// The horizontal scroll offset that shows a column.
     pub fn scroll_left_for(self, column: usize, viewport: Viewport) -> i32 {
         let left_px = self.label_px + (column as f64 - 1.0) * self.column_px;
@@ -241,6 +252,14 @@ mod tests {
         assert_eq!(layout.checks_in_view(viewport), 8..30);
         assert_eq!([1, 15, 40].map(|column| layout.scroll_left_for(column, viewport)), [0, 430, 1008]);
         assert_eq!([0, 12, 30].map(|row| scroll_top_for(row, 2, viewport)), [0, 290, 557]);
+    }
+
+    #[test]
+    fn a_cell_is_shown_while_any_of_it_is_in_view() {
+        let layout = Layout { label_px: 200.0, column_px: 40.0, reading_px: 100.0, checks: 100 };
+        let viewport = Viewport { top_px: 10.0 * ROW_PX, left_px: 400.0, width_px: 700.0, height_px: 5.0 * ROW_PX };
+        assert_eq!([9, 10, 14, 15].map(|row| layout.shows(row, 0, viewport)), [false, true, true, false]);
+        assert_eq!([10, 11, 20, 21].map(|column| layout.shows(12, column, viewport)), [false, true, true, false]);
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! The Logs tab: the run's own log, and its details.
 
+use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::app::app;
-use super::query_result::QueryResult;
-use super::widgets::{LongText, button, empty_state, failure, properties};
+use super::widgets::{LongText, button, empty_state, failure, properties, until_drawn};
 use crate::base::figures::{count, counted};
-use crate::engine::queries::logs::{Logs, LogsPage};
+use crate::engine::queries::logs::LogsPage;
 use crate::run::LogEntry;
 use crate::web::memo::Memo;
 
@@ -18,21 +18,14 @@ const NEEDS_LOGS: &str = "These files hold no log. Open the trainer’s terminal
 #[component]
 pub fn LogsTab() -> impl IntoView {
     let app = app();
-    let level = app.of_view(|view| view.log_level.clone());
-    let limit = RwSignal::new(PAGE);
-    let logs = app.watch(move || Some(LogsPage { level: level.get(), limit: limit.get() }));
     let has_logs = app.of_summary(|summary| summary.log_count > 0);
     let details = app.of_summary(|summary| summary.details.clone());
     let log = move || {
-        if has_logs.get() {
-            view! { <RunLog logs level limit /> }.into_any()
-        } else {
-            empty_state("No run log", NEEDS_LOGS)
-        }
+        if has_logs.get() { view! { <RunLog /> }.into_any() } else { empty_state("No run log", NEEDS_LOGS) }
     };
     view! {
         <div class="content">
-            <section class="card">{log}{failure(logs.failure)}</section>
+            <section class="card">{log}</section>
             <section class="card">
                 <div class="card-head">
                     <h2>"Run details"</h2>
@@ -44,18 +37,54 @@ pub fn LogsTab() -> impl IntoView {
 }
 
 #[component]
-fn RunLog(logs: QueryResult<Logs>, level: Memo<String>, limit: RwSignal<usize>) -> impl IntoView {
-    let total = app().of_summary(|summary| summary.log_count);
+fn RunLog() -> impl IntoView {
+    let app = app();
+    let level = app.of_view(|view| view.log_level.clone());
+    let scroller = NodeRef::<Div>::new();
+    let limit = RwSignal::new(PAGE);
+    let first_shown = StoredValue::new(None);
+    let logs = app.watch(move || {
+        // Its scroll counts back from its end.
+        let is_scrolled = scroller.get_untracked().is_some_and(|scroller| scroller.scroll_top() < 0);
+        let kept_from = first_shown.get_value().filter(|_| is_scrolled);
+        Some(LogsPage { level: level.get(), limit: limit.get(), kept_from })
+    });
+    Effect::new(move |_| first_shown.set_value(logs.get().map(|logs| logs.earlier)));
+    // Another level opens at its end.
+    Effect::new(move |_| {
+        level.track();
+        if let Some(scroller) = scroller.get_untracked() {
+            scroller.set_scroll_top(0);
+        }
+        first_shown.set_value(None);
+        limit.set(PAGE);
+    });
+    let total = app.of_summary(|summary| summary.log_count);
     let levels = logs.part(|logs| logs.levels.clone());
     let entries = logs.part(|logs| logs.entries.clone());
-    let earlier = logs.part(|logs| logs.matching - logs.entries.len());
+    let earlier = logs.part(|logs| logs.earlier);
 
     let chip = move |(name, entries)| view! { <LevelChip name entries chosen=level /> };
     let chips = move || {
         let all = (String::new(), total.get());
         [all].into_iter().chain(levels.get()).map(chip).collect_view()
     };
-    let add_page = move || limit.update(|limit| *limit += PAGE);
+    // The distance from the end, which the browser does not keep when entries are added above.
+    let held_px = StoredValue::new(None);
+    let add_page = move || {
+        held_px.set_value(scroller.get_untracked().map(|scroller| scroller.scroll_top()));
+        limit.set(entries.read_untracked().len() + PAGE);
+    };
+    Effect::new(move |_| {
+        earlier.track();
+        let (Some(offset_px), Some(scroller)) = (held_px.write_value().take(), scroller.get_untracked()) else {
+            return;
+        };
+        app.spawn(async move {
+            until_drawn().await;
+            scroller.set_scroll_top(offset_px);
+        });
+    });
     let show_earlier = move || {
         let earlier = earlier.get();
         (earlier > 0)
@@ -68,9 +97,10 @@ fn RunLog(logs: QueryResult<Logs>, level: Memo<String>, limit: RwSignal<usize>) 
                 {chips}
             </div>
         </div>
-        <div class="log-scroller" tabindex="0" role="region" aria-label="Log entries">
+        <div class="log-scroller" node_ref=scroller tabindex="0" role="region" aria-label="Log entries">
             <div>{show_earlier}{move || log_lines(&entries.read())}</div>
         </div>
+        {failure(logs.failure)}
     }
 }
 

@@ -64,6 +64,8 @@ impl App {
         let result =
             QueryResult { value: RwSignal::new(None), failure: RwSignal::new(None), is_busy: RwSignal::new(false) };
         let set_answer = move |reply: Option<&[u8]>| match reply.map(protocol::decode_answer::<Q>).transpose() {
+            // Still nothing is asked, so what is drawn from it is left alone.
+            Ok(None) if result.peek().is_none() => Ok(()),
             Ok(answer) => {
                 result.value.try_set(answer.map(Arc::new));
                 Ok(())

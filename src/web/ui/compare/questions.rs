@@ -20,9 +20,10 @@ pub fn Questions(compared: QueryResult<Compared>, rows: RwSignal<Range<usize>>) 
     let pair_at = move |index: usize| {
         compared.get().and_then(|compared| compared.rows.get(index.checked_sub(compared.first_row)?).cloned())
     };
-    let current = compared.part(|compared| {
-        Some(compared.first_row + compared.rows.iter().position(|row| Some(row) == compared.pair.as_ref())?)
-    });
+    let current = compared.part(|compared| compared.pair_row);
+    // Only when another question is opened. A live run that reorders the rows moves nothing.
+    let opened = compared.part(|compared| compared.pair.as_ref().map(|pair| pair.ids.clone()));
+    let revealed = Signal::derive(move || opened.get().and(current.get_untracked()));
     let open = move |index: usize| {
         if let Some(Pair { ids: [own_id, _], .. }) = untrack(|| pair_at(index)) {
             app.navigate(|view| view.pair = own_id);
@@ -49,7 +50,7 @@ pub fn Questions(compared: QueryResult<Compared>, rows: RwSignal<Range<usize>>) 
                 {move || names.get().map(run_heading)}
                 <span class="figure">"Difference"</span>
             </div>
-            <RowList total=matched rows current open content />
+            <RowList total=matched rows current revealed open content />
         </section>
     }
 }

@@ -39,7 +39,10 @@ impl App {
                 return Err(failure.message);
             }
         };
-        self.adjust(|view| view.dataset_row = None);
+        // A change renumbers the rows. With none open before, the row is a link's.
+        if self.dataset.read_untracked().is_some() {
+            self.adjust(|view| view.dataset_row = None);
+        }
         self.dataset.set(summary.map(Arc::new));
         let matched = self.join_dataset().await;
         self.summarise(false).await;

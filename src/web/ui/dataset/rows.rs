@@ -33,7 +33,7 @@ pub fn Rows(total: usize) -> impl IntoView {
                 <span>"Reference"</span>
                 <span class="figure extra">"Prompt"</span>
             </div>
-            <RowList total rows content current open />
+            <RowList total rows content current revealed=current open />
             {failure(window.failure)}
         </section>
     }

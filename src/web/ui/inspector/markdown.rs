@@ -9,8 +9,10 @@ use rollscope_markdown::Node;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Element;
 
+use crate::select::match_ranges;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
+use crate::web::ui::query_result::PendingQuery;
 use crate::web::ui::widgets::LongText;
 
 const MATHML: &str = "http://www.w3.org/1998/Math/MathML";
@@ -23,6 +25,8 @@ pub fn Prose(text: String, needles: Vec<String>) -> impl IntoView {
         return view! { <LongText text needles /> }.into_any();
     }
     let app = app();
+    // Rendered text is not marked, but is still scrolled to.
+    let has_match = !match_ranges(&text, &needles).is_empty();
     let has_failed = RwSignal::new(false);
     let is_rendered = app.of_view(|view| view.renders_markdown);
     let content = move || {
@@ -31,14 +35,17 @@ pub fn Prose(text: String, needles: Vec<String>) -> impl IntoView {
         }
         let target = NodeRef::<Div>::new();
         let text = text.clone();
+        // A scroll to a later turn waits for this one to have its height.
+        let pending = PendingQuery::new(app);
         app.spawn(async move {
             let nodes = parse(app, &text).await;
+            drop(pending);
             let Some(target) = target.try_get_untracked().flatten() else { return };
             if nodes.is_none_or(|nodes| build(nodes, target.into()).is_err()) {
                 has_failed.try_set(true);
             }
         });
-        view! { <div class="markdown" dir="auto" node_ref=target></div> }.into_any()
+        view! { <div class="markdown" class:has-match=has_match dir="auto" node_ref=target></div> }.into_any()
     };
     content.into_any()
 }

@@ -66,6 +66,11 @@ fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
     let record = app.watch(move || if shows_json.get() { key.get().map(RawRecord) } else { None });
     // A live run answers anew at each poll; the same answer must leave scroll and selection alone.
     let shown = Memo::new(move || transcript.get());
+    // So must an answer that differs only in what the prompt's other rollouts add to it.
+    let own_part = transcript.part(|transcript| {
+        let transcript = Transcript { advantage: None, group_size: 0, ..transcript.clone() };
+        Some(Transcript { steps: Vec::new(), first_and_last: None, worst_and_best: None, ..transcript })
+    });
     expect_context::<Navigator>().follow(transcript.part(|transcript| {
         let key = &transcript.key;
         Some(PromptSteps { split: key.split, prompt: key.prompt.clone(), steps: transcript.steps.clone() })
@@ -102,16 +107,17 @@ fn RolloutPanel(needles: Signal<Vec<String>>) -> impl IntoView {
         if is_searched {
             app.spawn_until_cleanup(async move {
                 app.settled().await;
-                scroll_to(&scroller, "mark");
+                scroll_to(&scroller, "mark, .has-match");
             });
         }
     });
     let is_by_token = app.of_view(|view| view.shows_tokens);
     let has_tokens = transcript.part(|transcript| transcript.has_tokens);
     let tokens = move || (is_by_token.get() && has_tokens.get()).then(|| view! { <TokenView /> });
-    let content = move || match record.get() {
-        Some(record) => view! { <LongText text=record.to_string() class="text code" /> }.into_any(),
-        None => shown.get().map(|transcript| body(&transcript, &needles.get(), scroller)).into_any(),
+    let record_text = record.part(|record| Some(record.clone()));
+    let content = move || match record_text.get() {
+        Some(text) => view! { <LongText text class="text code" /> }.into_any(),
+        None => own_part.get().map(|transcript| body(&transcript, &needles.get(), scroller)).into_any(),
     };
     view! {
         <SidePanel title controls=controls.into_any() close body=scroller>

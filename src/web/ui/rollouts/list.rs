@@ -19,7 +19,7 @@ use crate::web::memo::Memo;
 use crate::web::ui::App;
 use crate::web::ui::app::app;
 use crate::web::ui::query_result::QueryResult;
-use crate::web::ui::widgets::{Cursor, data_index, empty_state, failure, px};
+use crate::web::ui::widgets::{Cursor, data_index, draw_rows, empty_state, failure, focus_in_place, px};
 use crate::web::view::{Scope, ViewState};
 
 /// What the list shares with its rows.
@@ -34,6 +34,8 @@ struct ListState {
     shows_split: Memo<bool>,
     open_prompt: Memo<Option<(Split, String)>>,
     open_rollout: Memo<Option<RolloutKey>>,
+    /// The row that keys have moved to and that is not drawn yet. Meanwhile the list itself has the focus.
+    awaited_row: StoredValue<Option<usize>>,
 }
 
 #[component]
@@ -65,6 +67,7 @@ pub fn List(
         shows_split: app.of_view(|view| view.scope == Some(Scope::Both)),
         open_prompt: app.of_view(|view| view.prompt.clone()),
         open_rollout: app.of_view(|view| view.rollout.clone()),
+        awaited_row: StoredValue::new(None),
     };
 
     Effect::new(move |_| {
@@ -89,20 +92,24 @@ pub fn List(
     // What was just opened, by a click or a link, is brought into view. A live run that reorders rows moves nothing.
     Effect::new(move |_| {
         if open_row.read().is_some() {
-            app.spawn(async move {
-                app.settled().await;
-                if let Some(row) = listing.peek().and_then(|listing| listing.located) {
-                    scroll.reveal_row_and_heatmap(row);
+            app.spawn_until_cleanup(async move {
+                // Twice, since a heatmap has no height until its row is in view.
+                for _ in 0..2 {
+                    app.settled().await;
+                    if let Some(row) = listing.peek().and_then(|listing| listing.located) {
+                        scroll.reveal_row_and_heatmap(row);
+                    }
                 }
             });
         }
     });
 
-    let drawn_rows = move || {
+    let drawn_rows = Memo::new(move || {
         let rows = scroll.rows_in_view.get();
         rows.start..rows.end.min(scroll.row_count.get())
-    };
-    let row = move |index: usize| view! { <Row list index /> };
+    });
+    let items = NodeRef::new();
+    draw_rows(items, drawn_rows, Callback::new(move |index| view! { <Row list index /> }.into_any()));
     let is_empty = listing.part(|listing| listing.total == 0);
     let empty_notice = move || {
         if !is_empty.get() {
@@ -114,10 +121,8 @@ pub fn List(
     view! {
         {move || head(list.by_prompt.get(), scroll.row_count.get())}
         {failure(listing.failure)}
-        <div class="list" node_ref=scroller on:keydown=move |event| list.move_focus(&event)>
-            <ol style:height=move || px(scroll.element_height_px())>
-                <For each=drawn_rows key=|index| *index children=row />
-            </ol>
+        <div class="list" node_ref=scroller tabindex="-1" on:keydown=move |event| list.move_focus(&event)>
+            <ol node_ref=items style:height=move || px(scroll.element_height_px())></ol>
             {empty_notice}
         </div>
     }
@@ -125,7 +130,7 @@ pub fn List(
 
 #[component]
 fn Row(list: ListState, index: usize) -> impl IntoView {
-    let ListState { app, scroll, listing, by_prompt, needles, shows_split, open_prompt, open_rollout } = list;
+    let ListState { app, scroll, listing, by_prompt, needles, shows_split, open_prompt, open_rollout, .. } = list;
     let row = Memo::new(move || row_at(&*listing.get()?, index).cloned());
     let key = Memo::new(move || row.read().as_ref().map(|row| row.rollout.key.clone()));
     let prompt = Memo::new(move || key.get().map(|key| (key.split, key.prompt)));
@@ -198,16 +203,29 @@ impl ListState {
         if matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight") {
             return;
         }
-        let Some(row) = data_index(event, "index") else { return };
+        let Some(row) = data_index(event, "index").or_else(|| self.awaited_row()) else { return };
         let from = Cursor { row, column: 0 };
         let Some(to) = from.after(event, self.scroll.row_count.get_untracked(), 1) else { return };
         self.scroll.reveal_row(to.row);
-        if !self.focus_row(to.row) {
-            self.app.spawn(async move {
-                self.app.settled().await;
-                self.focus_row(to.row);
-            });
+        if self.focus_row(to.row) {
+            return;
         }
+        // The scroll may remove the row that has the focus, and a key that is held must still be heard.
+        self.awaited_row.set_value(Some(to.row));
+        if let Some(scroller) = self.scroll.element.get_untracked() {
+            focus_in_place(&scroller);
+        }
+        self.app.spawn(async move {
+            self.app.settled().await;
+            if let Some(row) = self.awaited_row() {
+                self.focus_row(row);
+            }
+        });
+    }
+
+    fn awaited_row(self) -> Option<usize> {
+        let scroller = self.scroll.element.try_get_untracked().flatten()?;
+        self.awaited_row.get_value().filter(|_| scroller.matches(":focus") == Ok(true))
     }
 
     /// An open inspector follows the focus. False when the row is not drawn yet.
@@ -218,6 +236,7 @@ impl ListState {
         if !listing.by_prompt && self.open_rollout.read_untracked().is_some() {
             self.app.adjust(|view| view.rollout = Some(row.rollout.key.clone()));
         }
+        self.awaited_row.set_value(None);
         button.focus().is_ok()
     }
 }

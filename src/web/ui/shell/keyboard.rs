@@ -12,7 +12,7 @@ use crate::web::platform::time;
 use crate::web::ui::App;
 use crate::web::ui::app::Dialog;
 use crate::web::ui::inspector::Navigator;
-use crate::web::ui::widgets::TooltipHandle;
+use crate::web::ui::widgets::{TooltipHandle, focus_in_place};
 use crate::web::view::{Tab, ViewState};
 
 #[derive(Clone, Copy)]
@@ -111,6 +111,6 @@ async fn restore_lost_focus(root: NodeRef<Div>) {
     let is_lost = document().active_element().is_none_or(|focused| focused.tag_name() == "BODY");
     if is_lost && let Some(root) = root.get_untracked() {
         let next = find(&root, ".side-body").or_else(|| find(&root, ".timeline .grid"));
-        let _ = next.unwrap_or(root.into()).focus();
+        focus_in_place(&next.unwrap_or(root.into()));
     }
 }

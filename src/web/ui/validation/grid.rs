@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::grid_head::HeaderRows;
+use super::grid_selection::keep_selection_in_view;
 use super::grid_state::{GridState, cell_id};
 use super::grid_toolbar::GridToolbar;
 use super::overview::Overview;
@@ -18,6 +19,7 @@ use crate::web::ui::widgets::{button, failure, px};
 pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
     let app = app();
     let grid = GridState::new(app);
+    keep_selection_in_view(app, grid);
     let GridState { scroller, layout, fetched, row_count, drawn_rows, .. } = grid;
 
     let cursor_cell = move || {

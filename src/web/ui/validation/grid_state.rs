@@ -6,7 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{Element, KeyboardEvent, MouseEvent};
 
-use crate::engine::queries::grid::{CellPlace, GridFilter, GridHead, GridPart, GridWindow, LocateCell};
+use crate::engine::queries::grid::{GridFilter, GridHead, GridPart, GridWindow};
 use crate::web::geometry::scrolling::{Viewport, overlap};
 use crate::web::geometry::timeline::{self, Layout};
 use crate::web::memo::Memo;
@@ -86,7 +86,7 @@ impl GridState {
             }
         });
 
-        let grid = Self {
+        Self {
             app,
             tip: expect_context(),
             scroller,
@@ -102,38 +102,7 @@ impl GridState {
             drawn_checks,
             cursor: RwSignal::default(),
             pointed: RwSignal::default(),
-        };
-        grid.keep_selection_in_view(is_zoomed);
-        grid
-    }
-
-    /// When the selection or the zoom changes. After a new size or a new check, only if it was in view before.
-    fn keep_selection_in_view(self, is_zoomed: Memo<bool>) {
-        let place = self.app.watch(move || {
-            let view = self.app.view.read();
-            let (question, step) = view.selected_cell()?;
-            Some(LocateCell { filter: view.grid_filter(), question: question.into(), step })
-        });
-        let place = place.part(|place| *place);
-        let height_px = Memo::new(move || self.viewport.get().height_px);
-        let has_rows = Memo::new(move || self.row_count.get() > 0);
-        Effect::new(move |before: Option<(_, f64)>| {
-            self.layout.track();
-            let wanted = (place.get(), is_zoomed.get(), has_rows.get());
-            if let Some(CellPlace { row, check }) = place.get()
-                && before.is_none_or(|(then, height_px)| then != wanted || self.shows_row(row, height_px))
-            {
-                self.move_cursor(Cursor { row, column: check.map_or(0, |check| check + 1) }, false);
-            }
-            (wanted, height_px.get())
-        });
-    }
-
-    /// Whether a grid of this height shows any of a row, where it is scrolled to now.
-    fn shows_row(self, row: usize, height_px: f64) -> bool {
-        let Some(scroller) = self.scroller.get_untracked() else { return false };
-        let top_px = f64::from(scroller.scroll_top());
-        (top_px - timeline::ROW_PX..top_px + height_px).contains(&(row as f64 * timeline::ROW_PX))
+        }
     }
 
     pub fn on_pointer_move(self, event: &MouseEvent) {
@@ -185,15 +154,16 @@ impl GridState {
         }
     }
 
-    fn move_cursor(self, next: Cursor, shows_tip: bool) {
+    pub fn move_cursor(self, next: Cursor, shows_tip: bool) {
         let Some(scroller) = self.scroller.get_untracked() else { return };
         self.cursor.set(next);
         self.app.spawn(async move {
-            until_drawn().await;
-            let Some(viewport) = self.viewport.try_get_untracked() else { return };
-            scroller.set_scroll_top(timeline::scroll_top_for(next.row, self.header_rows.get_untracked(), viewport));
-            scroller.set_scroll_left(self.layout.get_untracked().scroll_left_for(next.column, viewport));
-            // The cell may have yet to be fetched and drawn.
+            // The rows may have yet to be fetched, and the cell to be drawn.
+            if !self.scroll_to(next).await {
+                self.app.settled().await;
+                let Some(latest) = self.cursor.try_get_untracked() else { return };
+                self.scroll_to(latest).await;
+            }
             self.app.settled().await;
             if let Some(cursor) = self.cursor.try_get_untracked()
                 && let Ok(Some(cell)) = scroller.query_selector(&format!("#{}", cell_id(cursor)))
@@ -204,5 +174,15 @@ impl GridState {
                 }
             }
         });
+    }
+
+    /// Scrolls the grid alone to a cell. False when it has too few rows for that.
+    pub async fn scroll_to(self, cell: Cursor) -> bool {
+        until_drawn().await;
+        let Some(scroller) = self.scroller.try_get_untracked().flatten() else { return false };
+        let viewport = self.viewport.get_untracked();
+        scroller.set_scroll_top(timeline::scroll_top_for(cell.row, self.header_rows.get_untracked(), viewport));
+        scroller.set_scroll_left(self.layout.get_untracked().scroll_left_for(cell.column, viewport));
+        cell.row < self.row_count.get_untracked()
     }
 }

@@ -5,6 +5,7 @@ mod cost;
 mod findings;
 mod grid;
 mod grid_head;
+mod grid_selection;
 mod grid_state;
 mod grid_toolbar;
 mod marks;

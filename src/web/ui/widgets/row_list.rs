@@ -5,7 +5,9 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use super::{items_in_view, px, use_viewport};
+use super::{draw_rows, items_in_view, px, scroll_offset_for, until_drawn, use_viewport};
+use crate::web::memo::Memo;
+use crate::web::ui::app::app;
 
 const ROW_PX: f64 = 36.0;
 /// Rows are drawn for at least this height, since a list that is still empty has none.
@@ -20,6 +22,9 @@ pub fn RowList(
     /// `None` while a row is on its way.
     content: Callback<usize, Option<AnyView>>,
     #[prop(into)] current: Signal<Option<usize>>,
+    /// Whenever this notifies, its row is scrolled into view.
+    #[prop(optional, into)]
+    revealed: Signal<Option<usize>>,
     #[prop(into)] open: Callback<(usize,)>,
 ) -> impl IntoView {
     let scroller = NodeRef::<Div>::new();
@@ -30,6 +35,16 @@ pub fn RowList(
         if rows.get_untracked() != wanted {
             rows.set(wanted);
         }
+    });
+    let app = app();
+    Effect::new(move |_| {
+        let (Some(index), Some(scroller)) = (revealed.get(), scroller.get()) else { return };
+        app.spawn_until_cleanup(async move {
+            until_drawn().await;
+            let top_px = index as f64 * ROW_PX;
+            let (offset_px, height_px) = (scroller.scroll_top().into(), scroller.client_height().into());
+            scroller.set_scroll_top(scroll_offset_for(offset_px, height_px, top_px..top_px + ROW_PX, (0.0, 0.0)));
+        });
     });
     let row = move |index: usize| {
         let is_current = move || (current.get() == Some(index)).then_some("true");
@@ -44,17 +59,18 @@ pub fn RowList(
                 </button>
             </li>
         }
+        .into_any()
     };
-    let drawn = move || {
+    let drawn = Memo::new(move || {
         let wanted = rows.get();
         wanted.start..wanted.end.min(total.get())
-    };
+    });
+    let items = NodeRef::new();
+    draw_rows(items, drawn, Callback::new(row));
     let height = move || px(total.get() as f64 * ROW_PX);
     view! {
         <div class="list short" node_ref=scroller>
-            <ol style:height=height>
-                <For each=drawn key=|index| *index children=row />
-            </ol>
+            <ol node_ref=items style:height=height></ol>
         </div>
     }
 }

@@ -3,7 +3,7 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, Event, HtmlDivElement, KeyboardEvent, ResizeObserver};
+use web_sys::{Element, Event, FocusOptions, HtmlDivElement, HtmlElement, KeyboardEvent, ResizeObserver};
 
 use crate::web::geometry::scrolling::{Viewport, scroll_offset_for};
 use crate::web::input::cursor::{Cursor, GridSize};
@@ -12,6 +12,8 @@ use crate::web::platform::time;
 
 /// Left between an element that is scrolled into view and the edge.
 const MARGIN_PX: f64 = 8.0;
+/// Left below it once a scroll is needed, so that a line which is added above does not push it out again.
+const ROOM_BELOW_PX: f64 = 64.0;
 
 /// Measures an element whenever it is scrolled or resized, until this is dropped.
 struct Watcher {
@@ -94,12 +96,18 @@ pub fn show_nearest(element: &Element) {
     let area = element.get_bounding_client_rect();
     let offset_px = f64::from(column.scroll_top());
     let top_px = area.top() - frame.top() + offset_px;
-    column.set_scroll_top(scroll_offset_for(
-        offset_px,
-        frame.height(),
-        top_px..top_px + area.height(),
-        (MARGIN_PX, MARGIN_PX),
-    ));
+    let offset_leaving =
+        |below_px| scroll_offset_for(offset_px, frame.height(), top_px..top_px + area.height(), (MARGIN_PX, below_px));
+    if offset_leaving(MARGIN_PX) != column.scroll_top() {
+        column.set_scroll_top(offset_leaving(ROOM_BELOW_PX));
+    }
+}
+
+/// Gives the focus, and leaves every scroll as it is.
+pub fn focus_in_place(element: &HtmlElement) {
+    let options = FocusOptions::new();
+    options.set_prevent_scroll(true);
+    let _ = element.focus_with_options(&options);
 }
 
 /// Scrolls the viewer's column so that `element` is as high up in the next frame as it is now.
