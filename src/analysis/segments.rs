@@ -25,6 +25,8 @@ pub struct Segments<'a> {
     /// The fitted value at each point.
     pub levels: Vec<f64>,
     residual_sum_of_squares: f64,
+    /// The knots of the best fits with more bends, which were not clearly better.
+    looser_knots: Vec<Vec<usize>>,
 }
 
 impl<'a> Segments<'a> {
@@ -34,6 +36,7 @@ impl<'a> Segments<'a> {
         let last = points.len().checked_sub(1).filter(|&last| last > 0)?;
         let mut best = Self::with_knots(points, vec![0, last]);
         let mut latest = best.clone();
+        let mut looser_knots = Vec::new();
         // Each count is tried, since the first of the two bends of a jump explains little by itself.
         for bends in 1..=MAX_BENDS {
             // A bend takes a point for its level, and others for its place and to show the noise.
@@ -44,9 +47,12 @@ impl<'a> Segments<'a> {
             latest = latest.with_one_more_bend().with_bends_moved();
             if latest.deviance(variances) < best.deviance(variances) {
                 best = latest.clone();
+                looser_knots.clear();
+            } else {
+                looser_knots.push(latest.knots.clone());
             }
         }
-        Some(best.with_early_rise(variances))
+        Some(Self { looser_knots, ..best.with_early_rise(variances) })
     }
 
     pub fn through_every_point(points: &'a [Point]) -> Self {
@@ -94,7 +100,7 @@ impl<'a> Segments<'a> {
         let levels: Vec<f64> = places(points, &knots).map(level).collect();
         let residual_sum_of_squares =
             points.iter().zip(&levels).map(|(point, level)| (point.value - level).powi(2)).sum();
-        Self { points, knots, levels, residual_sum_of_squares }
+        Self { points, knots, levels, residual_sum_of_squares, looser_knots: Vec::new() }
     }
 
     fn with_one_more_bend(self) -> Self {
@@ -176,6 +182,29 @@ impl<'a> Segments<'a> {
         let value = difference(self.levels[from], self.levels[to]);
         Estimate::new(value, (noise.variance * weight).sqrt(), noise.degrees_of_freedom)
     }
+
+    /// The change from a point to the last, by each of the fits with more bends.
+    pub fn looser_changes(&self, from: usize, noise: Noise) -> impl Iterator<Item = Estimate> {
+        let fits = self.looser_knots.iter().map(|knots| Self::with_knots(self.points, knots.clone()));
+        fits.filter_map(move |fit| fit.change(from, self.points.len() - 1, noise))
+    }
+
+    /// Widens the interval of `change`, from the first point to the last, to hold those of the looser fits. A bend too
+    /// slight to be shown can still put a straight line's ends far from the curve's.
+    ///
+    /// No limit is carried across 0. A curve that does not change has no bend to miss, so this fit's test of that holds.
+    pub fn allow_for_missed_bends(&self, change: Estimate, noise: Noise) -> Estimate {
+        let mut widened = change;
+        for looser in self.looser_changes(0, noise) {
+            if change.low <= 0.0 || looser.low > 0.0 {
+                widened.low = widened.low.min(looser.low);
+            }
+            if change.high >= 0.0 || looser.high < 0.0 {
+                widened.high = widened.high.max(looser.high);
+            }
+        }
+        widened
+    }
 }
 
 /// For each point, its segment, and how far along that it lies, from 0 to 1.
@@ -214,6 +243,32 @@ mod tests {
         assert_eq!(knots(&[0.1, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7]), [0, 3, 6]);
         assert_eq!(knots(&[0.2, 0.2, 0.2, 0.2, 0.2, 0.8, 0.8, 0.8, 0.8, 0.8]), [0, 4, 5, 9]);
         assert_eq!(knots(&[0.50, 0.53, 0.49, 0.52, 0.48, 0.51, 0.53, 0.50]), [0, 7]);
+    }
+
+    /// The interval of the whole change in hundredths, before and after it allows for missed bends, where the noise is 0.1.
+    fn intervals(values: &[f64]) -> [[f64; 2]; 2] {
+        let points = points_of(values);
+        let fit = Segments::fit(&points, &(0.01..=f64::MAX), true).unwrap();
+        assert_eq!(fit.bends(), 0);
+        let noise = Noise { variance: 0.01, degrees_of_freedom: 1000 };
+        let change = fit.change(0, values.len() - 1, noise).unwrap();
+        let hundredths = |limit: f64| (limit * 100.0).round();
+        [change, fit.allow_for_missed_bends(change, noise)].map(|it| [it.low, it.high].map(hundredths))
+    }
+
+    #[test]
+    fn the_interval_allows_for_a_bend_that_is_too_slight_to_be_shown() {
+        // One line rises by 0.52 ± 1.962 × 0.1 × √1.6. With more bends, the ends differ by 0.6 ± 1.962 × 0.1 × √2.
+        assert_eq!(intervals(&[0.0, 0.4, 0.45, 0.5, 0.6]), [[27.0, 77.0], [27.0, 88.0]]);
+        assert_eq!(intervals(&[0.6, 0.5, 0.45, 0.4, 0.0]), [[-77.0, -27.0], [-88.0, -27.0]]);
+    }
+
+    #[test]
+    fn allowing_for_bends_never_changes_whether_the_interval_holds_zero() {
+        // The line rises by 0.28 ± 0.25, and the ends differ by 0.25 ± 0.28.
+        let [_, [low, _]] = intervals(&[0.0, 0.0, 0.1, 0.2, 0.25]);
+        let [_, [_, high]] = intervals(&[0.25, 0.2, 0.1, 0.0, 0.0]);
+        assert!(low > 0.0 && high < 0.0, "{low} and {high}");
     }
 
     #[test]

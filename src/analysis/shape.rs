@@ -5,7 +5,7 @@ use super::curves::Scale;
 use super::estimate::{Estimate, NORMAL_95, Noise, ONE_SIDED_95, z_score};
 use super::segments::Segments;
 use super::trend::{CLEAR_Z_SCORE, Line, level};
-use crate::base::numbers::mean;
+use crate::base::numbers::{difference, mean};
 use crate::run::{Point, Step};
 
 // Thresholds on rewards are shares of the scale.
@@ -109,6 +109,11 @@ impl<'a> Fit<'a> {
         if is_nothing { Estimate::new(0.0, 0.0, trend.degrees_of_freedom) } else { Some(trend) }
     }
 
+    /// The [`Self::trend`] with an interval that holds for a curve of any shape, and not only for the fitted one.
+    pub fn allow_for_missed_bends(&self, trend: Estimate) -> Estimate {
+        if trend.standard_error > 0.0 { self.segments.allow_for_missed_bends(trend, self.noise) } else { trend }
+    }
+
     pub fn fitted(&self) -> Vec<Point> {
         self.points.iter().zip(&self.segments.levels).map(|(point, &value)| Point { value, ..*point }).collect()
     }
@@ -176,7 +181,8 @@ impl<'a> Fit<'a> {
     fn plateau_from(&self, start: usize, negligible: f64, is_live: bool) -> Option<Plateau> {
         let levels = &self.segments.levels;
         let tail = &self.points[start..];
-        let rise = self.rise_from(start)?;
+        let noise = self.noise_from(start)?;
+        let rise = rise_over(tail, noise)?;
         let mut given_up = rise.value.max(level(&tail[1..])? - tail[0].value);
         if self.segments.bends() > 0 {
             given_up = given_up.max(mean(levels[start + 1..].iter().copied())? - levels[start]);
@@ -187,31 +193,50 @@ impl<'a> Fit<'a> {
         let rise_at_earlier_pace = gained / steps_before * steps_after;
         let slowing = z_score(rise_at_earlier_pace - rise.value, rise.standard_error, rise.degrees_of_freedom);
 
-        let max_given_up = rise.upper_bound().max(given_up).max(0.0);
+        let bound = rise.upper_bound().max(given_up).max(0.0);
         let is_flat = self.scale.share(given_up) <= negligible
-            && max_given_up.max(-rise.value) <= MAX_SHARE_GIVEN_UP * gained
+            && bound.max(-rise.value) <= MAX_SHARE_GIVEN_UP * gained
             && slowing >= if is_live { LIVE_SLOWING_Z_SCORE } else { ONE_SIDED_95 };
-        is_flat.then_some(Plateau { start, max_given_up })
+        is_flat.then(|| Plateau { start, max_given_up: self.gain_bounds_after(start, noise).fold(bound, f64::max) })
     }
 
-    /// The rise of one line through the checks from `start` on.
-    fn rise_from(&self, start: usize) -> Option<Estimate> {
-        let tail = &self.points[start..];
-        let line = Line::through(tail.iter().map(|point| (point.step.into(), point.value)))?;
-        let mut noise = if self.has_few_checks() { self.noise } else { self.shape_noise };
-        // Answers that have settled vary less than those of the run as a whole.
-        if self.has_few_checks()
-            && let Some(answers) = self.checks.answer_noise(&self.checks.list[start..])
-        {
-            let degrees_of_freedom = tail.len() - 2;
-            let variance = line.residual_sum_of_squares / degrees_of_freedom as f64;
-            let scatter = (degrees_of_freedom > 0).then_some(Noise { variance, degrees_of_freedom });
-            noise = Noise::combined(scatter, Some(answers))?.at_least(self.min_variance);
-        }
-        let length = f64::from(tail.last()?.step - tail[0].step);
-        let error = (noise.variance / line.x_sum_of_squares).sqrt() * length;
-        Estimate::new(line.slope * length, error, noise.degrees_of_freedom)
+    /// Upper bounds on what was gained after a check: by each fit, and by the later checks against that one. The line
+    /// through a plateau gives too low a bound, since a plateau is taken to start where chance lifts the curve. For the
+    /// same reason these are the limits of two-sided intervals.
+    fn gain_bounds_after(&self, start: usize, noise: Noise) -> impl Iterator<Item = f64> {
+        let later = &self.points[start + 1..];
+        let error = (noise.variance * (1.0 + 1.0 / later.len() as f64)).sqrt();
+        let against_start = level(later).and_then(|later| {
+            Estimate::new(difference(self.points[start].value, later), error, noise.degrees_of_freedom)
+        });
+        let fitted = self.segments.change(start, self.last(), noise);
+        self.segments.looser_changes(start, noise).chain(fitted).chain(against_start).map(|gain| gain.high)
     }
+
+    /// The noise of the checks from `start` on. Answers that have settled vary less than those of the run as a whole.
+    fn noise_from(&self, start: usize) -> Option<Noise> {
+        if !self.has_few_checks() {
+            return Some(self.shape_noise);
+        }
+        let Some(answers) = self.checks.answer_noise(&self.checks.list[start..]) else { return Some(self.noise) };
+        let tail = &self.points[start..];
+        let degrees_of_freedom = tail.len() - 2;
+        let variance = line_through(tail)?.residual_sum_of_squares / degrees_of_freedom as f64;
+        let scatter = (degrees_of_freedom > 0).then_some(Noise { variance, degrees_of_freedom });
+        Some(Noise::combined(scatter, Some(answers))?.at_least(self.min_variance))
+    }
+}
+
+fn line_through(points: &[Point]) -> Option<Line> {
+    Line::through(points.iter().map(|point| (point.step.into(), point.value)))
+}
+
+/// The rise of one line through the points.
+fn rise_over(points: &[Point], noise: Noise) -> Option<Estimate> {
+    let line = line_through(points)?;
+    let length = f64::from(points.last()?.step - points[0].step);
+    let error = (noise.variance / line.x_sum_of_squares).sqrt() * length;
+    Estimate::new(line.slope * length, error, noise.degrees_of_freedom)
 }
 
 /// The index of the highest level; the earliest among equals.

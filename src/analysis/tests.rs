@@ -232,7 +232,9 @@ fn logged(means: impl IntoIterator<Item = f64>) -> Run {
 fn four_questions_gain_by_their_trend_and_not_by_their_ends() {
     let verdict = Analysis::of(&run_of(grid_rows(&FOUR_QUESTIONS))).verdict;
     assert_eq!((verdict.outcome, verdict.rests_on, verdict.flat_after), (Outcome::Gain, RestsOn::Trend, Some(15)));
-    assert!(verdict.gain.unwrap().estimate.low < 0.0 && verdict.max_given_up.unwrap() < 0.07);
+    assert!(verdict.gain.unwrap().estimate.low < 0.0);
+    // One later check of four questions cannot rule out a tenth, though it can rule out the gain again.
+    assert!((0.1..0.2).contains(&verdict.max_given_up.unwrap()));
 }
 
 #[test]

@@ -133,7 +133,7 @@ impl Verdict {
             left_out: checks.left_out.clone(),
             short_sets: checks.short_sets.clone(),
             gain,
-            trend,
+            trend: fit.as_ref().zip(trend).map(|(fit, trend)| fit.allow_for_missed_bends(trend)),
             best: curve.get(shape::highest(curve.iter().map(|point| point.value), scale)).copied(),
             peak_gain: None,
             decline: None,
