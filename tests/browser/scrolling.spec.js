@@ -70,10 +70,9 @@ test("closing the side panel does not scroll the verdict away", async ({ page, v
   await viewer.visit("?run=runs/hacked.jsonl.gz");
   await page.locator("#cell-2-5").click();
   await drawn(page);
-  const before = await scrollOf(page.locator(".content"));
   await page.getByRole("complementary").getByRole("button", { name: "Close" }).click();
   await expect(page.getByRole("grid")).toBeFocused();
-  expect((await scrollOf(page.locator(".content"))).scrollTop).toBeLessThanOrEqual(before.scrollTop);
+  await expect(page.getByRole("region", { name: "Verdict" })).toBeInViewport({ ratio: 1 });
 });
 
 /** The prompt `q` has 40 attempts at each of 200 steps, and is listed amid 300 others. */
@@ -169,9 +168,11 @@ test("a link to a row of a dataset or of a comparison opens it, and shows it in 
   await viewer.visit("?run=/dataset.jsonl#tab=dataset&row=450");
   await expect(page.getByRole("heading", { name: "Row 451" })).toBeVisible();
   await expect(page.locator(".dataset-rows [aria-current]")).toContainText("Ask 450");
+  await expect(page.locator(".dataset-rows [aria-current]")).toBeInViewport({ ratio: 0.9 });
 
   server.file("/ours.jsonl", lines(simulatedGrid(200, 8)));
   server.file("/theirs.jsonl", lines(simulatedGrid(200, 2)));
   await viewer.visit("?run=/ours.jsonl&against=/theirs.jsonl#tab=compare&pair=q148");
   await expect(page.locator(".matched [aria-current]")).toContainText("Question 148");
+  await expect(page.locator(".matched [aria-current]")).toBeInViewport({ ratio: 0.9 });
 });

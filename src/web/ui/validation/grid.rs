@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::grid_head::HeaderRows;
-use super::grid_selection::keep_selection_in_view;
+use super::grid_selection::{hold_when_panel_closes, keep_selection_in_view};
 use super::grid_state::{GridState, cell_id};
 use super::grid_toolbar::GridToolbar;
 use super::overview::Overview;
@@ -20,6 +20,7 @@ pub fn GridCard(judgement: QueryResult<Judgement>) -> impl IntoView {
     let app = app();
     let grid = GridState::new(app);
     keep_selection_in_view(app, grid);
+    hold_when_panel_closes(app, grid);
     let GridState { scroller, layout, fetched, row_count, drawn_rows, .. } = grid;
 
     let cursor_cell = move || {

@@ -8,7 +8,7 @@ use crate::web::geometry::scrolling::Viewport;
 use crate::web::geometry::timeline::Layout;
 use crate::web::memo::Memo;
 use crate::web::ui::App;
-use crate::web::ui::widgets::Cursor;
+use crate::web::ui::widgets::{Cursor, hold_in_place};
 
 /// The selected cell as it last stood.
 struct Selected {
@@ -44,6 +44,23 @@ pub fn keep_selection_in_view(app: App, grid: GridState) {
     });
 }
 
+/// Without its side panel the verdict above is wider and shorter, and would pull the grid up the page.
+pub fn hold_when_panel_closes(app: App, grid: GridState) {
+    let was_open = StoredValue::new(false);
+    // Immediate, so that it sees the page as it was before the change is drawn.
+    let effect = ImmediateEffect::new(move || {
+        let is_open = app.view.read().selected_cell().is_some();
+        let has_closed = was_open.get_value() && !is_open;
+        was_open.set_value(is_open);
+        // In a narrow viewer the panel hides the grid.
+        if has_closed && let Some(scroller) = grid.scroller.get_untracked().filter(|grid| grid.client_width() > 0) {
+            app.spawn(hold_in_place(scroller.into()));
+        }
+    });
+    // It stops when it is dropped, so the owner is given it to hold.
+    StoredValue::new(effect);
+}
+
 fn follow(app: App, grid: GridState, before: &Selected, cell: Cursor) {
     let Some(scroller) = grid.scroller.get_untracked() else { return };
     if grid.cursor.get_untracked() == before.cell {
@@ -51,7 +68,7 @@ fn follow(app: App, grid: GridState, before: &Selected, cell: Cursor) {
     }
     let viewport =
         Viewport { top_px: scroller.scroll_top().into(), left_px: scroller.scroll_left().into(), ..before.viewport };
-    if before.layout.shows(before.cell.row, before.cell.column, viewport) {
+    if grid.rests_at(before.cell) || before.layout.shows(before.cell.row, before.cell.column, viewport) {
         app.spawn(async move {
             grid.scroll_to(cell).await;
         });

@@ -36,6 +36,8 @@ pub struct GridState {
     pub cursor: RwSignal<Cursor>,
     /// The cell of a strip that the pointer is over.
     pub pointed: RwSignal<Option<Cursor>>,
+    /// The cell that was last scrolled to, and the top and left offsets that that gave.
+    scrolled_to: StoredValue<Option<(Cursor, [i32; 2])>>,
 }
 
 pub fn cell_id(Cursor { row, column }: Cursor) -> String {
@@ -102,6 +104,7 @@ impl GridState {
             drawn_checks,
             cursor: RwSignal::default(),
             pointed: RwSignal::default(),
+            scrolled_to: StoredValue::new(None),
         }
     }
 
@@ -183,6 +186,13 @@ impl GridState {
         let viewport = self.viewport.get_untracked();
         scroller.set_scroll_top(timeline::scroll_top_for(cell.row, self.header_rows.get_untracked(), viewport));
         scroller.set_scroll_left(self.layout.get_untracked().scroll_left_for(cell.column, viewport));
+        self.scrolled_to.set_value(Some((cell, [scroller.scroll_top(), scroller.scroll_left()])));
         cell.row < self.row_count.get_untracked()
+    }
+
+    /// Whether the user has not scrolled since the grid was scrolled to this cell.
+    pub fn rests_at(self, cell: Cursor) -> bool {
+        let offsets = self.scroller.get_untracked().map(|scroller| [scroller.scroll_top(), scroller.scroll_left()]);
+        self.scrolled_to.get_value() == Some(cell).zip(offsets)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use super::{draw_rows, items_in_view, px, scroll_offset_for, until_drawn, use_viewport};
+use super::{draw_rows, items_in_view, px, scroll_offset_for, show_nearest, until_drawn, use_viewport};
 use crate::web::memo::Memo;
 use crate::web::ui::app::app;
 
@@ -44,6 +44,10 @@ pub fn RowList(
             let top_px = index as f64 * ROW_PX;
             let (offset_px, height_px) = (scroller.scroll_top().into(), scroller.client_height().into());
             scroller.set_scroll_top(scroll_offset_for(offset_px, height_px, top_px..top_px + ROW_PX, (0.0, 0.0)));
+            app.settled().await;
+            if let Ok(Some(row)) = scroller.query_selector("[aria-current]") {
+                show_nearest(&row);
+            }
         });
     });
     let row = move |index: usize| {
