@@ -109,7 +109,7 @@ impl<'a> Fit<'a> {
         if is_nothing { Estimate::new(0.0, 0.0, trend.degrees_of_freedom) } else { Some(trend) }
     }
 
-    /// The [`Self::trend`] with an interval that holds for a curve of any shape, and not only for the fitted one.
+    /// The [`Self::trend`] with an interval that allows for other shapes than the fitted one.
     pub fn allow_for_missed_bends(&self, trend: Estimate) -> Estimate {
         if trend.standard_error > 0.0 { self.segments.allow_for_missed_bends(trend, self.noise) } else { trend }
     }

@@ -18,14 +18,21 @@ struct DrawnRow {
     _owner: Owner,
 }
 
+impl Drop for DrawnRow {
+    fn drop(&mut self) {
+        self.view.unmount();
+    }
+}
+
 pub fn draw_rows(list: NodeRef<Ol>, rows: Memo<Range<usize>>, row: Callback<usize, AnyView>) {
     let parent = Owner::new();
-    Effect::new(move |drawn: Option<Vec<DrawnRow>>| {
-        let mut drawn = drawn.unwrap_or_default();
-        let (Some(list), rows) = (list.get(), rows.get()) else { return drawn };
-        for mut gone in drawn.extract_if(.., |row| !rows.contains(&row.index)) {
-            gone.view.unmount();
-        }
+    let drawn = StoredValue::new_local(Vec::<DrawnRow>::new());
+    // At once, since the rows' effects read the list's signals, and its element may be used again for another list.
+    on_cleanup(move || drawn.write_value().clear());
+    Effect::new(move |_| {
+        let (Some(list), rows) = (list.get(), rows.get()) else { return };
+        let mut drawn = drawn.write_value();
+        drawn.retain(|row| rows.contains(&row.index));
         for (position, index) in rows.enumerate() {
             let next = drawn.get(position);
             if next.is_some_and(|next| next.index == index) {
@@ -38,6 +45,5 @@ pub fn draw_rows(list: NodeRef<Ol>, rows: Memo<Range<usize>>, row: Callback<usiz
             }
             drawn.insert(position, DrawnRow { index, view, _owner: owner });
         }
-        drawn
     });
 }
