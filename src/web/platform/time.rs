@@ -1,12 +1,14 @@
 //! Waiting, in the page or in the worker.
 
 use js_sys::{Function, Promise};
-use leptos::prelude::window;
+use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 /// A hidden tab draws nothing, so a wait for a frame ends after this long.
-const MAX_FRAME_WAIT_MS: f64 = 100.0;
+const HIDDEN_FRAME_WAIT_MS: f64 = 100.0;
+/// An iframe that is out of sight may draw nothing either. This leaves a busy machine time to draw.
+const MAX_FRAME_WAIT_MS: f64 = 600.0;
 
 pub async fn sleep(duration_ms: f64) {
     let mut timer = Timer(JsValue::UNDEFINED);
@@ -25,7 +27,7 @@ impl Drop for Timer {
 /// Until the browser is about to draw.
 pub async fn next_frame() {
     until_called(|wake| {
-        call_after(wake, MAX_FRAME_WAIT_MS);
+        call_after(wake, if document().hidden() { HIDDEN_FRAME_WAIT_MS } else { MAX_FRAME_WAIT_MS });
         let _frame_id = window().request_animation_frame(wake);
     })
     .await;

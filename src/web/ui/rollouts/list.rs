@@ -79,6 +79,13 @@ pub fn List(
         scroll.row_count.set(listing.as_ref().map_or(0, |listing| listing.total));
         scroll.heatmap_row.set(listing.filter(|listing| listing.by_prompt).and_then(|listing| listing.located));
     });
+    Effect::new(move |_| {
+        if listing.get().is_some()
+            && let Some(row) = list.awaited_row()
+        {
+            list.focus_row(row);
+        }
+    });
     Effect::new(move |_| needles.set(list.needles.get()));
     // A list of what is not yet marked keeps its place as rows are marked.
     let asked = Memo::new(move || Selection { marks: None, ..selection.get() });
@@ -215,12 +222,6 @@ impl ListState {
         if let Some(scroller) = self.scroll.element.get_untracked() {
             focus_in_place(&scroller);
         }
-        self.app.spawn(async move {
-            self.app.settled().await;
-            if let Some(row) = self.awaited_row() {
-                self.focus_row(row);
-            }
-        });
     }
 
     fn awaited_row(self) -> Option<usize> {
